@@ -1,0 +1,11 @@
+"""Read, check and score predictions for hallucination-detection tasks.
+
+The names in `__all__` are the public interface. Submodules are internal and may change.
+"""
+
+from shroom_scoring.limits import Limits
+from shroom_scoring.offline import score, validate
+from shroom_scoring.problems import Problem, Refused
+from shroom_scoring.results import Result
+
+__all__ = ["Limits", "Problem", "Refused", "Result", "score", "validate"]

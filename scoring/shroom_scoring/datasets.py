@@ -1,0 +1,61 @@
+"""A split's datapoints, whatever their kind."""
+
+import hashlib
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from shroom_scoring.kinds.base import Kind
+
+Fields = dict[str, Any]
+
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
+
+
+@dataclass(frozen=True, slots=True)
+class Datapoint:
+    key: str
+    """Stays the same across versions: the id, or else a digest of the texts."""
+    inputs: Fields
+    """The id, if there is one, and those of the kind's input fields that the file had."""
+    gold: Fields | None = None
+    extra: Fields | None = None
+    """Fields that the kind doesn't know. They are kept, and shown to no participant."""
+
+
+@dataclass(frozen=True)
+class Dataset:
+    kind: "Kind"
+    items: list[Datapoint]
+    """Never empty. All have ids or none does, and likewise gold."""
+
+    @property
+    def has_ids(self) -> bool:
+        return "id" in self.items[0].inputs
+
+    @property
+    def has_gold(self) -> bool:
+        return self.items[0].gold is not None
+
+    @property
+    def has_texts(self) -> bool:
+        """False for a file of gold alone."""
+        return self.kind.output_field in self.items[0].inputs
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {item.key: position for position, item in enumerate(self.items)}
+
+    @cached_property
+    def content_hash(self) -> str:
+        """The same for the same content, in whatever form the file was saved."""
+        digest = hashlib.sha256()
+        for item in self.items:
+            digest.update(_canonical([item.key, item.inputs, item.gold, item.extra]).encode())
+        return digest.hexdigest()
+
+
+def text_digest(texts: list[Any]) -> str:
+    return hashlib.sha256(_canonical(texts).encode()).hexdigest()[:16]

@@ -1,0 +1,86 @@
+"""The one reader for datasets and predictions. The content decides the format, not the name."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from shroom_scoring.files.archives import Member, unpack
+from shroom_scoring.files.delimited import read_delimited
+from shroom_scoring.files.encoding import decode
+from shroom_scoring.files.grids import read_grid
+from shroom_scoring.files.json_tables import looks_like_json, read_json
+from shroom_scoring.files.table import Table
+from shroom_scoring.files.workbooks import read_sheets
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, Refused, refusal
+
+_DATA_NAME = re.compile(r"\.(jsonl?|ndjson|csv|tsv|xlsx?|gz)$|aware|agnostic", re.IGNORECASE)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise refusal("unreadable", f"{error.strerror}.", file=str(path)) from None
+
+
+def read_tables(
+    data: bytes, name: str, expected: Collection[str], limits: Limits, findings: Findings
+) -> list[Table]:
+    """Every table in a file. What can't be read goes to `findings`; no table at all is a fault.
+
+    `expected` holds field names as `plain_name` gives them. It helps to find a header row.
+    """
+    members: list[Member] = []
+    with _reporting(name, findings, vital=True):
+        members = unpack(data, name, limits)
+        if not members:
+            raise refusal("empty", "The archive holds no data file.")
+    tables = []
+    for member in members:
+        vital = len(members) == 1 or bool(_DATA_NAME.search(member.name.rpartition("/")[2]))
+        with _reporting(member.name, findings, vital=vital):
+            tables += _read_member(member, expected, limits, findings.about(member.name))
+    if not tables and not findings.fault.gathered():
+        findings.about(name).fault("empty", "No file in it could be read as a table.")
+    return tables
+
+
+@contextmanager
+def _reporting(name: str, findings: Findings, *, vital: bool) -> Iterator[None]:
+    """Turn a refusal into faults. A stray file beside the data is only passed over."""
+    try:
+        yield
+    except Refused as refused:
+        if vital:
+            findings.fault.extend(replace(problem, file=name) for problem in refused.problems)
+        else:
+            findings.about(name).warn("ignored", f"Ignored. {refused.problems[0].description}")
+
+
+def _read_member(
+    member: Member, expected: Collection[str], limits: Limits, findings: Findings
+) -> list[Table]:
+    if member.is_workbook:
+        tables = _read_workbook(member, expected, limits, findings)
+    elif looks_like_json(text := decode(member.data, findings)):
+        tables = [read_json(text, member.name, limits)]
+    else:
+        tables = [read_delimited(text, member.name, expected, limits)]
+    if tables := [table for table in tables if table.rows]:
+        return tables
+    raise refusal("empty", "The file has no rows.")
+
+
+def _read_workbook(
+    member: Member, expected: Collection[str], limits: Limits, findings: Findings
+) -> list[Table]:
+    sheets = read_sheets(member.data, limits)
+    tables = []
+    for title, lines in sheets.items():
+        name = member.name if len(sheets) == 1 else f"{member.name}/{title}"
+        with _reporting(name, findings, vital=len(sheets) == 1 or bool(_DATA_NAME.search(title))):
+            tables.append(read_grid(lines, name, expected, limits))
+    return tables

@@ -1,0 +1,115 @@
+"""Zip and gzip, unpacked within limits."""
+
+import gzip
+import io
+import lzma
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from shroom_scoring.limits import MEGABYTE, Limits
+from shroom_scoring.problems import Refused, refusal
+
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    OSError,
+    OverflowError,
+    NotImplementedError,
+    ValueError,
+)
+_NOT_DATA = re.compile(
+    r"^(\.|~\$|readme|licen[cs]e|changelog|thumbs\.db|desktop\.ini)"
+    r"|\.(md|rst|pdf|docx?|rtf|html?|tex|png|jpe?g|svg|py|pyc|ipynb|sh|ya?ml|toml|log)$",
+    re.IGNORECASE,
+)
+_DIRECTORY_ENTRY = b"PK\x01\x02"
+
+
+@dataclass(frozen=True)
+class Member:
+    name: str
+    data: bytes
+    is_workbook: bool = False
+
+
+def unpack(data: bytes, name: str, limits: Limits) -> list[Member]:
+    """The files that could hold data, however they are wrapped. A plain file is its own member."""
+    try:
+        return list(_Unpacker(limits).members(data, name, depth=0))
+    except _DAMAGE as error:
+        text = f"The archive is damaged or cut short ({error}). Pack it again."
+        raise refusal("archive", text) from None
+
+
+class _Unpacker:
+    """Counts bytes and members across nested archives."""
+
+    def __init__(self, limits: Limits) -> None:
+        self.limits = limits
+        self.bytes_left = limits.unpacked_mb * MEGABYTE
+        self.members_left = limits.members
+
+    def members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
+        self.limits.check_nesting(depth)
+        if data.startswith(b"\x1f\x8b"):
+            with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+                content = stream.read(self.bytes_left + 1)
+            self._spend(len(content))
+            yield from self.members(content, name, depth + 1)
+        elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+            yield from self._zip_members(data, name, depth)
+        else:
+            yield Member(name, data)
+
+    def _zip_members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
+        # Listing a zip takes time and memory per entry, so a flood is refused before that.
+        if data.count(_DIRECTORY_ENTRY) > 2 * self.limits.members:
+            raise self._too_many_members()
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            entries = archive.infolist()
+            self.members_left -= len(entries)
+            if self.members_left < 0:
+                raise self._too_many_members()
+            self._spend(sum(entry.file_size for entry in entries))
+            for entry in entries:
+                _check_method(entry)
+            names = archive.namelist()
+            if "xl/workbook.xml" in names:
+                yield Member(name, data, is_workbook=True)
+                return
+            if "[Content_Types].xml" in names or "META-INF/manifest.xml" in names:
+                raise refusal("format", "This is an office document. Save it as xlsx or CSV.")
+            for entry in entries:
+                path = PurePosixPath(entry.filename.replace("\\", "/"))
+                if not entry.is_dir() and not _is_clutter(path):
+                    with archive.open(entry) as stream:
+                        content = stream.read(entry.file_size)  # never more than it declared
+                    yield from self.members(content, f"{name}/{path}", depth + 1)
+
+    def _spend(self, size: int) -> None:
+        self.bytes_left -= size
+        if self.bytes_left < 0:
+            text = f"Unpacks to more than the limit of {self.limits.unpacked_mb} MB."
+            raise refusal("too-large", text)
+
+    def _too_many_members(self) -> Refused:
+        return refusal("too-large", f"Holds more than the limit of {self.limits.members:,} files.")
+
+
+def _check_method(entry: zipfile.ZipInfo) -> None:
+    if entry.flag_bits & 1:
+        raise refusal("archive", "The zip has a password. Pack it again without one.")
+    # Python unpacks the other methods without a bound on memory.
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise refusal("archive", "The zip uses an unusual compression. Pack it again with Deflate.")
+
+
+def _is_clutter(path: PurePosixPath) -> bool:
+    hidden = any(part == "__MACOSX" or re.match(r"\.\w", part) for part in path.parts[:-1])
+    return hidden or bool(_NOT_DATA.search(path.name))

@@ -1,0 +1,84 @@
+"""Single values, however a program or a spreadsheet wrote them."""
+
+import math
+import re
+from typing import Any
+
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
+_WHOLE = re.compile(r"([+-]?[0-9]{1,40})(?:[.,]0*)?")
+_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+_INVISIBLE = " \t\r\n\u00a0\u202f\u200b\ufeff"
+
+
+def is_blank(value: object) -> bool:
+    """True for null, NaN and a cell with nothing in it."""
+    if isinstance(value, str):
+        return not value.strip(_INVISIBLE)
+    return value is None or (isinstance(value, float) and math.isnan(value))
+
+
+def _bare(text: str) -> str:
+    """A number's text without padding, a spreadsheet's text marks or a typographic minus."""
+    return text.strip(_INVISIBLE).removeprefix("=").strip("'\"").replace("\u2212", "-")
+
+
+def to_number(value: object) -> float | None:
+    """A finite number, also from `"0.5"`, `"0,5"` or `"50%"`; None for anything else."""
+    if isinstance(value, str):
+        text = _bare(value)
+        if text.endswith("%"):
+            text = text[:-1].rstrip() + "e-2"
+        value = float(text.replace(",", ".")) if _NUMBER.fullmatch(text) else None
+    if not isinstance(value, int | float):
+        return None
+    try:
+        return float(value) if math.isfinite(value) else None
+    except OverflowError:
+        return None
+
+
+def to_id(value: object) -> int | str | None:
+    """An identifier, with `7`, `"7"` and `7.0` all read as 7; None if it can't be one."""
+    if isinstance(value, bool) or is_blank(value):
+        return None
+    if isinstance(value, int):
+        return value
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
+        return int(value) if value.is_integer() else str(value)
+    if isinstance(value, str):
+        whole = _WHOLE.fullmatch(_bare(value))
+        return int(whole[1]) if whole else storable_text(value.strip(_INVISIBLE))
+    return None
+
+
+def to_list(value: object) -> list[Any] | None:
+    """A list of short values, also from a cell such as `['a', 'b']`, `a;b` or `[0 1 1]`."""
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, str):
+        return None
+    text = value.strip().strip("[]()")
+    if quoted := re.findall(r"""['"]([^'"]*)['"]""", text):
+        return quoted
+    separator = r"[\s,;|]+" if re.fullmatch(r"[\d\s.,;|]*", text) else r"[,;|]"
+    return [part.strip() for part in re.split(separator, text) if part.strip()]
+
+
+def storable_text(text: str) -> str:
+    """Replace NUL and lone surrogates, which databases refuse. Offsets stay the same."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def storable(value: object) -> Any:
+    """`value` as strict JSON that any database takes."""
+    if isinstance(value, str):
+        return storable_text(value)
+    if isinstance(value, float):
+        return value if math.isfinite(value) else None
+    if isinstance(value, list):
+        return [storable(part) for part in value]
+    if isinstance(value, dict):
+        return {storable_text(key): storable(part) for key, part in value.items()}
+    return value

@@ -1,0 +1,93 @@
+"""From a grid of cells, as in a CSV file or a sheet, to a table."""
+
+import re
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from typing import Any
+
+from shroom_scoring.files.cells import is_blank, to_number
+from shroom_scoring.files.table import INDEX, Table, plain_name
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, quote, refusal
+
+Line = tuple[int, Sequence[Any]]
+"""A line's number and its cells."""
+
+HEADER_WITHIN = 30
+
+
+@dataclass(frozen=True)
+class Header:
+    position: int
+    known: int
+    """How many of its cells are names that the reader was told to expect."""
+    width: int
+
+
+def filled(lines: Iterable[Line]) -> Iterable[Line]:
+    return (line for line in lines if not all(is_blank(cell) for cell in line[1]))
+
+
+def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None:
+    """The line among the first few that names the columns. Titles and notes may precede it."""
+    candidates = []
+    for position, (_, cells) in enumerate(top):
+        names = [cell for cell in cells if not is_blank(cell)]
+        known = sum(plain_name(str(name)) in expected for name in names)
+        is_text = all(isinstance(name, str) and to_number(name) is None for name in names)
+        if is_text or known > 1:
+            candidates.append(Header(position, known, len(names)))
+    if any(header.known for header in candidates):
+        return max(candidates, key=lambda header: (header.known, header.width))
+    # Nothing familiar: take the widest line of words before the first line with a number.
+    leading = [header for order, header in enumerate(candidates) if header.position == order]
+    if len(leading) < len(top):
+        leading.reverse()
+    return max(leading, key=lambda header: header.width, default=None)
+
+
+def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limits: Limits) -> Table:
+    rest = iter(filled(lines))
+    top = list(islice(rest, HEADER_WITHIN))
+    if not top:
+        return Table(name, [])
+    header = find_header(top, expected)
+    if header is None:
+        raise refusal("header", "No header row: add a first line that names the columns.")
+    header_cells = top[header.position][1]
+    names = _column_names(header_cells)
+
+    findings = Findings()
+    rows, numbers = [], []
+    for number, cells in chain(top[header.position + 1 :], rest):
+        if cells == header_cells or _is_comment(cells, names):
+            continue
+        if not all(is_blank(cell) for cell in cells[len(names) :]):
+            text = f"Lines with more cells than the header's {len(names)}; check for an unquoted "
+            findings.fault("syntax", text + "separator", f"line {number}")
+        rows.append({k: v for k, v in zip(names, cells, strict=False) if k is not None})
+        numbers.append(number)
+        limits.check_rows(len(rows))
+    findings.refuse_if_faulty()
+    return Table(name, rows, numbers)
+
+
+def _is_comment(cells: Sequence[Any], names: Sequence[str | None]) -> bool:
+    alone = len(names) > 1 and all(is_blank(cell) for cell in cells[1:])
+    return alone and str(cells[0]).startswith("# ")
+
+
+def _column_names(cells: Sequence[Any]) -> list[str | None]:
+    """A name for each column, or None for one that has none and isn't the index."""
+    names: list[str | None] = []
+    for cell in cells:
+        name = INDEX if is_blank(cell) else str(cell).strip()
+        if re.fullmatch(r"Unnamed: \d+", name):
+            name = INDEX
+        if name and name in names:
+            raise refusal("header", f"Two columns are named {quote(name)}. Rename or remove one.")
+        names.append(None if name == INDEX and names else name)
+    while names and names[-1] is None:
+        names.pop()
+    return names

@@ -1,0 +1,63 @@
+"""What every file format is read into."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+Row = dict[str, Any]
+
+INDEX = ""
+"""The field that holds an unnamed index, as pandas and R write it."""
+
+
+def plain_name(name: str) -> str:
+    """A name without its case, spacing and punctuation: `P (Hallucination)` is `phallucination`."""
+    return re.sub(r"[\W_]+", "", name.casefold())
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    """The file's name, after those of the archives around it: `run.zip/test.json`."""
+    rows: list[Row]
+    lines: Sequence[int] | None = None
+    """Each row's line in a text file or sheet."""
+
+    @cached_property
+    def fields(self) -> tuple[str, ...]:
+        """The fields of all rows, in the order first met."""
+        seen: Row = {}
+        for row in self.rows:
+            seen.update(row)
+        return tuple(seen)
+
+    @cached_property
+    def _spellings(self) -> dict[str, list[str]]:
+        spellings: dict[str, list[str]] = {}
+        for name in self.fields:
+            spellings.setdefault(plain_name(name), []).append(name)
+        return spellings
+
+    def find(self, *names: str) -> str | None:
+        """The first of `names` that the table has, as the table spells it."""
+        for name in names:
+            if spellings := self.spellings(name):
+                return spellings[0]
+        return None
+
+    def spellings(self, name: str) -> list[str]:
+        """Every field that reads as `name`, an exact match first."""
+        return sorted(self._spellings.get(plain_name(name), ()), key=lambda found: found != name)
+
+    def column(self, *names: str) -> list[Any]:
+        """Each row's value under any spelling of any of `names`, or None where it has none."""
+        values: list[Any] = [None] * len(self.rows)
+        for field in reversed([found for name in names for found in self.spellings(name)]):
+            values = [row.get(field, value) for row, value in zip(self.rows, values, strict=True)]
+        return values
+
+    def place(self, index: int) -> str:
+        """Where a person finds the row at `index`."""
+        return f"row {index + 1}" if self.lines is None else f"line {self.lines[index]}"

@@ -1,0 +1,99 @@
+"""What the rest of the system may know about a kind of task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from shroom_scoring.datasets import Dataset, Fields
+from shroom_scoring.files.table import Table
+from shroom_scoring.metrics import Metric
+from shroom_scoring.problems import Findings
+
+
+@dataclass(frozen=True)
+class FieldChoice:
+    """The fields that the sender says hold the predictions."""
+
+    label: str | None = None
+    probability: str | None = None
+
+
+@dataclass(frozen=True)
+class Facet:
+    """A field with few values, to count and filter datapoints by."""
+
+    field: str
+    title: str
+    is_gold: bool = False
+
+
+class Kind(ABC):
+    """The one place that knows a task's shape: its schema, its predictions and its metrics."""
+
+    name: str
+    metrics: tuple[Metric, ...]
+    """In the order in which they rank a board."""
+    tracks: tuple[str, ...]
+    """The tracks that a competition of this kind usually has."""
+    spellings: tuple[str, ...]
+    """The forms that a split can be exported in, the usual one first."""
+    facets: tuple[Facet, ...]
+
+    dataset_fields: tuple[str, ...]
+    """Every field name that a dataset may use, in any spelling."""
+    prediction_fields: tuple[str, ...]
+    input_fields: tuple[str, ...]
+    """All that a participant may receive of a datapoint, gold aside."""
+    text_fields: tuple[str, ...]
+    output_field: str
+    checkpoint_field: str
+
+    @abstractmethod
+    def is_model_aware(self, track: str) -> bool:
+        """Whether a new track of this name shows checkpoints."""
+
+    @abstractmethod
+    def recognizes(self, table: Table) -> bool:
+        """Whether a dataset file is of this kind."""
+
+    @abstractmethod
+    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
+        """Each row's inputs."""
+
+    @abstractmethod
+    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
+        """Each row's gold, or None for an unlabelled file."""
+
+    @abstractmethod
+    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
+        """Each row's prediction, as JSON."""
+
+    @abstractmethod
+    def evaluate(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
+    ) -> dict[str, float | None]:
+        """Every metric. An undefined one is None, with a warning that explains it."""
+
+    @abstractmethod
+    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
+        """A datapoint as a dataset file has it."""
+
+    @abstractmethod
+    def present(self, inputs: Fields, gold: Fields | None) -> Fields:
+        """A datapoint as the kind's template needs it."""
+
+    def public_inputs(self, inputs: Fields, *, model_aware: bool) -> Fields:
+        """The allowed fields only, in the kind's order."""
+        allowed = (f for f in self.input_fields if model_aware or f != self.checkpoint_field)
+        return {field: inputs[field] for field in ("id", *allowed) if field in inputs}
+
+    def count_facets(self, dataset: Dataset) -> dict[str, dict[str, int]]:
+        """How often each value of each facet occurs. This includes gold and checkpoints."""
+        counts: dict[str, dict[str, int]] = {}
+        for facet in self.facets:
+            for item in dataset.items:
+                if value := ((item.gold if facet.is_gold else item.inputs) or {}).get(facet.field):
+                    values = counts.setdefault(facet.field, {})
+                    values[value] = values.get(value, 0) + 1
+        return counts

@@ -1,0 +1,95 @@
+"""The `binary` kind: is this output a hallucination? As in SHROOM 2024."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from shroom_scoring.datasets import Fields
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.base import Facet, FieldChoice, Kind
+from shroom_scoring.kinds.binary import schema
+from shroom_scoring.kinds.binary.gold import read_gold
+from shroom_scoring.kinds.binary.inputs import read_inputs
+from shroom_scoring.kinds.binary.predictions import read_predictions
+from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, PROPOSAL_NAMES, SHARE, TEXTS
+from shroom_scoring.metrics.accuracy import ACCURACY, accuracy
+from shroom_scoring.metrics.spearman import SPEARMAN, spearman
+from shroom_scoring.problems import Findings
+
+_GOLD_FIELDS = ("labels", "label", SHARE, *FLAGS)
+
+
+class Binary(Kind):
+    name = "binary"
+    metrics = (ACCURACY, SPEARMAN)
+    tracks = ("model-agnostic", "model-aware")
+    spellings = ("release", "proposal")
+    facets = (
+        Facet("task", "Task"),
+        Facet("model", "Checkpoint"),
+        Facet("label", "Label", is_gold=True),
+    )
+
+    input_fields = (*TEXTS, "task", "ref", "model")
+    dataset_fields = (*input_fields, *_GOLD_FIELDS, *PROPOSAL_NAMES.values())
+    prediction_fields = ("label", SHARE)
+    text_fields = TEXTS
+    output_field = "hyp"
+    checkpoint_field = "model"
+
+    def is_model_aware(self, track: str) -> bool:
+        return track == "model-aware"
+
+    def recognizes(self, table: Table) -> bool:
+        is_gold_alone = table.find("label", "labels", "annotations", SHARE) and not table.find(
+            *TEXTS
+        )
+        return bool(table.find("hyp") or is_gold_alone)
+
+    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
+        return read_inputs(table, findings)
+
+    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
+        return read_gold(table, findings)
+
+    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
+        return read_predictions(table, choice, findings)
+
+    def evaluate(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
+    ) -> dict[str, float | None]:
+        labels, probabilities = zip(*predictions, strict=True)
+        correlation = spearman([item[SHARE] for item in gold], probabilities)
+        if correlation is None:
+            constant = "probability" if len(set(probabilities)) == 1 else "share of votes"
+            text = f"Spearman's ρ is undefined, as every {constant} is the same. It ranks last."
+            findings.warn("undefined", text)
+        return {
+            ACCURACY.name: accuracy([item["label"] == HALLUCINATION for item in gold], labels),
+            SPEARMAN.name: correlation,
+        }
+
+    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
+        row = inputs | {field: gold[field] for field in _GOLD_FIELDS if gold and field in gold}
+        if spelling == "release":
+            return row
+        if "labels" in row:
+            row["labels"] = [int(vote == HALLUCINATION) for vote in row["labels"]]
+            del row[SHARE]  # the proposal derives it from the votes
+        if "label" in row:
+            row["label"] = int(row["label"] == HALLUCINATION)
+        return {PROPOSAL_NAMES.get(field, field): value for field, value in row.items()}
+
+    def present(self, inputs: Fields, gold: Fields | None) -> Fields:
+        shown = inputs | {
+            "task_title": schema.TASKS.get(inputs.get("task", ""), ""),
+            "reference": schema.reference(inputs),
+        }
+        if gold:
+            votes = [vote == HALLUCINATION for vote in gold.get("labels", [])]
+            shown |= {
+                "label": gold["label"],
+                "is_hallucination": gold["label"] == HALLUCINATION,
+                "votes": len(votes),
+                "votes_for": sum(votes),
+            }
+        return shown

@@ -1,0 +1,83 @@
+"""The names and values of SHROOM's schema, in its two spellings."""
+
+from functools import lru_cache
+
+from shroom_scoring.datasets import Fields
+from shroom_scoring.files.cells import to_list, to_number
+from shroom_scoring.files.table import plain_name
+
+HALLUCINATION = "Hallucination"
+NOT_HALLUCINATION = "Not Hallucination"
+SHARE = "p(Hallucination)"
+
+TEXTS = ("src", "tgt", "hyp")
+FLAGS = ("fluent", "label_src", "label_tgt")
+PROPOSAL_NAMES = {"task": "modeltype", "ref": "reference", "labels": "annotations", "model": "ckpt"}
+"""Data is stored under the 2024 release's names. These are the task proposal's."""
+
+TASKS = {
+    "DM": "Definition modelling",
+    "MT": "Machine translation",
+    "PG": "Paraphrase generation",
+    "TS": "Text simplification",
+    "Sum": "Summarization",
+}
+REFERENCES = ("src", "tgt", "either")
+_DEFAULT_REFERENCE = {"DM": "tgt", "TS": "src", "Sum": "src"}
+
+_TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
+_LABELS = {"hallucination": True, "nothallucination": False, **_TRUTHS}
+
+
+def both_names(field: str) -> tuple[str, ...]:
+    return (field, PROPOSAL_NAMES[field]) if field in PROPOSAL_NAMES else (field,)
+
+
+def label_word(is_hallucination: bool) -> str:
+    return HALLUCINATION if is_hallucination else NOT_HALLUCINATION
+
+
+def to_label(value: object) -> bool | None:
+    """True for a hallucination, from the words in any case, 0/1 or true/false."""
+    return _text_to_label(value) if isinstance(value, str) else _bit(value)
+
+
+@lru_cache(maxsize=64)
+def _text_to_label(text: str) -> bool | None:
+    return _LABELS.get(plain_name(text), _bit(text))
+
+
+def to_flag(value: object) -> bool | None:
+    return _TRUTHS.get(plain_name(value), _bit(value)) if isinstance(value, str) else _bit(value)
+
+
+def _bit(value: object) -> bool | None:
+    number = to_number(value)
+    return bool(number) if number in (0, 1) else None
+
+
+def to_votes(value: object) -> list[bool] | None:
+    """None unless it is a list of labels."""
+    cells = to_list(value)
+    if cells is None:
+        return None
+    votes = [vote for cell in cells if (vote := to_label(cell)) is not None]
+    return votes if len(votes) == len(cells) else None
+
+
+def majority(share: float) -> bool | None:
+    """None for a tie."""
+    return None if share == 0.5 else share > 0.5
+
+
+def agrees_with_votes(share: float, votes: list[bool]) -> bool:
+    """Allows for a share that was rounded to two decimals."""
+    return abs(share - sum(votes) / len(votes)) < 0.00501
+
+
+def reference(inputs: Fields) -> str:
+    """Which side the output is judged against: `src`, `tgt` or `either`. Never an empty one."""
+    sides = [side for side in ("src", "tgt") if inputs.get(side, "").strip()]
+    if len(sides) == 1:
+        return sides[0]
+    return str(inputs.get("ref") or _DEFAULT_REFERENCE.get(inputs.get("task", ""), "either"))

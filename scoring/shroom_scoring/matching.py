@@ -1,0 +1,157 @@
+"""Which row of a predictions file answers which datapoint."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from shroom_scoring.datasets import Dataset
+from shroom_scoring.files.cells import is_blank, storable_text, to_id
+from shroom_scoring.files.table import INDEX, Table
+from shroom_scoring.ids import Id, read_ids
+from shroom_scoring.problems import Findings, shorten
+
+Order = list[int]
+"""For each datapoint, the index of its row."""
+
+
+def match_rows(
+    table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
+) -> Order | None:
+    """Match by id, else by position, unless the texts show another order. None after a fault."""
+    if dataset.has_ids:
+        ids = read_ids(table, findings) or _index_as_ids(table, dataset)
+        if ids is not None:
+            return _by_id(ids, table, dataset, findings)
+    if len(table.rows) != len(dataset.items):
+        text = f"Expected {len(dataset.items):,} rows and found {len(table.rows):,}."
+        findings.fault("row-count", f"{text} Without ids, every datapoint needs one row, in order.")
+        return None
+
+    texts = _Texts(table, dataset)
+    order = _position_order(table, findings)
+    if texts.show_another_order(order):
+        return texts.match(predictions, findings)
+    if dataset.has_ids:
+        findings.warn("by-position", "The file has no ids, so its rows were matched by position.")
+    elif table.find("id") and not _counts_up([to_id(value) for value in table.column("id")]):
+        findings.warn("by-position", "This split has no ids, so rows were matched by position.")
+    return order
+
+
+def fit(table: Table, dataset: Dataset) -> float:
+    """From 0 to 1, how well a file's ids, or else its row count, suit a dataset."""
+    keys = {str(key) for value in table.column("id") if (key := to_id(value)) is not None}
+    if keys and dataset.has_ids:
+        shared = len(keys & dataset.positions.keys())
+        return shared / (len(keys) + len(dataset.items) - shared)
+    if len(table.rows) != len(dataset.items):
+        return 0.0
+    if dataset.has_ids and _index_as_ids(table, dataset):
+        return 1.0
+    # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
+    return 0.8 + 0.1 * _Texts(table, dataset).overlap()
+
+
+def _by_id(
+    ids: list[Id | None], table: Table, dataset: Dataset, findings: Findings
+) -> Order | None:
+    rows = {str(key): index for index, key in enumerate(ids) if key is not None}
+    for key, index in rows.items():
+        if key not in dataset.positions:
+            example = f"{shorten(key)} ({table.place(index)})"
+            findings.fault("unknown-id", "Ids that are not in this split", example)
+    missing = [key for key in dataset.positions if key not in rows]
+    for key in missing:
+        findings.fault("missing-id", "Missing ids", shorten(key))
+    return None if missing else [rows[key] for key in dataset.positions]
+
+
+def _counts_up(values: list[Id | None]) -> bool:
+    return any(values == list(range(start, start + len(values))) for start in (0, 1))
+
+
+def _index(table: Table) -> list[Id | None]:
+    return [to_id(row.get(INDEX)) for row in table.rows]
+
+
+def _index_as_ids(table: Table, dataset: Dataset) -> list[Id | None] | None:
+    """An unnamed index that holds just the split's ids, as after pandas' `set_index("id")`."""
+    index = _index(table)
+    same = len(index) == len(dataset.items) and set(map(str, index)) == dataset.positions.keys()
+    return index if same and not _counts_up(index) else None
+
+
+def _position_order(table: Table, findings: Findings) -> Order:
+    """The file's order, unless an index column numbers the rows from 0 in another one."""
+    order = list(range(len(table.rows)))
+    index = _index(table)
+    if index == order or set(index) != set(order):
+        return order
+    findings.warn("by-index", "The rows were put in the order of the file's index column.")
+    rows = {position: row for row, position in enumerate(index)}
+    return [rows[position] for position in order]
+
+
+def _plain(value: object) -> str:
+    return "" if is_blank(value) else " ".join(storable_text(str(value)).casefold().split())
+
+
+class _Texts:
+    """The texts that both sides carry, output first, compared without case and spacing."""
+
+    def __init__(self, table: Table, dataset: Dataset) -> None:
+        kind = dataset.kind
+        usable = dataset.has_texts and table.find(kind.output_field)
+        others = [name for name in kind.text_fields if name != kind.output_field]
+        names = [kind.output_field, *filter(table.find, others)] if usable else []
+        self.table = table
+        self.given = list(zip(*(map(_plain, table.column(name)) for name in names), strict=True))
+        items = dataset.items if usable else []
+        self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
+
+    def overlap(self) -> float:
+        outputs = {texts[0] for texts in self.wanted}
+        return sum(texts[0] in outputs for texts in self.given) / max(len(self.given), 1)
+
+    def show_another_order(self, order: Order) -> bool:
+        """True if a row carries another datapoint's texts. Merely edited texts show nothing."""
+        if not self.given:
+            return False
+        whole, outputs = set(self.wanted), {texts[0] for texts in self.wanted}
+        for wanted, row in zip(self.wanted, order, strict=True):
+            given = self.given[row]
+            if given != wanted and (
+                given in whole or (given[0] != wanted[0] and given[0] in outputs)
+            ):
+                return True
+        return False
+
+    def match(self, predictions: Sequence[Any], findings: Findings) -> Order | None:
+        """Match on all texts, then what is left on the output alone."""
+        rows: dict[int, int] = {}
+        for width in (len(self.wanted[0]), 1):
+            taken = set(rows.values())
+            groups: dict[tuple[str, ...], tuple[list[int], list[int]]]
+            groups = defaultdict(lambda: ([], []))
+            for position, texts in enumerate(self.wanted):
+                if position not in rows:
+                    groups[texts[:width]][0].append(position)
+            for row, texts in enumerate(self.given):
+                if row not in taken:
+                    groups[texts[:width]][1].append(row)
+            for positions, found in groups.values():
+                # Rows with the same texts can be swapped only if they predict the same.
+                alike = all(predictions[row] == predictions[found[0]] for row in found)
+                if alike and len(positions) == len(found):
+                    rows.update(zip(positions, found, strict=True))
+        doubtful = sorted(set(range(len(self.given))) - set(rows.values()))
+        for row in doubtful:
+            text = (
+                "The texts show another order than the split's. Restore the order, as these rows "
+                "can't be matched with certainty"
+            )
+            findings.fault("order", text, self.table.place(row))
+        if doubtful:
+            return None
+        findings.warn("by-text", "The rows are not in the split's order, and were matched by text.")
+        return [rows[position] for position in range(len(self.wanted))]

@@ -1,0 +1,57 @@
+"""Inputs and gold may arrive in separate files, in either order."""
+
+from shroom_scoring.datasets import Datapoint, Dataset, Fields
+from shroom_scoring.problems import Findings, quote, shorten
+
+
+def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
+    """Join a file to a split by key: gold keeps the inputs there, and new inputs keep the gold."""
+    if not _same_items(old, new, findings):
+        return old
+    keeps_inputs = new.has_gold and old.has_texts
+    outcome = "the loaded text is kept" if keeps_inputs else "the file's text replaces it"
+    items = []
+    for stored in old.items:
+        given = new.items[new.positions[stored.key]]
+        winner, loser = (stored, given) if keeps_inputs else (given, stored)
+        for field in _differing(winner.inputs, loser.inputs):
+            text = f'Rows whose "{field}" differs from the one loaded; {outcome}'
+            findings.warn("texts-differ", text, _name(old, stored))
+        if given.gold and stored.gold and given.gold != stored.gold:
+            findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
+        inputs = loser.inputs | {
+            k: v for k, v in winner.inputs.items() if v != "" or k not in loser.inputs
+        }
+        extra = (stored.extra or {}) | (given.extra or {})
+        items.append(Datapoint(stored.key, inputs, given.gold or stored.gold, extra or None))
+    return Dataset(old.kind, items)
+
+
+def _differing(first: Fields, second: Fields) -> list[str]:
+    """An empty or absent field says nothing, so it differs from nothing."""
+    return [k for k, v in first.items() if v != "" and second.get(k, "") not in ("", v)]
+
+
+def _same_items(old: Dataset, new: Dataset, findings: Findings) -> bool:
+    if old.positions.keys() == new.positions.keys():
+        return True
+    if old.has_ids == new.has_ids:
+        for source, other, code, text in (
+            (old, new, "missing-id", "Datapoints of the loaded split that the file lacks"),
+            (new, old, "unknown-id", "Datapoints that the loaded split doesn't have"),
+        ):
+            for item in source.items:
+                if item.key not in other.positions:
+                    findings.fault(code, text, _name(source, item))
+        cause = "The file doesn't cover the same datapoints as the loaded split."
+    else:
+        cause = "Only one of the file and the loaded split has ids, so they can't be joined."
+    findings.fault("other-items", f"{cause} It can only replace the split.", options=("replace",))
+    return False
+
+
+def _name(dataset: Dataset, item: Datapoint) -> str:
+    if dataset.has_ids:
+        return f"id {shorten(item.key)}"
+    output = item.inputs.get(dataset.kind.output_field)
+    return f"row {dataset.positions[item.key] + 1} ({quote(output)})"

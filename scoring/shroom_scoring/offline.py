@@ -1,0 +1,73 @@
+"""Score and validate files on disk, with no server."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+from shroom_scoring.datasets import Dataset
+from shroom_scoring.files import read_bytes
+from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.limits import Limits
+from shroom_scoring.loading import load_datasets
+from shroom_scoring.predictions import Predictions, evaluate, prediction_tables, read_predictions
+from shroom_scoring.problems import Findings, Problem, refusal
+from shroom_scoring.results import Result
+from shroom_scoring.routing import best_pairs
+
+File = str | os.PathLike[str]
+
+
+def score(
+    predictions: File,
+    gold: File,
+    *,
+    label_field: str | None = None,
+    probability_field: str | None = None,
+    limits: Limits | None = None,
+) -> Result:
+    """Score a predictions file against a labelled file. Raises `Refused` with every fault."""
+    choice = FieldChoice(label_field, probability_field)
+    dataset, predicted, warnings = _read(Path(predictions), Path(gold), choice, limits, True)
+    labels = {item.key: item.gold for item in dataset.items if item.gold is not None}
+    if not labels:
+        text = "It has no labels to score against. Without them, a file can only be validated."
+        raise refusal("no-gold", text, file=Path(gold).name)
+    result = evaluate(dataset.kind, labels, predicted, dataset.content_hash)
+    return replace(result, warnings=warnings + result.warnings)
+
+
+def validate(
+    predictions: File,
+    data: File,
+    *,
+    label_field: str | None = None,
+    probability_field: str | None = None,
+    limits: Limits | None = None,
+) -> tuple[Problem, ...]:
+    """Check a predictions file against a split's inputs. Returns warnings, or raises `Refused`."""
+    choice = FieldChoice(label_field, probability_field)
+    return _read(Path(predictions), Path(data), choice, limits, False)[2]
+
+
+def _read(
+    predictions: Path, data: Path, choice: FieldChoice, limits: Limits | None, with_gold: bool
+) -> tuple[Dataset, Predictions, tuple[Problem, ...]]:
+    limits = limits or Limits.from_environment()
+    about_data = Findings()  # its warnings are for whoever made the dataset
+    datasets = load_datasets(read_bytes(data), data.name, limits, about_data, with_gold=with_gold)
+    about_data.refuse_if_faulty()
+
+    findings = Findings()
+    kind = datasets[0][1].kind
+    content = read_bytes(predictions)
+    tables = prediction_tables(content, predictions.name, kind, choice, limits, findings)
+    findings.refuse_if_faulty()
+    pairs = best_pairs(tables, datasets)
+    if len(pairs) > 1:
+        names = ", ".join(dict.fromkeys(table.name for table, _ in pairs))
+        text = f"Can't tell which of {names} goes with which split of {data.name}."
+        raise refusal("which-split", f"{text} Unpack the archive and name single files.")
+    table, dataset = pairs[0]
+    predicted = read_predictions(table, dataset, choice, findings)
+    findings.refuse_if_faulty()
+    return dataset, predicted, findings.warnings

@@ -1,0 +1,69 @@
+"""From a file to predictions under item keys, and from those to a score."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from shroom_scoring.datasets import Dataset, Fields
+from shroom_scoring.files import read_tables
+from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.base import FieldChoice, Kind
+from shroom_scoring.limits import Limits
+from shroom_scoring.matching import match_rows
+from shroom_scoring.problems import Findings
+from shroom_scoring.results import Result
+
+Predictions = dict[str, Any]
+"""By item key. A value is JSON, in the shape that its kind gives it."""
+
+
+def prediction_tables(
+    data: bytes, name: str, kind: Kind, choice: FieldChoice, limits: Limits, findings: Findings
+) -> list[Table]:
+    """The tables of an upload, less those beside the predictions that are about something else."""
+    limits.check_upload(len(data), name)
+    names = ["id", *kind.prediction_fields, *filter(None, (choice.label, choice.probability))]
+    tables = read_tables(data, name, set(map(plain_name, names)), limits, findings)
+    relevant = [table for table in tables if table.find(*names) and len(table.rows) > 1]
+    if not relevant:
+        return tables
+    shortest = min(len(table.rows) for table in relevant)
+    kept = []
+    for table in tables:
+        if len(table.rows) >= shortest or (table.find(*names) and len(table.rows) > 1):
+            kept.append(table)
+        else:
+            findings.about(table.name).warn("ignored", "Ignored: it holds no predictions.")
+    return kept
+
+
+def read_predictions(
+    table: Table, dataset: Dataset, choice: FieldChoice, findings: Findings
+) -> Predictions:
+    """Check a table against a dataset's inputs. The result is usable only if no fault was found."""
+    dataset = _without_gold(dataset)
+    findings = findings.about(table.name)
+    rows = dataset.kind.read_predictions(table, choice, findings)
+    order = match_rows(table, rows, dataset, findings)
+    if order is None:
+        return {}
+    return {item.key: rows[row] for item, row in zip(dataset.items, order, strict=True)}
+
+
+def _without_gold(dataset: Dataset) -> Dataset:
+    """What validation can't read, it can't leak."""
+    if not dataset.has_gold:
+        return dataset
+    return Dataset(dataset.kind, [replace(item, gold=None) for item in dataset.items])
+
+
+def evaluate(
+    kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
+) -> Result:
+    """Score on every item of `gold`. Predictions for other items are left out."""
+    findings = Findings()
+    predicted: Sequence[Any] = [predictions[key] for key in gold]
+    metrics = kind.evaluate(list(gold.values()), predicted, findings)
+    parts = [f"{metric.name}:{metric.version}" for metric in kind.metrics]
+    signature = "|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"])
+    return Result(metrics=metrics, warnings=findings.warnings, signature=signature)

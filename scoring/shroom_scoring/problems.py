@@ -1,0 +1,150 @@
+"""Faults and warnings, gathered so that a person sees them all at once."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+EXAMPLES_SHOWN = 5
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Replace what a terminal would obey or a database would refuse."""
+    return _UNPRINTABLE.sub("\ufffd", text)
+
+
+def shorten(text: str, width: int = 40) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def quote(value: object) -> str:
+    """Show a value from a user's file inside a message."""
+    if isinstance(value, str):
+        return f'"{shorten(value)}"' if value.strip() else "empty"
+    return "null" if value is None else shorten(repr(value))
+
+
+def listing(names: Iterable[str], most: int = 20) -> str:
+    shown = [quote(name) for name in names]
+    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Problem:
+    """One fault or warning, with the first few places where it occurs."""
+
+    code: str
+    text: str
+    file: str = ""
+    count: int = 0
+    examples: tuple[str, ...] = ()
+    options: tuple[str, ...] = ()
+    """The choices that would settle it, such as `track` or `label_field`."""
+    fields: tuple[str, ...] = ()
+    """The file's fields, where one has to be picked."""
+
+    @property
+    def description(self) -> str:
+        """The problem in words, for a place that offers its own way to choose."""
+        words = f"{self.file}: {self.text}" if self.file else self.text
+        if self.examples:
+            more = ", …" if self.count > len(self.examples) else "."
+            words += f" ({self.count:,}): {', '.join(self.examples)}{more}"
+        return printable(words)
+
+    @property
+    def message(self) -> str:
+        """The problem in words, with the command-line options that settle it."""
+        flags = " or ".join("--" + option.replace("_", "-") for option in self.options)
+        return f"{self.description} Use {flags}." if flags else self.description
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "code": self.code,
+            "message": self.message,
+            "file": printable(self.file),
+            "count": self.count,
+            "examples": [printable(example) for example in self.examples],
+            "options": list(self.options),
+            "fields": [printable(name) for name in self.fields],
+        }
+
+
+class Refused(Exception):
+    """The input can't be used; `problems` says why."""
+
+    def __init__(self, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.problems = problems
+
+    def __str__(self) -> str:
+        return "\n".join(problem.message for problem in self.problems)
+
+
+def refusal(code: str, text: str, *, file: str = "", options: tuple[str, ...] = ()) -> Refused:
+    return Refused(Problem(code=code, text=text, file=file, options=options))
+
+
+@dataclass
+class _Tally:
+    count: int = 0
+    examples: list[str] = field(default_factory=list)
+
+
+class Notes:
+    """Problems of one severity. Those with the same text are counted, not repeated."""
+
+    def __init__(self, file: str, tallies: dict[Problem, _Tally]) -> None:
+        self._file = file
+        self._tallies = tallies
+
+    def __call__(
+        self,
+        code: str,
+        text: str,
+        example: str | None = None,
+        *,
+        options: tuple[str, ...] = (),
+        fields: tuple[str, ...] = (),
+    ) -> None:
+        """Record a problem. With an `example`, `text` is a heading and takes no full stop."""
+        problem = Problem(code=code, text=text, file=self._file, options=options, fields=fields)
+        tally = self._tallies.setdefault(problem, _Tally())
+        if example is not None:
+            tally.count += 1
+            if len(tally.examples) < EXAMPLES_SHOWN:
+                tally.examples.append(example)
+
+    def extend(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            self._tallies[problem] = _Tally(problem.count, list(problem.examples))
+
+    def about(self, file: str) -> "Notes":
+        return Notes(file, self._tallies)
+
+    def gathered(self) -> tuple[Problem, ...]:
+        return tuple(
+            Problem(**{**vars(problem), "count": tally.count, "examples": tuple(tally.examples)})
+            for problem, tally in self._tallies.items()
+        )
+
+
+@dataclass(frozen=True)
+class Findings:
+    """What a reading turned up: call `fault(...)` or `warn(...)` to add to it."""
+
+    fault: Notes = field(default_factory=lambda: Notes("", {}))
+    warn: Notes = field(default_factory=lambda: Notes("", {}))
+
+    def about(self, file: str) -> "Findings":
+        """A view that adds to the same findings, naming `file` in each."""
+        return Findings(self.fault.about(file), self.warn.about(file))
+
+    @property
+    def warnings(self) -> tuple[Problem, ...]:
+        return self.warn.gathered()
+
+    def refuse_if_faulty(self) -> None:
+        if faults := self.fault.gathered():
+            raise Refused(*faults)

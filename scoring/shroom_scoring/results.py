@@ -1,0 +1,14 @@
+"""What scoring returns."""
+
+from dataclasses import dataclass
+
+from shroom_scoring.problems import Problem
+
+
+@dataclass(frozen=True, kw_only=True)
+class Result:
+    metrics: dict[str, float | None]
+    """By name. An undefined metric is None, and a warning says why."""
+    warnings: tuple[Problem, ...]
+    signature: str
+    """Names the metrics' versions and the data, so that two scores can be told comparable."""
