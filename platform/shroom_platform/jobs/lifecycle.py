@@ -1,0 +1,102 @@
+"""A job's moves between states. Each is one conditional UPDATE, so no two workers can both win."""
+
+import logging
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, TypeVar
+
+from celery.exceptions import SoftTimeLimitExceeded
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from shroom_platform.jobs import timing
+from shroom_platform.jobs.models import Job, State
+from shroom_scoring.problems import printable, shorten
+from shroom_worker.app import app
+
+logger = logging.getLogger(__name__)
+
+J = TypeVar("J", bound=Job)
+
+
+def enqueue(jobs: list[J]) -> None:
+    """Store new jobs in the caller's transaction, and wake workers once it commits."""
+    if not jobs:
+        return
+    for job in jobs:
+        job.due_at = timezone.now() + timing.backoff(0)
+    type(jobs[0])._default_manager.bulk_create(jobs)
+    transaction.on_commit(partial(publish, jobs))
+
+
+def publish(jobs: Iterable[Job]) -> bool:
+    """Wake a worker for each job. If the broker is away, the sweeper will do it later."""
+    try:
+        for job in jobs:
+            app.send_task(job.task_name, args=[job.pk], queue=job.queue)
+    except Exception as error:  # noqa: BLE001 - the job is safe, whatever the transport raises
+        logger.warning("The broker can't be reached (%s). Jobs wait in the database.", error)
+        return False
+    return True
+
+
+def claim(model: type[J], pk: int) -> J | None:
+    """Take a lease on a waiting job. None if it is taken or over, as after a second message."""
+    job = model._default_manager.filter(pk=pk, state=State.WAITING).first()
+    if job is None:
+        return None
+    lease = {"attempt": job.attempt + 1, "due_at": timezone.now() + timing.lease()}
+    return job if _move(job, State.RUNNING, **lease) else None
+
+
+def finish(job: Job, **result: Any) -> bool:
+    """Store the result, unless this attempt has lost its lease."""
+    return _move(job, State.DONE, error="", finished_at=timezone.now(), **result)
+
+
+def fail(job: Job, reason: str) -> None:
+    """End this attempt. The job is tried again, or given up after too many failures."""
+    failures, now = job.failures + 1, timezone.now()
+    if failures < timing.MOST_FAILURES:
+        _move(job, State.WAITING, failures=failures, error=reason, due_at=now, wake_ups=0)
+    else:
+        error = f"Gave up after {failures} attempts. {reason}"
+        _move(job, State.FAILED, failures=failures, error=error, finished_at=now)
+
+
+def retry(job: Job) -> None:
+    """Give a failed job a fresh set of attempts."""
+    fresh = {"failures": 0, "wake_ups": 0, "error": "", "finished_at": None}
+    if job.state == State.FAILED and _move(job, State.WAITING, due_at=timezone.now(), **fresh):
+        transaction.on_commit(partial(publish, [job]))
+
+
+def run(model: type[J], pk: int, work: Callable[[J], dict[str, Any]]) -> None:
+    """Claim a job, do its work, and store the fields that the work returns."""
+    job = claim(model, pk)
+    if job is None:
+        return
+    try:
+        finish(job, **work(job))
+    except SoftTimeLimitExceeded:
+        limit = f"It took over {timing.soft_limit():.0f} seconds."
+        fail(job, f"{limit} An admin can raise SHROOM_JOB_SECONDS and retry it.")
+    except Exception as error:
+        logger.exception("%s %s failed on attempt %s", model.__name__, pk, job.attempt)
+        # Participants read this, and an exception's own text might quote gold.
+        cause = f"The site hit an error ({shorten(printable(type(error).__name__))})."
+        fail(job, f"{cause} An admin can find it in the worker's log under job {pk}, and retry.")
+
+
+def unchanged(job: J) -> QuerySet[J]:
+    """The job's row, if nobody has moved it since it was read."""
+    return type(job)._default_manager.filter(pk=job.pk, state=job.state, attempt=job.attempt)
+
+
+def _move(job: Job, state: State, **fields: Any) -> bool:
+    if not unchanged(job).update(state=state, **fields):
+        return False
+    for name, value in {"state": state, **fields}.items():
+        setattr(job, name, value)
+    return True

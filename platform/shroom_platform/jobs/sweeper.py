@@ -1,0 +1,32 @@
+"""Recovers the jobs whose message or worker was lost."""
+
+from django.apps import apps
+from django.utils import timezone
+
+from shroom_platform.jobs import lifecycle, timing
+from shroom_platform.jobs.models import Job, State
+
+MOST_PER_SWEEP = 200
+WORKER_LOST = (
+    "The worker stopped before it finished, perhaps for lack of memory. "
+    "An admin can check the worker's log, and retry."
+)
+
+
+def sweep() -> None:
+    """Safe to run in several processes at once."""
+    for model in apps.get_models():
+        if issubclass(model, Job):
+            _sweep(model)
+
+
+def _sweep(model: type[Job]) -> None:
+    jobs = model._default_manager.order_by("due_at")
+    for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
+        lifecycle.fail(job, WORKER_LOST)
+    for job in jobs.filter(state=State.WAITING, due_at__lte=timezone.now())[:MOST_PER_SWEEP]:
+        if not lifecycle.publish([job]):
+            return  # still due, so it goes out as soon as the broker is back
+        wake_ups = job.wake_ups + 1
+        due_at = timezone.now() + timing.backoff(wake_ups)
+        lifecycle.unchanged(job).update(wake_ups=wake_ups, due_at=due_at)

@@ -1,0 +1,28 @@
+"""Celery tasks that use the database."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar
+
+from django.db import close_old_connections
+
+from shroom_platform.jobs import timing
+from shroom_worker.app import app
+
+F = TypeVar("F", bound=Callable[..., None])
+
+
+def database_task(name: str) -> Callable[[F], F]:
+    """Register a function as a task with a job's time limits. The function stays as it is."""
+
+    def register(function: F) -> F:
+        @wraps(function)
+        def task(*args: Any) -> None:
+            close_old_connections()  # the database may have restarted since the last task
+            function(*args)
+
+        limits = {"soft_time_limit": timing.soft_limit(), "time_limit": timing.hard_limit()}
+        app.task(task, name=name, **limits)
+        return function
+
+    return register

@@ -1,0 +1,56 @@
+"""The Celery app: on Redis if `REDIS_URL` is set, otherwise on folders in the data directory."""
+
+import os
+from typing import Any
+
+from celery import Celery
+
+from shroom_worker.state import data_dir
+
+SCORING = "scoring"
+QUEUES = (SCORING,)
+
+
+def _broker() -> dict[str, Any]:
+    if url := os.environ.get("REDIS_URL"):
+        # With the defaults, publishing to a frozen Redis blocks a request for over a minute.
+        options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+        return {"broker_url": url, "broker_transport_options": options}
+    return {
+        "broker_url": "filesystem://localhost",
+        "broker_transport": "shroom_worker.folders:Transport",
+        "broker_transport_options": {"folder": str(data_dir() / "queues")},
+    }
+
+
+# A message only wakes a worker: the job is a database row, and a sweeper resends what is lost.
+# So nothing here retries, acknowledges late or stores a result.
+app = Celery("shroom", fixups=[], set_as_current=False)
+app.conf.update(
+    **_broker(),
+    accept_content=["json"],
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_default_queue=SCORING,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+)
+
+
+def run_worker(queue: str, concurrency: int) -> None:
+    """Take tasks from one queue until the process is told to stop."""
+    app.worker_main(
+        [
+            "--quiet",
+            "worker",
+            f"--queues={queue}",
+            f"--hostname={queue}-{os.getpid()}@%h",
+            f"--concurrency={concurrency}",
+            "--pool=prefork",  # the only pool that enforces time limits
+            "--without-gossip",
+            "--without-heartbeat",
+            "--without-mingle",
+        ]
+    )

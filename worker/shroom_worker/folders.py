@@ -1,0 +1,76 @@
+"""The embedded broker: a kombu transport with a folder for each queue.
+
+kombu's own filesystem transport shows a message's file before it is written, and lists every
+queue at each poll. Here a message appears by a rename and is taken by whoever unlinks it.
+"""
+
+import json
+import logging
+import time
+import uuid
+from collections import deque
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+from urllib.parse import quote
+
+from kombu.transport import virtual
+from kombu.utils.json import dumps
+
+logger = logging.getLogger(__name__)
+
+
+class Channel(virtual.Channel):
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
+        self._root = Path(self.connection.client.transport_options["folder"])
+        self._listed: dict[str, deque[Path]] = {}
+
+    def _folder(self, queue: str) -> Path:
+        return self._root / quote(queue, safe="")
+
+    def _messages(self, queue: str) -> list[Path]:
+        try:
+            return sorted(path for path in self._folder(queue).iterdir() if path.suffix == ".json")
+        except FileNotFoundError:
+            return []
+
+    def _put(self, queue: str, message: dict[str, Any], **_: Any) -> None:
+        folder = self._folder(queue)
+        folder.mkdir(parents=True, exist_ok=True)
+        draft = folder / f"{time.time_ns():020}-{uuid.uuid4().hex}.draft"
+        draft.write_text(dumps(message), encoding="utf-8")
+        draft.rename(draft.with_suffix(".json"))
+
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
+        # One listing serves until it is used up, so that a long queue drains in linear time.
+        if not self._listed.get(queue):
+            self._listed[queue] = deque(self._messages(queue))
+        while self._listed[queue]:
+            path = self._listed[queue].popleft()
+            try:
+                content = path.read_bytes()
+                path.unlink()
+                return json.loads(content)
+            except FileNotFoundError:
+                continue  # another worker took it
+            except ValueError:
+                logger.warning("Dropped the damaged message %s; its job will be resent.", path.name)
+        raise Empty
+
+    def _size(self, queue: str) -> int:
+        return len(self._messages(queue))
+
+    def _purge(self, queue: str) -> int:
+        messages = self._messages(queue)
+        for path in messages:
+            with suppress(FileNotFoundError):
+                path.unlink()
+        return len(messages)
+
+
+class Transport(virtual.Transport):
+    Channel = Channel
+    polling_interval = 0.02
+    driver_type = driver_name = "folders"
