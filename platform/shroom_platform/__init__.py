@@ -1,0 +1,1 @@
+"""The Django site and the `shroom` command. The commands and routes are public; the code is not."""

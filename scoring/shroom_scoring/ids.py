@@ -10,7 +10,7 @@ Id = int | str
 
 
 def read_ids(table: Table, findings: Findings) -> list[Id | None] | None:
-    """Each row's id, None where it is faulty or repeated. None instead of a list if none has one."""
+    """Each row's id, or None where it is faulty or repeated. No list if no row has an id."""
     values = table.column("id")
     ids = [to_id(value) for value in values]
     if all(identifier is None for identifier in ids):

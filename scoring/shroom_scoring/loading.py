@@ -34,7 +34,7 @@ def load_datasets(
     findings: Findings,
     *,
     with_gold: bool = True,
-    track: Tracker = untracked,
+    tracker: Tracker = untracked,
 ) -> list[tuple[str, Dataset]]:
     """Each dataset in a file, with its name. They are usable only if no fault was found."""
     expected = {plain_name(field) for kind in KINDS.values() for field in kind.dataset_fields}
@@ -44,7 +44,7 @@ def load_datasets(
     for table, kind in zip(tables, kinds, strict=True):
         about = findings.about(table.name)
         if kind is not None:
-            datasets.append((table.name, _read_dataset(table, kind, about, with_gold, track)))
+            datasets.append((table.name, _read_dataset(table, kind, about, with_gold, tracker)))
         else:
             wanted = " or ".join(f'"{known.output_field}"' for known in KINDS.values())
             text = f"Not a dataset: it has no {wanted} field, only {listing(table.fields)}."
@@ -53,7 +53,7 @@ def load_datasets(
 
 
 def _read_dataset(
-    table: Table, kind: Kind, findings: Findings, with_gold: bool, track: Tracker
+    table: Table, kind: Kind, findings: Findings, with_gold: bool, tracker: Tracker
 ) -> Dataset:
     ids = read_ids(table, findings)
     extras = _extra_reader(table, kind, findings)
@@ -62,7 +62,7 @@ def _read_dataset(
     repeats: Counter[str] = Counter()
     items = []
     description = f"Reading {table.name.rpartition('/')[2]}"
-    for index, fields in enumerate(track(inputs, len(table.rows), description)):
+    for index, fields in enumerate(tracker(inputs, len(table.rows), description)):
         if ids is None:
             digest = text_digest([fields.get(name) for name in kind.text_fields])
             repeats[digest] += 1

@@ -10,6 +10,7 @@ from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.base import FieldChoice, Kind
 from shroom_scoring.limits import Limits
 from shroom_scoring.matching import match_rows
+from shroom_scoring.names import official_name
 from shroom_scoring.problems import Findings
 from shroom_scoring.results import Result
 
@@ -24,13 +25,14 @@ def prediction_tables(
     limits.check_upload(len(data), name)
     names = ["id", *kind.prediction_fields, *filter(None, (choice.label, choice.probability))]
     tables = read_tables(data, name, set(map(plain_name, names)), limits, findings)
-    relevant = [table for table in tables if table.find(*names) and len(table.rows) > 1]
-    if not relevant:
-        return tables
-    shortest = min(len(table.rows) for table in relevant)
+
+    def is_meant(table: Table) -> bool:
+        return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)
+
+    shortest = min((len(table.rows) for table in tables if is_meant(table)), default=0)
     kept = []
     for table in tables:
-        if len(table.rows) >= shortest or (table.find(*names) and len(table.rows) > 1):
+        if is_meant(table) or len(table.rows) >= shortest:
             kept.append(table)
         else:
             findings.about(table.name).warn("ignored", "Ignored: it holds no predictions.")

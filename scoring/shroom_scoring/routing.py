@@ -72,7 +72,8 @@ def _leave_out_unchosen(
     if len(tables) == 1 or len(chosen) == len(targets):
         return tables
     covered = {(target.split, target.track) for target in chosen}
-    kept, dropped = [], []
+    kept: list[Table] = []
+    dropped: list[Table] = []
     for table in tables:
         meant = {(target.split, target.track) for target in _candidates(table, targets)}
         (dropped if meant and not meant & covered else kept).append(table)

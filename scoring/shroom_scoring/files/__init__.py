@@ -65,13 +65,20 @@ def _read_member(
 ) -> list[Table]:
     if member.is_workbook:
         tables = _read_workbook(member, expected, limits, findings)
-    elif looks_like_json(text := decode(member.data, findings)):
+    elif looks_like_json(text := _unwrapped(decode(member.data, findings))):
         tables = [read_json(text, member.name, limits)]
     else:
         tables = [read_delimited(text, member.name, expected, limits)]
     if tables := [table for table in tables if table.rows]:
         return tables
     raise refusal("empty", "The file has no rows.")
+
+
+def _unwrapped(text: str) -> str:
+    """Without a Markdown fence or leading `//` comments. Lines keep their numbers."""
+    if not (preamble := re.match(r"(\s*(```|//).*\n)+", text)):
+        return text
+    return "\n" * preamble[0].count("\n") + text[preamble.end() :].rstrip().removesuffix("```")
 
 
 def _read_workbook(

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from typing import Any
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -19,6 +20,7 @@ def is_blank(value: object) -> bool:
 
 def _bare(text: str) -> str:
     """A number's text without padding, a spreadsheet's text marks or a typographic minus."""
+    text = text if text.isascii() else unicodedata.normalize("NFKC", text)  # full-width digits
     return text.strip(_INVISIBLE).removeprefix("=").strip("'\"").replace("\u2212", "-")
 
 

@@ -35,7 +35,7 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     for position, (_, cells) in enumerate(top):
         names = [cell for cell in cells if not is_blank(cell)]
         known = sum(plain_name(str(name)) in expected for name in names)
-        is_text = all(isinstance(name, str) and to_number(name) is None for name in names)
+        is_text = all(map(_is_word, names))
         if is_text or known > 1:
             candidates.append(Header(position, known, len(names)))
     if any(header.known for header in candidates):
@@ -45,6 +45,10 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     if len(leading) < len(top):
         leading.reverse()
     return max(leading, key=lambda header: header.width, default=None)
+
+
+def _is_word(cell: object) -> bool:
+    return isinstance(cell, str) and any(map(str.isalpha, cell)) and to_number(cell) is None
 
 
 def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limits: Limits) -> Table:

@@ -29,7 +29,7 @@ def read_predictions(
     labels = _read(table, fields.label, to_label, "bad-label", wanted, findings)
     numbers = _read(table, fields.probability, to_number, "bad-number", "a finite number", findings)
     if fields.label is None:
-        text = f"No label to score, so {quote(fields.probability)} above 0.5 counts as {HALLUCINATION}."
+        text = f"No label to score, so {quote(fields.probability)} above 0.5 means a hallucination."
         findings.warn("derived-label", text)
         labels = [None if number is None else number > 0.5 for number in numbers]
     if fields.probability is None:

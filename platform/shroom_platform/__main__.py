@@ -1,0 +1,3 @@
+from shroom_platform.cli import main
+
+main()

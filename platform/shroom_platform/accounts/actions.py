@@ -1,0 +1,49 @@
+"""Making accounts and tokens."""
+
+import hashlib
+import secrets
+
+from django.core.exceptions import ValidationError
+
+from shroom_platform.accounts.models import Token, User
+from shroom_scoring.problems import refusal
+
+TOKEN_PREFIX = "shroom_"
+
+
+def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
+    """An active account, which has no password yet."""
+    if User.objects.filter(username__iexact=name).exists():
+        raise refusal("name-taken", f'There is already an account named "{name}".')
+    if email and User.objects.filter(email__iexact=email).exists():
+        raise refusal("email-taken", f"There is already an account for {email}.")
+    user = User(username=name, email=email.lower(), is_superuser=admin, is_staff=admin)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise refusal("bad-account", " ".join(error.messages)) from None
+    user.save()
+    return user
+
+
+def generate_password(user: User) -> str:
+    password = secrets.token_hex(8)
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    return password
+
+
+def issue_token(user: User, name: str) -> str:
+    """Returns the token itself, which can't be shown again."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    Token.objects.create(user=user, name=name, digest=_digest(secret))
+    return secret
+
+
+def token_owner(secret: str) -> User | None:
+    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

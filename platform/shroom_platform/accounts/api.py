@@ -1,0 +1,15 @@
+from ninja import Router, Schema
+
+from shroom_platform.site.api_auth import ApiUserRequest
+
+router = Router(tags=["Account"])
+
+
+class Account(Schema):
+    name: str
+    admin: bool
+
+
+@router.get("/me", response=Account, summary="Say whose token this is")
+def me(request: ApiUserRequest) -> Account:
+    return Account(name=request.auth.username, admin=request.auth.is_superuser)

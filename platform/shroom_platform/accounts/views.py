@@ -1,0 +1,31 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_POST
+
+from shroom_platform.accounts.actions import issue_token
+from shroom_platform.site.forms import posted
+from shroom_platform.site.http import UserRequest, signed_in
+
+
+class TokenForm(forms.Form):
+    name = forms.CharField(label="Token name", max_length=60, initial="My laptop")
+
+
+@never_cache
+@signed_in
+def account(request: UserRequest) -> HttpResponse:
+    form = TokenForm(posted(request))
+    secret = issue_token(request.user, form.cleaned_data["name"]) if form.is_valid() else None
+    context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
+    return render(request, "accounts/account.html", context)
+
+
+@require_POST
+@signed_in
+def revoke_token(request: UserRequest, pk: int) -> HttpResponse:
+    get_object_or_404(request.user.tokens, pk=pk).delete()
+    messages.success(request, "The token is revoked.")
+    return redirect("account")

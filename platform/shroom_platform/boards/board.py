@@ -1,0 +1,32 @@
+"""A board is one phase on one track."""
+
+from dataclasses import dataclass
+
+from django.urls import reverse
+
+from shroom_platform.competitions.models import Competition, Phase, Track
+from shroom_platform.datasets.models import Split
+
+
+@dataclass(frozen=True)
+class Board:
+    phase: Phase
+    split: Split
+
+    @property
+    def track(self) -> Track:
+        return self.split.track
+
+    def get_absolute_url(self) -> str:
+        slugs = [self.track.competition.slug, self.phase.slug, self.track.slug]
+        return reverse("board", args=slugs)
+
+
+def boards_of(competition: Competition) -> list[Board]:
+    """All of them, drafts included."""
+    return [
+        Board(phase, split)
+        for split in Split.objects.of(competition)
+        for phase in split.track.competition.phases.all()
+        if phase.split_slug == split.slug
+    ]

@@ -1,0 +1,58 @@
+"""The `shroom` command. Commands import what they need when they run, so each starts quickly."""
+
+import io
+import sys
+from collections.abc import Callable
+
+import typer
+
+from shroom_platform.cli import administration, offline, remote, running
+from shroom_platform.cli.output import refusals_reported
+
+app = typer.Typer(
+    name="shroom",
+    help="Run, or take part in, a shared task on hallucination detection.",
+    epilog="Django's own commands work too, such as `shroom changepassword NAME`.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+
+def _add(panel: str, *commands: Callable[..., None]) -> None:
+    for command in commands:
+        app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
+
+
+_add("On your own machine", offline.score, offline.validate)
+_add("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
+_add("On the server", running.serve, running.web, running.worker, running.sweeper)
+_add("On the server", administration.import_)
+app.add_typer(administration.user, name="user", rich_help_panel="On the server")
+
+_NEED_NO_DATABASE = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no fault
+        sys.stdout.reconfigure(errors="backslashreplace")
+    name = sys.argv[1] if len(sys.argv) > 1 else "-"
+    ours = [each.name for each in app.registered_commands] + [g.name for g in app.registered_groups]
+    if name.startswith("-") or name in ours or not _run_django_command(name):
+        app(prog_name="shroom")
+
+
+def _run_django_command(name: str) -> bool:
+    """False if Django has no such command."""
+    from django.core.management import execute_from_command_line, get_commands
+
+    from shroom_platform.state import open_database, set_up_django
+
+    with refusals_reported(as_json=False):
+        set_up_django()
+        if name not in get_commands():
+            return False
+        if name not in _NEED_NO_DATABASE:
+            open_database()
+    execute_from_command_line(["shroom", *sys.argv[1:]])
+    return True

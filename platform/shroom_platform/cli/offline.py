@@ -1,0 +1,56 @@
+"""Commands that need neither a server nor a database."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import shroom_scoring
+from shroom_platform.cli.options import LabelField, Predictions, ProbabilityField
+from shroom_platform.cli.output import (
+    AsJson,
+    print_json,
+    print_metrics,
+    print_problems,
+    refusals_reported,
+)
+
+
+def score(
+    predictions: Predictions,
+    gold: Annotated[Path, Option(metavar="FILE", help="A labelled split.")],
+    label_field: LabelField = "",
+    probability_field: ProbabilityField = "",
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions against a labelled file."""
+    with refusals_reported(as_json):
+        result = shroom_scoring.score(
+            predictions, gold, label_field=label_field, probability_field=probability_field
+        )
+    warnings = [warning.as_dict() for warning in result.warnings]
+    if as_json:
+        print_json({"metrics": result.metrics, "warnings": warnings, "signature": result.signature})
+    else:
+        print_problems("Warning", warnings)
+        print_metrics(result.metrics)
+
+
+def validate(
+    predictions: Predictions,
+    data: Annotated[Path, Option(metavar="FILE", help="The split; it needs no labels.")],
+    label_field: LabelField = "",
+    probability_field: ProbabilityField = "",
+    as_json: AsJson = False,
+) -> None:
+    """Check predictions against a split, as a server would."""
+    with refusals_reported(as_json):
+        found = shroom_scoring.validate(
+            predictions, data, label_field=label_field, probability_field=probability_field
+        )
+    warnings = [warning.as_dict() for warning in found]
+    if as_json:
+        print_json({"warnings": warnings})
+    else:
+        print_problems("Warning", warnings)
+        print("The file is valid.")

@@ -1,0 +1,78 @@
+"""What commands print. Results go to standard output, and all else to standard error."""
+
+import json
+import sys
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Annotated, Any, TypeVar
+
+import typer
+from rich.console import Console
+from rich.progress import track
+from rich.table import Table
+
+from shroom_platform.display import format_metric
+from shroom_scoring import Refused
+from shroom_scoring.problems import printable
+
+T = TypeVar("T")
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+ProblemData = Mapping[str, Any]
+
+
+class Rejection(Exception):
+    """A refusal whose problems are plain data already, as a server sends them."""
+
+    def __init__(self, problems: Sequence[ProblemData]) -> None:
+        super().__init__(problems)
+        self.problems = problems
+
+
+@contextmanager
+def refusals_reported(as_json: bool) -> Iterator[None]:
+    """Print a refusal's problems, and exit with status 1."""
+    try:
+        yield
+    except Refused as refused:
+        problems: Sequence[ProblemData] = [problem.as_dict() for problem in refused.problems]
+    except Rejection as rejection:
+        problems = rejection.problems
+    else:
+        return
+    if as_json:
+        print_json({"problems": problems})
+    else:
+        print_problems("Error", problems)
+    sys.exit(1)
+
+
+def print_json(value: Mapping[str, Any]) -> None:
+    print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:
+    for problem in problems:
+        print(f"{severity}: {printable(problem['message'])}", file=sys.stderr)
+
+
+def print_metrics(metrics: Mapping[str, float | None], indent: str = "") -> None:
+    for name, value in metrics.items():
+        print(f"{indent}{name:<10} {format_metric(value)}")
+
+
+def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    table = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        table.add_row(*(printable(str(cell)) for cell in row))
+    # Users' text is never markup, and a pipe has no width to cut it to.
+    width = None if sys.stdout.isatty() else 1000
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
+    console = Console(stderr=True)
+    text = printable(description).replace("[", r"\[")
+    return track(
+        steps, text, total, console=console, transient=True, disable=not console.is_terminal
+    )

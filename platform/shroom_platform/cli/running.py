@@ -1,0 +1,100 @@
+"""Commands that run a site's processes."""
+
+import ipaddress
+import os
+from typing import Annotated
+
+import typer
+from typer import Option
+
+from shroom_platform.cli.output import refusals_reported
+from shroom_platform.processes.signals import end_with_supervisor
+
+Host = Annotated[str, Option(help="The address to listen on.")]
+Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
+Processes = Annotated[int, Option(min=1, help="How many processes to run.")]
+
+
+def serve(
+    demo: Annotated[
+        bool, Option("--demo", help="Add the demo competition and its logins.")
+    ] = False,
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+) -> None:
+    """Migrate the database, then run the web server, the workers and the sweeper."""
+    from shroom_platform.processes.supervisor import listen, local_url, supervise
+    from shroom_platform.state import open_database
+    from shroom_worker.app import QUEUES
+    from shroom_worker.state import data_dir
+
+    with refusals_reported(as_json=False):
+        listener = listen(host, port)
+        _allow_hosts(host, listener.getsockname()[0])
+        open_database(upgrade=True)
+        lines = [f"Serving at {local_url(listener)}/", f"State is kept in {data_dir()}"]
+        if demo:
+            from shroom_platform.demo import set_up_demo
+
+            lines += ["", *set_up_demo()]
+    lines += ["", "Press Ctrl-C to stop."]
+    supervise(listener, QUEUES, on_ready=lambda: print(*lines, sep="\n", flush=True))
+
+
+def _allow_hosts(host: str, address: str) -> None:
+    """Whoever listens on every address means to be reached by any name, unless they name some."""
+    if not os.environ.get("SHROOM_SITE_URL"):
+        names = [f"[{name}]" if ":" in name else name for name in (host, address)]
+        everywhere = ipaddress.ip_address(address).is_unspecified
+        os.environ.setdefault("SHROOM_ALLOWED_HOSTS", "*" if everywhere else ",".join(names))
+
+
+def web(
+    host: Host = "127.0.0.1",
+    port: Port = 8000,
+    processes: Processes = 2,
+    descriptor: Annotated[int | None, Option(hidden=True)] = None,
+) -> None:
+    """Run only the web server."""
+    from shroom_platform.processes.supervisor import listen
+
+    if descriptor is None:
+        with refusals_reported(as_json=False):
+            listener = listen(host, port)
+        _allow_hosts(host, listener.getsockname()[0])
+        descriptor = listener.detach()
+    _prepare()
+    from shroom_platform.processes.web import run_web
+
+    run_web(f"fd://{descriptor}", processes)
+
+
+def worker(
+    queue: Annotated[str, Option(help="The queue to take jobs from: scoring.")],
+    processes: Processes = 2,
+) -> None:
+    """Run only a worker."""
+    from shroom_worker.app import QUEUES
+
+    if queue not in QUEUES:
+        raise typer.BadParameter(f"The queues are: {', '.join(QUEUES)}.", param_hint="--queue")
+    _prepare()
+    from shroom_platform.processes.worker import run_database_worker
+
+    run_database_worker(queue, processes)
+
+
+def sweeper() -> None:
+    """Run only the sweeper, which recovers jobs whose message or worker was lost."""
+    _prepare()
+    from shroom_platform.processes.sweeper import run_sweeper
+
+    run_sweeper()
+
+
+def _prepare() -> None:
+    from shroom_platform.state import open_database
+
+    end_with_supervisor()
+    with refusals_reported(as_json=False):
+        open_database()

@@ -1,0 +1,1 @@
+"""Competitions, with their tracks and phases."""

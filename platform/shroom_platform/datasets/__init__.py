@@ -1,0 +1,1 @@
+"""Splits: loading, storing, browsing and downloading them."""

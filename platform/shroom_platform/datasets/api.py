@@ -1,0 +1,33 @@
+from typing import Any
+
+from django.http.response import HttpResponseBase
+from ninja import Router
+
+from shroom_platform import lookups
+from shroom_platform.datasets.access import SplitView
+from shroom_platform.datasets.downloads import split_download
+from shroom_platform.site.api_auth import ApiUserRequest
+from shroom_platform.site.api_schemas import refusals
+
+router = Router(tags=["Data"])
+
+
+@router.get(
+    "/competitions/{slug}/data/{split}/{track}",
+    response={200: list[dict[str, Any]], **refusals(401, 404, 422)},
+    summary="Download a split",
+)
+def data(
+    request: ApiUserRequest,
+    slug: str,
+    split: str,
+    track: str,
+    spelling: str | None = None,
+    gold: bool = True,
+) -> HttpResponseBase:
+    """The whole split as one JSON array, with the fields that you may see.
+
+    `spelling` is `release` (the default) or `proposal`. `gold=false` leaves the labels out.
+    """
+    found = lookups.readable_split(request.auth, lookups.competition(slug), split, track)
+    return split_download(SplitView.for_viewer(request.auth, found, want_gold=gold), spelling)

@@ -1,0 +1,16 @@
+"""A split as a file, for pages and API alike."""
+
+from django.http.response import HttpResponseBase
+
+from shroom_platform.datasets.access import SplitView
+from shroom_platform.site.http import download
+from shroom_scoring.problems import listing, refusal
+
+
+def split_download(view: SplitView, spelling: str | None) -> HttpResponseBase:
+    spellings = view.split.kind.spellings
+    if spelling and spelling not in spellings:
+        raise refusal("bad-request", f"The spelling must be one of {listing(spellings)}.")
+    # An organizer's copy gets another name, so that it isn't passed on by mistake.
+    name = f"{view.split}.hidden-gold.json" if view.shows_hidden_gold else f"{view.split}.json"
+    return download(name, view.export(spelling or spellings[0]), "application/json")

@@ -1,0 +1,106 @@
+from django.db import models
+from django.utils import timezone
+
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Competition, Track
+from shroom_scoring.kinds.base import Kind
+
+USUAL_ORDER = ("trial", "train", "val", "test")
+
+
+class SplitQuerySet(models.QuerySet["Split"]):
+    def of(self, competition: Competition) -> "SplitQuerySet":
+        usual = [models.When(slug=slug, then=place) for place, slug in enumerate(USUAL_ORDER)]
+        return (
+            self.filter(track__competition=competition)
+            .select_related("current", "track__competition")
+            .prefetch_related("track__competition__phases")
+            .order_by(models.Case(*usual, default=len(usual)), "slug", "track__slug")
+        )
+
+
+class Split(models.Model):
+    track = models.ForeignKey(Track, models.CASCADE, related_name="splits")
+    slug = models.SlugField()
+    gold_is_public = models.BooleanField()
+    is_released_early = models.BooleanField(default=False)
+    """Its inputs can be had without waiting for a phase."""
+    current = models.OneToOneField("SplitVersion", models.SET_NULL, null=True, related_name="+")
+    """None only inside the transaction that creates the split."""
+
+    objects = SplitQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("track", "slug", name="one_split_per_slug")]
+
+    def __str__(self) -> str:
+        return f"{self.slug}.{self.track.slug}"
+
+    @property
+    def version(self) -> "SplitVersion":
+        assert self.current is not None
+        return self.current
+
+    @property
+    def kind(self) -> Kind:
+        return self.track.competition.kind
+
+    def is_released(self) -> bool:
+        """A split's inputs are private until its first phase opens."""
+        now = timezone.now()
+        phases = self.track.competition.phases.all()
+        return self.is_released_early or any(
+            phase.split_slug == self.slug and phase.has_opened(now) for phase in phases
+        )
+
+
+class SplitVersion(models.Model):
+    """Never changed once it is stored."""
+
+    split = models.ForeignKey(Split, models.CASCADE, related_name="versions")
+    number = models.PositiveIntegerField()
+    content_hash = models.CharField(max_length=64)
+    item_count = models.PositiveIntegerField()
+    has_gold = models.BooleanField()
+    facet_counts = models.JSONField()
+    """Includes gold and checkpoints: read it through `datasets.access`."""
+    source = models.TextField()
+    """The names of the files that made it."""
+    created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("split", "number", name="one_version_per_number")]
+
+
+class Item(models.Model):
+    version = models.ForeignKey(SplitVersion, models.CASCADE, related_name="items", db_index=False)
+    position = models.PositiveIntegerField()
+    key = models.TextField()
+    inputs = models.JSONField()
+    extra = models.JSONField(null=True)
+    search_text = models.TextField()
+    """Its texts, case-folded here because SQLite can fold only ASCII."""
+
+    class Meta:
+        ordering = ["position"]
+        constraints = [models.UniqueConstraint("version", "position", name="one_item_per_position")]
+
+
+class Gold(models.Model):
+    """Apart from the inputs, so that no query has gold unless it asks for it."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="gold")
+    data = models.JSONField()
+
+
+class StagedImport(models.Model):
+    """An admin's file, between its preview and the decision to save it."""
+
+    user = models.ForeignKey(User, models.CASCADE, related_name="staged_imports")
+    name = models.CharField(max_length=200)
+    packed = models.BinaryField()
+    choices = models.JSONField()
+    fingerprint = models.CharField(max_length=64)
+    """Of what the preview showed."""
+    created_at = models.DateTimeField(auto_now_add=True)

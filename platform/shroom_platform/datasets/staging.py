@@ -1,0 +1,39 @@
+"""An import in two steps: a preview, then the decision to save just what it showed."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.utils import timezone
+
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.importing import apply_import
+from shroom_platform.datasets.models import StagedImport
+from shroom_platform.datasets.planning import Choices, Plan, plan_import
+from shroom_platform.packing import NamedFile, pack, unpack
+from shroom_scoring.problems import refusal
+
+KEPT_FOR = timedelta(days=1)
+
+
+def stage_import(user: User, file: NamedFile, choices: Choices) -> tuple[Plan, StagedImport]:
+    plan = plan_import([file], choices)
+    StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    staged = user.staged_imports.create(
+        name=file.name,
+        packed=pack(file.content),
+        choices=asdict(choices),
+        fingerprint=plan.fingerprint,
+    )
+    return plan, staged
+
+
+def save_staged_import(staged: StagedImport) -> Competition:
+    plan = plan_import([NamedFile(staged.name, unpack(staged.packed))], Choices(**staged.choices))
+    if plan.fingerprint != staged.fingerprint:
+        raise refusal(
+            "changed", "The competition changed after the preview. Preview the file again."
+        )
+    competition = apply_import(plan, staged.user)
+    staged.delete()
+    return competition

@@ -1,0 +1,88 @@
+"""Writing split versions to the database, and reading them back."""
+
+from dataclasses import dataclass, field
+from functools import lru_cache
+
+from django.db.models import Max
+
+from shroom_platform.accounts.models import User
+from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
+from shroom_scoring.datasets import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.loading import Tracker
+
+BATCH = 2_000
+CACHED_VERSIONS = 64
+
+
+def add_version(
+    split: Split, dataset: Dataset, source: str, user: User | None, tracker: Tracker
+) -> None:
+    """Store a dataset as the split's current version. Call it inside a transaction."""
+    version = split.versions.create(
+        number=(split.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
+        content_hash=dataset.content_hash,
+        item_count=len(dataset.items),
+        has_gold=dataset.has_gold,
+        facet_counts=dataset.kind.count_facets(dataset),
+        source=source,
+        created_by=user,
+    )
+    starts = range(0, len(dataset.items), BATCH)
+    for start in tracker(starts, len(starts), f"Saving {split}"):
+        batch = dataset.items[start : start + BATCH]
+        rows = Item.objects.bulk_create(
+            Item(
+                version_id=version.pk,
+                position=position,
+                key=item.key,
+                inputs=item.inputs,
+                extra=item.extra,
+                search_text=_search_text(dataset.kind, item),
+            )
+            for position, item in enumerate(batch, start)
+        )
+        if dataset.has_gold:
+            pairs = zip(rows, batch, strict=True)
+            Gold.objects.bulk_create(Gold(item_id=row.pk, data=item.gold) for row, item in pairs)
+    split.current = version
+    split.save(update_fields=["current"])
+
+
+def _search_text(kind: Kind, item: Datapoint) -> str:
+    return "\n".join(item.inputs.get(name, "") for name in kind.text_fields).casefold()
+
+
+def whole_dataset(split: Split) -> Dataset:
+    rows = split.version.items.values_list("key", "inputs", "gold__data", "extra")
+    return Dataset(split.kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+
+
+@dataclass(frozen=True)
+class _Content:
+    """A cache key: versions never change, and those with one hash hold the same."""
+
+    content_hash: str
+    version_id: int = field(compare=False)
+
+
+def inputs_of(split: Split) -> Dataset:
+    """The current version without its gold, to check uploads against."""
+    return _inputs(_Content(split.version.content_hash, split.version.pk), split.kind)
+
+
+@lru_cache(CACHED_VERSIONS)
+def _inputs(content: _Content, kind: Kind) -> Dataset:
+    rows = Item.objects.filter(version_id=content.version_id).values_list("key", "inputs")
+    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+
+
+def gold_of(version: SplitVersion) -> dict[str, Fields]:
+    """By item key, in the split's order."""
+    return _gold(_Content(version.content_hash, version.pk))
+
+
+@lru_cache(CACHED_VERSIONS)
+def _gold(content: _Content) -> dict[str, Fields]:
+    items = Item.objects.filter(version_id=content.version_id)
+    return dict(items.values_list("key", "gold__data").iterator(BATCH))

@@ -1,0 +1,40 @@
+"""The web server."""
+
+from typing import Any
+
+from django.core.wsgi import get_wsgi_application
+from django.db import connections
+from django.urls import get_resolver
+from gunicorn.app.base import BaseApplication
+
+THREADS = 4
+
+
+class _Server(BaseApplication):  # type: ignore[misc]
+    def __init__(self, options: dict[str, Any]) -> None:
+        self._options = options
+        super().__init__()
+
+    def load_config(self) -> None:
+        for name, value in self._options.items():
+            if name in self.cfg.settings:  # not every release of gunicorn has them all
+                self.cfg.set(name, value)
+
+    def load(self) -> Any:
+        application = get_wsgi_application()
+        get_resolver().check()  # imports the views once, for all workers to share
+        connections.close_all()
+        return application
+
+
+def run_web(bind: str, processes: int) -> None:
+    options = {
+        "bind": bind,
+        "workers": processes,
+        "worker_class": "gthread",
+        "threads": THREADS,
+        "preload_app": True,
+        "loglevel": "warning",
+        "control_socket_disable": True,
+    }
+    _Server(options).run()

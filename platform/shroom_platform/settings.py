@@ -1,0 +1,127 @@
+"""Django's settings. Every variable read here is described in docs/admins.md."""
+
+from urllib.parse import urlsplit
+
+import environ
+
+from shroom_platform.secret import stored_secret
+from shroom_scoring import Limits
+from shroom_worker.state import data_dir
+
+env = environ.Env()
+
+DATA_DIR = data_dir()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+LIMITS = Limits.from_environment()
+JOB_SECONDS = env.int("SHROOM_JOB_SECONDS", 30)
+
+SECRET_KEY = env.str("SHROOM_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
+DEBUG = env.bool("SHROOM_DEBUG", False)
+
+SITE_URL = env.str("SHROOM_SITE_URL", "").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SHROOM_ALLOWED_HOSTS", default=[])]
+if SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
+    CSRF_TRUSTED_ORIGINS = [SITE_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+
+if env.str("DATABASE_URL", ""):
+    _database = env.db("DATABASE_URL")
+else:
+    _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "shroom.sqlite3"}
+if _database["ENGINE"].endswith("sqlite3"):
+    _database["OPTIONS"] = {
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        "transaction_mode": "IMMEDIATE",  # else a reader that turns writer fails without waiting
+        "timeout": 120,  # longer than the largest import holds the lock
+    }
+DATABASES = {"default": {**_database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+INSTALLED_APPS = [
+    "shroom_platform.site",
+    "shroom_platform.accounts",
+    "shroom_platform.competitions",
+    "shroom_platform.teams",
+    "shroom_platform.datasets",
+    "shroom_platform.submissions",
+    "shroom_platform.boards",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+    "ninja",  # listed so that the API docs use its own scripts, not a CDN's
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "django.forms",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "shroom_platform.site.middleware.limit_requests",
+    "shroom_platform.site.middleware.redirect_whole_page",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+ROOT_URLCONF = "shroom_platform.urls"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+            "builtins": [
+                "django.contrib.humanize.templatetags.humanize",
+                "shroom_platform.site.templatetags.shroom",
+            ],
+        },
+    }
+]
+FORM_RENDERER = "shroom_platform.site.forms.Renderer"
+
+STATIC_URL = "static/"
+WHITENOISE_USE_FINDERS = True  # served from the packages, so there is nothing to collect
+
+AUTH_USER_MODEL = "accounts.User"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+CSRF_FAILURE_VIEW = "shroom_platform.site.errors.forbidden"
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_PREVENT_ENUMERATION = False  # it works by sending email, which this site doesn't
+ACCOUNT_SESSION_REMEMBER = True
+
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "WARNING"},
+        "django.request": {"level": "ERROR"},
+    },
+}

@@ -1,0 +1,34 @@
+"""Who is calling the API. Only tokens count there, never cookies."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from shroom_platform.accounts.actions import token_owner
+from shroom_platform.accounts.models import User
+from shroom_platform.permissions import Viewer
+
+
+class ApiUserRequest(HttpRequest):
+    """A request to a route that needs a token."""
+
+    auth: User
+
+
+class PersonalToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return token_owner(token)
+
+
+def _without_token(request: HttpRequest) -> AnonymousUser | None:
+    """A wrong token is still refused, so that its sender learns of it."""
+    return None if "Authorization" in request.headers else AnonymousUser()
+
+
+TOKEN = PersonalToken()
+OPTIONAL_TOKEN = [TOKEN, _without_token]
+
+
+def viewer_of(request: HttpRequest) -> Viewer:
+    caller = getattr(request, "auth", None)
+    return caller if isinstance(caller, User) else AnonymousUser()

@@ -1,0 +1,49 @@
+"""Errors, as JSON for the API and as pages for people."""
+
+from collections.abc import Sequence
+from http import HTTPStatus
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+
+from shroom_scoring import Problem
+
+_USUAL = {
+    400: ("bad-request", "The request is malformed, or names a host that this site doesn't serve."),
+    401: ("unauthorized", "The token is missing, wrong or revoked. Make one on your account page."),
+    403: ("forbidden", "That isn't allowed. If you sent a form, reload its page and try again."),
+    404: ("not-found", "There is nothing here, or nothing that you may see."),
+    500: ("server-error", "The site hit an error, and has logged it. Please try again."),
+}
+
+
+def error_response(
+    request: HttpRequest, status: int, problems: Sequence[Problem] = ()
+) -> HttpResponse:
+    if not problems:
+        code, text = _USUAL.get(status, _USUAL[400])
+        problems = [Problem(code=code, text=text)]
+    if request.path.startswith("/api/"):
+        return JsonResponse({"problems": [each.as_dict() for each in problems]}, status=status)
+    context = {
+        "title": HTTPStatus(status).phrase.capitalize(),
+        "problems": problems,
+        "user": getattr(request, "user", None) if status != 500 else None,
+    }
+    return HttpResponse(render_to_string("site/error.html", context), status=status)
+
+
+def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 400)
+
+
+def forbidden(request: HttpRequest, exception: object = None, reason: str = "") -> HttpResponse:
+    return error_response(request, 403)
+
+
+def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    return error_response(request, 404)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    return error_response(request, 500)

@@ -1,0 +1,45 @@
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django_htmx.http import HttpResponseClientRedirect
+
+from shroom_platform.site.errors import error_response
+from shroom_platform.site.http import is_htmx
+from shroom_scoring import Refused
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+OTHER_FIELDS_BYTES = 256 * 1024
+
+
+def limit_requests(respond: Handler) -> Handler:
+    """Refuse a body that is too large before any of it is read, and a path that can't be stored."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path:
+            return error_response(request, 404)
+        length = request.headers.get("Content-Length", "")
+        try:
+            size = int(length) if length.isdecimal() else 0
+            settings.LIMITS.check_upload(size - OTHER_FIELDS_BYTES)
+        except Refused as refused:
+            return error_response(request, 413, refused.problems)
+        return respond(request)
+
+    return middleware
+
+
+def redirect_whole_page(respond: Handler) -> Handler:
+    """A redirect in answer to htmx, as after a session ends, moves the browser, not a fragment."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = respond(request)
+        if is_htmx(request) and response.status_code == 302:
+            moved = HttpResponseClientRedirect(response["Location"])
+            moved.cookies = response.cookies
+            return moved
+        return response
+
+    return middleware

@@ -1,0 +1,65 @@
+// Drag and drop, upload progress and network errors. Every page also works without this file.
+"use strict";
+
+const MEGABYTE = 1024 * 1024;
+
+function showError(text) {
+  const message = Object.assign(document.createElement("p"), { className: "callout error", textContent: text });
+  message.setAttribute("role", "alert");
+  document.getElementById("outcome").replaceChildren(message);
+}
+
+function setUpUpload(form) {
+  const zone = form.querySelector(".dropzone");
+  const input = zone.querySelector("input");
+  const progress = form.querySelector("progress");
+  const outcome = document.getElementById("outcome");
+
+  input.addEventListener("change", () => {
+    const files = [...input.files];
+    const tooLarge = files.reduce((sum, file) => sum + file.size, 0) > zone.dataset.maxMb * MEGABYTE;
+    const fault = tooLarge ? `Too large: an upload may hold ${zone.dataset.maxMb} MB. Try a zip of the file.` : "";
+    zone.querySelector(".chosen").textContent = files.map((file) => file.name).join(", ");
+    input.setCustomValidity(fault);
+    if (fault) showError(fault);
+    else outcome.replaceChildren();
+  });
+
+  // A file may be dropped anywhere: a near miss would otherwise leave the page to open it.
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  document.addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => zone.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    zone.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    input.dispatchEvent(new Event("change"));
+  });
+
+  form.addEventListener("htmx:xhr:progress", ({ detail }) => {
+    if (detail.loaded < detail.total) progress.value = detail.loaded / detail.total;
+    else progress.removeAttribute("value");
+  });
+  outcome.addEventListener("htmx:afterSwap", (event) => {
+    if (event.target !== outcome) return;
+    outcome.scrollIntoView({ block: "nearest" });
+    if (outcome.querySelector("#submission")) {
+      input.value = ""; // so that a second click doesn't send it twice
+      zone.querySelector(".chosen").textContent = "";
+    }
+  });
+}
+
+document.querySelectorAll("form[data-upload]").forEach(setUpUpload);
+
+document.addEventListener("htmx:sendError", ({ target }) => {
+  if (target.matches("form")) showError("It couldn't be sent. Check your connection. If you changed the file, choose it again.");
+});
+document.addEventListener("htmx:responseError", ({ target, detail }) => {
+  if (target.matches("form")) showError(`The site answered with error ${detail.xhr.status}. Please try again.`);
+});

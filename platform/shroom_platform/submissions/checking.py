@@ -1,0 +1,84 @@
+"""Checking an upload against a competition's boards. No gold is read."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+
+from shroom_platform.boards.board import Board, boards_of
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.store import inputs_of
+from shroom_platform.packing import NamedFile
+from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.predictions import Predictions, prediction_tables, read_predictions
+from shroom_scoring.problems import Findings, Problem, Refused, listing, quote, refusal
+from shroom_scoring.routing import Target, route
+
+
+@dataclass(frozen=True)
+class Choices:
+    """What the sender says of the file. Whatever is empty is worked out from the file."""
+
+    phase: str = ""
+    track: str = ""
+    label_field: str = ""
+    probability_field: str = ""
+
+
+@dataclass(frozen=True)
+class Checked:
+    entries: list[tuple[Board, Predictions]]
+    warnings: tuple[Problem, ...]
+
+
+def check_upload(
+    competition: Competition, file: NamedFile, choices: Choices, moment: datetime
+) -> Checked:
+    """Raises `Refused` with every fault of every file."""
+    boards = boards_of(competition)
+    chosen = _chosen_boards(boards, choices, moment)
+    targets = {_target(board, moment): board for board in boards}
+    fields = FieldChoice(choices.label_field or None, choices.probability_field or None)
+
+    findings = Findings()
+    kind = competition.kind
+    tables = prediction_tables(file.content, file.name, kind, fields, settings.LIMITS, findings)
+    wanted = [target for target, board in targets.items() if board in chosen]
+    entries = []
+    for target, table in route(tables, list(targets), wanted, findings).items():
+        if target.is_open:
+            entries.append(
+                (targets[target], read_predictions(table, target.dataset, fields, findings))
+            )
+        else:
+            text = f"This looks meant for the {target.phase} phase, which isn't open."
+            findings.about(table.name).fault("closed", text, options=("phase",))
+    findings.refuse_if_faulty()
+    entries.sort(key=lambda entry: boards.index(entry[0]))
+    return Checked(entries, findings.warnings)
+
+
+def _target(board: Board, moment: datetime) -> Target:
+    phase, split = board.phase, board.split
+    return Target(phase.slug, split.slug, board.track.slug, inputs_of(split), phase.accepts(moment))
+
+
+def _chosen_boards(boards: list[Board], choices: Choices, moment: datetime) -> list[Board]:
+    for part, slug in (("phase", choices.phase), ("track", choices.track)):
+        if not any(board.phase.accepts(moment) for board in boards):
+            break
+        matching = [board for board in boards if slug in ("", getattr(board, part).slug)]
+        if not matching:
+            raise _unknown(part, slug, [b for b in boards if b.phase.accepts(moment)])
+        boards = matching
+    if not any(board.phase.accepts(moment) for board in boards):
+        text = (
+            f"The phase {quote(choices.phase)} isn't open" if choices.phase else "No phase is open"
+        )
+        raise refusal("closed", f"{text} for uploads.")
+    return boards
+
+
+def _unknown(part: str, slug: str, open_boards: list[Board]) -> Refused:
+    known = listing(dict.fromkeys(getattr(board, part).slug for board in open_boards))
+    return refusal(f"unknown-{part}", f"There is no {part} {quote(slug)}. Open now: {known}.")

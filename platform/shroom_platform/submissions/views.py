@@ -1,0 +1,108 @@
+"""Uploading, and looking back at uploads."""
+
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.views.decorators.http import require_POST
+
+from shroom_platform import lookups, permissions
+from shroom_platform.packing import unpack
+from shroom_platform.site.forms import posted
+from shroom_platform.site.http import (
+    UserRequest,
+    competition_page,
+    download,
+    is_htmx,
+    signed_in,
+    status_of,
+)
+from shroom_platform.submissions.forms import UploadForm
+from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.scoring import retry_scoring
+from shroom_platform.submissions.uploading import submit
+from shroom_scoring import Refused
+
+PAGE_SIZE = 25
+FIRST_POLL_MS, SLOWEST_POLL_MS = 30, 3_000
+
+
+@signed_in
+def upload(request: UserRequest, slug: str) -> HttpResponse:
+    competition = lookups.competition(slug)
+    form = UploadForm(posted(request), request.FILES or None)
+    context: dict[str, Any] = {"form": form}
+    status = 200
+    if form.is_bound:
+        try:
+            submission = submit(request.user, competition, form.sending(timezone.now()))
+            return _card(request, submission) if is_htmx(request) else redirect(submission)
+        except Refused as refused:
+            context |= {"problems": refused.problems, "fields": _fields_to_offer(refused, form)}
+            status = status_of(refused)
+        if is_htmx(request):
+            return render(request, "submissions/_refusal.html", context, status=status)
+    boards = [b for b in lookups.boards(request.user, competition) if b.phase.state == "open"]
+    context |= {
+        "phases": list(dict.fromkeys(board.phase.slug for board in boards)),
+        "tracks": list(dict.fromkeys(board.track.slug for board in boards)),
+    }
+    return competition_page(request, competition, "submissions/upload.html", context, status)
+
+
+def _fields_to_offer(refused: Refused, form: UploadForm) -> list[str]:
+    """The file's fields where they are in doubt, or else those already picked, to keep them."""
+    in_doubt = [name for problem in refused.problems for name in problem.fields]
+    picked = [form.cleaned_data.get(name) for name in ("label_field", "probability_field")]
+    return list(dict.fromkeys(in_doubt or filter(None, picked)))
+
+
+def _card(request: UserRequest, submission: Submission) -> HttpResponse:
+    return render(request, "submissions/_card.html", _card_context(submission))
+
+
+def _card_context(submission: Submission) -> dict[str, Any]:
+    # Ask again soon at first, then ever less often.
+    waited_ms = (timezone.now() - submission.received_at).total_seconds() * 1000
+    return {
+        "submission": submission,
+        "competition": submission.team.competition,
+        "poll_ms": int(min(max(waited_ms / 4, FIRST_POLL_MS), SLOWEST_POLL_MS)),
+    }
+
+
+@signed_in
+def submission(request: UserRequest, pk: int) -> HttpResponse:
+    found = lookups.submission(request.user, pk)
+    if is_htmx(request):
+        return _card(request, found)
+    template = "submissions/submission.html"
+    return competition_page(request, found.team.competition, template, _card_context(found))
+
+
+@signed_in
+def submitted_file(request: UserRequest, pk: int) -> HttpResponseBase:
+    found = lookups.submission(request.user, pk)
+    return download(found.file_name, [unpack(found.upload.packed)])
+
+
+@require_POST
+@signed_in
+def retry(request: UserRequest, pk: int) -> HttpResponse:
+    found = lookups.submission(request.user, pk)
+    lookups.organized_competition(request.user, found.team.competition.slug)
+    retry_scoring(found)
+    return redirect(found)
+
+
+@signed_in
+def history(request: UserRequest, slug: str) -> HttpResponse:
+    competition = lookups.competition(slug)
+    submissions = Submission.objects.with_entries().filter(team__competition=competition)
+    if not permissions.can_organize(request.user, competition):
+        submissions = submissions.filter(team__members__user=request.user)
+    page = Paginator(submissions, PAGE_SIZE).get_page(request.GET.get("page"))
+    return competition_page(request, competition, "submissions/history.html", {"page": page})

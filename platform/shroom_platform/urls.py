@@ -1,0 +1,60 @@
+from allauth.account import views as allauth
+from django.contrib import admin
+from django.contrib.auth.decorators import login_required
+from django.urls import include, path
+
+from shroom_platform.accounts import views as accounts
+from shroom_platform.api import api
+from shroom_platform.boards import views as boards
+from shroom_platform.competitions import organizing
+from shroom_platform.competitions import views as competitions
+from shroom_platform.datasets import import_views
+from shroom_platform.datasets import views as datasets
+from shroom_platform.site import errors, health
+from shroom_platform.submissions import views as submissions
+from shroom_platform.teams import views as teams
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error
+
+_competition = [
+    path("", competitions.overview, name="overview"),
+    path("files/<int:pk>", competitions.attachment, name="attachment"),
+    path("team/", teams.team, name="team"),
+    path("join/<str:invitation>/", teams.join, name="join"),
+    path("data/", datasets.splits, name="splits"),
+    path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
+    path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
+    path("submit/", submissions.upload, name="upload"),
+    path("submissions/", submissions.history, name="history"),
+    path("leaderboards/", boards.leaderboards, name="leaderboards"),
+    path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
+    path("organize/", organizing.organize, name="organize"),
+    path("organize/phases/<slug:phase>/", organizing.switch_phase, name="switch_phase"),
+]
+
+urlpatterns = [
+    path("", competitions.home, name="home"),
+    path("competitions/<slug:slug>/", include(_competition)),
+    path("submissions/<int:pk>/", submissions.submission, name="submission"),
+    path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
+    path("submissions/<int:pk>/retry/", submissions.retry, name="retry"),
+    path("import/", import_views.import_splits, name="import"),
+    path("import/<int:pk>/", import_views.save_import, name="save_import"),
+    path("accounts/", accounts.account, name="account"),
+    path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    # Only those of allauth's pages that work without email.
+    path("accounts/signup/", allauth.signup, name="account_signup"),
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/password/", allauth.password_change, name="account_change_password"),
+    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("api/v1/", api.urls),
+    path("healthz", health.healthz, name="healthz"),
+    # Django's own login form has no limit on attempts, so sign-in goes through ours.
+    path("django-admin/login/", login_required(errors.forbidden)),
+    path("django-admin/", admin.site.urls),
+]
