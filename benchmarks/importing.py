@@ -1,0 +1,41 @@
+"""`shroom import` of 300,000 labelled rows, beside 30,000. In a terminal it shows its progress."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks.report import Report
+from benchmarks.synthetic import write_split
+from tests.harness.site import STACKS, site_on
+
+
+def measure(stack: str, items: int) -> tuple[float, float]:
+    """Seconds, and the peak memory in GB, of the whole command on a migrated database."""
+    with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
+        split = write_split(site.folder / "train.model-aware.json", items)
+        site.run("migrate").check_returncode()
+        command = [site.command, "import", str(split), "--competition", "bench"]
+        start = time.perf_counter()
+        with subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL) as process:
+            _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0
+        unit = 1 if sys.platform == "darwin" else 1024
+        return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+
+
+def main() -> None:
+    report = Report("Import")
+    for stack in STACKS:
+        (small, _), (large, memory) = measure(stack, 30_000), measure(stack, 300_000)
+        report.figure(f"{stack}: 30,000 rows", small, "s")
+        report.figure(f"{stack}: 300,000 rows", large, "s")
+        report.at_most(f"{stack}: ratio", large / small, 12)
+        report.at_most(f"{stack}: peak memory at 300,000 rows", memory, 1, "GB")
+    report.end()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,28 @@
+"""Printing figures beside their targets."""
+
+import os
+import platform
+import sys
+
+
+class Report:
+    def __init__(self, title: str) -> None:
+        self._missed = 0
+        machine = f"{os.cpu_count()} cores, {platform.machine()}"
+        print(f"{title} ({machine}, Python {platform.python_version()})")
+
+    def figure(self, name: str, value: float, unit: str = "") -> None:
+        print(f"  {name:<62}{value:>10,.3f} {unit}", flush=True)
+
+    def at_most(self, name: str, value: float, target: float, unit: str = "") -> None:
+        self._judge(name, value, unit, f"at most {target:g}", value <= target)
+
+    def at_least(self, name: str, value: float, target: float, unit: str = "") -> None:
+        self._judge(name, value, unit, f"at least {target:g}", value >= target)
+
+    def _judge(self, name: str, value: float, unit: str, target: str, met: bool) -> None:
+        self._missed += not met
+        self.figure(name, value, f"{unit:<3} target {target}: {'met' if met else 'MISSED'}")
+
+    def end(self) -> None:
+        sys.exit(1 if self._missed else 0)

@@ -1,0 +1,97 @@
+"""Each stack, with a real web server, broker and worker."""
+
+import json
+import signal
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+
+from tests.end_to_end.conftest import load_example, site_or_skip
+from tests.examples import SCORES, changed, datapoints, predictions
+from tests.harness.services import eventually
+from tests.harness.site import scored, upload
+
+
+def write_run(site):
+    path = site.folder / "run.json"
+    path.write_text(json.dumps(predictions()))
+    return path
+
+
+def test_real_runs_get_their_official_figures_on_the_boards(any_site, corpus, shroom_2024):
+    splits = [*shroom_2024.glob("val.*"), *shroom_2024.glob("test.*")]
+    any_site.json("import", *splits, "--competition", "shroom", "--open")
+    any_site.serve()
+    cases = [
+        case
+        for case in json.loads((corpus / "expected-scores.json").read_text())
+        if "metrics" in case and case["predictions"].split("/")[-2] in ("a1", "a2", "b1", "b5")
+    ]
+    teams = {name: any_site.participant("shroom", name) for name in ("a1", "a2", "b1", "b5")}
+    for path in dict.fromkeys(corpus / case["predictions"] for case in cases):
+        scored(teams[path.parent.name], upload(teams[path.parent.name], "shroom", path))
+
+    def board(phase, track):
+        rows = (
+            any_site.api().get(f"competitions/shroom/leaderboards/{phase}/{track}").json()["rows"]
+        )
+        return {row["team"]: row for row in rows}
+
+    assert len(cases) == 9
+    for case in cases:
+        row = board(*case["gold"].split("/")[1].split(".")[:2])[case["predictions"].split("/")[-2]]
+        assert row["metrics"] == pytest.approx(case["metrics"], abs=1e-9)
+    aware = board("test", "model-aware")
+    assert aware["a1"]["metrics"]["accuracy"] == aware["a2"]["metrics"]["accuracy"]
+    assert [(row["rank"], team) for team, row in aware.items()] == [(1, "b1"), (2, "a2"), (3, "a1")]
+
+
+def test_simultaneous_uploads_are_all_scored_and_odd_text_is_stored(any_site):
+    load_example(any_site)
+    odd = any_site.folder / "train.model-aware.json"
+    odd.write_text(json.dumps(changed(datapoints(), 0, src="a\0\ud800", **{"n\0": [float("nan")]})))
+    any_site.json("import", odd, "--competition", "task")
+    any_site.serve()
+    client, run = any_site.participant("task", "owls"), write_run(any_site)
+    with ThreadPoolExecutor(10) as pool:
+        submissions = list(
+            pool.map(lambda _: scored(client, upload(client, "task", run)), range(30))
+        )
+    assert [each["entries"][0]["metrics"] for each in submissions] == [pytest.approx(SCORES)] * 30
+    assert (
+        client.get("competitions/task/data/train/model-aware").json()[0]["src"] == "a\ufffd\ufffd"
+    )
+    assert "Traceback" not in any_site.log
+
+
+def test_an_upload_is_taken_while_redis_is_away_and_scored_when_it_is_back(tmp_path):
+    with site_or_skip("postgresql", tmp_path, SHROOM_JOB_SECONDS="6") as site:
+        load_example(site)
+        site.serve()
+        client = site.participant("task", "owls")
+        site.redis.close()
+        accepted = upload(client, "task", write_run(site))
+        assert accepted.json()["status"] == "queued"
+        site.redis.start()
+        assert scored(client, accepted)["entries"][0]["metrics"] == pytest.approx(SCORES)
+
+
+def test_serve_restarts_a_dead_worker_and_leaves_no_process_behind(site):
+    load_example(site)
+    supervisor = psutil.Process(site.serve().pid)
+    client = site.participant("task", "owls")
+    [worker] = [child for child in supervisor.children() if "scoring" in child.cmdline()]
+    for process in [*worker.children(), worker]:
+        process.kill()
+    assert scored(client, upload(client, "task", write_run(site)))["status"] == "scored"
+
+    def alive(process):
+        try:
+            return process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    family = supervisor.children(recursive=True)
+    supervisor.send_signal(signal.SIGKILL if psutil.LINUX else signal.SIGTERM)
+    eventually(lambda: not any(map(alive, family)))

@@ -1,0 +1,18 @@
+"""The real settings, on a throwaway folder and never on a real site's database or broker."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in list(os.environ):
+    if _name in ("DATABASE_URL", "REDIS_URL") or (
+        _name.startswith("SHROOM_") and _name != "SHROOM_CORPUS"
+    ):
+        del os.environ[_name]
+os.environ["SHROOM_DATA_DIR"] = tempfile.mkdtemp(prefix="shroom-tests-")
+atexit.register(shutil.rmtree, os.environ["SHROOM_DATA_DIR"], ignore_errors=True)
+
+from shroom_platform.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

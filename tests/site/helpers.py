@@ -1,0 +1,69 @@
+import json
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from shroom_platform.accounts.actions import add_user, issue_token
+from shroom_platform.datasets.importing import apply_import
+from shroom_platform.datasets.planning import Choices, plan_import
+from shroom_platform.packing import NamedFile
+from shroom_platform.submissions import tasks
+from shroom_platform.submissions.models import Score
+from tests.examples import encoded
+
+OTHER_IDS = [100, 101, 102, 103, 104, 105]
+PAGES = "/competitions/task/"
+API = "/api/v1/competitions/task/"
+
+
+def plan(files, slug="task", **choices):
+    named = [NamedFile(name, encoded(content)) for name, content in files.items()]
+    return plan_import(named, Choices(slug, **choices))
+
+
+def load(files, slug="task", **choices):
+    return apply_import(plan(files, slug, **choices))
+
+
+def run_jobs():
+    """What a worker does. The end-to-end tests use a real one."""
+    for pk in Score.objects.filter(state="waiting").values_list("pk", flat=True):
+        tasks.lifecycle.run(Score, pk, tasks.compute_score)
+
+
+def file(content, name):
+    return SimpleUploadedFile(name, encoded(content))
+
+
+def text(response):
+    return b"".join(response).decode(errors="replace")
+
+
+class Person(Client):
+    """Signed in to the pages, and carrying a token for the API."""
+
+    def __init__(self, name=None, admin=False):
+        self.user = name and add_user(name, admin=admin)
+        super().__init__(
+            headers=name and {"Authorization": f"Bearer {issue_token(self.user, 'test')}"}
+        )
+        if name:
+            self.force_login(self.user)
+
+    def json(self, url):
+        response = self.get(url)
+        assert response.status_code == 200
+        return json.loads(text(response))
+
+    def upload(self, content, name="run.json", slug="task", **fields):
+        url = f"/api/v1/competitions/{slug}/submissions"
+        return self.post(url, {"file": file(content, name), **fields})
+
+    def scored(self, *arguments, **fields):
+        accepted = self.upload(*arguments, **fields)
+        assert accepted.status_code == 201, accepted.json()
+        run_jobs()
+        return self.json(f"/api/v1/submissions/{accepted.json()['id']}")
+
+    def board(self, phase="test", track="model-aware"):
+        return self.json(f"{API}leaderboards/{phase}/{track}")["rows"]
