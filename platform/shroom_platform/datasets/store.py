@@ -1,9 +1,13 @@
 """Writing split versions to the database, and reading them back."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
-from django.db.models import Max
+from django.db import connection
+from django.db.models import Max, Model
 
 from shroom_platform.accounts.models import User
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
@@ -30,23 +34,41 @@ def add_version(
     )
     starts = range(0, len(dataset.items), BATCH)
     for start in tracker(starts, len(starts), f"Saving {split}"):
-        batch = dataset.items[start : start + BATCH]
-        rows = Item.objects.bulk_create(
-            Item(
-                version_id=version.pk,
-                position=position,
-                key=item.key,
-                inputs=item.inputs,
-                extra=item.extra,
-                search_text=_search_text(dataset.kind, item),
-            )
-            for position, item in enumerate(batch, start)
-        )
-        if dataset.has_gold:
-            pairs = zip(rows, batch, strict=True)
-            Gold.objects.bulk_create(Gold(item_id=row.pk, data=item.gold) for row, item in pairs)
+        _store_batch(version, dataset, start)
     split.current = version
     split.save(update_fields=["current"])
+
+
+def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
+    batch = dataset.items[start : start + BATCH]
+    columns = ["version_id", "position", "key", "inputs", "extra", "search_text"]
+    rows = [
+        (version.pk, n, i.key, _json(i.inputs), _json(i.extra), _search_text(dataset.kind, i))
+        for n, i in enumerate(batch, start)
+    ]
+    _insert(Item, columns, rows)
+    if dataset.has_gold:
+        ids = version.items.filter(position__gte=start).values_list("pk", flat=True)
+        gold = [(pk, _json(item.gold)) for pk, item in zip(ids, batch, strict=True)]
+        _insert(Gold, ["item_id", "data"], gold)
+
+
+def _insert(model: type[Model], columns: list[str], rows: Sequence[tuple[Any, ...]]) -> None:
+    """Several times as fast as `bulk_create`, which matters because uploads wait meanwhile."""
+    table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql":
+            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                for row in rows:
+                    copy.write_row(row)
+        else:
+            cursor.executemany(
+                f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows
+            )
+
+
+def _json(value: Fields | None) -> str | None:
+    return None if value is None else json.dumps(value)
 
 
 def _search_text(kind: Kind, item: Datapoint) -> str:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
 _STEP[list(b"]}")] = -1
 _CHUNK = 1 << 20
+_LARGE = 1 << 22
+_SHORT = 40
 _START = re.compile(r"""\s*(\{|\[\s*([\[\]{"'\d-]|$))""")
 
 
@@ -24,16 +27,30 @@ def looks_like_json(text: str) -> bool:
 
 def read_json(text: str, name: str, limits: Limits) -> Table:
     _check_nesting(text, limits)
+    hook = _share_repeats if len(text) > _LARGE else None
+    decoder = json.JSONDecoder(strict=False, object_hook=hook)
     try:
-        document = json.loads(text, strict=False)
+        document = decoder.decode(text)
     except json.JSONDecodeError as error:
         if re.match(r"\s*\{[^\r\n]+[\r\n]\s*\{", text):
-            return _read_lines(text, name, limits)
+            return _read_lines(text, name, limits, decoder)
         where = f"line {error.lineno}, column {error.colno}"
         raise refusal("syntax", f"Broken JSON at {where}: {_cause(error)}.") from None
     except (ValueError, RecursionError):
         raise refusal("syntax", "Broken JSON: a value is too long or too deep to read.") from None
     return _table(name, _records(document), None, limits)
+
+
+def _share_repeats(row: Row) -> Row:
+    """Keep one copy of each field name, label and vote, to save memory in a large file."""
+
+    def shared(value: Any) -> Any:
+        return sys.intern(value) if type(value) is str and len(value) < _SHORT else value
+
+    return {
+        sys.intern(name): [shared(part) for part in value] if type(value) is list else shared(value)
+        for name, value in row.items()
+    }
 
 
 def _check_nesting(text: str, limits: Limits) -> None:
@@ -60,7 +77,7 @@ def _cause(error: json.JSONDecodeError) -> str:
     return f"{error.msg.lower()} at {quote(rest.splitlines()[0])}"
 
 
-def _read_lines(text: str, name: str, limits: Limits) -> Table:
+def _read_lines(text: str, name: str, limits: Limits, decoder: json.JSONDecoder) -> Table:
     findings = Findings()
     records, lines = [], []
     # Not splitlines(): U+2028 and its like may stand inside a string.
@@ -68,9 +85,7 @@ def _read_lines(text: str, name: str, limits: Limits) -> Table:
         if not line.strip():
             continue
         try:
-            records.append(
-                json.loads(line.strip().lstrip("\ufeff").removesuffix(","), strict=False)
-            )
+            records.append(decoder.decode(line.strip().lstrip("\ufeff").removesuffix(",")))
             lines.append(number)
         except (ValueError, RecursionError) as error:
             cause = _cause(error) if isinstance(error, json.JSONDecodeError) else "too long a value"

@@ -38,7 +38,9 @@ def read_gold(table: Table, findings: Findings) -> Iterator[Fields] | None:
     }
     if all(is_blank(value) or value == [] for column in columns.values() for value in column):
         return None
-    return (_Row(table, index, findings).gold(columns) for index in range(len(table.rows)))
+    rows = (_Row(table, index, findings).gold(columns) for index in range(len(table.rows)))
+    alike: dict[str, Fields] = {}  # five votes have few patterns, so rows can share their gold
+    return (alike.setdefault(repr(gold), gold) for gold in rows)
 
 
 @dataclass
