@@ -1,14 +1,17 @@
 """Which row of a predictions file answers which datapoint."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
 from shroom_scoring.datasets import Dataset
 from shroom_scoring.files.cells import is_blank, storable_text, to_id
-from shroom_scoring.files.table import INDEX, Table
+from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.ids import Id, read_ids
-from shroom_scoring.problems import Findings, shorten
+from shroom_scoring.problems import Findings, quote, shorten
+
+_INDEX_NAME = re.compile(r"index|idx|level_0|row|unnamed: \d+", re.IGNORECASE)
 
 Order = list[int]
 """For each datapoint, the index of its row."""
@@ -31,6 +34,9 @@ def match_rows(
     order = _position_order(table, findings)
     if texts.show_another_order(order):
         return texts.match(predictions, findings)
+    if texts.given and texts.overlap() < 0.1:
+        note = findings.fault if dataset.has_ids else findings.warn  # as the official scorer would
+        note("other-texts", "Almost none of its outputs are this split's. Is it for another one?")
     if dataset.has_ids:
         findings.warn("by-position", "The file has no ids, so its rows were matched by position.")
     elif table.find("id") and not _counts_up([to_id(value) for value in table.column("id")]):
@@ -40,14 +46,13 @@ def match_rows(
 
 def fit(table: Table, dataset: Dataset) -> float:
     """From 0 to 1, how well a file's ids, or else its row count, suit a dataset."""
-    keys = {str(key) for value in table.column("id") if (key := to_id(value)) is not None}
+    ids = table.column("id") if table.find("id") else _index_as_ids(table, dataset) or []
+    keys = {str(key) for value in ids if (key := to_id(value)) is not None}
     if keys and dataset.has_ids:
         shared = len(keys & dataset.positions.keys())
         return shared / (len(keys) + len(dataset.items) - shared)
     if len(table.rows) != len(dataset.items):
         return 0.0
-    if dataset.has_ids and _index_as_ids(table, dataset):
-        return 1.0
     # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
     return 0.8 + 0.1 * _Texts(table, dataset).overlap()
 
@@ -67,7 +72,18 @@ def _by_id(
 
 
 def _counts_up(values: list[Id | None]) -> bool:
-    return any(values == list(range(start, start + len(values))) for start in (0, 1))
+    start = values[0]
+    return isinstance(start, int) and values == list(range(start, start + len(values)))
+
+
+def _numbering(values: list[Id | None]) -> Order | None:
+    """The order that values give, if they number the rows from 0 or 1."""
+    rows = {value: row for row, value in enumerate(values)}
+    for start in (0, 1):
+        numbers = range(start, start + len(values))
+        if rows.keys() == set(numbers):
+            return [rows[number] for number in numbers]
+    return None
 
 
 def _index(table: Table) -> list[Id | None]:
@@ -75,21 +91,27 @@ def _index(table: Table) -> list[Id | None]:
 
 
 def _index_as_ids(table: Table, dataset: Dataset) -> list[Id | None] | None:
-    """An unnamed index that holds just the split's ids, as after pandas' `set_index("id")`."""
+    """An unnamed index that does more than count rows, as after pandas' `set_index("id")`."""
     index = _index(table)
-    same = len(index) == len(dataset.items) and set(map(str, index)) == dataset.positions.keys()
-    return index if same and not _counts_up(index) else None
+    if None in index or len(set(index)) < len(index) or _counts_up(index):
+        return None
+    return (
+        index if set(map(str, index)) == dataset.positions.keys() or not _numbering(index) else None
+    )
 
 
 def _position_order(table: Table, findings: Findings) -> Order:
-    """The file's order, unless an index column numbers the rows from 0 in another one."""
-    order = list(range(len(table.rows)))
-    index = _index(table)
-    if index == order or set(index) != set(order):
+    """The file's order, unless its index numbers the rows in another one."""
+    as_written = list(range(len(table.rows)))
+    if (order := _numbering(_index(table))) and order != as_written:
+        findings.warn("by-index", "The rows were put in the order of the file's index column.")
         return order
-    findings.warn("by-index", "The rows were put in the order of the file's index column.")
-    rows = {position: row for row, position in enumerate(index)}
-    return [rows[position] for position in order]
+    # The official scorer ignores named fields, so one that looks like an old index only warns.
+    for name in filter(_INDEX_NAME.fullmatch, table.fields):
+        if _numbering([to_id(value) for value in table.column(name)]) not in (None, as_written):
+            text = f"{quote(name)} suggests that the rows were reordered. Sort by it if so"
+            findings.warn("maybe-reordered", f"{text}: they were matched by position.")
+    return as_written
 
 
 def _plain(value: object) -> str:
@@ -110,8 +132,10 @@ class _Texts:
         self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
 
     def overlap(self) -> float:
-        outputs = {texts[0] for texts in self.wanted}
-        return sum(texts[0] in outputs for texts in self.given) / max(len(self.given), 1)
+        outputs = {plain_name(texts[0]) for texts in self.wanted}
+        return sum(plain_name(texts[0]) in outputs for texts in self.given) / max(
+            len(self.given), 1
+        )
 
     def show_another_order(self, order: Order) -> bool:
         """True if a row carries another datapoint's texts. Merely edited texts show nothing."""

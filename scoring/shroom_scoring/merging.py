@@ -1,5 +1,7 @@
 """Inputs and gold may arrive in separate files, in either order."""
 
+from dataclasses import replace
+
 from shroom_scoring.datasets import Datapoint, Dataset, Fields
 from shroom_scoring.problems import Findings, quote, shorten
 
@@ -8,6 +10,7 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
     """Join a file to a split by key: gold keeps the inputs there, and new inputs keep the gold."""
     if not _same_items(old, new, findings):
         return old
+    _guard_against_slips(old, new, findings)
     keeps_inputs = new.has_gold and old.has_texts
     outcome = "the loaded text is kept" if keeps_inputs else "the file's text replaces it"
     items = []
@@ -25,6 +28,38 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
         extra = (stored.extra or {}) | (given.extra or {})
         items.append(Datapoint(stored.key, inputs, given.gold or stored.gold, extra or None))
     return Dataset(old.kind, items)
+
+
+def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None:
+    """Predictions are named like gold, and a file with shifted ids still has all the ids."""
+    kind = old.kind
+    pairs = [(stored, new.items[new.positions[stored.key]]) for stored in old.items]
+    if any(
+        a.gold and b.gold and kind.votes_field in a.gold.keys() - b.gold.keys() for a, b in pairs
+    ):
+        text = "Its labels lack the votes that the loaded gold has. Is it a predictions file?"
+        findings.fault(
+            "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
+        )
+    others = sum(kind.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
+    if 2 * others > len(pairs):
+        text = (
+            f"{others:,} of its {len(pairs):,} outputs differ from those loaded under the same ids."
+        )
+        findings.fault(
+            "other-items", f"{text} It can only replace the split.", options=("replace",)
+        )
+
+
+def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
+    """Without ids, a corrected text would be a new datapoint. Among few changes, it stays itself."""
+    if old.has_ids or new.has_ids or len(old.items) != len(new.items):
+        return new
+    moved = [(a, b) for a, b in zip(old.items, new.items, strict=True) if a.key != b.key]
+    if 2 * len(moved) >= len(old.items) or any(b.key in old.positions for _, b in moved):
+        return new
+    items = [replace(b, key=a.key) for a, b in zip(old.items, new.items, strict=True)]
+    return Dataset(new.kind, items)
 
 
 def _differing(first: Fields, second: Fields) -> list[str]:

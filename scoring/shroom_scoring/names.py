@@ -28,6 +28,11 @@ def official_name(name: str) -> tuple[str | None, str | None]:
     return found["split"], f"model-{found['track']}"
 
 
+def usual_spelling(slug: str, usual: Iterable[str]) -> str:
+    """`model-aware` for `aware`, if that is among the usual slugs."""
+    return next((each for each in usual if slug in _ALSO_WRITTEN.get(each, ())), slug)
+
+
 def mentioned(name: str, slugs: Iterable[str]) -> set[str]:
     """The `slugs` that a file's name mentions, or else its nearest folder or archive that does."""
     slugs = set(slugs)

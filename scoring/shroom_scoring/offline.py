@@ -12,7 +12,7 @@ from shroom_scoring.loading import load_datasets
 from shroom_scoring.predictions import Predictions, evaluate, prediction_tables, read_predictions
 from shroom_scoring.problems import Findings, Problem, refusal
 from shroom_scoring.results import Result
-from shroom_scoring.routing import best_pairs
+from shroom_scoring.routing import pair_files
 
 File = str | os.PathLike[str]
 
@@ -27,13 +27,19 @@ def score(
 ) -> Result:
     """Score a predictions file against a labelled file. Raises `Refused` with every fault."""
     choice = FieldChoice(label_field, probability_field)
-    dataset, predicted, warnings = _read(Path(predictions), Path(gold), choice, limits, True)
+    checked, findings = _read(Path(predictions), Path(gold), choice, limits, with_gold=True)
+    if len(checked) > 1:
+        text = (
+            "It has predictions for several splits of the gold. Name one split's file as the gold."
+        )
+        raise refusal("which-split", text, file=Path(predictions).name)
+    [(dataset, predicted)] = checked
     labels = {item.key: item.gold for item in dataset.items if item.gold is not None}
     if not labels:
         text = "It has no labels to score against. Without them, a file can only be validated."
         raise refusal("no-gold", text, file=Path(gold).name)
     result = evaluate(dataset.kind, labels, predicted, dataset.content_hash)
-    return replace(result, warnings=warnings + result.warnings)
+    return replace(result, warnings=findings.warnings + result.warnings)
 
 
 def validate(
@@ -46,12 +52,12 @@ def validate(
 ) -> tuple[Problem, ...]:
     """Check a predictions file against a split's inputs. Returns warnings, or raises `Refused`."""
     choice = FieldChoice(label_field, probability_field)
-    return _read(Path(predictions), Path(data), choice, limits, False)[2]
+    return _read(Path(predictions), Path(data), choice, limits, with_gold=False)[1].warnings
 
 
 def _read(
-    predictions: Path, data: Path, choice: FieldChoice, limits: Limits | None, with_gold: bool
-) -> tuple[Dataset, Predictions, tuple[Problem, ...]]:
+    predictions: Path, data: Path, choice: FieldChoice, limits: Limits | None, *, with_gold: bool
+) -> tuple[list[tuple[Dataset, Predictions]], Findings]:
     limits = limits or Limits.from_environment()
     about_data = Findings()  # its warnings are for whoever made the dataset
     datasets = load_datasets(read_bytes(data), data.name, limits, about_data, with_gold=with_gold)
@@ -61,13 +67,9 @@ def _read(
     kind = datasets[0][1].kind
     content = read_bytes(predictions)
     tables = prediction_tables(content, predictions.name, kind, choice, limits, findings)
+    pairs = pair_files(tables, datasets) if tables else []
+    checked = [(dataset, read_predictions(t, dataset, choice, findings)) for t, dataset in pairs]
     findings.refuse_if_faulty()
-    pairs = best_pairs(tables, datasets)
-    if len(pairs) > 1:
-        names = ", ".join(dict.fromkeys(table.name for table, _ in pairs))
-        text = f"Can't tell which of {names} goes with which split of {data.name}."
-        raise refusal("which-split", f"{text} Unpack the archive and name single files.")
-    table, dataset = pairs[0]
-    predicted = read_predictions(table, dataset, choice, findings)
-    findings.refuse_if_faulty()
-    return dataset, predicted, findings.warnings
+    for name in () if with_gold else {t.name for t in tables} - {t.name for t, _ in pairs}:
+        findings.about(name).warn("ignored", f"Not checked, as it isn't for {data.name}.")
+    return checked, findings

@@ -30,6 +30,12 @@ def listing(names: Iterable[str], most: int = 20) -> str:
     return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
 
 
+def advice(options: Iterable[str]) -> str:
+    """The end of a message, which names the command-line options that settle it."""
+    flags = " or ".join("--" + option.replace("_", "-") for option in options)
+    return f" Use {flags}." if flags else ""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Problem:
     """One fault or warning, with the first few places where it occurs."""
@@ -56,8 +62,7 @@ class Problem:
     @property
     def message(self) -> str:
         """The problem in words, with the command-line options that settle it."""
-        flags = " or ".join("--" + option.replace("_", "-") for option in self.options)
-        return f"{self.description} Use {flags}." if flags else self.description
+        return self.description + advice(self.options)
 
     def as_dict(self) -> dict[str, Any]:
         return {

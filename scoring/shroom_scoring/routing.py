@@ -7,7 +7,7 @@ from shroom_scoring.datasets import Dataset
 from shroom_scoring.files.table import Table
 from shroom_scoring.matching import fit
 from shroom_scoring.names import mentioned, official_name
-from shroom_scoring.problems import Findings
+from shroom_scoring.problems import Findings, refusal
 
 LIKELY = 0.5
 """The least `fit` at which a file is taken to be meant for a split."""
@@ -60,6 +60,8 @@ def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
         best = max(*fits.values(), LIKELY)
         open_ones = [target for target in pool if target.is_open]
         pool = [target for target in pool if fits[target] == best]
+        # A word in a name, as in `trial-7.json`, yields to ids that fit elsewhere.
+        pool = pool or [target for target in targets if fit(table, target.dataset) == 1]
         if not pool and len(open_ones) == 1:
             return open_ones
     return [target for target in pool if target.is_open] or pool[:1]
@@ -110,15 +112,26 @@ def _point_to_better_target(
             return
 
 
-def best_pairs(
+def pair_files(
     tables: Sequence[Table], datasets: Sequence[tuple[str, Dataset]]
 ) -> list[tuple[Table, Dataset]]:
-    """Offline, where either side may be a zip: the pairs that agree best by name, then by rows."""
+    """Offline, where either side may be a zip. Files agree by their names first, then their rows.
+
+    A single dataset gets the table that suits it best. Otherwise each table gets its dataset.
+    """
 
     def merit(table: Table, name: str, dataset: Dataset) -> tuple[int, float]:
         agreement = sum(bool(mentioned(table.name, [s])) for s in official_name(name) if s)
         return agreement, fit(table, dataset)
 
-    merits = [(merit(t, name, d), t, d) for t in tables for name, d in datasets]
-    best = max(value for value, _, _ in merits)
-    return [(table, dataset) for value, table, dataset in merits if value == best]
+    pairs = []
+    for rivals in [tables] if len(datasets) == 1 else [[table] for table in tables]:
+        merits = [(merit(t, name, d), t, name, d) for t in rivals for name, d in datasets]
+        best = max(each[0] for each in merits)
+        winners = [each[1:] for each in merits if each[0] == best]
+        if len(winners) > 1:
+            ways = " or ".join(f"{table.name} with {name}" for table, name, _ in winners[:4])
+            text = f"Can't tell which files go together: {ways}. Unpack and name single files."
+            raise refusal("which-split", text)
+        pairs.append((winners[0][0], winners[0][2]))
+    return pairs

@@ -93,6 +93,9 @@ def test_an_admin_previews_an_import_and_saves_it(site, page):
     press(page, "Preview")
     expect(page.locator("#outcome")).to_contain_text("Hallucination: 3 (50%)")
     expect(page.locator("#outcome")).to_contain_text("names no checkpoints")
+    page.get_by_label("Competition").fill("another-name")
+    expect(page.locator("#outcome")).to_be_empty()
+    press(page, "Preview")
     assert site.api().get("competitions").json() == {"competitions": []}
     press(page, "Save")
     expect(page.get_by_role("status")).to_have_text("Imported release.zip.")

@@ -63,6 +63,7 @@ FORMS = {
     "quoted decimal commas": lambda rows: delimited(decimal_commas(rows)),
     "excel's separator line": lambda rows: "sep=;\r\n" + delimited(rows, ";", "\r\n"),
     "index column": lambda rows: pd.DataFrame(rows).to_csv(),
+    "r's row names": lambda rows: pd.DataFrame(rows, range(1, len(rows) + 1)).to_csv(sep="\t")[1:],
     "title row": lambda rows: "Our run, final, 2024\n\n" + delimited(rows),
     "empty rows": lambda rows: delimited(rows).replace("\n", "\n,,\n\n"),
     "empty columns": lambda rows: delimited(rows).replace("\n", ",,\n"),

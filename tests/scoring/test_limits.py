@@ -1,4 +1,5 @@
 import gzip
+import itertools
 
 import pytest
 
@@ -29,7 +30,7 @@ def nested(value, depth, wrap):
         (lines(GOOD * 2), "limit of 6 rows"),
         (delimited(GOOD * 2), "limit of 6 rows"),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_input_past_a_limit_is_refused(problems, content, words):
     [problem] = problems(content, limits=SMALL)

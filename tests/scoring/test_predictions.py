@@ -1,6 +1,7 @@
 import pandas as pd
 import pytest
 
+from shroom_scoring import Refused, validate
 from tests.examples import (
     IDS,
     NO,
@@ -15,7 +16,7 @@ from tests.examples import (
     without,
     zipped,
 )
-from tests.scoring.forms import delimited, mapped
+from tests.scoring.forms import delimited, lines, mapped
 
 GOOD = predictions()
 
@@ -176,6 +177,43 @@ def test_copied_gold_is_refused_naming_both_fields(problems, rows):
 )
 def test_choosing_one_field_never_scores_the_other_copied_one(score, options, expected):
     assert score(copied_gold(), **options).metrics == pytest.approx(expected)
+
+
+def test_a_derived_value_names_the_fields_that_might_hold_it(score):
+    [warning] = score([{"id": r["id"], "guess": r["label"], P: r[P]} for r in GOOD]).warnings
+    assert warning.message.endswith('If one of "guess" holds it, pick that. Use --label-field.')
+
+
+def test_a_broken_line_hides_no_other_fault(problems):
+    content = lines(changed(GOOD, 0, label="?")[:5]) + "{nope}"
+    assert codes(problems(content)) == ["syntax", "bad-label", "missing-id"]
+
+
+def test_an_index_from_one_gives_the_order_and_a_named_one_a_warning(score):
+    frame = pd.DataFrame(predictions(None), index=range(1, 7))[::-1]
+    assert score(frame.to_csv(), datapoints(None)).metrics == pytest.approx(SCORES)
+    for content in (frame.to_json(orient="table"), frame.reset_index().to_csv()):
+        assert codes(score(content, datapoints(None)).warnings) == ["maybe-reordered"]
+
+
+def test_keys_that_are_not_the_splits_ids_are_not_matched_by_position(problems):
+    keyed = dict(zip([*IDS[:5], 77], predictions(None), strict=True))
+    assert codes(problems(keyed)) == ["unknown-id", "missing-id"]
+
+
+def test_another_splits_outputs_are_not_matched_by_position(problems):
+    assert codes(problems(with_texts(datapoints(hyp="Else")))) == ["other-texts"]
+
+
+def test_validating_a_zip_checks_each_of_its_files(tmp_path):
+    names, others = ("test.model-aware.json", "test.model-agnostic.json"), range(50, 56)
+    data, run = tmp_path / "data.zip", tmp_path / "run.zip"
+    data.write_bytes(zipped({names[0]: datapoints(), names[1]: datapoints(others)}))
+    run.write_bytes(zipped({names[0]: GOOD, names[1]: predictions(others)}))
+    assert validate(run, data) == ()
+    run.write_bytes(zipped({names[0]: GOOD, names[1]: predictions(others)[1:]}))
+    with pytest.raises(Refused, match=r"agnostic\.json: Missing ids"):
+        validate(run, data)
 
 
 def test_a_chosen_field_must_exist(problems):

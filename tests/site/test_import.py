@@ -81,6 +81,34 @@ def test_a_bad_file_names_its_fault_and_changes_nothing(files, words):
     assert (Split.objects.count(), Item.objects.count()) == (1, 6)
 
 
+def test_predictions_or_shifted_ids_do_not_overwrite_the_gold():
+    load({NAME: datapoints()})
+    for content, words in (
+        (predictions(), "predictions file"),
+        (datapoints(IDS[::-1]), "outputs differ"),
+    ):
+        with pytest.raises(Refused, match=words):
+            load({NAME: content})
+
+
+def test_a_typo_can_be_corrected_in_a_split_that_has_uploads_but_no_ids(cast):
+    before = cast.owner.scored(predictions(None)[:4])["entries"][0]["metrics"]
+    files = {"val.model-agnostic.json": changed(datapoints(None, [0, 1, 4, 5]), 1, hyp="Mended")}
+    load(files, replace=True)
+    run_jobs()
+    assert stored("val", "model-agnostic").items[1].inputs["hyp"] == "Mended"
+    assert cast.owner.board("val", "model-agnostic")[0]["metrics"] == before
+    assert not plan(files).changes_anything
+
+
+def test_a_track_may_be_given_by_its_short_name():
+    assert plan({"test.json": INPUTS}, track="aware").splits[0].track == "model-aware"
+    assert codes(plan({NAME: INPUTS}, track="other").warnings) == [
+        "other-track",
+        "hidden-checkpoints",
+    ]
+
+
 def test_a_plan_is_not_applied_over_someone_elses_import():
     load({NAME: INPUTS})
     late = plan({"val.model-aware.json": datapoints(), NAME: datapoints()})

@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from shroom_platform.competitions.actions import close_phase
@@ -19,6 +21,7 @@ def boards(submission):
     ("content", "name", "fields", "expected"),
     [
         (AWARE, "anything", {}, ["test/model-aware"]),
+        (AWARE, "tuned-on-val.json", {}, ["test/model-aware"]),
         (AGNOSTIC, "test_run.txt", {}, ["test/model-agnostic"]),
         (predictions(None)[:4], "out.json", {}, ["val/model-agnostic"]),
         (predictions(None), "test.model-agnostic.json", {}, ["test/model-agnostic"]),
@@ -38,7 +41,7 @@ def boards(submission):
             ["test/model-agnostic", "test/model-aware"],
         ),
     ],
-    ids=range(9),
+    ids=itertools.count(),
 )
 def test_the_board_comes_from_the_choice_else_the_name_else_the_rows(
     cast, content, name, fields, expected
@@ -72,7 +75,7 @@ def test_the_board_comes_from_the_choice_else_the_name_else_the_rows(
         (AWARE, "run.json", {"system": "a\0"}, "system: Null characters"),
         ("", "run.json", {}, "no rows"),
     ],
-    ids=range(11),
+    ids=itertools.count(),
 )
 def test_a_refused_upload_says_why_and_stores_nothing(cast, content, name, fields, words):
     response = cast.owner.upload(content, name, **fields)
@@ -117,6 +120,17 @@ def test_the_history_has_each_upload_with_its_warnings_and_its_very_bytes(cast):
     response = cast.teammate.get(f"/submissions/{submission['id']}/file")
     assert b"".join(response) == content.encode()
     assert response["Content-Disposition"].startswith("attachment; filename*=utf-8''r%C3%A9%22")
+
+
+def test_the_page_offers_the_picker_after_a_score_from_derived_values(cast):
+    rows = [{"id": row["id"], "label": row["label"], "prob": row[P]} for row in AWARE]
+    page = text(
+        cast.owner.post(
+            PAGES + "submit/", {"file": file(rows, "a")}, headers={"HX-Request": "true"}
+        )
+    )
+    assert '<option value="prob">' in page
+    assert "--probability-field" not in page
 
 
 def test_the_page_takes_two_files_without_javascript(cast):

@@ -15,8 +15,8 @@ from shroom_platform.packing import NamedFile
 from shroom_scoring.datasets import Dataset
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.loading import Tracker, load_datasets, untracked
-from shroom_scoring.merging import merge
-from shroom_scoring.names import official_name
+from shroom_scoring.merging import merge, with_keys_of
+from shroom_scoring.names import official_name, usual_spelling
 from shroom_scoring.problems import Findings, Problem, printable, quote
 
 PUBLIC_GOLD = ("trial", "val")
@@ -91,7 +91,9 @@ class SplitPlan:
             risk = f" {PROBING_RISK}" if self.gold == "hidden" else ""
             return f"Its phase is open: participants can download it and upload predictions.{risk}"
         if self.releases_early or any(phase.state == "closed" for phase in self.phases):
-            return "Participants can download it."
+            drafted = self.needs_phase or any(phase.is_draft for phase in self.phases)
+            draft = f" Its phase is a draft until you open it. {PROBING_RISK}" if drafted else ""
+            return f"Participants can download it.{draft}"
         if self.dataset.has_gold:
             return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
@@ -176,7 +178,9 @@ class _Planner:
             findings.fault("which-split", text, options=("split",))
             return
         _check_slug(slug, "split", findings)
-        track = self.choices.track or named_track
+        track = usual_spelling(self.choices.track, self.kind.tracks) or named_track
+        if named_track not in (None, track):
+            findings.warn("other-track", f"Its name says {named_track}, but it goes to {track}.")
         for each in [track] if track else self._tracks_for(slug, findings):
             self._add_to(slug, each, name, dataset, findings)
 
@@ -198,12 +202,10 @@ class _Planner:
         if plan := self.plans.get((slug, track)):
             plan.dataset = merge(plan.dataset, new, findings)
         else:
-            if (
-                stored
-                and stored.version.content_hash != new.content_hash
-                and not self.choices.replace
-            ):
-                new = merge(store.whole_dataset(stored), new, findings)
+            if stored and stored.version.content_hash != new.content_hash:
+                old = store.whole_dataset(stored)
+                new = with_keys_of(old, new)
+                new = new if self.choices.replace else merge(old, new, findings)
             phases = [phase for phase in self.phases if phase.split_slug == slug]
             plan = SplitPlan(slug, track, stored, new, phases=phases, open=self.choices.open)
             self.plans[slug, track] = plan
@@ -213,10 +215,20 @@ class _Planner:
 def _check_result(plan: SplitPlan, findings: Findings) -> None:
     dataset, kind, stored = plan.dataset, plan.dataset.kind, plan.stored
     aware = stored.track.is_model_aware if stored else kind.is_model_aware(plan.track)
-    if not dataset.has_texts:
+    if not dataset.has_texts and not dataset.has_ids:
+        findings.fault("no-texts", "It has neither texts nor ids, so its gold belongs to nothing.")
+    elif not dataset.has_texts:
         findings.warn("no-texts", "It has gold but no texts yet. Load its inputs next.")
     elif aware and not any(item.inputs.get(kind.checkpoint_field) for item in dataset.items):
         findings.warn("no-checkpoints", "This model-aware split names no checkpoints.")
+    elif (
+        not aware
+        and plan.track not in kind.tracks
+        and kind.checkpoint_field in dataset.items[0].inputs
+    ):
+        findings.warn(
+            "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
+        )
     if stored and plan.outcome == "updated" and stored.entries.exists():
         if dataset.positions.keys() - store.inputs_of(stored).positions.keys():
             text = (

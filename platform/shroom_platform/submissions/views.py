@@ -1,5 +1,6 @@
 """Uploading, and looking back at uploads."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -39,12 +40,20 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     if form.is_bound:
         try:
             submission = submit(request.user, competition, form.sending(timezone.now()))
-            return _card(request, submission) if is_htmx(request) else redirect(submission)
+            if not is_htmx(request):
+                return redirect(submission)
+            doubts = [warning["fields"] for warning in submission.file_warnings]
+            context |= _card_context(submission) | {"fields": _merged(doubts)}
         except Refused as refused:
-            context |= {"problems": refused.problems, "fields": _fields_to_offer(refused, form)}
+            # Fields that were picked stay on offer, so that they hold for the next try.
+            picked = [
+                form.cleaned_data.get(name, "") for name in ("label_field", "probability_field")
+            ]
+            fields = _merged(problem.fields for problem in refused.problems) or _merged([picked])
+            context |= {"problems": refused.problems, "fields": fields}
             status = status_of(refused)
         if is_htmx(request):
-            return render(request, "submissions/_refusal.html", context, status=status)
+            return render(request, "submissions/_outcome.html", context, status=status)
     boards = [b for b in lookups.boards(request.user, competition) if b.phase.state == "open"]
     context |= {
         "phases": list(dict.fromkeys(board.phase.slug for board in boards)),
@@ -53,15 +62,8 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     return competition_page(request, competition, "submissions/upload.html", context, status)
 
 
-def _fields_to_offer(refused: Refused, form: UploadForm) -> list[str]:
-    """The file's fields where they are in doubt, or else those already picked, to keep them."""
-    in_doubt = [name for problem in refused.problems for name in problem.fields]
-    picked = [form.cleaned_data.get(name) for name in ("label_field", "probability_field")]
-    return list(dict.fromkeys(in_doubt or filter(None, picked)))
-
-
-def _card(request: UserRequest, submission: Submission) -> HttpResponse:
-    return render(request, "submissions/_card.html", _card_context(submission))
+def _merged(lists: Iterable[Iterable[str]]) -> list[str]:
+    return list(dict.fromkeys(name for names in lists for name in names if name))
 
 
 def _card_context(submission: Submission) -> dict[str, Any]:
@@ -78,7 +80,7 @@ def _card_context(submission: Submission) -> dict[str, Any]:
 def submission(request: UserRequest, pk: int) -> HttpResponse:
     found = lookups.submission(request.user, pk)
     if is_htmx(request):
-        return _card(request, found)
+        return render(request, "submissions/_card.html", _card_context(found))
     template = "submissions/submission.html"
     return competition_page(request, found.team.competition, template, _card_context(found))
 

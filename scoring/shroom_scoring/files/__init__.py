@@ -42,7 +42,11 @@ def read_tables(
     for member in members:
         vital = len(members) == 1 or bool(_DATA_NAME.search(member.name.rpartition("/")[2]))
         with _reporting(member.name, findings, vital=vital):
-            tables += _read_member(member, expected, limits, findings.about(member.name))
+            for table in _read_member(member, expected, limits, findings.about(member.name)):
+                if table.faults and not vital:
+                    raise Refused(*table.faults)
+                findings.fault.extend(replace(fault, file=table.name) for fault in table.faults)
+                tables.append(table)
     if not tables and not findings.fault.gathered():
         findings.about(name).fault("empty", "No file in it could be read as a table.")
     return tables

@@ -61,6 +61,8 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
         raise refusal("header", "No header row: add a first line that names the columns.")
     header_cells = top[header.position][1]
     names = _column_names(header_cells)
+    if _has_row_names(top[header.position + 1 :], len(header_cells)):
+        names = [INDEX, *names]
 
     findings = Findings()
     rows, numbers = [], []
@@ -73,8 +75,16 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
         rows.append({k: v for k, v in zip(names, cells, strict=False) if k is not None})
         numbers.append(number)
         limits.check_rows(len(rows))
-    findings.refuse_if_faulty()
-    return Table(name, rows, numbers)
+    return Table(name, rows, numbers, findings.fault.gathered())
+
+
+def _has_row_names(lines: Sequence[Line], width: int) -> bool:
+    """R numbers the rows without giving that column a place in the header."""
+    numbered = all(
+        len(c) == width + 1 and c[0] == str(n) for n, (_, c) in enumerate(lines, start=1)
+    )
+    # Unquoted decimal commas add a cell too, but one of digits alone.
+    return numbered and not all(str(cells[-1]).isdigit() or not cells[-1] for _, cells in lines)
 
 
 def _is_comment(cells: Sequence[Any], names: Sequence[str | None]) -> bool:
@@ -87,7 +97,7 @@ def _column_names(cells: Sequence[Any]) -> list[str | None]:
     names: list[str | None] = []
     for cell in cells:
         name = INDEX if is_blank(cell) else str(cell).strip()
-        if re.fullmatch(r"Unnamed: \d+", name):
+        if not names and re.fullmatch(r"Unnamed: \d+", name):
             name = INDEX
         if name and name in names:
             raise refusal("header", f"Two columns are named {quote(name)}. Rename or remove one.")

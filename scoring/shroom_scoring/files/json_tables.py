@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -91,8 +92,9 @@ def _read_lines(text: str, name: str, limits: Limits, decoder: json.JSONDecoder)
             cause = _cause(error) if isinstance(error, json.JSONDecodeError) else "too long a value"
             findings.fault("syntax", "Lines that are not JSON", f"line {number} ({cause})")
         limits.check_rows(len(records))
-    findings.refuse_if_faulty()
-    return _table(name, records, lines, limits)
+    if not records:
+        findings.refuse_if_faulty()
+    return replace(_table(name, records, lines, limits), faults=findings.fault.gathered())
 
 
 def _table(name: str, records: list[Any], lines: list[int] | None, limits: Limits) -> Table:

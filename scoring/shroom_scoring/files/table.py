@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from shroom_scoring.problems import Problem
+
 Row = dict[str, Any]
 
 INDEX = ""
@@ -24,6 +26,8 @@ class Table:
     rows: list[Row]
     lines: Sequence[int] | None = None
     """Each row's line in a text file or sheet."""
+    faults: tuple[Problem, ...] = ()
+    """Of lines that couldn't be read. The rest are still checked."""
 
     @cached_property
     def fields(self) -> tuple[str, ...]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
 from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.table import Table
 from shroom_scoring.metrics import Metric
@@ -48,6 +49,10 @@ class Kind(ABC):
     text_fields: tuple[str, ...]
     output_field: str
     checkpoint_field: str
+    votes_field: str
+    """The part of the gold that holds the annotators' own judgements."""
+    is_calibrated: bool = False
+    """Whether baselines are fitted on a labelled split."""
 
     @abstractmethod
     def is_model_aware(self, track: str) -> bool:
@@ -82,6 +87,14 @@ class Kind(ABC):
     @abstractmethod
     def present(self, inputs: Fields, gold: Fields | None) -> Fields:
         """A datapoint as the kind's template needs it."""
+
+    @abstractmethod
+    def example(self, key: str, inputs: Fields) -> Example:
+        """A datapoint as detectors read it."""
+
+    @abstractmethod
+    def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
+        """Turn a detector's scores into the rows of a predictions file."""
 
     def public_inputs(self, inputs: Fields, *, model_aware: bool) -> Fields:
         """The allowed fields only, in the kind's order."""

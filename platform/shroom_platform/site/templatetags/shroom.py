@@ -15,6 +15,7 @@ from markdown_it import MarkdownIt
 
 from shroom_platform import permissions
 from shroom_platform.display import format_metric
+from shroom_scoring.problems import Problem, advice
 
 register = template.Library()
 register.filter("metric", format_metric)
@@ -72,6 +73,14 @@ def tab(context: template.RequestContext, title: str, *routes: str) -> SafeStrin
     current = "page" if match and match.url_name in routes else "false"
     url = reverse(routes[0], args=[context["competition"].slug])
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, title)
+
+
+@register.filter
+def in_words(problem: Problem | dict[str, Any]) -> str:
+    """A problem, stored or not, without its advice for the command line."""
+    if isinstance(problem, Problem):
+        return problem.description
+    return str(problem["message"]).removesuffix(advice(problem["options"]))
 
 
 @register.filter

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.datasets import Fields
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind
 from shroom_scoring.kinds.binary import schema
+from shroom_scoring.kinds.binary.calibration import calibrate
 from shroom_scoring.kinds.binary.gold import read_gold
 from shroom_scoring.kinds.binary.inputs import read_inputs
 from shroom_scoring.kinds.binary.predictions import read_predictions
@@ -29,12 +31,14 @@ class Binary(Kind):
         Facet("label", "Label", is_gold=True),
     )
 
-    input_fields = (*TEXTS, "task", "ref", "model")
+    input_fields = (*TEXTS, "task", "ref", "model", "src_lang")
     dataset_fields = (*input_fields, *_GOLD_FIELDS, *PROPOSAL_NAMES.values())
     prediction_fields = ("label", SHARE)
     text_fields = TEXTS
     output_field = "hyp"
     checkpoint_field = "model"
+    votes_field = "labels"
+    is_calibrated = True
 
     def is_model_aware(self, track: str) -> bool:
         return track == "model-aware"
@@ -78,6 +82,26 @@ class Binary(Kind):
         if "label" in row:
             row["label"] = int(row["label"] == HALLUCINATION)
         return {PROPOSAL_NAMES.get(field, field): value for field, value in row.items()}
+
+    def example(self, key: str, inputs: Fields) -> Example:
+        side, task = schema.reference(inputs), inputs.get("task", "")
+        if side == "either":
+            side = "src" if task == "PG" else "tgt"
+        output = inputs.get("hyp", "")
+        return Example(
+            key=key,
+            source=inputs.get("src", ""),
+            target=inputs.get("tgt", ""),
+            reference=inputs.get(side, ""),
+            output=output,
+            words=word_spans(output),
+            task=task,
+            checkpoint=inputs.get("model", ""),
+            source_language=inputs.get("src_lang", ""),
+        )
+
+    def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
+        return calibrate(target, fit, calibration)
 
     def present(self, inputs: Fields, gold: Fields | None) -> Fields:
         shown = inputs | {

@@ -13,7 +13,7 @@ _MOST_OFFERED = 100
 
 def pick_fields(table: Table, choice: FieldChoice, findings: Findings) -> FieldChoice | None:
     """At least one of the two fields, or None after a fault."""
-    offered = tuple(name for name in table.fields if name.strip())[:_MOST_OFFERED]
+    offered = _offered(table)
 
     def ask(note: Notes, code: str, text: str) -> None:
         note(code, text, options=OPTIONS, fields=offered)
@@ -53,6 +53,28 @@ def pick_fields(table: Table, choice: FieldChoice, findings: Findings) -> FieldC
     ):
         probability = None
     return FieldChoice(label, probability)
+
+
+def _offered(table: Table) -> tuple[str, ...]:
+    return tuple(name for name in table.fields if name.strip())[:_MOST_OFFERED]
+
+
+def warn_of_derived(table: Table, picked: FieldChoice, findings: Findings) -> None:
+    """Say what is derived, and offer the other fields in case one of them holds it."""
+    if picked.label is None:
+        code, option = "derived-label", "label_field"
+        text = f"No label to score, so {quote(picked.probability)} above 0.5 means a hallucination."
+    elif picked.probability is None:
+        code, option = "derived-probability", "probability_field"
+        text = f'No "{SHARE}" to score, so it is taken as 1 or 0 from {quote(picked.label)}.'
+    else:
+        return
+    used = (table.find("id"), picked.label, picked.probability)
+    if unused := [name for name in _offered(table) if name not in used]:
+        text += f" If one of {listing(unused)} holds it, pick that."
+        findings.warn(code, text, options=(option,), fields=_offered(table))
+    else:
+        findings.warn(code, text)
 
 
 def _own_votes(table: Table) -> list[list[bool]]:

@@ -26,7 +26,7 @@ def read_inputs(table: Table, findings: Findings) -> Iterator[Fields]:
         findings.warn("no-task", 'It has no "task" field, so it can\'t be filtered by NLG task.')
     columns = {
         field: table.column(*both_names(field))
-        for field in (*TEXTS, "task", "ref", "model")
+        for field in (*TEXTS, "task", "ref", "model", "src_lang")
         if field in TEXTS or table.find(*both_names(field))
     }
     present = {field: table.spellings(field) for field in TEXTS}
@@ -61,7 +61,7 @@ def _text(value: object, field: str, table: Table, index: int, findings: Finding
 
 
 def _name(value: object, field: str, table: Table, index: int, findings: Findings) -> str:
-    """A task, a reference or a checkpoint."""
+    """A task, a reference, a checkpoint or a language."""
     name = value.strip() if isinstance(value, str) else None
     choices = _CHOICES.get(field)
     if name is not None and choices is None:

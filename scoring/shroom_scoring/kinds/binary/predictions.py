@@ -7,8 +7,8 @@ from shroom_scoring.files.cells import to_number
 from shroom_scoring.files.table import Table
 from shroom_scoring.ids import locate
 from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.kinds.binary.fields import pick_fields
-from shroom_scoring.kinds.binary.schema import HALLUCINATION, NOT_HALLUCINATION, SHARE, to_label
+from shroom_scoring.kinds.binary.fields import pick_fields, warn_of_derived
+from shroom_scoring.kinds.binary.schema import HALLUCINATION, NOT_HALLUCINATION, to_label
 from shroom_scoring.problems import Findings, quote
 
 T = TypeVar("T")
@@ -28,13 +28,10 @@ def read_predictions(
     wanted = f'"{HALLUCINATION}", "{NOT_HALLUCINATION}", 1, 0, true or false'
     labels = _read(table, fields.label, to_label, "bad-label", wanted, findings)
     numbers = _read(table, fields.probability, to_number, "bad-number", "a finite number", findings)
+    warn_of_derived(table, fields, findings)
     if fields.label is None:
-        text = f"No label to score, so {quote(fields.probability)} above 0.5 means a hallucination."
-        findings.warn("derived-label", text)
         labels = [None if number is None else number > 0.5 for number in numbers]
     if fields.probability is None:
-        text = f'No "{SHARE}" to score, so it is taken as 1 or 0 from {quote(fields.label)}.'
-        findings.warn("derived-probability", text, options=("probability_field",))
         numbers = [None if label is None else float(label) for label in labels]
     rows = [
         None if label is None or number is None else (int(label), number)

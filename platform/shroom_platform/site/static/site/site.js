@@ -41,6 +41,11 @@ function setUpUpload(form) {
     input.dispatchEvent(new Event("change"));
   });
 
+  // A preview is of the choices that it was made with.
+  form.addEventListener("input", (event) => {
+    if (event.target !== input && !form.contains(outcome)) outcome.replaceChildren();
+  });
+
   form.addEventListener("htmx:xhr:progress", ({ detail }) => {
     if (detail.loaded < detail.total) progress.value = detail.loaded / detail.total;
     else progress.removeAttribute("value");
@@ -48,7 +53,7 @@ function setUpUpload(form) {
   outcome.addEventListener("htmx:afterSwap", (event) => {
     if (event.target !== outcome) return;
     outcome.scrollIntoView({ block: "nearest" });
-    if (outcome.querySelector("#submission")) {
+    if (outcome.querySelector("#submission") && !outcome.querySelector("fieldset")) {
       input.value = ""; // so that a second click doesn't send it twice
       zone.querySelector(".chosen").textContent = "";
     }

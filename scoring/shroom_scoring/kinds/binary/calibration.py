@@ -1,0 +1,89 @@
+"""From a detector's raw scores to labels and probabilities."""
+
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.baselines import Calibration, Predicted, Scored
+from shroom_scoring.kinds.binary.fitting import Mask, Numbers, Sample, cross_fit, prediction_rows
+
+FEWEST_PER_TASK = 20
+_SLOPES = np.geomspace(0.01, 100, 161)
+
+
+def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
+    sign = 1 if calibration.high_is_suspicious else -1
+
+    def suspicion(scored: Scored) -> Numbers:
+        values = np.array([pooled(score) for score in scored.scores], dtype=float)
+        return values if calibration.high_is_suspicious else -values
+
+    raw = [pooled(score) for score in target.scores]
+    pooling = {"pool": "mean"} if any(isinstance(score, dict) for score in target.scores) else {}
+    if fit is None:
+        probabilities, labels, rule = _unfitted(suspicion(target), sign, calibration.flag_at)
+        note = f"No labels were read: scores are scaled by their range, and flagged {rule}."
+        rows = prediction_rows(probabilities, raw, labels)
+        return Predicted(rows, {**pooling, "calibration": "range"}, [note])
+    learner = _per_task if calibration.per_task else _threshold_and_map
+    probabilities, notes = cross_fit(target, fit, suspicion, learner)
+    how = "threshold-per-task" if calibration.per_task else "threshold"
+    return Predicted(prediction_rows(probabilities, raw), {**pooling, "calibration": how}, notes)
+
+
+def pooled(score: Any) -> float | None:
+    """One number for an output. Word scores are averaged."""
+    if isinstance(score, dict):
+        return fmean(score["word_probs"]) if score["word_probs"] else None
+    return None if score is None else float(score)
+
+
+def _unfitted(values: Numbers, sign: int, flag_at: float | None) -> tuple[Numbers, Mask, str]:
+    present = ~np.isnan(values)
+    probabilities = np.full(len(values), 0.5)
+    if present.any() and (spread := np.ptp(values[present])):
+        probabilities[present] = (values[present] - values[present].min()) / spread
+    if flag_at is None:
+        return probabilities, probabilities > 0.5, "in its suspicious half"
+    return probabilities, values >= sign * flag_at, f"at the method's own threshold of {flag_at:g}"
+
+
+def best_threshold(values: Numbers, labels: Mask) -> float:
+    """The most accurate cut, above which all is flagged. Of equally good ones, the middle one."""
+    levels, level_of = np.unique(values, return_inverse=True)
+    margin = float(np.ptp(levels)) or 1.0
+    cuts = np.r_[levels[0] - margin, (levels[:-1] + levels[1:]) / 2, levels[-1] + margin]
+    gains = np.r_[0, np.cumsum(np.bincount(level_of, weights=np.where(labels, -1, 1)))]
+    best = np.flatnonzero(gains == gains.max())
+    return float(cuts[best[len(best) // 2]])
+
+
+def _squash(distances: Numbers) -> Numbers:
+    """An S-curve through 0.5. Unlike the logistic, it doesn't round far values into ties."""
+    return 0.5 + 0.5 * distances / np.hypot(1, distances)
+
+
+def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
+    """The curve is centred on the threshold, with the slope that best fits the shares of votes."""
+    base_rate = float(known.labels.mean())
+    known = known.where(~np.isnan(known.values))
+    if not len(known):
+        return np.full(len(wanted), base_rate)
+    threshold = best_threshold(known.values, known.labels)
+    slopes = _SLOPES / (float(known.values.std()) or 1.0)
+    errors = [
+        ((_squash(s * (known.values - threshold)) - known.shares) ** 2).mean() for s in slopes
+    ]
+    probabilities = _squash(slopes[np.argmin(errors)] * (wanted.values - threshold))
+    return np.where(np.isnan(wanted.values), base_rate, probabilities)
+
+
+def _per_task(known: Sample, wanted: Sample) -> Numbers:
+    """A task with too few labelled examples gets the fit for all tasks."""
+    probabilities = _threshold_and_map(known, wanted)
+    for task in np.unique(wanted.tasks):
+        if len(own := known.where(known.tasks == task)) >= FEWEST_PER_TASK:
+            mask = wanted.tasks == task
+            probabilities[mask] = _threshold_and_map(own, wanted.where(mask))
+    return probabilities

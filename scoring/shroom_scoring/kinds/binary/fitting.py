@@ -1,0 +1,82 @@
+"""Fitting on labelled examples, so that no example is predicted from its own label."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.baselines import Example, Scored
+from shroom_scoring.datasets import Fields, text_digest
+from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE, label_word
+
+FOLDS = 5
+
+Numbers = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Arrays with one entry for each example. Labels and shares are those of a fit split."""
+
+    values: Numbers
+    tasks: NDArray[np.str_]
+    labels: Mask
+    shares: Numbers
+
+    @classmethod
+    def of(cls, scored: Scored, values: Numbers) -> "Sample":
+        size = len(scored.examples)
+        labels = [gold["label"] == HALLUCINATION for gold in scored.gold] or [False] * size
+        shares = [gold[SHARE] for gold in scored.gold] or [np.nan] * size
+        tasks = np.array([example.task for example in scored.examples])
+        return cls(values, tasks, np.array(labels), np.array(shares, dtype=float))
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def where(self, mask: Mask) -> "Sample":
+        return Sample(self.values[mask], self.tasks[mask], self.labels[mask], self.shares[mask])
+
+
+Learner = Callable[[Sample, Sample], Numbers]
+"""Given examples to fit on and examples to predict, the probabilities of the latter."""
+
+
+def cross_fit(
+    target: Scored, fit: Scored, values: Callable[[Scored], Numbers], learner: Learner
+) -> tuple[Numbers, list[str]]:
+    """Probabilities for `target`, and notes. Examples that are in `fit` too are cross-validated."""
+    known, wanted = Sample.of(fit, values(fit)), Sample.of(target, values(target))
+    digests = sorted({_digest(example) for example in fit.examples})
+    fold_of = {digest: place % FOLDS for place, digest in enumerate(digests)}
+    known_folds = np.array([fold_of[_digest(example)] for example in fit.examples])
+    wanted_folds = np.array([fold_of.get(_digest(example), -1) for example in target.examples])
+
+    probabilities = np.full(len(wanted), 0.5)
+    for fold in np.unique(wanted_folds):
+        if len(others := known.where(known_folds != fold)):
+            held_out = wanted_folds == fold
+            probabilities[held_out] = learner(others, wanted.where(held_out))
+    notes = []
+    if shared := int((wanted_folds >= 0).sum()):
+        notes.append(
+            f"{shared:,} of the {len(wanted):,} datapoints are among those fitted on, "
+            f"so they were predicted by {FOLDS}-fold cross-validation."
+        )
+    return probabilities, notes
+
+
+def _digest(example: Example) -> str:
+    return text_digest([example.source, example.target, example.output])
+
+
+def prediction_rows(
+    probabilities: Numbers, scores: Sequence[float | None], labels: Mask | None = None
+) -> list[Fields]:
+    flags = probabilities > 0.5 if labels is None else labels
+    return [
+        {"label": label_word(bool(flag)), SHARE: float(probability), "score": score}
+        for flag, probability, score in zip(flags, probabilities, scores, strict=True)
+    ]
