@@ -1,1 +1,10 @@
-"""The Celery app and what runs on it without Django. Nothing here is public."""
+"""Baseline detectors, the models that they run on, and the Celery app.
+
+The names in `__all__` are the public interface. Submodules are internal and may change.
+"""
+
+from shroom_scoring.baselines import Example
+from shroom_worker.context import Context
+from shroom_worker.detector import Detector, Needs
+
+__all__ = ["Context", "Detector", "Example", "Needs"]

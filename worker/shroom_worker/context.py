@@ -1,0 +1,81 @@
+"""What a detector has at hand while it scores a chunk."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cached_property
+from importlib.util import find_spec
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from shroom_scoring.problems import refusal
+
+if TYPE_CHECKING:
+    from shroom_worker.models.hardware import Hardware
+    from shroom_worker.models.runtime import Model
+
+M = TypeVar("M", bound="Model")
+T = TypeVar("T")
+
+
+def has_torch() -> bool:
+    return all(find_spec(name) for name in ("torch", "transformers"))
+
+
+def require_torch() -> None:
+    if not has_torch():
+        text = 'Models need torch and transformers. In a clone, run: pip install ".[baselines]"'
+        raise refusal("no-extra", text)
+
+
+@dataclass
+class Machine:
+    """Where models run. Nothing of torch is imported until one is needed."""
+
+    device: str = "auto"
+    precision: str = "auto"
+
+    @cached_property
+    def hardware(self) -> "Hardware":
+        require_torch()
+        from shroom_worker.models.hardware import pick_hardware
+
+        return pick_hardware(self.device, self.precision)
+
+
+@dataclass
+class Context:
+    """Public: `model`, `device`, `options` and `count`."""
+
+    model: str
+    """The name or folder of the model to use. A chunk's examples all have the same one."""
+    options: dict[str, str]
+    machine: Machine
+    reads: frozenset[str] = frozenset()
+    """What all the chunk's detectors together take from the forward pass."""
+    shared: dict[str, Any] = field(default_factory=dict)
+    fallbacks: Counter[str] = field(default_factory=Counter)
+    revision: str = ""
+
+    @property
+    def device(self) -> str:
+        """For torch, such as `cuda`."""
+        return str(self.machine.hardware.device)
+
+    def count(self, fallback: str, times: int = 1) -> None:
+        """Record that examples were treated in a special way. The counts are shown with the run."""
+        if times:
+            self.fallbacks[fallback] += times
+
+    def load(self, model_class: type[M]) -> M:
+        from shroom_worker.models.runtime import load
+
+        loaded = load(model_class, self.model, self.machine.hardware)
+        self.revision = loaded.revision
+        return loaded
+
+    def once(self, name: str, compute: Callable[[], T]) -> T:
+        """Share a result among the detectors of a chunk."""
+        if name not in self.shared:
+            self.shared[name] = compute()
+        result: T = self.shared[name]
+        return result

@@ -1,0 +1,18 @@
+from shroom_worker import Example
+from shroom_worker.traces import LOG_PROBS, Trace, TraceDetector
+
+
+class SequenceLogProbability(TraceDetector):
+    name = "seq-logprob"
+    method = (
+        "The checkpoint's mean log-probability of the output's tokens, the end token included. "
+        "Low confidence is suspicious. From Guerreiro, Voita and Martins (2023)."
+    )
+    suspicious = "low"
+    reads = frozenset({LOG_PROBS})
+
+    def read(self, example: Example, trace: Trace) -> float:
+        return float(trace.arrays[LOG_PROBS].mean())
+
+
+DETECTORS = [SequenceLogProbability()]

@@ -1,0 +1,67 @@
+"""Batches of similar lengths under a token budget, which shrink when memory runs out."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import torch
+from torch import Tensor
+
+from shroom_scoring.problems import refusal
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+MOST_PADDING = 1.3
+"""A batch ends where its longest member is this many times as long as the next."""
+
+
+def in_batches(
+    items: Sequence[T],
+    length: Callable[[T], int],
+    budget: int,
+    run: Callable[[list[T]], Sequence[R]],
+) -> list[R]:
+    """`run`'s result for each item, in the items' order."""
+    lengths = [max(length(item), 1) for item in items]
+    order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
+    results: dict[int, R] = {}
+    while len(results) < len(items):
+        start = len(results)
+        longest = lengths[order[start]]
+        batch = order[start : start + max(budget // longest, 1)]
+        batch = [index for index in batch if lengths[index] * MOST_PADDING + 4 >= longest]
+        try:
+            with torch.inference_mode():
+                results.update(zip(batch, run([items[index] for index in batch]), strict=True))
+            continue
+        except (RuntimeError, MemoryError) as error:
+            if not _is_out_of_memory(error):
+                raise
+        # Out here the failed batch's tensors are no longer held by the exception.
+        if len(batch) == 1:
+            text = f"Out of memory on a single example of {longest} tokens. Use a larger device."
+            raise refusal("out-of-memory", text)
+        budget = len(batch) // 2 * longest
+        release_memory()
+    return [results[index] for index in range(len(items))]
+
+
+def _is_out_of_memory(error: Exception) -> bool:
+    words = str(error).lower()
+    by_type = isinstance(error, torch.OutOfMemoryError | MemoryError)
+    return by_type or "out of memory" in words or "can't allocate memory" in words
+
+
+def release_memory() -> None:
+    if torch.cuda.is_initialized():
+        torch.cuda.empty_cache()
+
+
+def padded(
+    rows: Sequence[Sequence[int]], filler: int, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """The rows, filled on the right, and the mask of what is real."""
+    width = max(map(len, rows))
+    ids = torch.tensor([[*row, *[filler] * (width - len(row))] for row in rows], device=device)
+    lengths = torch.tensor([len(row) for row in rows], device=device)
+    return ids, (torch.arange(width, device=device) < lengths[:, None]).long()

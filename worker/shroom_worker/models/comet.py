@@ -1,0 +1,140 @@
+"""COMET's inference, from its published checkpoint layout.
+
+The `unbabel-comet` package can't be installed beside transformers 5.
+"""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+import yaml
+from huggingface_hub import hf_hub_download
+from torch import Tensor, nn
+
+from shroom_scoring.problems import refusal
+from shroom_worker.models.batching import in_batches, padded
+from shroom_worker.models.hardware import Hardware
+from shroom_worker.models.runtime import Count, Model, load_tokenizer
+
+_TEXTS_OF_CLASS = {"regression_metric": 3, "referenceless_regression_metric": 2}
+
+
+class CometModel(Model):
+    def __init__(self, name: str, hardware: Hardware) -> None:
+        super().__init__(name, hardware)
+        options = yaml.safe_load(self._file("hparams.yaml").read_text())
+        kind = options.get("class_identifier")
+        if kind not in _TEXTS_OF_CLASS or options.get("pool", "avg") != "avg":
+            raise ValueError(
+                f"only regression models with average pooling are supported, not {kind}"
+            )
+        self.texts = _TEXTS_OF_CLASS[kind]
+        self.standardizes = options.get("layer_norm", True)
+        path = self._file("checkpoints/model.ckpt")
+        state = torch.load(path, map_location="cpu", weights_only=True)["state_dict"]
+
+        self.tokenizer = load_tokenizer(options["pretrained_model"])
+        self.encoder = _encoder(options["pretrained_model"], _under("encoder.model.", state))
+        self.encoder.to(hardware.device, hardware.dtype).eval()
+        self.longest = self.encoder.config.max_position_embeddings - 4  # as COMET cuts
+        self.layer = options.get("layer", "mix")
+        if self.layer == "mix":
+            mixing = _under("layerwise_attention.", state)
+            self.weights = _layer_weights(mixing, options.get("layer_transformation")).tolist()
+        self.head = _head(options, _under("estimator.ff.", state))
+
+    def _file(self, name: str) -> Path:
+        folder = Path(self.name)
+        return folder / name if folder.is_dir() else Path(hf_hub_download(self.name, name))
+
+    def quality(self, rows: Sequence[tuple[str, ...]], count: Count) -> list[float]:
+        """A row is a source, an output and, if the model takes one, a reference."""
+        if len(rows[0]) != self.texts:
+            use = "comet" if self.texts == 3 else "comet-qe"
+            raise refusal("wrong-model", f"{self.name} is a model for the baseline {use}.")
+        texts = list(dict.fromkeys(text for row in rows for text in row))
+        ids = dict(zip(texts, self.tokenizer(texts).input_ids, strict=True))
+        cut = sum(any(len(ids[text]) > self.longest for text in row) for row in rows)
+        count(f"A text was cut to {self.longest} tokens", cut)
+        kept = [[*each[:-1][: self.longest - 1], each[-1]] for each in ids.values()]
+        vectors = in_batches(kept, len, self.hardware.token_budget, self._embed)
+        vector_of = dict(zip(texts, vectors, strict=True))
+
+        s, h, *rest = (
+            torch.stack([vector_of[t] for t in texts]) for texts in zip(*rows, strict=True)
+        )
+        if rest:
+            features = [h, r := rest[0], h * r, (h - r).abs(), h * s, (h - s).abs()]
+        else:
+            features = [h, s, h * s, (h - s).abs()]
+        with torch.inference_mode():
+            scores: list[float] = self.head(torch.cat(features, dim=1)).squeeze(1).tolist()
+        return scores
+
+    def _embed(self, batch: list[list[int]]) -> list[Tensor]:
+        ids, mask = padded(batch, self.tokenizer.pad_token_id, self.hardware.device)
+        states = self.encoder(ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        shares = (mask / mask.sum(dim=1, keepdim=True))[:, :, None]
+        if self.layer != "mix":
+            return list((states[self.layer].float() * shares).sum(dim=1).cpu())
+        # All steps are linear but for the variance, so each layer is pooled before it is mixed.
+        mixed = torch.zeros(1, device=ids.device)
+        for weight, state in zip(self.weights, states, strict=True):
+            pooled = (state.float() * shares).sum(dim=1)
+            if self.standardizes:
+                mean = pooled.mean(dim=1, keepdim=True)
+                squares = (state.float() - mean[:, :, None]).square() * shares
+                variance = squares.sum(dim=1).mean(dim=1, keepdim=True)
+                pooled = (pooled - mean) / torch.sqrt(variance + 1e-12)
+            mixed = mixed + weight * pooled
+        return list(mixed.cpu())
+
+
+def _under(prefix: str, state: dict[str, Tensor]) -> dict[str, Tensor]:
+    return {
+        key.removeprefix(prefix): value for key, value in state.items() if key.startswith(prefix)
+    }
+
+
+def _encoder(name: str, state: dict[str, Tensor]) -> Any:
+    config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    encoder = transformers.AutoModel.from_config(config, add_pooling_layer=False)
+    if missing := encoder.load_state_dict(state, strict=False).missing_keys:
+        raise ValueError(f"it has no weights for encoder.model.{missing[0]}")
+    return encoder
+
+
+def _layer_weights(state: dict[str, Tensor], transformation: str | None) -> Tensor:
+    layers = sum(key.startswith("scalar_parameters.") for key in state)
+    raw = torch.cat([state[f"scalar_parameters.{layer}"] for layer in range(layers)]).float()
+    # In COMET's own loader, "sparsemax_patch" means softmax too.
+    weights = _sparsemax(raw) if transformation == "sparsemax" else raw.softmax(dim=0)
+    return weights * state["gamma"].float()
+
+
+def _sparsemax(values: Tensor) -> Tensor:
+    """The nearest point whose parts are at least 0 and sum to 1."""
+    shifts = (values.sort(descending=True).values.cumsum(0) - 1) / torch.arange(1, len(values) + 1)
+    return (values - shifts.max()).clamp(min=0)
+
+
+def _head(options: dict[str, Any], state: dict[str, Tensor]) -> nn.Module:
+    def activation(name: str) -> nn.Module:
+        layer: nn.Module = getattr(nn.modules.activation, name.title())()
+        return layer
+
+    numbers = sorted(
+        int(key.partition(".")[0]) for key in state if re.fullmatch(r"\d+\.weight", key)
+    )
+    layers: list[nn.Module] = []
+    for number in numbers:
+        outputs, inputs = state[f"{number}.weight"].shape
+        linear = nn.Linear(inputs, outputs)
+        linear.load_state_dict(_under(f"{number}.", state))
+        layers += [linear, activation(options.get("activations", "Tanh"))]
+    final = options.get("final_activation")
+    layers[-1] = activation(final) if final else nn.Identity()
+    return nn.Sequential(*layers).eval()

@@ -1,0 +1,66 @@
+"""Natural language inference."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import torch
+import transformers
+
+from shroom_worker.models.batching import in_batches, padded
+from shroom_worker.models.hardware import Hardware
+from shroom_worker.models.runtime import Count, Model, load_tokenizer, longest_input
+
+
+class EntailmentModel(Model):
+    def __init__(self, name: str, hardware: Hardware) -> None:
+        super().__init__(name, hardware)
+        self.network = self.pretrained(transformers.AutoModelForSequenceClassification)
+        self.tokenizer = load_tokenizer(name)
+        labels = {text.lower(): index for index, text in self.network.config.id2label.items()}
+        if "entailment" not in labels:
+            raise ValueError(f"none of its labels ({', '.join(labels)}) is entailment")
+        self.label = labels["entailment"]
+        self.longest = longest_input(self.network.config, self.tokenizer)
+        if self.network.config.model_type == "deberta-v2":
+            _trim_relative_positions(self.network.deberta.encoder)
+
+    def entailment(self, pairs: Sequence[tuple[str, str]], count: Count) -> list[float]:
+        """For each premise and hypothesis, the probability that the first entails the second."""
+        encoded = [
+            self.tokenizer(*pair, truncation=True, max_length=self.longest) for pair in pairs
+        ]
+        for pair, inputs in zip(pairs, encoded, strict=True):
+            if len(inputs.input_ids) == self.longest < len(self.tokenizer(*pair).input_ids):
+                count(f"The longer text was cut to fit {self.longest} tokens")
+        budget = self.hardware.token_budget
+        return in_batches(encoded, lambda inputs: len(inputs.input_ids), budget, self._run)
+
+    def _run(self, batch: list[Any]) -> list[float]:
+        fillers = {"input_ids": self.tokenizer.pad_token_id}
+        inputs = {
+            name: padded(
+                [each[name] for each in batch], fillers.get(name, 0), self.hardware.device
+            )[0]
+            for name in batch[0]
+        }
+        logits = self.network(**inputs).logits.cpu().double()
+        return torch.softmax(logits, dim=-1)[:, self.label].tolist()
+
+
+def _trim_relative_positions(encoder: Any) -> None:
+    """DeBERTa attends to all 512 relative positions even in a sentence of 20 tokens.
+
+    Handing each layer only those that can occur gives the same result in far less time.
+    """
+    if not encoder.relative_attention:
+        return
+    middle = encoder.rel_embeddings.num_embeddings // 2
+
+    def trim(layer: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
+        reach = layer.attention.self.pos_ebd_size = min(args[0].shape[1], middle)
+        return args, kwargs | {
+            "rel_embeddings": kwargs["rel_embeddings"][middle - reach : middle + reach]
+        }
+
+    for layer in encoder.layer:
+        layer.register_forward_pre_hook(trim, with_kwargs=True)
