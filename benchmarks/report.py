@@ -20,6 +20,15 @@ class Report:
     def at_least(self, name: str, value: float, target: float, unit: str = "") -> None:
         self._judge(name, value, unit, f"at least {target:g}", value >= target)
 
+    def near(self, name: str, value: float, published: float, tolerance: float | None) -> None:
+        """With no tolerance, the published figure is only shown."""
+        line = f"  {name:<52}{value:>8.4f}  paper {published:.4f}  {value - published:+.4f}"
+        if tolerance is not None:
+            met = abs(value - published) <= tolerance
+            self._missed += not met
+            line += f"  within {tolerance:g}: {'met' if met else 'MISSED'}"
+        print(line, flush=True)
+
     def _judge(self, name: str, value: float, unit: str, target: str, met: bool) -> None:
         self._missed += not met
         self.figure(name, value, f"{unit:<3} target {target}: {'met' if met else 'MISSED'}")

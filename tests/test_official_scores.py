@@ -14,9 +14,7 @@ def cases():
     if not os.environ.get("SHROOM_CORPUS"):
         return [pytest.param(None, id="all")]
     listed = json.loads((Path(os.environ["SHROOM_CORPUS"]) / "expected-scores.json").read_text())
-    return [
-        pytest.param(c, id=c["predictions"]) for c in listed if c["gold"].startswith("shroom-2024")
-    ]
+    return [pytest.param(case, id=case["predictions"]) for case in listed]
 
 
 @pytest.mark.parametrize("case", cases())
@@ -32,5 +30,7 @@ def test_a_real_run_gets_its_official_figures_or_its_refusal(corpus, case):
         named = ['"label"', '"predicted"'] if "copied" in case["refused"] else ['"p(Contr)"']
         assert all(words in problem["message"] for words in [*named, "--probability-field"])
     else:
-        assert reply["metrics"] == pytest.approx(case["metrics"], abs=1e-9)
+        assert reply["metrics"] == pytest.approx(
+            case["metrics"], abs=1e-9 if "accuracy" in case["metrics"] else 1e-6
+        )
         assert bool(reply["warnings"]) == case.get("warns", False)

@@ -27,6 +27,8 @@ class Example:
     """The one text that the output is judged against: the source or the target."""
     words: Sequence[Span]
     """The words of the output that are judged."""
+    sentences: Sequence[int] = ()
+    """How many of those words each sentence has, where that is known."""
     target: str = ""
     task: str = ""
     checkpoint: str = ""

@@ -46,7 +46,7 @@ def load_datasets(
         if kind is not None:
             datasets.append((table.name, _read_dataset(table, kind, about, with_gold, tracker)))
         else:
-            wanted = " or ".join(f'"{known.output_field}"' for known in KINDS.values())
+            wanted = " or ".join(f'"{known.output_field}"' for known in reversed(KINDS.values()))
             text = f"Not a dataset: it has no {wanted} field, only {listing(table.fields)}."
             (about.warn if any(kinds) else about.fault)("not-a-dataset", text)
     return datasets
@@ -75,8 +75,8 @@ def _read_dataset(
 
 
 def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int], Any]:
-    known = {plain_name(name) for name in (*kind.dataset_fields, "id", INDEX)}
-    unknown = dict.fromkeys(name for name in table.fields if plain_name(name) not in known)
+    others = (name for name in table.fields if plain_name(name) not in ("id", INDEX))
+    unknown = dict.fromkeys(name for name in others if not kind.knows(name))
     if not unknown:
         return lambda _: None
     findings.warn("extra-fields", f"Unknown fields are kept private: {listing(unknown)}.")

@@ -19,7 +19,7 @@ Order = list[int]
 
 def match_rows(
     table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
-) -> Order | None:
+) -> Sequence[int | None] | None:
     """Match by id, else by position, unless the texts show another order. None after a fault."""
     if dataset.has_ids:
         ids = read_ids(table, findings) or _index_as_ids(table, dataset)
@@ -59,16 +59,16 @@ def fit(table: Table, dataset: Dataset) -> float:
 
 def _by_id(
     ids: list[Id | None], table: Table, dataset: Dataset, findings: Findings
-) -> Order | None:
+) -> list[int | None]:
     rows = {str(key): index for index, key in enumerate(ids) if key is not None}
     for key, index in rows.items():
         if key not in dataset.positions:
             example = f"{shorten(key)} ({table.place(index)})"
             findings.fault("unknown-id", "Ids that are not in this split", example)
-    missing = [key for key in dataset.positions if key not in rows]
-    for key in missing:
-        findings.fault("missing-id", "Missing ids", shorten(key))
-    return None if missing else [rows[key] for key in dataset.positions]
+    for key in dataset.positions:
+        if key not in rows:
+            findings.fault("missing-id", "Missing ids", shorten(key))
+    return [rows.get(key) for key in dataset.positions]
 
 
 def _counts_up(values: list[Id | None]) -> bool:

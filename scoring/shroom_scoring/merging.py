@@ -41,18 +41,20 @@ def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None
         findings.fault(
             "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
         )
+    for a, b in pairs if old.has_gold or new.has_gold else ():
+        if kind.size(a.inputs) != kind.size(b.inputs):
+            text = "Rows whose output differs in length from the one loaded, as its gold can't"
+            findings.fault("other-length", text, _name(old, a), options=("replace",))
     others = sum(kind.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
     if 2 * others > len(pairs):
-        text = (
-            f"{others:,} of its {len(pairs):,} outputs differ from those loaded under the same ids."
-        )
+        text = f"{others:,} of its {len(pairs):,} outputs differ from those with the same ids."
         findings.fault(
             "other-items", f"{text} It can only replace the split.", options=("replace",)
         )
 
 
 def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
-    """Without ids, a corrected text would be a new datapoint. Among few changes, it stays itself."""
+    """Without ids, a corrected text would be a new datapoint. If few change, keys are kept."""
     if old.has_ids or new.has_ids or len(old.items) != len(new.items):
         return new
     moved = [(a, b) for a, b in zip(old.items, new.items, strict=True) if a.key != b.key]

@@ -28,6 +28,13 @@ def official_name(name: str) -> tuple[str | None, str | None]:
     return found["split"], f"model-{found['track']}"
 
 
+def usual_split(name: str) -> str | None:
+    """The one usual split that a name mentions. `dev` is none: it might be meant as hidden."""
+    words = _words(name.rpartition("/")[2]).replace(" tst ", " test ")
+    found = [split for split in ("trial", "train", "val", "test") if f" {split} " in words]
+    return found[0] if len(found) == 1 else None
+
+
 def usual_spelling(slug: str, usual: Iterable[str]) -> str:
     """`model-aware` for `aware`, if that is among the usual slugs."""
     return next((each for each in usual if slug in _ALSO_WRITTEN.get(each, ())), slug)

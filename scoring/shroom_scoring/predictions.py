@@ -11,7 +11,7 @@ from shroom_scoring.kinds.base import FieldChoice, Kind
 from shroom_scoring.limits import Limits
 from shroom_scoring.matching import match_rows
 from shroom_scoring.names import official_name
-from shroom_scoring.problems import Findings
+from shroom_scoring.problems import Findings, shorten
 from shroom_scoring.results import Result
 
 Predictions = dict[str, Any]
@@ -47,9 +47,13 @@ def read_predictions(
     findings = findings.about(table.name)
     rows = dataset.kind.read_predictions(table, choice, findings)
     order = match_rows(table, rows, dataset, findings)
-    if order is None:
-        return {}
-    return {item.key: rows[row] for item, row in zip(dataset.items, order, strict=True)}
+    predictions = {}
+    for item, row in zip(dataset.items, order or (), strict=False):
+        if row is not None and rows[row] is not None:
+            name = f"id {shorten(item.key)}" if dataset.has_ids else table.place(row)
+            dataset.kind.check_prediction(rows[row], item.inputs, name, findings)
+            predictions[item.key] = rows[row]
+    return predictions
 
 
 def _without_gold(dataset: Dataset) -> Dataset:

@@ -1,9 +1,10 @@
 """Which split each file of an upload is for: by the choice made, else its name, else its rows."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from shroom_scoring.datasets import Dataset
+from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.table import Table
 from shroom_scoring.matching import fit
 from shroom_scoring.names import mentioned, official_name
@@ -32,6 +33,7 @@ def route(
 ) -> dict[Target, Table]:
     """Give each table one of the `chosen` targets, which the sender picked from all `targets`."""
     routed: dict[Target, Table] = {}
+    tables = [part for table in tables for part in _parts(table, targets)]
     for table in _leave_out_unchosen(tables, targets, chosen, findings):
         about = findings.about(table.name)
         candidates = _candidates(table, chosen)
@@ -45,6 +47,27 @@ def route(
             routed[candidates[0]] = table
             _point_to_better_target(table, candidates[0], targets, about)
     return routed
+
+
+def _parts(table: Table, targets: Sequence[Target]) -> list[Table]:
+    """One file may hold several tracks, where no id is in two of them."""
+    if not table.find("id"):
+        return [table]
+    keys = [str(to_id(value)) for value in table.column("id")]
+    splits = {(t.split, t.track): t.dataset.positions for t in targets if t.dataset.has_ids}
+    covered = {
+        name: ids for name, ids in splits.items() if len(ids.keys() & keys) > LIKELY * len(ids)
+    }
+    owner = {key: name for name, ids in covered.items() for key in ids}
+    if len(covered) < 2 or len(owner) < sum(map(len, covered.values())):
+        return [table]
+    rows: dict[tuple[str, str], list[int]] = {name: [] for name in covered}
+    for index, key in enumerate(keys):
+        rows[owner.get(key, next(iter(covered)))].append(index)  # a stray id is refused there
+    return [
+        replace(table.part(indices), name=f"{table.name}/{split}.{track}")
+        for (split, track), indices in rows.items()
+    ]
 
 
 def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:

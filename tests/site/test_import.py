@@ -71,7 +71,7 @@ def test_differing_texts_and_missing_checkpoints_get_warnings():
         ({NAME: datapoints(None)}, "Only one of"),
         ({"data.json": datapoints()}, "Use --split"),
         ({"test.json": datapoints()}, "Use --track"),
-        ({NAME: [{"text": "a"}]}, 'no "hyp" field'),
+        ({NAME: [{"text": "a"}]}, 'Not a dataset: it has no "hyp"'),
     ],
 )
 def test_a_bad_file_names_its_fault_and_changes_nothing(files, words):

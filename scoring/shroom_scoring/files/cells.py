@@ -1,8 +1,11 @@
 """Single values, however a program or a spreadsheet wrote them."""
 
+import ast
+import json
 import math
 import re
 import unicodedata
+from contextlib import suppress
 from typing import Any
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
@@ -66,6 +69,20 @@ def to_list(value: object) -> list[Any] | None:
         return quoted
     separator = r"[\s,;|]+" if re.fullmatch(r"[\d\s.,;|]*", text) else r"[,;|]"
     return [part.strip() for part in re.split(separator, text) if part.strip()]
+
+
+def to_structure(value: object) -> Any:
+    """A list or object, also from a cell that holds one as JSON or as Python prints it."""
+    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
+        for parse in (json.loads, ast.literal_eval):
+            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
+                return json.loads(json.dumps(parse(value.strip())))
+    return value
+
+
+def to_bit(value: object) -> bool | None:
+    number = to_number(value)
+    return bool(number) if number in (0, 1) else None
 
 
 def storable_text(text: str) -> str:

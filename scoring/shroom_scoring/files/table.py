@@ -29,6 +29,8 @@ class Table:
     faults: tuple[Problem, ...] = ()
     """Of lines that couldn't be read. The rest are still checked."""
 
+    unit: str = "line"
+
     @cached_property
     def fields(self) -> tuple[str, ...]:
         """The fields of all rows, in the order first met."""
@@ -44,6 +46,10 @@ class Table:
             spellings.setdefault(plain_name(name), []).append(name)
         return spellings
 
+    @cached_property
+    def _asked(self) -> dict[str, list[str]]:
+        return {}
+
     def find(self, *names: str) -> str | None:
         """The first of `names` that the table has, as the table spells it."""
         for name in names:
@@ -53,7 +59,10 @@ class Table:
 
     def spellings(self, name: str) -> list[str]:
         """Every field that reads as `name`, an exact match first."""
-        return sorted(self._spellings.get(plain_name(name), ()), key=lambda found: found != name)
+        if name not in self._asked:
+            found = self._spellings.get(plain_name(name), ())
+            self._asked[name] = sorted(found, key=lambda spelling: spelling != name)
+        return self._asked[name]
 
     def column(self, *names: str) -> list[Any]:
         """Each row's value under any spelling of any of `names`, or None where it has none."""
@@ -64,4 +73,10 @@ class Table:
 
     def place(self, index: int) -> str:
         """Where a person finds the row at `index`."""
-        return f"row {index + 1}" if self.lines is None else f"line {self.lines[index]}"
+        return f"row {index + 1}" if self.lines is None else f"{self.unit} {self.lines[index]}"
+
+    def part(self, indices: Sequence[int]) -> "Table":
+        """Some of the rows, each still named by its place in the whole."""
+        lines = [self.lines[index] if self.lines else index + 1 for index in indices]
+        rows = [self.rows[index] for index in indices]
+        return Table(self.name, rows, lines, unit=self.unit if self.lines else "row")

@@ -2,5 +2,8 @@
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.binary import Binary
+from shroom_scoring.kinds.spans import Spans
+from shroom_scoring.kinds.words import Words
 
-KINDS: dict[str, Kind] = {kind.name: kind for kind in (Binary(),)}
+KINDS: dict[str, Kind] = {kind.name: kind for kind in (Words(), Spans(), Binary())}
+"""In the order in which they are asked whether a file is theirs."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
 from shroom_scoring.datasets import Dataset, Fields
-from shroom_scoring.files.table import Table
+from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 
@@ -29,17 +29,24 @@ class Facet:
     is_gold: bool = False
 
 
+@dataclass(frozen=True)
+class Place:
+    split: str | None
+    track: str | None
+    dataset: Dataset
+
+
 class Kind(ABC):
     """The one place that knows a task's shape: its schema, its predictions and its metrics."""
 
     name: str
     metrics: tuple[Metric, ...]
-    """In the order in which they rank a board."""
-    tracks: tuple[str, ...]
+    """Those shown on boards. The first two rank them. `evaluate` may give further ones."""
+    tracks: tuple[str, ...] = ()
     """The tracks that a competition of this kind usually has."""
-    spellings: tuple[str, ...]
+    spellings: tuple[str, ...] = ("release",)
     """The forms that a split can be exported in, the usual one first."""
-    facets: tuple[Facet, ...]
+    facets: tuple[Facet, ...] = ()
 
     dataset_fields: tuple[str, ...]
     """Every field name that a dataset may use, in any spelling."""
@@ -54,9 +61,30 @@ class Kind(ABC):
     is_calibrated: bool = False
     """Whether baselines are fitted on a labelled split."""
 
-    @abstractmethod
+    @property
+    def ranking(self) -> tuple[Metric, ...]:
+        return self.metrics[:2]
+
     def is_model_aware(self, track: str) -> bool:
         """Whether a new track of this name shows checkpoints."""
+        return True
+
+    def knows(self, field: str) -> bool:
+        return plain_name(field) in map(plain_name, self.dataset_fields)
+
+    def size(self, inputs: Fields) -> int:
+        """How many things a datapoint has to judge. Gold and predictions hold for one size only."""
+        return 1
+
+    def check_prediction(
+        self, prediction: Any, inputs: Fields, name: str, findings: Findings
+    ) -> None:
+        """Check what depends on the datapoint, which `name` names."""
+        return
+
+    @abstractmethod
+    def locate(self, name: str, dataset: Dataset) -> list[Place]:
+        """The split and track that a dataset file is for, or several if it holds several."""
 
     @abstractmethod
     def recognizes(self, table: Table) -> bool:
@@ -85,8 +113,8 @@ class Kind(ABC):
         """A datapoint as a dataset file has it."""
 
     @abstractmethod
-    def present(self, inputs: Fields, gold: Fields | None) -> Fields:
-        """A datapoint as the kind's template needs it."""
+    def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
+        """A datapoint as the kind's templates need it."""
 
     @abstractmethod
     def example(self, key: str, inputs: Fields) -> Example:

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
-from shroom_scoring.datasets import Fields
+from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds.base import Facet, FieldChoice, Kind
+from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
 from shroom_scoring.kinds.binary import schema
 from shroom_scoring.kinds.binary.calibration import calibrate
 from shroom_scoring.kinds.binary.gold import read_gold
@@ -15,6 +15,7 @@ from shroom_scoring.kinds.binary.predictions import read_predictions
 from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, PROPOSAL_NAMES, SHARE, TEXTS
 from shroom_scoring.metrics.accuracy import ACCURACY, accuracy
 from shroom_scoring.metrics.spearman import SPEARMAN, spearman
+from shroom_scoring.names import official_name
 from shroom_scoring.problems import Findings
 
 _GOLD_FIELDS = ("labels", "label", SHARE, *FLAGS)
@@ -42,6 +43,9 @@ class Binary(Kind):
 
     def is_model_aware(self, track: str) -> bool:
         return track == "model-aware"
+
+    def locate(self, name: str, dataset: Dataset) -> list[Place]:
+        return [Place(*official_name(name), dataset)]
 
     def recognizes(self, table: Table) -> bool:
         is_gold_alone = table.find("label", "labels", "annotations", SHARE) and not table.find(
@@ -103,7 +107,7 @@ class Binary(Kind):
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
         return calibrate(target, fit, calibration)
 
-    def present(self, inputs: Fields, gold: Fields | None) -> Fields:
+    def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
         shown = inputs | {
             "task_title": schema.TASKS.get(inputs.get("task", ""), ""),
             "reference": schema.reference(inputs),
@@ -116,4 +120,6 @@ class Binary(Kind):
                 "votes": len(votes),
                 "votes_for": sum(votes),
             }
+        if prediction:
+            shown["predicted"] = {"label": schema.label_word(prediction[0]), "share": prediction[1]}
         return shown

@@ -9,14 +9,14 @@ from shroom_scoring.ids import locate
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.binary.fields import pick_fields, warn_of_derived
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, NOT_HALLUCINATION, to_label
+from shroom_scoring.kinds.probabilities import warn_if_out_of_range
 from shroom_scoring.problems import Findings, quote
+from shroom_scoring.rows import RowReader
 
 T = TypeVar("T")
 
 Prediction = tuple[int, float]
 """1 for a hallucination or 0, and the probability of a hallucination."""
-
-ROUNDING = 1e-6
 
 
 def read_predictions(
@@ -65,9 +65,7 @@ def _warn_of_oddities(table: Table, rows: list[Prediction | None], findings: Fin
             continue
         label, number = row
         by_label[label].append(number)
-        if not -ROUNDING <= number <= 1 + ROUNDING:
-            text = "Probabilities outside 0 to 1, scored as they are"
-            findings.warn("out-of-range", text, locate(table, index, quote(number)))
+        warn_if_out_of_range(RowReader(table, index, findings), [number])
     clean, flagged = by_label
     opposed = sum(number > 0.5 for number in clean) + sum(number < 0.5 for number in flagged)
     # A threshold far from 0.5 also gives many opposed rows, but leaves the order right.

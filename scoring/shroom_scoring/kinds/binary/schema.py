@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from shroom_scoring.datasets import Fields
-from shroom_scoring.files.cells import to_list, to_number
+from shroom_scoring.files.cells import to_bit, to_list
 from shroom_scoring.files.table import plain_name
 
 HALLUCINATION = "Hallucination"
@@ -39,21 +39,18 @@ def label_word(is_hallucination: bool) -> str:
 
 def to_label(value: object) -> bool | None:
     """True for a hallucination, from the words in any case, 0/1 or true/false."""
-    return _text_to_label(value) if isinstance(value, str) else _bit(value)
+    return _text_to_label(value) if isinstance(value, str) else to_bit(value)
 
 
 @lru_cache(maxsize=64)
 def _text_to_label(text: str) -> bool | None:
-    return _LABELS.get(plain_name(text), _bit(text))
+    return _LABELS.get(plain_name(text), to_bit(text))
 
 
 def to_flag(value: object) -> bool | None:
-    return _TRUTHS.get(plain_name(value), _bit(value)) if isinstance(value, str) else _bit(value)
-
-
-def _bit(value: object) -> bool | None:
-    number = to_number(value)
-    return bool(number) if number in (0, 1) else None
+    return (
+        _TRUTHS.get(plain_name(value), to_bit(value)) if isinstance(value, str) else to_bit(value)
+    )
 
 
 def to_votes(value: object) -> list[bool] | None:

@@ -1,0 +1,24 @@
+"""What the kinds share about predicted probabilities."""
+
+from collections.abc import Iterable
+
+from shroom_scoring.problems import quote
+from shroom_scoring.rows import RowReader
+
+ROUNDING = 1e-6
+SHADES = 8
+
+
+def warn_if_out_of_range(row: RowReader, numbers: Iterable[float]) -> None:
+    """They are never clipped, since that would change ties."""
+    for number in numbers:
+        if not -ROUNDING <= number <= 1 + ROUNDING:
+            row.warn(
+                "out-of-range", "Probabilities outside 0 to 1, scored as they are", quote(number)
+            )
+            return
+
+
+def shade(probability: float) -> int:
+    """How dark to show it, from 0 to `SHADES`."""
+    return round(min(max(probability, 0), 1) * SHADES)

@@ -1,0 +1,76 @@
+"""Hard and soft spans, as gold and predictions both have them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.datasets import Fields
+from shroom_scoring.files.cells import is_blank, to_number, to_structure
+from shroom_scoring.kinds.probabilities import warn_if_out_of_range
+from shroom_scoring.problems import quote
+from shroom_scoring.rows import RowReader
+
+HARD, SOFT = "hard_labels", "soft_labels"
+_SHAPES = {False: "[start, end] pairs", True: 'objects with "start", "end" and a finite "prob"'}
+
+
+def read_labels(row: RowReader, hard_field: str = HARD, soft_field: str = SOFT) -> Fields | None:
+    """Both kinds of spans. One that is absent, and not just empty, is derived from the other."""
+    cells = row.get(hard_field), row.get(soft_field)
+    if all(map(is_blank, cells)):
+        row.fault("no-spans", f"Rows with neither {quote(hard_field)} nor {quote(soft_field)}")
+        return None
+    hard = [] if is_blank(cells[0]) else read_spans(row, hard_field, cells[0], soft=False)
+    soft = [] if is_blank(cells[1]) else read_spans(row, soft_field, cells[1], soft=True)
+    if hard is None or soft is None:
+        return None
+    if is_blank(cells[0]):
+        hard = [[start, end] for start, end, probability in soft if probability > 0.5]
+    if is_blank(cells[1]):
+        soft = [[start, end, 1.0] for start, end in hard]
+    warn_if_out_of_range(row, (probability for _, _, probability in soft))
+    return {HARD: hard, SOFT: soft}
+
+
+def read_spans(row: RowReader, field: str, cell: object, *, soft: bool) -> list[list[Any]] | None:
+    """`[start, end]` or `[start, end, probability]`, without the empty ones. None after a fault."""
+    given = to_structure(cell)
+    spans: list[list[Any]] = []
+    for each in given if isinstance(given, list) else [None]:
+        parts = (
+            [each.get(key) for key in ("start", "end", "prob")] if isinstance(each, dict) else each
+        )
+        numbers = [to_number(part) for part in parts] if isinstance(parts, list) else []
+        start, end, probability, *_ = [*numbers, None, None, None]
+        if start is not None and start == end:
+            continue
+        if start is None or end is None or start % 1 or end % 1 or (soft and probability is None):
+            text = f"Rows whose {quote(field)} is not a list of {_SHAPES[soft]}"
+            row.fault("bad-span", text, quote(given if each is None else each))
+            return None
+        spans.append([int(start), int(end), probability] if soft else [int(start), int(end)])
+    return spans
+
+
+def outside(spans: list[list[Any]], length: int) -> Iterator[str]:
+    """In words, each span that isn't within a text."""
+    for start, end, *_ in spans:
+        if not 0 <= start < end <= length:
+            yield f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
+
+
+def marked(labels: Fields, length: int) -> NDArray[np.bool_]:
+    characters = np.zeros(length, dtype=bool)
+    for start, end in labels[HARD]:
+        characters[start:end] = True
+    return characters
+
+
+def probabilities(labels: Fields, length: int) -> NDArray[np.float64]:
+    """A later span overwrites an earlier one."""
+    characters = np.zeros(length)
+    for start, end, probability in labels[SOFT]:
+        characters[start:end] = probability
+    return characters

@@ -1,0 +1,144 @@
+"""The `words` kind: which words of a summary are hallucinated? As in FRANK and TLHD-CNNDM."""
+
+import re
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
+from shroom_scoring.datasets import Dataset, Fields
+from shroom_scoring.files.cells import is_blank
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.base import FieldChoice, Kind, Place
+from shroom_scoring.kinds.words import layout, reading, showing
+from shroom_scoring.kinds.words.reading import TYPES
+from shroom_scoring.metrics.detection import METRICS, detection_metrics
+from shroom_scoring.problems import Findings, listing, quote
+from shroom_scoring.rows import rows_of
+
+RELEASE_CHECKPOINT = "facebook/bart-large-cnn"
+"""It made the summaries of both released datasets, which don't name it."""
+
+_LABELS = tuple(f"{name}_hallucinations" for name in TYPES)
+_NAME = re.compile(
+    r"(?P<track>[a-z0-9-]+)_annotations\.|(?P<split>[a-z0-9-]+)\.(?P<of>[a-z0-9-]+)\."
+)
+
+
+class Words(Kind):
+    name = "words"
+    metrics = METRICS
+
+    input_fields = ("article", "candidate", "candidate_sentences", "sentence", "model")
+    dataset_fields = (*input_fields, *_LABELS, "candidate_words", "sentence_words")
+    prediction_fields = ("word_probs",)
+    text_fields = ("article", "candidate")
+    output_field = "candidate"
+    checkpoint_field = "model"
+    votes_field = "votes"
+
+    def knows(self, field: str) -> bool:
+        return super().knows(field) or bool(reading.VOTES.fullmatch(field))
+
+    def size(self, inputs: Fields) -> int:
+        return sum(layout.sentence_lengths(inputs))
+
+    def locate(self, name: str, dataset: Dataset) -> list[Place]:
+        """`frank_annotations.jsonl`, like `test.frank.json`, is the track frank's test split."""
+        found = _NAME.match(name.rpartition("/")[2].casefold())
+        if found is None:
+            return [Place(None, None, dataset)]
+        return [Place(found["split"] or "test", found["track"] or found["of"], dataset)]
+
+    def recognizes(self, table: Table) -> bool:
+        return bool(table.find("article") and table.find("candidate", "candidate_sentences"))
+
+    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
+        return map(reading.read_inputs, rows_of(table, findings))
+
+    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
+        if all(is_blank(cell) for field in _LABELS for cell in table.column(field)):
+            return None
+        return map(reading.read_gold, rows_of(table, findings))
+
+    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
+        wanted = choice.probability or "word_probs"
+        if field := table.find(wanted):
+            return [reading.read_prediction(row, field) for row in rows_of(table, findings)]
+        text = f"It has no field {quote(wanted)}. Its fields are {listing(table.fields)}."
+        findings.fault(
+            "which-fields", text, options=("probability_field",), fields=table.fields[:100]
+        )
+        return [None] * len(table.rows)
+
+    def check_prediction(
+        self, prediction: Any, inputs: Fields, name: str, findings: Findings
+    ) -> None:
+        expected, found = self.size(inputs), len(prediction["word_probs"])
+        if found != expected:
+            text = "Rows without one probability for each labelled word"
+            findings.fault("word-count", text, f"{name} (expected {expected}, found {found})")
+
+    def evaluate(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
+    ) -> dict[str, float | None]:
+        scores = np.array([number for each in predictions for number in each["word_probs"]])
+        intrinsic, extrinsic = (
+            np.array([label for item in gold for label in item[name]], dtype=bool) for name in TYPES
+        )
+        metrics = detection_metrics(intrinsic | extrinsic, scores)
+        if None in metrics.values():
+            text = "Some metrics are undefined, as the gold marks no word, or every word."
+            findings.warn("undefined", text)
+        for name, own, other in zip(
+            TYPES, (intrinsic, extrinsic), (extrinsic, intrinsic), strict=True
+        ):
+            kept = own | ~other
+            metrics |= {
+                f"{name}_{k}": v for k, v in detection_metrics(own[kept], scores[kept]).items()
+            }
+        return metrics
+
+    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
+        """As released: flat lists for one labelled sentence, and otherwise a list for each."""
+
+        def shaped(values: Sequence[Any]) -> list[Any]:
+            rest = iter(values)
+            lists = [list(islice(rest, length)) for length in layout.sentence_lengths(inputs)]
+            return lists[0] if "sentence" in inputs else lists
+
+        words = [
+            inputs["candidate"][start:end] for start, end in layout.labelled_words(inputs) or ()
+        ]
+        row = inputs | {
+            "sentence_words" if "sentence" in inputs else "candidate_words": shaped(words)
+        }
+        if gold:
+            for annotator, votes in sorted(gold.get("votes", {}).items()):
+                row |= {f"{k}_hallucinations-{annotator}": shaped(v) for k, v in votes.items()}
+            row |= {f"{name}_hallucinations": shaped(gold[name]) for name in TYPES}
+        return row
+
+    def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
+        return showing.present(inputs, gold, prediction)
+
+    def example(self, key: str, inputs: Fields) -> Example:
+        return Example(
+            key=key,
+            source=inputs["article"],
+            reference=inputs["article"],
+            output=inputs["candidate"],
+            words=layout.labelled_words(inputs) or (),
+            sentences=layout.sentence_lengths(inputs),
+            task="Sum",
+            checkpoint=inputs.get("model") or RELEASE_CHECKPOINT,
+        )
+
+    def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
+        """Word scores aren't calibrated. Where a detector has none, no word is marked."""
+        pairs = zip(target.examples, target.scores, strict=True)
+        return Predicted(
+            [score or {"word_probs": [0.0] * len(each.words)} for each, score in pairs]
+        )

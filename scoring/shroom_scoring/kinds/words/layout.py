@@ -1,0 +1,25 @@
+"""Which words of an output are labelled: those of all its sentences, or of just one."""
+
+from shroom_scoring.baselines import Span, word_spans
+from shroom_scoring.datasets import Fields
+
+
+def labelled_sentences(inputs: Fields) -> list[str]:
+    return [inputs["sentence"]] if "sentence" in inputs else list(inputs["candidate_sentences"])
+
+
+def labelled_words(inputs: Fields) -> list[Span] | None:
+    """Their places in the whole output. None if a sentence isn't in it."""
+    words: list[Span] = []
+    position = 0
+    for sentence in labelled_sentences(inputs):
+        start = inputs["candidate"].find(sentence, position)
+        if start < 0:
+            return None
+        words += word_spans(sentence, start)
+        position = start + len(sentence)
+    return words
+
+
+def sentence_lengths(inputs: Fields) -> list[int]:
+    return [len(word_spans(sentence)) for sentence in labelled_sentences(inputs)]

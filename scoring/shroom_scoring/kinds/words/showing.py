@@ -1,0 +1,56 @@
+"""A datapoint of the `words` kind, cut up for shading."""
+
+from collections.abc import Sequence
+
+from shroom_scoring.baselines import Span
+from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.probabilities import shade
+from shroom_scoring.kinds.words.layout import labelled_words
+from shroom_scoring.kinds.words.reading import TYPES
+
+
+def present(inputs: Fields, gold: Fields | None, prediction: Fields | None) -> Fields:
+    spans = labelled_words(inputs) or []
+    article = inputs["article"]
+    marks: list[Fields] = [{} for _ in spans]
+    for index, mark in enumerate(marks):
+        if gold:
+            mark["gold"] = " and ".join(name for name in TYPES if gold[name][index])
+        if prediction:
+            probability = prediction["word_probs"][index]
+            mark |= {"probability": probability, "shade": shade(probability)}
+    places = (prediction or {}).get("aligned_to", [])
+    copied = _merged([span for span in places if span and span[1] <= len(article)])
+    for mark, span in zip(marks, places, strict=False):
+        if span and (home := next((c for c in copied if c[0] <= span[0] < c[1]), None)):
+            mark |= {"anchor": home[0], "aligned_to": article[span[0] : span[1]]}
+    return inputs | {
+        "has_gold": gold is not None,
+        "has_prediction": prediction is not None,
+        "has_alignment": bool(copied),
+        "output": _pieces(inputs["candidate"], spans, marks),
+        "source": _pieces(article, copied, [{"anchor": span[0]} for span in copied]),
+    }
+
+
+def _merged(spans: list[Span]) -> list[Span]:
+    """Neighbouring words make one passage."""
+    merged: list[Span] = []
+    for start, end in sorted(map(tuple, spans)):
+        if merged and start <= merged[-1][1] + 1:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _pieces(text: str, spans: Sequence[Span], marks: Sequence[Fields]) -> list[Fields]:
+    """The whole text: the marked spans, and what lies between them."""
+    pieces, position = [], 0
+    for (start, end), mark in zip(spans, marks, strict=True):
+        pieces += [
+            {"text": text[position:start]},
+            {"text": text[start:end], "marked": True, **mark},
+        ]
+        position = end
+    return [piece for piece in [*pieces, {"text": text[position:]}] if piece["text"]]

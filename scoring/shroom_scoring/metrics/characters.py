@@ -1,0 +1,31 @@
+"""Metrics of one output's characters. A split's score is their mean over its datapoints."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics.spearman import spearman
+
+IOU = Metric(
+    "iou",
+    "IoU",
+    "The mean intersection over union of the marked characters. It is 1 if neither marks any.",
+    version="1",
+)
+COR = Metric(
+    "cor",
+    "Correlation",
+    "The mean of Spearman's ρ between the probabilities of each output's characters.",
+    version="1,ties=mean",
+)
+
+
+def iou(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
+    union = int((gold | predicted).sum())
+    return int((gold & predicted).sum()) / union if union else 1.0
+
+
+def cor(gold: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
+    """If either side is constant at 8 decimals: 1 when both are, and otherwise 0."""
+    constant = [len({round(v, 8) for v in set(side.tolist())}) <= 1 for side in (gold, predicted)]
+    return float(all(constant)) if any(constant) else spearman(gold, predicted) or 0.0

@@ -1,0 +1,33 @@
+"""Generating a summary, and tracing it without encoding the source again."""
+
+from dataclasses import replace
+
+import torch
+from transformers.modeling_outputs import BaseModelOutput
+
+from shroom_worker.models.seq2seq import Seq2Seq
+from shroom_worker.models.tracing import trace_pairs
+from shroom_worker.traces import ALIGNING_ATTENTION, ENTROPY, Trace
+
+
+def generate_and_trace(model: Seq2Seq, text: str) -> tuple[str, Trace]:
+    """With the checkpoint's own settings for summaries, which for T5 include a prompt."""
+    tasks = getattr(model.network.config, "task_specific_params", None) or {}
+    settings = dict(tasks.get("summarization", {}))
+    prompt = settings.pop("prefix", "")
+    with torch.inference_mode():
+        source = torch.tensor(
+            [model.pair(prompt + text, "").source.ids], device=model.hardware.device
+        )
+        states = model.network.get_encoder()(input_ids=source).last_hidden_state
+        generated = model.network.generate(
+            encoder_outputs=BaseModelOutput(states),
+            attention_mask=torch.ones_like(source),
+            do_sample=False,
+            **settings,
+        )
+    summary: str = model.tokenizer.decode(generated[0], skip_special_tokens=True).strip()
+    pairs, reads = [model.pair(prompt + text, summary)], (ALIGNING_ATTENTION, ENTROPY)
+    [trace] = trace_pairs(model, pairs, reads, encoder_outputs=BaseModelOutput(states))
+    spans = [[max(end - len(prompt), 0) for end in span] for span in trace.source.spans]
+    return summary, replace(trace, source=replace(trace.source, spans=list(spans)))
