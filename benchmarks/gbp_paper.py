@@ -1,10 +1,10 @@
 """Our figures beside Tables 1, 2 and 4 of Marfurt and Henderson (2022)."""
 
-import argparse
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from benchmarks.models import parser_for
 from benchmarks.report import Report
 from shroom_platform.cli.output import progress_bar
 from shroom_scoring.datasets import Dataset
@@ -45,7 +45,7 @@ def raw_scores(name: str, dataset: Dataset, machine: Machine) -> list[Raw]:
     group, examples = [detector_named("bart-gbp")], examples_of(dataset)
     choices = RunChoices(options={"scores": "align+entropy+alpha"})
     chunks = cut_into_chunks(group, examples, choices)
-    raws = {}
+    raws: dict[int, Raw] = {}
     for positions in progress_bar(chunks, len(chunks), name):
         result = score_chunk(group, [examples[p] for p in positions], choices, machine)
         raws.update(zip(positions, result.scores["bart-gbp"], strict=True))
@@ -99,10 +99,8 @@ def compare(report: Report, column: int, name: str, dataset: Dataset, raws: list
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path, help=f"holds {' and '.join(FILES.values())}")
-    parser.add_argument("--device", default="auto")
-    parser.add_argument("--precision", default="auto")
     arguments = parser.parse_args()
     machine = Machine(arguments.device, arguments.precision)
     report = Report(f"BART-GBP on {machine.hardware.name} in {machine.hardware.precision}")

@@ -2,12 +2,11 @@
 
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.report import Report
+from benchmarks.report import Report, peak_gigabytes
 from benchmarks.synthetic import write_split
 from tests.harness.site import STACKS, site_on
 
@@ -22,8 +21,7 @@ def measure(stack: str, items: int) -> tuple[float, float]:
         with subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL) as process:
             _, status, usage = os.wait4(process.pid, 0)
         assert status == 0
-        unit = 1 if sys.platform == "darwin" else 1024
-        return time.perf_counter() - start, usage.ru_maxrss * unit / 1e9
+        return time.perf_counter() - start, peak_gigabytes(usage)
 
 
 def main() -> None:

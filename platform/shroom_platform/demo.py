@@ -1,35 +1,38 @@
-"""Setting up the demo competition, through the same actions as a real one."""
+"""Setting up the demo competitions, through the same actions as real ones."""
 
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from shroom_fixtures import binary
+from shroom_fixtures import DEMOS
+from shroom_fixtures.demo import NOTICE, SAMPLE_NAME, SYSTEMS, Demo
 from shroom_platform.accounts.actions import add_user, generate_password, issue_token
 from shroom_platform.accounts.models import User
+from shroom_platform.baselines.starting import detectors_for, start_runs
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.planning import Choices, plan_import
 from shroom_platform.packing import NamedFile, pack
-from shroom_platform.submissions.uploading import Sending, submit_for_team
+from shroom_platform.submissions.uploading import Sending, accept
 from shroom_platform.teams.actions import create_team, ensure_team, join_team
 from shroom_scoring.problems import refusal
+from shroom_worker import Needs
+from shroom_worker.choices import RunChoices
 
 TEAM = "Demo team"
 
 
 @transaction.atomic
 def set_up_demo() -> list[str]:
-    """Add the demo if it isn't there, and renew its logins. Returns the lines to print."""
-    competition = Competition.objects.filter(slug=binary.SLUG).first() or _create()
-    if not competition.is_demo:
-        raise refusal(
-            "demo", f'"{binary.SLUG}" is a real competition here, so the demo is not added.'
-        )
+    """Add the demos that aren't there, and renew their logins. Returns the lines to print."""
+    competitions = [
+        _find(demo) or _create(demo) for demo in reversed(DEMOS)
+    ]  # newest is listed first
     admin, participant = _account("demo-admin", admin=True), _account("demo-participant")
-    join_team(participant, ensure_team(competition, TEAM))
-    sample = settings.DATA_DIR / binary.SAMPLE_NAME
-    sample.write_bytes(binary.sample())
+    for competition in competitions:
+        join_team(participant, ensure_team(competition, TEAM))
+    sample = settings.DATA_DIR / SAMPLE_NAME
+    sample.write_bytes(DEMOS[0].sample())
     return [
         "Demo logins, new at each start:",
         f"  {admin.username:<18}{generate_password(admin)}",
@@ -39,18 +42,27 @@ def set_up_demo() -> list[str]:
     ]
 
 
-def _create() -> Competition:
-    files = [NamedFile(name, content) for name, content in binary.splits().items()]
-    competition = apply_import(plan_import(files, Choices(binary.SLUG, open=True)))
-    competition.title, competition.description = binary.TITLE, binary.DESCRIPTION
-    competition.notice, competition.is_demo = binary.NOTICE, True
+def _find(demo: Demo) -> Competition | None:
+    competition = Competition.objects.filter(slug=demo.slug).first()
+    if competition and not competition.is_demo:
+        raise refusal("demo", f'"{demo.slug}" is a real competition here, so no demo is added.')
+    return competition
+
+
+def _create(demo: Demo) -> Competition:
+    files = [NamedFile(name, content) for name, content in demo.splits().items()]
+    competition = apply_import(plan_import(files, Choices(demo.slug, open=True)))
+    competition.title, competition.description = demo.title, demo.description
+    competition.notice, competition.is_demo = NOTICE, True
     competition.save()
-    competition.attachments.create(name=binary.SAMPLE_NAME, packed=pack(binary.sample()))
-    for system in binary.SYSTEMS:
+    competition.attachments.create(name=SAMPLE_NAME, packed=pack(demo.sample()))
+    for system in SYSTEMS:
         team = create_team(competition, system.team)
-        for name, content in binary.uploads(system).items():
+        for name, content in demo.uploads(system).items():
             sending = Sending(NamedFile(name, content), timezone.now(), system=system.name)
-            submit_for_team(team, None, sending)
+            accept(competition, team, None, sending)
+    model_free = [d for d in detectors_for(competition) if d.needs is Needs.TEXTS and not d.members]
+    start_runs(competition, model_free, RunChoices())
     return competition
 
 

@@ -4,6 +4,7 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from shroom_platform import permissions
+from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.board import Board, boards_of
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split
@@ -46,6 +47,13 @@ def board(viewer: Viewer, competition: Competition, phase: str, track: str) -> B
         if (found.phase.slug, found.track.slug) == (phase, track):
             return found
     raise Http404
+
+
+def baseline(viewer: Viewer, pk: int) -> Baseline:
+    found = get_object_or_404(Baseline.objects.select_related("submission__competition"), pk=pk)
+    if not permissions.can_see_baseline(viewer, found):
+        raise Http404
+    return found
 
 
 def submission(viewer: Viewer, pk: int) -> Submission:

@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "shroom_platform.teams",
     "shroom_platform.datasets",
     "shroom_platform.submissions",
+    "shroom_platform.baselines",
     "shroom_platform.boards",
     "allauth",
     "allauth.account",

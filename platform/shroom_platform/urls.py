@@ -5,10 +5,12 @@ from django.urls import include, path
 
 from shroom_platform.accounts import views as accounts
 from shroom_platform.api import api
+from shroom_platform.baselines import run_views as running
+from shroom_platform.baselines import views as baselines
 from shroom_platform.boards import views as boards
 from shroom_platform.competitions import organizing
 from shroom_platform.competitions import views as competitions
-from shroom_platform.datasets import import_views
+from shroom_platform.datasets import datapoints, import_views
 from shroom_platform.datasets import views as datasets
 from shroom_platform.site import errors, health
 from shroom_platform.submissions import views as submissions
@@ -27,10 +29,14 @@ _competition = [
     path("data/", datasets.splits, name="splits"),
     path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
     path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
+    path("data/<slug:split>/<slug:track>/<int:number>/", datapoints.datapoint, name="datapoint"),
     path("submit/", submissions.upload, name="upload"),
     path("submissions/", submissions.history, name="history"),
     path("leaderboards/", boards.leaderboards, name="leaderboards"),
     path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
+    path("baselines/", running.baselines, name="baselines"),
+    path("baselines/upload/", running.upload, name="upload_baseline"),
+    path("baselines/runs/<int:pk>/", running.switch_run, name="switch_run"),
     path("organize/", organizing.organize, name="organize"),
     path("organize/phases/<slug:phase>/", organizing.switch_phase, name="switch_phase"),
 ]
@@ -41,6 +47,9 @@ urlpatterns = [
     path("submissions/<int:pk>/", submissions.submission, name="submission"),
     path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
     path("submissions/<int:pk>/retry/", submissions.retry, name="retry"),
+    path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
+    path("baselines/<int:pk>/file", baselines.baseline_file, name="baseline_file"),
+    path("baselines/<int:pk>/remove/", baselines.remove, name="remove_baseline"),
     path("import/", import_views.import_splits, name="import"),
     path("import/<int:pk>/", import_views.save_import, name="save_import"),
     path("accounts/", accounts.account, name="account"),

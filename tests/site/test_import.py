@@ -129,7 +129,7 @@ def test_new_gold_rescores_its_own_track_and_keeps_old_scores(cast):
 
 def test_replacing_may_drop_datapoints_but_not_outgrow_the_uploads(cast):
     cast.owner.scored(predictions())
-    with pytest.raises(Refused, match="adds datapoints"):
+    with pytest.raises(Refused, match="adds or resizes datapoints"):
         load({NAME: datapoints([*IDS[:5], 9])}, replace=True)
     load({NAME: datapoints()[:3]}, replace=True)
     run_jobs()

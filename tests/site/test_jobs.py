@@ -50,7 +50,7 @@ def test_a_worker_that_lost_its_lease_stores_nothing(job):
     assert take_messages() == 1
     quick = lifecycle.claim(Score, job.pk)
     assert not lifecycle.finish(slow, metrics={"accuracy": 0})
-    assert lifecycle.finish(quick, **compute_score(quick))
+    compute_score(quick)
     lifecycle.fail(slow, "Too late.")
     assert (Score.objects.get().state, Score.objects.get().metrics) == (
         "done",

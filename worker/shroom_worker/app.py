@@ -7,8 +7,8 @@ from celery import Celery
 
 from shroom_worker.state import data_dir
 
-SCORING = "scoring"
-QUEUES = (SCORING,)
+SCORING, CPU, GPU = "scoring", "cpu", "gpu"
+QUEUES = (SCORING, CPU, GPU)
 
 
 def _broker() -> dict[str, Any]:
@@ -36,21 +36,5 @@ app.conf.update(
     task_publish_retry=False,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
 )
-
-
-def run_worker(queue: str, concurrency: int) -> None:
-    """Take tasks from one queue until the process is told to stop."""
-    app.worker_main(
-        [
-            "--quiet",
-            "worker",
-            f"--queues={queue}",
-            f"--hostname={queue}-{os.getpid()}@%h",
-            f"--concurrency={concurrency}",
-            "--pool=prefork",  # the only pool that enforces time limits
-            "--without-gossip",
-            "--without-heartbeat",
-            "--without-mingle",
-        ]
-    )

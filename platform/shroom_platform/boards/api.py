@@ -15,6 +15,7 @@ class LeaderboardRow(Schema):
     rank: int | None
     team: str
     baseline: bool
+    proxy: bool
     system: str
     received_at: datetime
     metrics: Metrics
@@ -32,16 +33,17 @@ class Leaderboard(Schema):
     summary="Get a leaderboard",
 )
 def leaderboard(request: HttpRequest, slug: str, phase: str, track: str) -> Leaderboard:
-    """One row for each team, in the order of rank, at full precision."""
+    """One row for each team and baseline, best first, at full precision. Baselines have no rank."""
     board = lookups.board(viewer_of(request), lookups.competition(slug), phase, track)
     rows = [
         LeaderboardRow(
             rank=row.rank,
-            team=row.team,
-            baseline=False,
+            team=row.name,
+            baseline=row.baseline_id is not None,
+            proxy=row.is_proxy,
             system=row.system,
             received_at=row.received_at,
-            metrics=row.metrics,
+            metrics=board.split.kind.ordered(row.metrics),
         )
         for row in rank_board(board)
     ]

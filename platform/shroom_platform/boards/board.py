@@ -22,6 +22,14 @@ class Board:
         return reverse("board", args=slugs)
 
 
+def slugs_of(boards: list[Board]) -> dict[str, list[str]]:
+    """Their phases and tracks, to choose from."""
+    return {
+        "phases": list(dict.fromkeys(board.phase.slug for board in boards)),
+        "tracks": list(dict.fromkeys(board.track.slug for board in boards)),
+    }
+
+
 def boards_of(competition: Competition) -> list[Board]:
     """All of them, drafts included."""
     return [

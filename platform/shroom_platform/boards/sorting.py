@@ -1,10 +1,12 @@
 """Reordering a ranked board for reading. Ranks stay as they are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from shroom_platform.boards.ranking import Row, merit
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
 
 
@@ -28,26 +30,30 @@ class Heading:
     """The `sort` value that a click asks for."""
 
 
-def _columns(metrics: Sequence[Metric]) -> list[Column]:
+def _columns(rows: list[Row], kind: Kind) -> list[Column]:
     def of_metric(metric: Metric) -> Column:
+        key = partial(_value, metric.name)
         return Column(
-            metric.name, metric.title, lambda r: merit(r.metrics, [metric.name]), True, True
+            metric.name, metric.title, key, True, True, is_minor=metric not in kind.ranking
         )
 
+    places = {id(row): place for place, row in enumerate(rows)}
     return [
-        Column("rank", "Rank", lambda row: row.rank),
-        Column("team", "Team", lambda row: row.team.casefold()),
-        *map(of_metric, metrics),
+        Column("rank", "Rank", lambda row: places[id(row)]),
+        Column("team", "Team", lambda row: row.name.casefold()),
+        *map(of_metric, kind.metrics),
         Column("entries", "Entries", lambda row: row.entries, True, True, is_minor=True),
         Column("received", "Received", lambda row: row.received_at, True, is_minor=True),
     ]
 
 
-def sort_rows(
-    rows: list[Row], metrics: Sequence[Metric], sort: str
-) -> tuple[list[Heading], list[Row]]:
+def _value(metric: str, row: Row) -> tuple[float, ...]:
+    return merit(row.metrics, [metric])
+
+
+def sort_rows(rows: list[Row], kind: Kind, sort: str) -> tuple[list[Heading], list[Row]]:
     """`sort` is a column's name, after a minus for descending order."""
-    columns = _columns(metrics)
+    columns = _columns(rows, kind)
     chosen = next((c for c in columns if c.name == sort.removeprefix("-")), columns[0])
     descending = sort == f"-{chosen.name}"
     headings = []

@@ -21,9 +21,7 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
     competition = lookups.competition(slug)
     shown = lookups.board(request.user, competition, phase, track)
     boards = lookups.boards(request.user, competition)
-    headings, rows = sort_rows(
-        rank_board(shown), competition.kind.metrics, request.GET.get("sort", "")
-    )
+    headings, rows = sort_rows(rank_board(shown), competition.kind, request.GET.get("sort", ""))
     # A phase's tab keeps the track where it can.
     by_phase = {b.phase: b for b in boards} | {b.phase: b for b in boards if b.track == shown.track}
     context = {

@@ -1,10 +1,20 @@
 """Arguments and options that several commands take."""
 
+from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
+
+class Precisions(StrEnum):
+    auto = "auto"
+    fp32 = "fp32"
+    bf16 = "bf16"
+
+
+Device = Annotated[str, Option(help="Where models run: auto, cpu, mps, cuda or cuda:N.")]
+Precision = Annotated[Precisions, Option(help="auto is bf16 where the hardware is fast at it.")]
 Predictions = Annotated[Path, Argument(help="A predictions file, in any accepted form.")]
 Competition = Annotated[str, Option(metavar="SLUG", help="The competition's short name.")]
 LabelField = Annotated[str, Option(metavar="FIELD", help="The field that holds your labels.")]

@@ -57,8 +57,9 @@ def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:
 
 
 def print_metrics(metrics: Mapping[str, float | None], indent: str = "") -> None:
+    width = max([10, *map(len, metrics)])
     for name, value in metrics.items():
-        print(f"{indent}{name:<10} {format_metric(value)}")
+        print(f"{indent}{name:<{width}} {format_metric(value)}")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

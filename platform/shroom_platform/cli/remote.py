@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Option
+from typer import Argument, Option
 
 from shroom_platform.cli.client import Client
-from shroom_platform.cli.options import Competition, LabelField, Predictions, ProbabilityField
+from shroom_platform.cli.options import Competition, LabelField, ProbabilityField
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -27,6 +27,7 @@ Phase = Annotated[str, Option(help="The phase's name.")]
 Track = Annotated[str, Option(help="The track's name.")]
 
 WAIT_SECONDS = 600
+MOST_COLUMNS = 5
 
 
 def login(
@@ -99,7 +100,7 @@ def _matching(client: Client, competition: str, what: str, **wanted: str) -> lis
 
 
 def submit(
-    file: Predictions,
+    files: Annotated[list[Path], Argument(help="A predictions file, or one for each track.")],
     competition: Competition,
     wait: Annotated[bool, Option("--wait", help="Wait for the scores.")] = False,
     phase: Phase = "",
@@ -123,9 +124,9 @@ def submit(
     }
     with refusals_reported(as_json):
         client = Client.configured()
-        files = {"file": (printable(file.name), read_bytes(file))}
+        parts = [("file", (printable(file.name), read_bytes(file))) for file in files]
         route = ("competitions", competition, "submissions")
-        submission = client.request("POST", *route, data=fields, files=files).json()
+        submission = client.request("POST", *route, data=fields, files=parts).json()
         if wait:
             submission = _wait(client, submission)
     if as_json:
@@ -183,13 +184,13 @@ def _print_board(board: dict[str, Any]) -> None:
     if not (rows := board["rows"]):
         print("No scores yet.\n")
         return
-    names = list(rows[0]["metrics"])
+    names = list(rows[0]["metrics"])[:MOST_COLUMNS]
     cells = [
         [
             row["rank"] or "",
             row["team"],
             *(format_metric(row["metrics"][n]) for n in names),
-            row["system"],
+            "proxy baseline" if row["proxy"] else "baseline" if row["baseline"] else row["system"],
         ]
         for row in rows
     ]

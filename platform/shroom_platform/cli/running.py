@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from shroom_platform.cli.options import Device, Precision, Precisions
 from shroom_platform.cli.output import refusals_reported
 from shroom_platform.processes.signals import end_with_supervisor
 
@@ -21,11 +22,15 @@ def serve(
     ] = False,
     host: Host = "127.0.0.1",
     port: Port = 8000,
+    gpu_worker: Annotated[
+        bool, Option(help="Run a worker for models, if torch is installed.")
+    ] = True,
 ) -> None:
     """Migrate the database, then run the web server, the workers and the sweeper."""
     from shroom_platform.processes.supervisor import listen, local_url, supervise
     from shroom_platform.state import open_database
-    from shroom_worker.app import QUEUES
+    from shroom_worker.app import GPU, QUEUES
+    from shroom_worker.context import has_torch
     from shroom_worker.state import data_dir
 
     with refusals_reported(as_json=False):
@@ -38,7 +43,8 @@ def serve(
 
             lines += ["", *set_up_demo()]
     lines += ["", "Press Ctrl-C to stop."]
-    supervise(listener, QUEUES, on_ready=lambda: print(*lines, sep="\n", flush=True))
+    queues = [queue for queue in QUEUES if queue != GPU or (gpu_worker and has_torch())]
+    supervise(listener, queues, on_ready=lambda: print(*lines, sep="\n", flush=True))
 
 
 def _allow_hosts(host: str, address: str) -> None:
@@ -70,18 +76,28 @@ def web(
 
 
 def worker(
-    queue: Annotated[str, Option(help="The queue to take jobs from: scoring.")],
-    processes: Processes = 2,
+    queue: Annotated[str, Option(help="The queue to take jobs from: scoring, cpu or gpu.")],
+    processes: Annotated[int, Option(min=1, help="How many to run. A gpu worker runs one.")] = 2,
+    device: Device = "auto",
+    precision: Precision = Precisions.auto,
 ) -> None:
-    """Run only a worker."""
-    from shroom_worker.app import QUEUES
+    """Run only a worker. One for the gpu queue needs the broker, and no database."""
+    from shroom_worker.app import GPU, QUEUES
+    from shroom_worker.context import Machine
 
     if queue not in QUEUES:
         raise typer.BadParameter(f"The queues are: {', '.join(QUEUES)}.", param_hint="--queue")
-    _prepare()
-    from shroom_platform.processes.worker import run_database_worker
+    if queue == GPU:
+        from shroom_worker.working import run_gpu_worker
 
-    run_database_worker(queue, processes)
+        end_with_supervisor()
+        with refusals_reported(as_json=False):
+            run_gpu_worker(Machine(device, precision.value))
+    else:
+        _prepare()
+        from shroom_platform.processes.worker import run_database_worker
+
+        run_database_worker(queue, processes)
 
 
 def sweeper() -> None:

@@ -55,10 +55,11 @@ class SplitView:
                 column = "gold__data" if facet.is_gold else "inputs"
                 items = items.filter(**{f"{column}__{facet.field}": value})
         gold = ["gold__data"] if self.shows_gold else []
-        return cast("QuerySet[Item, Any]", items.values("position", "inputs", *gold))
+        return cast("QuerySet[Item, Any]", items.values("position", "key", "inputs", *gold))
 
-    def present(self, row: Fields) -> Fields:
-        return {"number": row["position"] + 1, **self.split.kind.present(*self._visible(row))}
+    def present(self, row: Fields, prediction: Any = None) -> Fields:
+        shown = self.split.kind.present(*self._visible(row), prediction)
+        return {"number": row["position"] + 1, **shown}
 
     def export(self, spelling: str) -> Iterator[bytes]:
         """The split as one JSON array, a datapoint to a line."""

@@ -16,7 +16,7 @@ from shroom_scoring.datasets import Dataset
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.loading import Tracker, load_datasets, untracked
 from shroom_scoring.merging import merge, with_keys_of
-from shroom_scoring.names import official_name, usual_spelling
+from shroom_scoring.names import usual_spelling
 from shroom_scoring.problems import Findings, Problem, printable, quote
 
 PUBLIC_GOLD = ("trial", "val")
@@ -171,23 +171,30 @@ class _Planner:
         self.plans: dict[tuple[str, str], SplitPlan] = {}
 
     def add(self, name: str, dataset: Dataset, findings: Findings) -> None:
-        named_split, named_track = official_name(name)
-        slug = self.choices.split or named_split
-        if not slug:
-            text = "Its name doesn't say which split it is, as val.model-aware.json would."
-            findings.fault("which-split", text, options=("split",))
+        if dataset.kind is not self.kind:
+            text = (
+                f"It is {dataset.kind.name} data, and the competition is for {self.kind.name} data."
+            )
+            findings.fault("wrong-kind", text)
             return
-        _check_slug(slug, "split", findings)
-        track = usual_spelling(self.choices.track, self.kind.tracks) or named_track
-        if named_track not in (None, track):
-            findings.warn("other-track", f"Its name says {named_track}, but it goes to {track}.")
-        for each in [track] if track else self._tracks_for(slug, findings):
-            self._add_to(slug, each, name, dataset, findings)
+        chosen_track = usual_spelling(self.choices.track, self.kind.tracks)
+        for place in self.kind.locate(name, dataset):
+            slug, track = self.choices.split or place.split, chosen_track or place.track
+            if not slug:
+                text = "Its name doesn't say which split it is, such as val or test."
+                findings.fault("which-split", text, options=("split",))
+                return
+            if place.track not in (None, track):
+                findings.warn("other-track", f"It seems to be {place.track}, but goes to {track}.")
+            _check_slug(slug, "split", findings)
+            for each in [track] if track else self._tracks_for(slug, findings):
+                _check_slug(each, "track", findings)
+                self._add_to(slug, each, name, place.dataset, findings)
 
     def _tracks_for(self, slug: str, findings: Findings) -> list[str]:
         """For a file that names no track."""
         known = sorted({track for _, track in (*self.stored, *self.plans)})
-        if slug in SHARED_BY_TRACKS:
+        if slug in SHARED_BY_TRACKS and self.kind.tracks:
             usual = set(known) <= set(self.kind.tracks)
             tracks = list(self.kind.tracks) if usual else known
             findings.warn("all-tracks", f"It names no track, so it goes to {' and '.join(tracks)}.")
@@ -219,7 +226,11 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         findings.fault("no-texts", "It has neither texts nor ids, so its gold belongs to nothing.")
     elif not dataset.has_texts:
         findings.warn("no-texts", "It has gold but no texts yet. Load its inputs next.")
-    elif aware and not any(item.inputs.get(kind.checkpoint_field) for item in dataset.items):
+    elif (
+        aware
+        and plan.track in kind.tracks
+        and not any(item.inputs.get(kind.checkpoint_field) for item in dataset.items)
+    ):
         findings.warn("no-checkpoints", "This model-aware split names no checkpoints.")
     elif (
         not aware
@@ -230,10 +241,9 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
     if stored and plan.outcome == "updated" and stored.entries.exists():
-        if dataset.positions.keys() - store.inputs_of(stored).positions.keys():
-            text = (
-                "It adds datapoints, which the uploads so far don't cover. Load it as a new split."
-            )
+        sizes = {item.key: kind.size(item.inputs) for item in store.inputs_of(stored).items}
+        if any(sizes.get(item.key) != kind.size(item.inputs) for item in dataset.items):
+            text = "It adds or resizes datapoints, which uploads don't cover. Make it a new split."
             findings.fault("has-entries", text, options=("split",))
         elif dataset.has_gold:
             findings.warn("rescoring", "Its uploads will be scored again on the new version.")

@@ -76,8 +76,12 @@ def _search_text(kind: Kind, item: Datapoint) -> str:
 
 
 def whole_dataset(split: Split) -> Dataset:
-    rows = split.version.items.values_list("key", "inputs", "gold__data", "extra")
-    return Dataset(split.kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+    return whole_version(split.version, split.kind)
+
+
+def whole_version(version: SplitVersion, kind: Kind) -> Dataset:
+    rows = version.items.values_list("key", "inputs", "gold__data", "extra")
+    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
 
 
 @dataclass(frozen=True)
@@ -90,7 +94,11 @@ class _Content:
 
 def inputs_of(split: Split) -> Dataset:
     """The current version without its gold, to check uploads against."""
-    return _inputs(_Content(split.version.content_hash, split.version.pk), split.kind)
+    return inputs_of_version(split.version, split.kind)
+
+
+def inputs_of_version(version: SplitVersion, kind: Kind) -> Dataset:
+    return _inputs(_Content(version.content_hash, version.pk), kind)
 
 
 @lru_cache(CACHED_VERSIONS)

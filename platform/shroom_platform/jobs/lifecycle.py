@@ -2,17 +2,18 @@
 
 import logging
 from collections.abc import Callable, Iterable
+from copy import copy
 from functools import partial
 from typing import Any, TypeVar
 
 from celery.exceptions import SoftTimeLimitExceeded
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job, State
-from shroom_scoring.problems import printable, shorten
+from shroom_scoring.problems import Refused, printable, shorten
 from shroom_worker.app import app
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ def enqueue(jobs: list[J]) -> None:
     if not jobs:
         return
     for job in jobs:
-        job.due_at = timezone.now() + timing.backoff(0)
+        job.due_at = timezone.now() + job.patience()
     type(jobs[0])._default_manager.bulk_create(jobs)
     transaction.on_commit(partial(publish, jobs))
 
@@ -34,20 +35,48 @@ def publish(jobs: Iterable[Job]) -> bool:
     """Wake a worker for each job. If the broker is away, the sweeper will do it later."""
     try:
         for job in jobs:
-            app.send_task(job.task_name, args=[job.pk], queue=job.queue)
+            app.send_task(job.task_name, **job.message())
     except Exception as error:  # noqa: BLE001 - the job is safe, whatever the transport raises
         logger.warning("The broker can't be reached (%s). Jobs wait in the database.", error)
         return False
     return True
 
 
+def release(job: Job) -> None:
+    """Let a held job go to the workers."""
+    if job.state == State.HELD and _move(
+        job, State.WAITING, due_at=timezone.now() + job.patience()
+    ):
+        transaction.on_commit(partial(publish, [job]))
+
+
+def hold(jobs: QuerySet[J], *, forget: bool, state: State = State.HELD) -> None:
+    """Publish these no more. With `forget`, what is under way is dropped, and failures too."""
+    fresh = {"attempt": F("attempt") + 1, "failures": 0, "error": "", "finished_at": None}
+    jobs.exclude(state=State.DONE).update(state=state, **(fresh if forget else {}))
+
+
 def claim(model: type[J], pk: int) -> J | None:
     """Take a lease on a waiting job. None if it is taken or over, as after a second message."""
     job = model._default_manager.filter(pk=pk, state=State.WAITING).first()
-    if job is None:
-        return None
-    lease = {"attempt": job.attempt + 1, "due_at": timezone.now() + timing.lease()}
-    return job if _move(job, State.RUNNING, **lease) else None
+    return job if job and _lease(job, job.attempt + 1) else None
+
+
+def heard_from(model: type[J], pk: int, attempt: int) -> J | None:
+    """Start or renew the lease of a worker that has no database. None if its attempt is over."""
+    unstarted = Q(state__in=(State.HELD, State.WAITING), attempt=attempt - 1)
+    current = model._default_manager.filter(
+        unstarted | Q(state=State.RUNNING, attempt=attempt), pk=pk
+    )
+    for _ in range(2):  # its "started" and its result may be applied at the same moment
+        if (job := current.first()) and _lease(job, attempt):
+            return job
+    return None
+
+
+def _lease(job: Job, attempt: int) -> bool:
+    due_at = timezone.now() + timing.lease(job.time_scale)
+    return _move(job, State.RUNNING, attempt=attempt, due_at=due_at)
 
 
 def finish(job: Job, **result: Any) -> bool:
@@ -57,12 +86,17 @@ def finish(job: Job, **result: Any) -> bool:
 
 def fail(job: Job, reason: str) -> None:
     """End this attempt. The job is tried again, or given up after too many failures."""
-    failures, now = job.failures + 1, timezone.now()
+    failures = job.failures + 1
     if failures < timing.MOST_FAILURES:
-        _move(job, State.WAITING, failures=failures, error=reason, due_at=now, wake_ups=0)
+        _move(
+            job, State.WAITING, failures=failures, error=reason, due_at=timezone.now(), wake_ups=0
+        )
     else:
-        error = f"Gave up after {failures} attempts. {reason}"
-        _move(job, State.FAILED, failures=failures, error=error, finished_at=now)
+        give_up(job, f"Gave up after {failures} attempts. {reason}")
+
+
+def give_up(job: Job, reason: str) -> None:
+    _move(job, State.FAILED, error=printable(reason), finished_at=timezone.now())
 
 
 def retry(job: Job) -> None:
@@ -72,21 +106,26 @@ def retry(job: Job) -> None:
         transaction.on_commit(partial(publish, [job]))
 
 
-def run(model: type[J], pk: int, work: Callable[[J], dict[str, Any]]) -> None:
-    """Claim a job, do its work, and store the fields that the work returns."""
+def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
+    """Claim a job and do its work, which ends by calling `finish`."""
     job = claim(model, pk)
     if job is None:
         return
+    attempt = copy(job)  # as it was claimed, should the work's transaction be rolled back
     try:
-        finish(job, **work(job))
+        work(job)
+    except Refused as refused:
+        give_up(attempt, " ".join(problem.description for problem in refused.problems))
     except SoftTimeLimitExceeded:
-        limit = f"It took over {timing.soft_limit():.0f} seconds."
-        fail(job, f"{limit} An admin can raise SHROOM_JOB_SECONDS and retry it.")
+        limit = f"It took over {timing.soft_limit(job.time_scale):.0f} seconds."
+        fail(attempt, f"{limit} An admin can raise SHROOM_JOB_SECONDS and retry it.")
     except Exception as error:
         logger.exception("%s %s failed on attempt %s", model.__name__, pk, job.attempt)
         # Participants read this, and an exception's own text might quote gold.
         cause = f"The site hit an error ({shorten(printable(type(error).__name__))})."
-        fail(job, f"{cause} An admin can find it in the worker's log under job {pk}, and retry.")
+        fail(
+            attempt, f"{cause} An admin can find it in the worker's log under job {pk}, and retry."
+        )
 
 
 def unchanged(job: J) -> QuerySet[J]:

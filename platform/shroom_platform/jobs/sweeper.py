@@ -3,7 +3,7 @@
 from django.apps import apps
 from django.utils import timezone
 
-from shroom_platform.jobs import lifecycle, timing
+from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Job, State
 
 MOST_PER_SWEEP = 200
@@ -27,6 +27,7 @@ def _sweep(model: type[Job]) -> None:
     for job in jobs.filter(state=State.WAITING, due_at__lte=timezone.now())[:MOST_PER_SWEEP]:
         if not lifecycle.publish([job]):
             return  # still due, so it goes out as soon as the broker is back
-        wake_ups = job.wake_ups + 1
-        due_at = timezone.now() + timing.backoff(wake_ups)
-        lifecycle.unchanged(job).update(wake_ups=wake_ups, due_at=due_at)
+        job.wake_ups += 1
+        lifecycle.unchanged(job).update(
+            wake_ups=job.wake_ups, due_at=timezone.now() + job.patience()
+        )

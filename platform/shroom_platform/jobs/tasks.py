@@ -12,7 +12,7 @@ from shroom_worker.app import app
 F = TypeVar("F", bound=Callable[..., None])
 
 
-def database_task(name: str) -> Callable[[F], F]:
+def database_task(name: str, time_scale: int = 1) -> Callable[[F], F]:
     """Register a function as a task with a job's time limits. The function stays as it is."""
 
     def register(function: F) -> F:
@@ -21,8 +21,8 @@ def database_task(name: str) -> Callable[[F], F]:
             close_old_connections()  # the database may have restarted since the last task
             function(*args)
 
-        limits = {"soft_time_limit": timing.soft_limit(), "time_limit": timing.hard_limit()}
-        app.task(task, name=name, **limits)
+        soft, hard = timing.soft_limit(time_scale), timing.hard_limit(time_scale)
+        app.task(task, name=name, soft_time_limit=soft, time_limit=hard)
         return function
 
     return register

@@ -8,19 +8,19 @@ MOST_FAILURES = 3
 SWEEP_SECONDS = 1.0
 
 
-def soft_limit() -> float:
+def soft_limit(scale: int = 1) -> float:
     """The task is interrupted, and can record why."""
-    return float(settings.JOB_SECONDS)
+    return float(settings.JOB_SECONDS * scale)
 
 
-def hard_limit() -> float:
+def hard_limit(scale: int = 1) -> float:
     """Its process is killed."""
-    return soft_limit() * 7 / 6
+    return soft_limit(scale) * 7 / 6
 
 
-def lease() -> timedelta:
+def lease(scale: int = 1) -> timedelta:
     """The job is given to another worker."""
-    return timedelta(seconds=soft_limit() * 4 / 3)
+    return timedelta(seconds=soft_limit(scale) * 4 / 3)
 
 
 def backoff(wake_ups: int) -> timedelta:

@@ -41,7 +41,7 @@ class SubmissionEntry(Schema):
             phase=entry.phase.slug,
             track=entry.split.track.slug,
             status=entry.status,
-            metrics=score.metrics if score else None,
+            metrics=entry.metrics,
             signature=(score.signature or None) if score else None,
             error=score.error if score and entry.status == "failed" else None,
         )
@@ -50,7 +50,7 @@ class SubmissionEntry(Schema):
 class Submission(Schema):
     id: int
     status: Literal["received", "queued", "scoring", "scored", "failed"]
-    team: str
+    team: str | None
     system: str
     file_name: str
     received_at: datetime
@@ -63,7 +63,7 @@ class Submission(Schema):
             {
                 "id": stored.pk,
                 "status": stored.status,
-                "team": stored.team.name,
+                "team": stored.team.name if stored.team else None,
                 "system": stored.system,
                 "file_name": stored.file_name,
                 "received_at": stored.received_at,
@@ -79,9 +79,9 @@ class Submission(Schema):
     summary="Upload predictions",
 )
 def upload(
-    request: ApiUserRequest, slug: str, file: File[UploadedFile], fields: Form[UploadFields]
+    request: ApiUserRequest, slug: str, file: File[list[UploadedFile]], fields: Form[UploadFields]
 ) -> Status[Submission]:
-    """For one track or several. It is accepted whole, or refused with all its faults."""
+    """One file, a zip or several files. It is accepted whole, or refused with all its faults."""
     sending = UploadForm(fields.model_dump(), request.FILES).sending(timezone.now())
     return Status(201, Submission.of(submit(request.auth, lookups.competition(slug), sending)))
 

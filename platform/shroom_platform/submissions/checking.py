@@ -1,7 +1,7 @@
 """Checking an upload against a competition's boards. No gold is read."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime
 
 from django.conf import settings
 
@@ -13,6 +13,9 @@ from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.predictions import Predictions, prediction_tables, read_predictions
 from shroom_scoring.problems import Findings, Problem, Refused, listing, quote, refusal
 from shroom_scoring.routing import Target, route
+
+IsOpen = Callable[[Board], bool]
+"""Whether a board takes this upload."""
 
 
 @dataclass(frozen=True)
@@ -32,12 +35,12 @@ class Checked:
 
 
 def check_upload(
-    competition: Competition, file: NamedFile, choices: Choices, moment: datetime
+    competition: Competition, file: NamedFile, choices: Choices, is_open: IsOpen
 ) -> Checked:
     """Raises `Refused` with every fault of every file."""
     boards = boards_of(competition)
-    chosen = _chosen_boards(boards, choices, moment)
-    targets = {_target(board, moment): board for board in boards}
+    chosen = _chosen_boards(boards, choices, is_open)
+    targets = {_target(board, is_open(board)): board for board in boards}
     fields = FieldChoice(choices.label_field or None, choices.probability_field or None)
 
     findings = Findings()
@@ -58,20 +61,20 @@ def check_upload(
     return Checked(entries, findings.warnings)
 
 
-def _target(board: Board, moment: datetime) -> Target:
+def _target(board: Board, is_open: bool) -> Target:
     phase, split = board.phase, board.split
-    return Target(phase.slug, split.slug, board.track.slug, inputs_of(split), phase.accepts(moment))
+    return Target(phase.slug, split.slug, board.track.slug, inputs_of(split), is_open)
 
 
-def _chosen_boards(boards: list[Board], choices: Choices, moment: datetime) -> list[Board]:
+def _chosen_boards(boards: list[Board], choices: Choices, is_open: IsOpen) -> list[Board]:
     for part, slug in (("phase", choices.phase), ("track", choices.track)):
-        if not any(board.phase.accepts(moment) for board in boards):
+        if not any(map(is_open, boards)):
             break
         matching = [board for board in boards if slug in ("", getattr(board, part).slug)]
         if not matching:
-            raise _unknown(part, slug, [b for b in boards if b.phase.accepts(moment)])
+            raise _unknown(part, slug, list(filter(is_open, boards)))
         boards = matching
-    if not any(board.phase.accepts(moment) for board in boards):
+    if not any(map(is_open, boards)):
         text = (
             f"The phase {quote(choices.phase)} isn't open" if choices.phase else "No phase is open"
         )

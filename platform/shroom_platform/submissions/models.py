@@ -1,8 +1,10 @@
+from typing import Any
+
 from django.db import models
 from django.urls import reverse
 
 from shroom_platform.accounts.models import User
-from shroom_platform.competitions.models import Phase
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.teams.models import Team
@@ -20,14 +22,16 @@ STATUSES = ("scoring", "queued", "failed", "received", "scored")
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_entries(self) -> "SubmissionQuerySet":
-        entries = Entry.objects.select_related("phase", "split__track").defer("packed")
-        return self.select_related("team__competition", "user").prefetch_related(
+        entries = Entry.objects.select_related("phase", "split__track__competition").defer("packed")
+        return self.select_related("competition", "team", "user").prefetch_related(
             models.Prefetch("entries", entries), "entries__scores"
         )
 
 
 class Submission(models.Model):
-    team = models.ForeignKey(Team, models.PROTECT, related_name="submissions")
+    competition = models.ForeignKey(Competition, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="submissions")
+    """None for a baseline."""
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     received_at = models.DateTimeField()
     file_name = models.CharField(max_length=200)
@@ -91,13 +95,17 @@ class Entry(models.Model):
         return next((s for s in self.scores.all() if s.version_id == self.split.current_id), None)
 
     @property
+    def metrics(self) -> dict[str, float | None] | None:
+        score = self.score
+        return self.split.kind.ordered(score.metrics) if score and score.metrics else None
+
+    @property
     def status(self) -> str:
         return _STATUS_OF_STATE[self.score.state] if self.score else "received"
 
 
 class Score(Job):
     task_name = "shroom.score"
-    queue = SCORING
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="scores")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="scores")
@@ -107,3 +115,6 @@ class Score(Job):
 
     class Meta(Job.Meta):
         constraints = [models.UniqueConstraint("entry", "version", name="one_score_per_version")]
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": SCORING, "args": [self.pk]}

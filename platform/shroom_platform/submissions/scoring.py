@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
 
 from shroom_platform.datasets.store import gold_of
 from shroom_platform.jobs import lifecycle
@@ -23,10 +22,10 @@ def retry_scoring(submission: Submission) -> None:
             lifecycle.retry(entry.score)
 
 
-def compute_score(score: Score) -> dict[str, Any]:
+def compute_score(score: Score) -> None:
     entry = Entry.objects.select_related("split__track__competition").get(pk=score.entry_id)
     version = score.version
     predictions = unpack_json(entry.packed)
     result = evaluate(entry.split.kind, gold_of(version), predictions, version.content_hash)
     warnings = [replace(warning, file=str(entry.split)).as_dict() for warning in result.warnings]
-    return {"metrics": result.metrics, "signature": result.signature, "warnings": warnings}
+    lifecycle.finish(score, metrics=result.metrics, signature=result.signature, warnings=warnings)

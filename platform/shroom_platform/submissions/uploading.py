@@ -7,6 +7,7 @@ from datetime import datetime
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
+from shroom_platform.boards.board import Board
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
 from shroom_platform.packing import NamedFile, pack, pack_json
@@ -34,43 +35,60 @@ def submit(user: User, competition: Competition, sending: Sending) -> Submission
     team = team_of(user, competition)
     if team is None:
         raise refusal("no-team", f"You aren't in a team in {competition}. Make or join one first.")
-    return submit_for_team(team, user, sending)
+    return accept(competition, team, user, sending)
 
 
-def submit_for_team(team: Team, user: User | None, sending: Sending) -> Submission:
-    """Accept the upload whole, with its scoring jobs, or raise `Refused` and store nothing."""
+def accept(
+    competition: Competition, team: Team | None, user: User | None, sending: Sending
+) -> Submission:
+    """Store the upload whole, with its scoring jobs, or raise `Refused` and store nothing.
+
+    With no team it is a baseline, which every board takes, open or not.
+    """
+
+    def is_open(board: Board) -> bool:
+        return team is None or board.phase.accepts(sending.received_at)
+
+    submission = Submission(
+        competition=competition,
+        team=team,
+        user=user,
+        received_at=sending.received_at,
+        file_name=sending.file.name,
+        file_hash=hashlib.sha256(sending.file.content).hexdigest(),
+        choices=asdict(sending.choices),
+        system=sending.system,
+        description=sending.description,
+        answers=sending.answers,
+    )
     while True:
-        checked = check_upload(team.competition, sending.file, sending.choices, sending.received_at)
-        if submission := _store(team, user, sending, checked):
+        if _store(
+            submission,
+            sending.file,
+            check_upload(competition, sending.file, sending.choices, is_open),
+        ):
             return Submission.objects.with_entries().get(pk=submission.pk)
 
 
-def _store(team: Team, user: User | None, sending: Sending, checked: Checked) -> Submission | None:
-    """None if an import changed a split after the check, which must then be made again."""
-    upload = Upload(packed=pack(sending.file.content))
+def _store(submission: Submission, file: NamedFile, checked: Checked) -> bool:
+    """False if an import changed a split after the check, which must then be made again."""
+    upload = Upload(packed=pack(file.content))
     entries = [
         Entry(phase=b.phase, split=b.split, checked_against=b.split.version, packed=pack_json(rows))
         for b, rows in checked.entries
     ]
     versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
-        Competition.objects.select_for_update(no_key=True).only("pk").get(pk=team.competition_id)
-        if Split.objects.filter(current__in=versions).count() != len(versions):
-            return None
-        submission = team.submissions.create(
-            user=user,
-            received_at=sending.received_at,
-            file_name=sending.file.name,
-            file_hash=hashlib.sha256(sending.file.content).hexdigest(),
-            choices=asdict(sending.choices),
-            system=sending.system,
-            description=sending.description,
-            answers=sending.answers,
-            file_warnings=[warning.as_dict() for warning in checked.warnings],
+        Competition.objects.select_for_update(no_key=True).only("pk").get(
+            pk=submission.competition_id
         )
+        if Split.objects.filter(current__in=versions).count() != len(versions):
+            return False
+        submission.file_warnings = [warning.as_dict() for warning in checked.warnings]
+        submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
         for entry in entries:
             entry.submission = submission
         score_entries(Entry.objects.bulk_create(entries))
-    return submission
+    return True

@@ -65,6 +65,10 @@ class Kind(ABC):
     def ranking(self) -> tuple[Metric, ...]:
         return self.metrics[:2]
 
+    def ordered(self, metrics: dict[str, float | None]) -> dict[str, float | None]:
+        """Stored metrics in the order to show them in. A database doesn't keep it."""
+        return {m.name: metrics[m.name] for m in self.metrics} | dict(sorted(metrics.items()))
+
     def is_model_aware(self, track: str) -> bool:
         """Whether a new track of this name shows checkpoints."""
         return True

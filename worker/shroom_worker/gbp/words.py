@@ -57,12 +57,11 @@ def _sentences(text: str, output: Sequence[str], spans: Sequence[Span]) -> Itera
 
 
 def _tokens_of(word: Span, text: str, spans: Sequence[Span]) -> list[int]:
-    """By character offsets, leaving out punctuation."""
-    return [
-        index
-        for index, (start, end) in enumerate(spans)
-        if start < word[1] and end > word[0] and re.search(r"\w", text[start:end])
+    """By character offsets. As in the authors' code, a lone punctuation mark doesn't count."""
+    within = [
+        index for index, (start, end) in enumerate(spans) if start < word[1] and end > word[0]
     ]
+    return [i for i in within if not re.fullmatch(r"\s*[^\w\s]", text[slice(*spans[i])])] or within
 
 
 def _lowest(values: Scores) -> float | None:

@@ -1,0 +1,42 @@
+"""What the benchmarks of models share."""
+
+import argparse
+import random
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from shroom_scoring.datasets import Dataset
+from shroom_worker.choices import RunChoices
+from shroom_worker.context import Machine
+from shroom_worker.offline import read_fit, score_split
+from shroom_worker.registry import detector_named
+
+
+def parser_for(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("--device", default="auto")
+    parser.add_argument("--precision", default="auto", help="ours; the plain loops are in fp32")
+    return parser
+
+
+def sample_of(path: Path, size: int) -> Dataset:
+    [(_, dataset)] = read_fit([path])
+    return replace(
+        dataset, items=random.Random(0).sample(dataset.items, min(size, len(dataset.items)))
+    )
+
+
+def ours(
+    names: Sequence[str], dataset: Dataset, model: str, machine: Machine
+) -> list[Sequence[Any]]:
+    """Each detector's scores, as `shroom baseline run` computes them."""
+    detectors = [detector_named(name) for name in names]
+    columns = score_split(detectors, ("", dataset), RunChoices(model=model), machine)
+    return [column.scores for column in columns]
+
+
+def warm_up(name: str, dataset: Dataset, model: str, machine: Machine) -> None:
+    """Load the model, which no timing includes."""
+    ours([name], replace(dataset, items=dataset.items[:1]), model, machine)

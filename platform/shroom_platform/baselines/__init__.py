@@ -1,0 +1,1 @@
+"""Reference baselines: running them on workers, and showing them on the boards."""

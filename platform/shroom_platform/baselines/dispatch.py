@@ -1,0 +1,73 @@
+"""Moving runs along: publishing a few chunks at a time, and applying what workers report."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Exists, OuterRef
+from django.utils import timezone
+
+from shroom_platform.baselines.models import Chunk, Run, Worker
+from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs.models import State
+from shroom_platform.packing import pack_json
+from shroom_scoring.problems import printable
+from shroom_worker import protocol
+from shroom_worker.app import CPU, GPU
+from shroom_worker.chunks import ChunkResult
+
+UNDER_WAY = (State.HELD, State.WAITING, State.RUNNING)
+CHUNKS_PER_WORKER = {CPU: 4, GPU: 2}
+"""Enough that no worker idles, and few enough that cancelling takes effect soon."""
+
+
+def advance() -> None:
+    """Called after every report and every sweep. It is safe to call at any time, anywhere."""
+    held = Run.objects.filter(state=State.HELD)
+    if not held.exists():
+        return
+    for chunk in Chunk.objects.filter(state=State.FAILED, run__state=State.HELD).select_related(
+        "run"
+    ):
+        with transaction.atomic():
+            lifecycle.give_up(chunk.run, chunk.error)
+            lifecycle.hold(chunk.run.chunks.all(), forget=True)
+    unfinished = Chunk.objects.filter(run=OuterRef("pk")).exclude(state=State.DONE)
+    for run in held.exclude(Exists(unfinished)).exclude(members__state__in=UNDER_WAY):
+        lifecycle.release(run)
+    for queue, per_worker in CHUNKS_PER_WORKER.items():
+        _fill_window(queue, per_worker * Worker.objects.listening().filter(queue=queue).count())
+
+
+def _fill_window(queue: str, size: int) -> None:
+    """In the order of the runs, so that a worker seldom has to change models."""
+    chunks = Chunk.objects.filter(queue=queue, run__state=State.HELD)
+    if size == 0:  # with nobody to read them, messages would pile up in the broker
+        lifecycle.hold(chunks.filter(state=State.WAITING), forget=False)
+        return
+    room = size - chunks.filter(state__in=(State.WAITING, State.RUNNING)).count()
+    for chunk in chunks.filter(state=State.HELD).order_by("pk")[: max(room, 0)]:
+        lifecycle.release(chunk)
+
+
+def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> None:
+    chunk = lifecycle.heard_from(Chunk, pk, attempt)
+    if chunk is None or chunk.run_id != run or event in (protocol.STARTED, protocol.HEARTBEAT):
+        return
+    if event == protocol.RESULT:
+        result = ChunkResult(**content)
+        device = printable(", ".join(filter(None, (result.device, result.precision))))[:200]
+        lifecycle.finish(
+            chunk, packed_result=pack_json(content), device=device, seconds=result.seconds
+        )
+    else:
+        (lifecycle.give_up if event == protocol.REFUSED else lifecycle.fail)(
+            chunk, printable(content)
+        )
+    advance()
+
+
+def note_presence(name: str, queue: str) -> None:
+    now = timezone.now()
+    Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": now})
+    Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()

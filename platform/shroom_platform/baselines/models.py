@@ -1,0 +1,122 @@
+from datetime import timedelta
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Track
+from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.datasets.store import inputs_of_version
+from shroom_platform.jobs import timing
+from shroom_platform.jobs.models import Job
+from shroom_platform.submissions.models import Submission
+from shroom_scoring.baselines import Example
+from shroom_worker import protocol
+from shroom_worker.app import CPU
+from shroom_worker.choices import RunChoices
+
+
+def examples_in(
+    version: SplitVersion, track: Track, positions: list[int] | None = None
+) -> list[Example]:
+    """What detectors get of a split: what the track's participants do, and so no gold."""
+    kind = track.competition.kind
+    items = inputs_of_version(version, kind).items
+    return [
+        kind.example(item.key, kind.public_inputs(item.inputs, model_aware=track.is_model_aware))
+        for item in (items if positions is None else (items[position] for position in positions))
+    ]
+
+
+class Run(Job):
+    """Detectors that share a pass, on one track's boards.
+
+    It is held while its chunks are scored. As a job, it is the last step, which writes predictions.
+    """
+
+    task_name = "shroom.finish_run"
+    time_scale = 10
+
+    track = models.ForeignKey(Track, models.CASCADE, related_name="runs")
+    detectors = models.JSONField()
+    choices = models.JSONField()
+    targets = models.ManyToManyField(SplitVersion, related_name="+")
+    fit = models.ForeignKey(SplitVersion, models.PROTECT, null=True, related_name="+")
+    members = models.ManyToManyField("self", symmetrical=False, related_name="+")
+    """For an ensemble: the runs whose scores it combines."""
+    started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    @property
+    def run_choices(self) -> RunChoices:
+        return RunChoices(**self.choices)
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": CPU, "args": [self.pk]}
+
+
+class Chunk(Job):
+    task_name = protocol.SCORE_CHUNK
+
+    run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
+    version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="+")
+    positions = models.JSONField()
+    size = models.PositiveIntegerField()
+    queue = models.CharField(max_length=10)
+    packed_result = models.BinaryField(null=True)
+    device = models.CharField(max_length=200, blank=True)
+    seconds = models.FloatField(default=0)
+
+    def message(self) -> dict[str, Any]:
+        run = self.run
+        assignment = protocol.Assignment(
+            run=run.pk,
+            chunk=self.pk,
+            attempt=self.attempt + 1,
+            heartbeat_seconds=timing.lease().total_seconds() / 4,
+            detectors=run.detectors,
+            choices=run.run_choices,
+            examples=examples_in(self.version, run.track, self.positions),
+        )
+        # A worker can't ask whether a chunk is done, so a message lapses when the next is due.
+        expires = self.patience().total_seconds()
+        return {"queue": self.queue, "args": [assignment.as_json()], "expires": expires}
+
+    def patience(self) -> timedelta:
+        return timedelta(seconds=2 * timing.soft_limit())
+
+
+class WorkerQuerySet(models.QuerySet["Worker"]):
+    def listening(self) -> "WorkerQuerySet":
+        silence = timedelta(seconds=3 * protocol.PRESENCE_SECONDS)
+        return self.filter(seen_at__gte=timezone.now() - silence)
+
+
+class Worker(models.Model):
+    """A baseline worker that has announced itself."""
+
+    name = models.CharField(max_length=300, unique=True)
+    queue = models.CharField(max_length=10)
+    seen_at = models.DateTimeField()
+
+    objects = WorkerQuerySet.as_manager()
+
+
+class Baseline(models.Model):
+    """What makes a submission with no team a row on the boards."""
+
+    submission = models.OneToOneField(Submission, models.CASCADE, related_name="baseline")
+    run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="baselines")
+    """None for a file that an organizer uploaded."""
+    name = models.CharField(max_length=100)
+    method = models.TextField(blank=True)
+    signature = models.TextField()
+    notes = models.JSONField(default=list)
+    fallbacks = models.JSONField(default=dict)
+    is_proxy = models.BooleanField(default=False)
+    is_removed = models.BooleanField(default=False)
+
+    def get_absolute_url(self) -> str:
+        return reverse("baseline", args=[self.pk])

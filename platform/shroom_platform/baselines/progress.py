@@ -1,0 +1,61 @@
+"""How far runs have come, for the organizers' page."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from shroom_platform.baselines.dispatch import UNDER_WAY
+from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.competitions.models import Competition
+from shroom_platform.jobs.models import State
+
+MOST_SHOWN = 60
+
+
+@dataclass(frozen=True)
+class Progress:
+    run: Run
+    status: str
+    done: int
+    total: int
+    seconds: float
+    devices: list[str]
+    errors: list[str]
+    fallbacks: dict[str, int]
+    is_proxy: bool
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.run.state in UNDER_WAY
+
+
+def recent_runs(competition: Competition) -> list[Progress]:
+    runs = (
+        Run.objects.filter(track__competition=competition).select_related("track").order_by("-pk")
+    )
+    shown = list(runs.prefetch_related("baselines")[:MOST_SHOWN])
+    chunks: dict[int, list[Chunk]] = {run.pk: [] for run in shown}
+    for chunk in Chunk.objects.filter(run__in=shown).defer("positions", "packed_result"):
+        chunks[chunk.run_id].append(chunk)
+    return [_progress(run, chunks[run.pk]) for run in shown]
+
+
+def _progress(run: Run, chunks: list[Chunk]) -> Progress:
+    status = run.state
+    if status in UNDER_WAY:
+        is_busy = any(chunk.state in (State.RUNNING, State.DONE) for chunk in chunks)
+        status = "running" if is_busy or status != State.HELD else "waiting"
+    fallbacks: Counter[str] = Counter()
+    for baseline in run.baselines.all():
+        if baseline.name == run.detectors[0]:  # those that share a pass count the same ones
+            fallbacks.update(baseline.fallbacks)
+    return Progress(
+        run=run,
+        status=status,
+        done=sum(chunk.size for chunk in chunks if chunk.state == State.DONE),
+        total=sum(chunk.size for chunk in chunks),
+        seconds=sum(chunk.seconds for chunk in chunks),
+        devices=sorted({chunk.device for chunk in chunks if chunk.device}),
+        errors=list(dict.fromkeys(job.error for job in (run, *chunks) if job.error)),
+        fallbacks=dict(fallbacks),
+        is_proxy=any(baseline.is_proxy for baseline in run.baselines.all()),
+    )

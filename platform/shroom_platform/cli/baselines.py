@@ -1,0 +1,167 @@
+"""Commands that run baselines on this machine."""
+
+import os
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.text import Text
+from typer import Argument, Option
+
+from shroom_platform.cli.options import Device, Precision, Precisions
+from shroom_platform.cli.output import (
+    AsJson,
+    print_json,
+    print_problems,
+    print_table,
+    progress_bar,
+    refusals_reported,
+)
+from shroom_scoring.files import read_bytes
+from shroom_scoring.files.encoding import decode
+from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
+from shroom_scoring.problems import Findings, Problem, printable, refusal
+
+if TYPE_CHECKING:
+    from shroom_worker import Summary
+
+baseline = typer.Typer(help="Run the reference baselines.", no_args_is_help=True)
+
+
+@baseline.command("list")
+def list_(as_json: AsJson = False) -> None:
+    """List the baselines that are installed."""
+    from shroom_worker.registry import all_detectors
+
+    found = all_detectors().values()
+    if as_json:
+        described = [
+            {"name": d.name, "kinds": d.kinds, "needs": d.needs.name.lower(), "method": d.method}
+            for d in found
+        ]
+        print_json({"baselines": described})
+        return
+    rows = [
+        (
+            d.name,
+            ", ".join(d.kinds),
+            ", ".join(d.members or d.models[:1]) or d.needs.value,
+            "--fit" * d.needs_fit,
+        )
+        for d in found
+    ]
+    print_table(["name", "for", "needs", "and"], rows)
+
+
+@baseline.command()
+def run(
+    name: Annotated[str, Argument(help="See `shroom baseline list`.")],
+    data: Annotated[Path, Argument(help="The split to predict. Its gold isn't read.")],
+    output: Annotated[
+        Path, Option(metavar="FILE", help="JSON, or JSON Lines if it ends in .jsonl.")
+    ],
+    fit: Annotated[
+        list[Path] | None, Option(metavar="LABELLED", help="A split to calibrate on.")
+    ] = None,
+    model: Annotated[str, Option(help="Another model or checkpoint: a hub name or a folder.")] = "",
+    device: Device = "auto",
+    precision: Precision = Precisions.auto,
+    limit: Annotated[int | None, Option(min=1, help="Only the first so many datapoints.")] = None,
+    per_task: Annotated[bool, Option("--per-task", help="Fit a threshold for each task.")] = False,
+    member: Annotated[list[str] | None, Option(help="For ensemble: a baseline to combine.")] = None,
+    option: Annotated[
+        list[str] | None, Option(metavar="NAME=VALUE", help="A baseline's own option.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a baseline's predictions, in the split's order."""
+    from shroom_worker.choices import RunChoices
+    from shroom_worker.context import Machine
+    from shroom_worker.offline import read_fit, read_target, run_baseline
+    from shroom_worker.registry import detector_named
+
+    options = dict(each.partition("=")[::2] for each in option or ())
+    with refusals_reported(as_json):
+        detector = detector_named(name)
+        if member and not detector.members:
+            raise typer.BadParameter(f"{name} combines no baselines.", param_hint="--member")
+        _check_writable(output, [data, *(fit or ())])
+        outcome = run_baseline(
+            detector,
+            read_target(data, limit),
+            read_fit(fit or ()),
+            RunChoices(model=model, per_task=per_task, options=options),
+            Machine(device, precision.value),
+            [detector_named(each) for each in dict.fromkeys(member or detector.members)],
+            progress_bar,
+        )
+    output.write_bytes(outcome.as_file(lines=output.suffix == ".jsonl"))
+    counted = [
+        Problem(code="fallback", text=f"{text}: {count:,}.", count=count).as_dict()
+        for text, count in outcome.fallbacks.items()
+    ]
+    if as_json:
+        summary = {
+            "signature": outcome.signature,
+            "proxy": outcome.is_proxy,
+            "notes": outcome.notes,
+        }
+        print_json({"items": len(outcome.rows), **summary, "warnings": counted})
+    else:
+        print_problems("Warning", counted)
+        print(f"Wrote {len(outcome.rows):,} predictions to {output}.", *outcome.notes, sep="\n")
+        print(outcome.signature)
+
+
+def _check_writable(output: Path, inputs: list[Path]) -> None:
+    """Before the run, which may take hours."""
+    if output.resolve() in [path.resolve() for path in inputs]:
+        raise refusal("unwritable", "That would overwrite an input.", file=str(output))
+    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
+        raise refusal("unwritable", "It can't be written. Does its folder exist?", file=str(output))
+
+
+def summarize(
+    file: Annotated[Path, Argument(help="A text file.")],
+    model: Annotated[str, Option(help="A summarization checkpoint.")] = RELEASE_CHECKPOINT,
+    device: Device = "auto",
+    precision: Precision = Precisions.auto,
+    threshold: Annotated[float, Option(min=0, max=1, help="Mark words above this.")] = 0.5,
+    as_json: AsJson = False,
+) -> None:
+    """Summarize a text, and mark the summary's likely hallucinations with BART-GBP."""
+    import shroom_worker
+
+    findings = Findings()
+    with refusals_reported(as_json):
+        text = decode(read_bytes(file), findings.about(file.name)).replace("\r\n", "\n")
+        with Console(stderr=True).status("Summarizing"):
+            summary = shroom_worker.summarize(
+                text, model=model, device=device, precision=precision.value
+            )
+    cuts = [Problem(code="fallback", text=warning) for warning in summary.warnings]
+    warnings = [problem.as_dict() for problem in (*findings.warnings, *cuts)]
+    if as_json:
+        print_json(
+            {
+                "summary": summary.text,
+                "words": list(map(asdict, summary.words)),
+                "warnings": warnings,
+            }
+        )
+    else:
+        print_problems("Warning", warnings)
+        _print_marked(summary, threshold)
+
+
+def _print_marked(summary: "Summary", threshold: float) -> None:
+    """In brackets as well as in colour, so that the marks survive a pipe."""
+    parts = [
+        Text(f"[{printable(word.text)} {word.probability:.2f}]", "bold red")
+        if word.probability > threshold
+        else Text(printable(word.text))
+        for word in summary.words
+    ]
+    Console(soft_wrap=True).print(Text(" ").join(parts))

@@ -1,0 +1,38 @@
+"""Sending reports to the platform."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from shroom_worker.app import CPU, app
+
+logger = logging.getLogger(__name__)
+
+
+def send(task: str, *arguments: Any, expires: float | None = None) -> bool:
+    """On a connection of its own, since it is called from threads and around forks."""
+    try:
+        with app.connection_for_write() as connection:
+            app.send_task(task, args=arguments, queue=CPU, expires=expires, connection=connection)
+    except Exception as error:  # noqa: BLE001 - whatever the transport raises
+        logger.warning("The broker can't be reached (%s).", error)
+        return False
+    return True
+
+
+@contextmanager
+def repeatedly(action: Callable[[], object], seconds: float) -> Iterator[None]:
+    """Do something at intervals, in the background, while the block runs."""
+    ended = threading.Event()
+
+    def loop() -> None:
+        while not ended.wait(seconds):
+            action()
+
+    threading.Thread(target=loop, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
