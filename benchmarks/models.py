@@ -22,7 +22,10 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def sample_of(path: Path, size: int) -> Dataset:
-    [(_, dataset)] = read_fit([path])
+    return sampled(read_fit([path])[0][1], size)
+
+
+def sampled(dataset: Dataset, size: int) -> Dataset:
     return replace(
         dataset, items=random.Random(0).sample(dataset.items, min(size, len(dataset.items)))
     )

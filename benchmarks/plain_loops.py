@@ -53,7 +53,7 @@ class Plain:
         ]
         self.network.eval()
         texts = [self.tokenizer.decode(sample[0], skip_special_tokens=True) for sample in samples]
-        return fmean(meteor(example.output, text) for text in texts)
+        return fmean(meteor(example.output, str(text)) for text in texts)
 
     @torch.inference_mode()
     def generate(self, example: Example, **options: Any) -> Any:

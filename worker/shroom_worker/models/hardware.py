@@ -26,8 +26,8 @@ class Hardware:
 
     @property
     def token_budget(self) -> int:
-        """Tokens in a batch, padding included. A CPU is fastest when a batch fits its caches."""
-        return 2_048 if self.device.type == "cpu" else 16_384
+        """Tokens in a batch, padding included. A CPU gains nothing from more than a few hundred."""
+        return 512 if self.device.type == "cpu" else 16_384
 
 
 def pick_hardware(device: str = "auto", precision: str = "auto") -> Hardware:

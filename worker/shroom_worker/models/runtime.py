@@ -7,6 +7,7 @@ from collections import OrderedDict
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
+import torch
 import transformers
 from huggingface_hub import try_to_load_from_cache
 
@@ -53,6 +54,10 @@ class Model:
         # Sinusoidal positions are computed, so a checkpoint needn't have them.
         if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
             raise ValueError(f"it has no weights for {missing[0]}, so it isn't made for this use")
+        for module in list(network.modules()):
+            # T5's GELU is written out in Python. torch's is the same function in one pass.
+            if type(getattr(module, "act", None)).__name__ == "NewGELUActivation":
+                module.act = torch.nn.GELU(approximate="tanh")
         return network.to(self.hardware.device).eval().requires_grad_(False)
 
 
