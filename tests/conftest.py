@@ -1,3 +1,4 @@
+import functools
 import os
 from pathlib import Path
 
@@ -44,3 +45,11 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _forbid_skip((yield))
+
+
+@pytest.fixture(scope="session")
+def tiny(tmp_path_factory):
+    """The folder of a small random checkpoint of an architecture."""
+    from tests.tiny_models import save_checkpoint
+
+    return functools.cache(lambda name: save_checkpoint(name, tmp_path_factory.mktemp(name)))

@@ -52,3 +52,64 @@ def zipped(members):
 
 def codes(problems):
     return [problem["code"] if isinstance(problem, dict) else problem.code for problem in problems]
+
+
+def summaries():
+    """A `words` split: FRANK's shape, then TLHD-CNNDM's."""
+    whole = {
+        "id": "a",
+        "article": "Rain fell. Wind blew.",
+        "candidate_sentences": ["Snow fell.", "Wind blew."],
+    }
+    whole |= {
+        "intrinsic_hallucinations": [[0, 0], [0, 0]],
+        "extrinsic_hallucinations": [[1, 0], [0, 0]],
+    }
+    one = {
+        "id": "b",
+        "article": "Cats chase mice.",
+        "candidate": "Well. Mice chase.",
+        "sentence": "Mice chase.",
+    }
+    one |= {"intrinsic_hallucinations": [1, 0], "extrinsic_hallucinations": [0, 0]}
+    return [whole, one]
+
+
+WORD_PROBS = [
+    {"id": "a", "word_probs": [0.9, 0.1, 0.1, 0.6]},
+    {"id": "b", "word_probs": [0.4, 0.4]},
+]
+
+
+def answers(lang="EN", text="Paris is in Spain"):
+    """A `spans` split of two datapoints, of which the second is clean."""
+    soft = [{"start": 9, "end": 12, "prob": 0.3}, {"start": 12, "end": 17, "prob": 0.9}]
+    shared = {
+        "lang": lang,
+        "model_input": "Where?",
+        "model_output_text": text,
+        "model_id": "org/chat",
+    }
+    return [
+        {
+            "id": f"{lang}-1",
+            **shared,
+            "soft_labels": soft,
+            "hard_labels": [[12, 17]],
+            "wikipedia_url": "secret",
+        },
+        {
+            "id": f"{lang}-2",
+            **shared,
+            "soft_labels": [],
+            "hard_labels": [],
+            "wikipedia_url": "secret",
+        },
+    ]
+
+
+def span_guesses(lang="EN", **first):
+    return [
+        {"id": f"{lang}-1", **(first or {"hard_labels": [[12, 17]]})},
+        {"id": f"{lang}-2", "hard_labels": []},
+    ]

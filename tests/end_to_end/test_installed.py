@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.harness.services import eventually
 from tests.harness.site import Site
 
 CHECKOUT = Path(__file__).parents[2]
@@ -61,6 +62,13 @@ def test_the_installed_demo_scores_an_upload(origin, source, environment, tmp_pa
         token, sample = re.search(r"token: (\S+)\n.*upload: +(.+)", site.log).groups()
         sent = site.json("submit", sample, "--competition", "demo", "--wait", SHROOM_TOKEN=token)
         assert [entry["metrics"]["accuracy"] for entry in sent["entries"]] == [0.84, 0.84]
+        board = "competitions/demo/leaderboards/test/model-aware"
+
+        def baselines():
+            return {row["team"] for row in site.api().get(board).json()["rows"] if row["baseline"]}
+
+        eventually(lambda: baselines() == {"majority", "chrf", "tng", "rt"})
+        assert "[baselines]" in site.run("worker", "--queue", "gpu").stderr
         for url in ("/competitions/demo/", "/static/site/site.css", "/api/v1/docs"):
             assert site.api().get(site.url + url).status_code == 200
     finally:

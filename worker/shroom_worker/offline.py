@@ -53,6 +53,10 @@ def run_baseline(
     tracker: Tracker = untracked,
 ) -> Outcome:
     scorers = list(members) if detector.members else [detector]
+    if detector.members and any(each.needs is Needs.CHECKPOINT for each in scorers):
+        # The model is meant as their checkpoint. The other members keep their own.
+        tasks = {each.task for _, dataset in (target, *fit) for each in examples_of(dataset)}
+        choices = replace(choices, model="", checkpoints=dict.fromkeys(tasks, choices.model))
     _check(detector, scorers, [target, *fit], choices)
     # A split that is both scored and fitted on is run once.
     done: list[tuple[Dataset, list[Column]]] = []

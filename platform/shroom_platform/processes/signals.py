@@ -14,19 +14,19 @@ class StopSignal:
     """Notes Ctrl-C, SIGTERM and SIGHUP, so that a loop can end between two rounds."""
 
     def __init__(self) -> None:
-        self._received = False
+        self.count = 0
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._note)
 
     def _note(self, *_: object) -> None:
-        self._received = True
+        self.count += 1
 
     def wait(self, seconds: float) -> bool:
         """Sleep, and say whether to stop."""
-        if not self._received:
+        if not self.count:
             time.sleep(seconds)
-        return self._received
+        return self.count > 0
 
 
 def end_with_supervisor() -> None:

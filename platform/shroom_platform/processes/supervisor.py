@@ -91,7 +91,7 @@ def supervise(listener: socket.socket, queues: Sequence[str], on_ready: Callable
             for child in children:
                 child.restart_if_dead()
     finally:
-        _drain(children)
+        _drain(children, stop)
 
 
 def _answers(url: str) -> bool:
@@ -102,11 +102,14 @@ def _answers(url: str) -> bool:
         return False
 
 
-def _drain(children: list[Child]) -> None:
+def _drain(children: list[Child], stop: StopSignal) -> None:
+    """Let running work finish, unless a second signal comes. The sweeper recovers what doesn't."""
     for child in children:
         child.process.terminate()
     deadline = time.monotonic() + DRAIN_SECONDS
+    while stop.count < 2 and time.monotonic() < deadline:
+        if all(child.process.poll() is not None for child in children):
+            break
+        time.sleep(0.05)
     for child in children:
-        with suppress(subprocess.TimeoutExpired):
-            child.process.wait(max(deadline - time.monotonic(), 0))
         child.kill()
