@@ -52,7 +52,7 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="has the labelled val and test files")
     parser.add_argument("aware_inputs", type=Path, help="the corrected model-aware test inputs")
     parser.add_argument("--checkpoint", default="", help="a proxy for the datapoints' own")
-    parser.add_argument("--mc-dsim-items", type=int, default=150, help="of test, and of val")
+    parser.add_argument("--mc-dsim-items", type=int, default=50, help="of test, and of val")
     arguments = parser.parse_args()
     machine = Machine(arguments.device, arguments.precision)
     splits = {

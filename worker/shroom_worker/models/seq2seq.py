@@ -60,6 +60,7 @@ class Seq2Seq(Model):
         pieces = self.tokenizer.convert_ids_to_tokens(ids)
         first, end = len(self._leading), len(ids) - 1
         spans = encoded.offset_mapping[:room] if has_offsets else _find(pieces[first:end], text)
+        spans = [_trimmed(*each, text) for each in zip(spans, pieces[first:end], strict=True)]
         tokens = Tokens(ids, pieces, [*[(0, 0)] * first, *spans, (0, 0)], first, end)
         return tokens, len(encoded.input_ids) > room
 
@@ -93,6 +94,12 @@ def log_probs(logits: Tensor, output: Tokens) -> Tensor:
     steps = step_logits(logits, output)
     wanted = torch.tensor(output.ids[output.first :], device=steps.device)
     return steps.gather(1, wanted[:, None]).squeeze(1) - steps.logsumexp(dim=1)
+
+
+def _trimmed(span: Span, piece: str, text: str) -> Span:
+    """Some tokenizers count the space before a word, or give a bare space the next letter."""
+    start, end = span
+    return (end - len(text[start:end].lstrip()), end) if piece.lstrip("▁") else (start, start)
 
 
 def _find(pieces: Sequence[str], text: str) -> list[Span]:
