@@ -15,7 +15,7 @@ START = (
     "from shroom_platform.baselines.starting import start_runs;"
     "from shroom_worker.choices import RunChoices;"
     "from shroom_worker.registry import detector_named;"
-    "start_runs(Competition.objects.get(), [detector_named('mc-dsim')], RunChoices())"
+    "start_runs(Competition.objects.get(), [detector_named('seq-logprob')], RunChoices())"
 )
 
 
@@ -28,7 +28,7 @@ def shell(site, script):
 def load_split(site, checkpoint, size):
     path = site.folder / "val.model-aware.json"
     rows = datapoints(range(size), [number % 6 for number in range(size)], model=checkpoint)
-    path.write_text(json.dumps([row | {"hyp": f"a e {row['hyp']} o t s"} for row in rows]))
+    path.write_text(json.dumps(rows))
     site.json("import", path, "--competition", "task")
     return path
 
@@ -39,7 +39,7 @@ def baseline_rows(site):
 
 def test_a_run_outlives_one_of_two_workers_that_have_only_the_broker(tmp_path, tiny):
     with site_or_skip("postgresql", tmp_path, SHROOM_JOB_SECONDS="6", OMP_NUM_THREADS="1") as site:
-        split = load_split(site, tiny("marian"), 64)
+        split = load_split(site, tiny("marian"), 512)
         site.serve("--no-gpu-worker")
         (tmp_path / "host").mkdir()
         host = Site(tmp_path / "host", REDIS_URL=site.redis.url, OMP_NUM_THREADS="1")
@@ -63,7 +63,7 @@ def test_a_run_outlives_one_of_two_workers_that_have_only_the_broker(tmp_path, t
         site.json(
             "baseline",
             "run",
-            "mc-dsim",
+            "seq-logprob",
             split,
             "--fit",
             split,
