@@ -53,3 +53,18 @@ def tiny(tmp_path_factory):
     from tests.tiny_models import save_checkpoint
 
     return functools.cache(lambda name: save_checkpoint(name, tmp_path_factory.mktemp(name)))
+
+
+@pytest.fixture(scope="session")
+def from_hub():
+    """A real model's name, once it is known that this machine has the model or can get it."""
+    from huggingface_hub import hf_hub_download
+
+    def from_hub(name):
+        try:
+            hf_hub_download(name, "config.json")
+        except OSError as error:
+            pytest.skip(f"{name} can't be downloaded: {error}")
+        return name
+
+    return from_hub

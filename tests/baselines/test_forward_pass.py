@@ -1,5 +1,7 @@
 """Batched, padded results against a plain computation on one example."""
 
+import re
+
 import numpy as np
 import pytest
 import torch
@@ -20,8 +22,8 @@ FRENCH = [example(each.source, each.output, source_language="fra_Latn") for each
 
 
 @pytest.fixture(params=[*ARCHITECTURES, "google/flan-t5-small"])
-def checkpoint(request, tiny):
-    return tiny(request.param) if request.param in ARCHITECTURES else request.param
+def checkpoint(request, tiny, from_hub):
+    return (tiny if request.param in ARCHITECTURES else from_hub)(request.param)
 
 
 def plain_passes(name, examples):
@@ -102,7 +104,8 @@ def test_mc_dsim_repeats_in_any_chunk_and_its_samples_differ(checkpoint):
     model = load(Seq2Seq, checkpoint, EXACT.hardware)
     first, again, other = (dropout_samples(model, FRENCH[1], 10, seed, print) for seed in (1, 1, 2))
     assert first == again != other
-    assert len(first) == 10 > 1 < len(set(first))
+    assert len(first) == 10
+    assert len(set(first)) > 1
     assert not model.network.training
     together = chunk(["mc-dsim"], FRENCH[:2], model=checkpoint).scores["mc-dsim"]
     assert chunk(["mc-dsim"], FRENCH[1:2], model=checkpoint).scores["mc-dsim"] == together[1:]
@@ -150,14 +153,15 @@ def test_without_a_language_nllb_takes_the_tag_under_which_the_output_is_likelie
     assert run("Oui").fallbacks["seq-logprob"] == {"The source's language was guessed": 1}
 
 
-def test_nli_equals_a_plain_computation_at_any_length():
+def test_nli_equals_a_plain_computation_at_any_length(from_hub):
+    name = from_hub("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli")
     examples = [
         *EXAMPLES,
         example("The river rose again. " * 60, "It flooded."),
         example("So long. " * 300, "No."),
     ]
     result = chunk(["nli"], examples)
-    name = result.model.partition("@")[0]
+    assert re.fullmatch(f"{name}@[0-9a-f]{{12}}", result.model)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     network = transformers.AutoModelForSequenceClassification.from_pretrained(
         name, dtype=torch.float32

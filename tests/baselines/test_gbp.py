@@ -88,7 +88,8 @@ def test_words_take_their_worst_token_but_not_their_punctuation():
     assert online == pytest.approx([0, 0, 0.75, 1 - 0.02 / 0.63])
 
 
-def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corpus):
+def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corpus, from_hub):
+    from_hub("facebook/bart-large-cnn")
     [(_, frank)] = read_fit([corpus / "cnndm-words/frank_annotations.jsonl"])
     item = next(
         i for i in frank.items if i.inputs["candidate"].endswith("Manchester United transfer news.")
@@ -105,12 +106,12 @@ def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corp
     ]
 
 
-def test_summarize_marks_each_word_of_what_the_model_generates(tmp_path):
+def test_summarize_marks_each_word_of_what_the_model_generates(tmp_path, from_hub):
     text = (
         "The old windmill at Harrow End has new sails after a two-year repair. Volunteers raised "
         "the money by selling flour. The mill will open to visitors on Sundays."
     )
-    model = "google/flan-t5-small"
+    model = from_hub("google/flan-t5-small")
     summary = summarize(text, model=model, precision="fp32")
     assert [word.text for word in summary.words] == summary.text.split()
     copied = [word for word in summary.words if word.aligned_to]

@@ -31,7 +31,9 @@ class Seq2Seq(Model):
         self.network = self.pretrained(transformers.AutoModelForSeq2SeqLM)
         self.tokenizer = load_tokenizer(name)
         self.longest = longest_input(self.network.config, self.tokenizer)
-        self.start_id = self.network.config.decoder_start_token_id
+        self.start_id = self.network.generation_config.decoder_start_token_id
+        if self.start_id is None:
+            raise ValueError("it doesn't name the token that its decoder starts with")
         self.is_tagged = "nllb" in type(self.tokenizer).__name__.lower()
         wrapped = self.tokenizer("").input_ids
         self._leading = wrapped[:1] if self.is_tagged else wrapped[:-1]
