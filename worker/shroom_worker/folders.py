@@ -75,11 +75,11 @@ class Transport(virtual.Transport):
     polling_interval = 0.02
     driver_type = driver_name = "folders"
 
-    def drain_events(self, connection: Any, **kwargs: Any) -> None:
+    def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
         """Return after one poll.
 
         Celery acknowledges messages only between two calls. A worker at its prefetch limit would
         otherwise sit out the whole timeout, of two seconds, before it took another.
         """
-        timeout = kwargs.get("timeout") and min(kwargs["timeout"], self.polling_interval)
+        timeout = timeout and min(timeout, self.polling_interval)
         super().drain_events(connection, timeout)  # type: ignore[no-untyped-call]
