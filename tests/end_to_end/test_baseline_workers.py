@@ -39,7 +39,7 @@ def baseline_rows(site):
 
 def test_a_run_outlives_one_of_two_workers_that_have_only_the_broker(tmp_path, tiny):
     with site_or_skip("postgresql", tmp_path, SHROOM_JOB_SECONDS="6", OMP_NUM_THREADS="1") as site:
-        split = load_split(site, tiny("marian"), 512)
+        split = load_split(site, tiny("bart"), 512)
         site.serve("--no-gpu-worker")
         (tmp_path / "host").mkdir()
         host = Site(tmp_path / "host", REDIS_URL=site.redis.url, OMP_NUM_THREADS="1")
