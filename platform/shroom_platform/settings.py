@@ -48,6 +48,8 @@ INSTALLED_APPS = [
     "shroom_platform.submissions",
     "shroom_platform.baselines",
     "shroom_platform.boards",
+    "shroom_platform.analysis",
+    "shroom_platform.annotation",
     "allauth",
     "allauth.account",
     "django_htmx",

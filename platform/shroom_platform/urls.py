@@ -61,6 +61,8 @@ urlpatterns = [
     path("accounts/password/", allauth.password_change, name="account_change_password"),
     path("accounts/password/set/", allauth.password_set, name="account_set_password"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("", include("shroom_platform.analysis.urls")),
+    path("", include("shroom_platform.annotation.urls")),
     path("api/v1/", api.urls),
     path("healthz", health.healthz, name="healthz"),
     # Django's own login form has no limit on attempts, so sign-in goes through ours.

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import typer
 
-from shroom_platform.cli import administration, baselines, offline, remote, running
+from shroom_platform.cli import administration, analysis, baselines, offline, remote, running, stats
 from shroom_platform.cli.output import refusals_reported
 
 app = typer.Typer(
@@ -24,11 +24,18 @@ def _add(panel: str, *commands: Callable[..., None]) -> None:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 
 
-_add("On your own machine", offline.score, offline.validate, baselines.summarize)
+_add(
+    "On your own machine",
+    offline.score,
+    offline.validate,
+    analysis.compare,
+    stats.stats,
+    baselines.summarize,
+)
 app.add_typer(baselines.baseline, name="baseline", rich_help_panel="On your own machine")
 _add("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
 _add("On the server", running.serve, running.web, running.worker, running.sweeper)
-_add("On the server", administration.import_)
+_add("On the server", administration.import_, analysis.report)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")
 
 _NEED_NO_DATABASE = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}

@@ -1,0 +1,1 @@
+"""Which differences are real, where systems go wrong, and the report."""

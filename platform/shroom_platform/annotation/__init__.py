@@ -1,0 +1,1 @@
+"""From a pool of outputs, through annotators' votes, to released splits."""

@@ -1,0 +1,5 @@
+"""Describing a dataset file."""
+
+
+def stats() -> None:
+    raise NotImplementedError
