@@ -72,3 +72,7 @@ def readable_entries(viewer: User, split: Split) -> QuerySet[Entry]:
         return split.entries.filter(allowed | Q(submission__team__isnull=False))
     own = Q(submission__team__in=viewer.memberships.values("team"))
     return split.entries.filter(allowed | own, phase__opens_at__isnull=False)
+
+
+def can_annotate(viewer: Viewer, competition: Competition) -> bool:
+    return isinstance(viewer, User) and competition.annotators.filter(user=viewer).exists()

@@ -43,6 +43,8 @@ INSTALLED_APPS = [
     "shroom_platform.site",
     "shroom_platform.accounts",
     "shroom_platform.competitions",
+    "shroom_platform.audit",
+    "shroom_platform.mail",
     "shroom_platform.teams",
     "shroom_platform.datasets",
     "shroom_platform.submissions",
@@ -113,6 +115,8 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_PREVENT_ENUMERATION = False  # it works by sending email, which this site doesn't
 ACCOUNT_SESSION_REMEMBER = True
+
+SENDS_EMAIL = False
 
 TIME_ZONE = "UTC"
 USE_I18N = False

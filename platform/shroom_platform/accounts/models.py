@@ -1,3 +1,5 @@
+from functools import cached_property
+
 from django.contrib.auth.models import AbstractUser
 from django.db import models
 
@@ -5,6 +7,15 @@ from django.db import models
 class User(AbstractUser):
     is_demo = models.BooleanField(default=False)
     """Made by `serve --demo`, which gives it a new password at each start."""
+    must_verify = models.BooleanField(default=False)
+    """It signed up while the site could send email, and nobody has vouched for it since."""
+
+    previewed: int | None = None
+    """The competition that this request should show as a participant would see it."""
+
+    @cached_property
+    def organized_ids(self) -> frozenset[int]:
+        return frozenset(self.organized.values_list("pk", flat=True))
 
 
 class Token(models.Model):

@@ -1,21 +1,53 @@
 from datetime import datetime
 
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.times import Moment
 from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.metrics import Metric
+
+SLUG_RULE = "up to 50 lower-case letters, digits and -"
+is_slug = RegexValidator(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z", f"Use {SLUG_RULE}.")
+_COUNT = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+
+
+class Registration(models.TextChoices):
+    OPEN = "open", "open: anyone may make or join a team"
+    APPROVED = "approved", "approved: an organizer admits each person"
+
+
+class Results(models.TextChoices):
+    PUBLIC = "public", "public: everyone sees the board"
+    OWN = "own", "own: a team sees its own scores"
+    BLIND = "blind", "blind: no scores until you publish"
+
+
+class Counts(models.TextChoices):
+    BEST = "best", "best: the team's best entry"
+    LAST = "last", "last: the team's last entry"
+    CHOSEN = "chosen", "chosen: its choice, or else its last"
 
 
 class Competition(models.Model):
-    slug = models.SlugField(unique=True)
+    slug = models.CharField(max_length=50, unique=True, validators=[is_slug])
     title = models.CharField(max_length=120)
-    kind_name = models.CharField(max_length=20)
-    description = models.TextField(blank=True, help_text="Markdown, shown on the overview page.")
-    notice = models.CharField(
-        max_length=400, blank=True, help_text="Shown at the top of each of its pages."
-    )
+    kind_name = models.CharField(max_length=20, default="binary")
+    """Settled by the first split that is loaded."""
+    description = models.TextField(blank=True)
+    notice = models.CharField(max_length=400, blank=True)
+    terms = models.TextField(blank=True)
+    registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
+    team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
+    ranked_by = models.JSONField(default=list, blank=True)
+    """Names of metrics. Empty for the kind's usual order."""
+    organizers = models.ManyToManyField(User, related_name="organized", blank=True)
+    is_launched = models.BooleanField(default=True)
+    """Until then, only its organizers know of it."""
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -31,6 +63,32 @@ class Competition(models.Model):
     @property
     def kind(self) -> Kind:
         return KINDS[self.kind_name]
+
+    @property
+    def ranking(self) -> tuple[Metric, ...]:
+        """The metrics that rank its boards. Each settles the ties of those before it."""
+        known = {metric.name: metric for metric in self.kind.metrics}
+        return tuple(known[name] for name in self.ranked_by if name in known) or self.kind.ranking
+
+    @property
+    def needs_registration(self) -> bool:
+        """Whether its data and files are for registered participants only."""
+        return bool(self.terms) or self.registration == Registration.APPROVED
+
+    def lock(self) -> None:
+        """Until the transaction ends, nobody else changes its rules, data, teams or standings."""
+        Competition.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+
+
+class Annotator(models.Model):
+    """Someone who judges a competition's outputs, and so can't compete in it."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="annotators")
+    user = models.ForeignKey(User, models.CASCADE, related_name="annotating")
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint("competition", "user", name="annotator_once")]
 
 
 class Track(models.Model):
@@ -51,11 +109,19 @@ class Phase(models.Model):
     """A time in which uploads are taken for one split, on every track that has that split."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="phases")
-    slug = models.SlugField()
-    split_slug = models.SlugField()
+    slug = models.CharField(max_length=50, validators=[is_slug])
+    split_slug = models.CharField(max_length=50, validators=[is_slug])
     opens_at = models.DateTimeField(null=True, blank=True)
     """None while the phase is a draft."""
+    opens_zone = models.CharField(max_length=60, default="UTC")
     closes_at = models.DateTimeField(null=True, blank=True)
+    """The first instant that is too late."""
+    closes_zone = models.CharField(max_length=60, default="UTC")
+    results = models.CharField(max_length=10, choices=Results, default=Results.PUBLIC)
+    counts = models.CharField(max_length=10, choices=Counts, default=Counts.BEST)
+    daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
+    total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
+    published_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -65,18 +131,52 @@ class Phase(models.Model):
         return self.slug
 
     @property
+    def opens(self) -> Moment | None:
+        return self.opens_at and Moment(self.opens_at, self.opens_zone)
+
+    @property
+    def closes(self) -> Moment | None:
+        return self.closes_at and Moment(self.closes_at, self.closes_zone, is_deadline=True)
+
+    @property
+    def zone(self) -> str:
+        """Where its days begin, for the daily quota."""
+        return self.closes_zone if self.closes_at else self.opens_zone
+
+    @property
     def is_draft(self) -> bool:
         return self.opens_at is None
+
+    @property
+    def is_published(self) -> bool:
+        return self.published_at is not None
+
+    @property
+    def visibility(self) -> str:
+        return Results.PUBLIC if self.is_published else self.results
 
     def has_opened(self, moment: datetime) -> bool:
         return self.opens_at is not None and self.opens_at <= moment
 
-    def accepts(self, moment: datetime) -> bool:
-        return self.has_opened(moment) and (self.closes_at is None or moment < self.closes_at)
+    def accepts(self, moment: datetime, extended_to: datetime | None = None) -> bool:
+        if self.is_published or not self.has_opened(moment):
+            return False
+        return self.closes_at is None or moment < max(self.closes_at, extended_to or self.closes_at)
+
+    def is_over(self) -> bool:
+        """For every team, extensions included."""
+        now = timezone.now()
+        if self.is_published:
+            return True
+        if self.closes_at is None or self.closes_at > now:
+            return False
+        return self.pk is None or not self.extensions.filter(closes_at__gt=now).exists()
 
     @property
     def state(self) -> str:
         now = timezone.now()
+        if self.is_published:
+            return "published"
         if self.accepts(now):
             return "open"
         if self.has_opened(now):
@@ -84,12 +184,70 @@ class Phase(models.Model):
         return "draft" if self.is_draft else "upcoming"
 
 
+class Page(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="pages")
+    slug = models.CharField(max_length=50, validators=[is_slug])
+    title = models.CharField(max_length=120)
+    text = models.TextField()
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint("competition", "slug", name="one_page_per_slug")]
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Question(models.Model):
+    """Asked of each submission. Its answers are kept with the submissions, under its slug."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="questions")
+    slug = models.CharField(max_length=50, validators=[is_slug])
+    text = models.CharField(max_length=300)
+
+    class Meta:
+        ordering = ["pk"]
+        constraints = [models.UniqueConstraint("competition", "slug", name="one_question_per_slug")]
+
+    def __str__(self) -> str:
+        return self.slug
+
+
+class Announcement(models.Model):
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
+    title = models.CharField(max_length=120)
+    text = models.TextField()
+    posted_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint("competition", "title", name="one_news_per_title")]
+
+    def __str__(self) -> str:
+        return self.title
+
+
 class Attachment(models.Model):
-    """A file for participants, such as a sample upload."""
+    """A file for participants, such as a kit or a sample upload."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="attachments")
     name = models.CharField(max_length=200)
     packed = models.BinaryField()
+    released_at = models.DateTimeField(null=True, blank=True)
+    """None for at once."""
+    released_zone = models.CharField(max_length=60, default="UTC")
 
     class Meta:
         ordering = ["name"]
+        constraints = [models.UniqueConstraint("competition", "name", name="one_file_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def released(self) -> Moment | None:
+        return self.released_at and Moment(self.released_at, self.released_zone)
+
+    @property
+    def is_released(self) -> bool:
+        return self.released_at is None or self.released_at <= timezone.now()

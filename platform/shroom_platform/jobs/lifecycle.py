@@ -45,7 +45,7 @@ def publish(jobs: Iterable[Job]) -> bool:
 def release(job: Job) -> None:
     """Let a held job go to the workers."""
     if job.state == State.HELD and _move(
-        job, State.WAITING, due_at=timezone.now() + job.patience()
+        job, State.WAITING, due_at=timezone.now() + job.patience(), queued_at=timezone.now()
     ):
         transaction.on_commit(partial(publish, [job]))
 
@@ -88,9 +88,8 @@ def fail(job: Job, reason: str) -> None:
     """End this attempt. The job is tried again, or given up after too many failures."""
     failures = job.failures + 1
     if failures < timing.MOST_FAILURES:
-        _move(
-            job, State.WAITING, failures=failures, error=reason, due_at=timezone.now(), wake_ups=0
-        )
+        due_at = timezone.now() + job.rest()
+        _move(job, State.WAITING, failures=failures, error=reason, due_at=due_at, wake_ups=0)
     else:
         give_up(job, f"Gave up after {failures} attempts. {reason}")
 
@@ -102,7 +101,8 @@ def give_up(job: Job, reason: str) -> None:
 def retry(job: Job) -> None:
     """Give a failed job a fresh set of attempts."""
     fresh = {"failures": 0, "wake_ups": 0, "error": "", "finished_at": None}
-    if job.state == State.FAILED and _move(job, State.WAITING, due_at=timezone.now(), **fresh):
+    now = timezone.now()
+    if job.state == State.FAILED and _move(job, State.WAITING, due_at=now, queued_at=now, **fresh):
         transaction.on_commit(partial(publish, [job]))
 
 

@@ -32,6 +32,7 @@ class Job(models.Model):
     """Only ever grows, so that a worker that lost its lease can't store a result."""
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
+    queued_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -45,3 +46,7 @@ class Job(models.Model):
     def patience(self) -> timedelta:
         """The wait after a message before the next, if nobody has claimed the job."""
         return timing.backoff(self.wake_ups)
+
+    def rest(self) -> timedelta:
+        """The wait after a failed attempt before the next."""
+        return timedelta()

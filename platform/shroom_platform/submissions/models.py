@@ -42,6 +42,11 @@ class Submission(models.Model):
     description = models.TextField(blank=True)
     answers = models.JSONField(default=dict, blank=True)
     file_warnings = models.JSONField()
+    is_filed = models.BooleanField(default=False)
+    """By an organizer, for the team. No deadline or quota applies to it."""
+    is_withdrawn = models.BooleanField(default=False)
+    voided_for = models.CharField(max_length=300, blank=True)
+    """The reason. Empty unless an organizer voided it."""
 
     objects = SubmissionQuerySet.as_manager()
 
@@ -61,9 +66,12 @@ class Submission(models.Model):
 
     @property
     def warnings(self) -> list[dict[str, object]]:
-        """About the file, and then about its scores."""
         scores = [entry.score for entry in self.entries.all() if entry.score]
         return [*self.file_warnings, *(warning for score in scores for warning in score.warnings)]
+
+    @property
+    def is_set_aside(self) -> bool:
+        return self.is_withdrawn or bool(self.voided_for)
 
 
 class Upload(models.Model):
@@ -71,6 +79,20 @@ class Upload(models.Model):
 
     submission = models.OneToOneField(Submission, models.CASCADE, primary_key=True)
     packed = models.BinaryField()
+
+
+class EntryQuerySet(models.QuerySet["Entry"]):
+    def eligible(self) -> "EntryQuerySet":
+        """Those that may count on a board."""
+        return self.filter(
+            is_outdated=False, submission__is_withdrawn=False, submission__voided_for=""
+        )
+
+    def charged(self) -> "EntryQuerySet":
+        """Those that use up quota. One that we failed to score doesn't."""
+        scores = Score.objects.filter(entry=models.OuterRef("pk"))
+        not_failed = ~models.Exists(scores) | models.Exists(scores.exclude(state=State.FAILED))
+        return self.filter(not_failed, is_free=False)
 
 
 class Entry(models.Model):
@@ -82,6 +104,15 @@ class Entry(models.Model):
     checked_against = models.ForeignKey(SplitVersion, models.PROTECT, related_name="+")
     packed = models.BinaryField()
     """The parsed predictions by item key. Scoring starts from these, never from the file."""
+    digest = models.CharField(max_length=64)
+    """Of the predictions, and so the same however the file was saved."""
+    is_outdated = models.BooleanField(default=False)
+    """The split has since gained datapoints, or their texts have changed."""
+    is_free = models.BooleanField(default=False)
+    """It uses no quota: it was refunded, or an organizer filed it."""
+    chosen_at = models.DateTimeField(null=True, blank=True)
+
+    objects = EntryQuerySet.as_manager()
 
     class Meta:
         ordering = ["pk"]
@@ -91,7 +122,9 @@ class Entry(models.Model):
 
     @property
     def score(self) -> "Score | None":
-        """On the split's current version. None while that has no gold."""
+        """On the split's current version, or the last for an outdated entry. None without gold."""
+        if self.is_outdated:
+            return max(self.scores.all(), key=lambda score: score.pk, default=None)
         return next((s for s in self.scores.all() if s.version_id == self.split.current_id), None)
 
     @property

@@ -37,7 +37,11 @@ def create_team(competition: Competition, name: str) -> Team:
         raise refusal("name-taken", text) from None
 
 
+@transaction.atomic
 def join_team(user: User, team: Team) -> None:
+    team.competition.lock()
+    if team.competition.annotators.filter(user=user).exists():
+        raise refusal("annotates", f"{user} annotates {team.competition}, and so can't compete.")
     member, _ = Member.objects.get_or_create(
         user=user, competition=team.competition, defaults={"team": team}
     )
@@ -55,3 +59,11 @@ def found_team(user: User, competition: Competition, name: str) -> Team:
 def _key(name: str) -> str:
     folded = unicodedata.normalize("NFKC", name).casefold()
     return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+
+
+@transaction.atomic
+def add_annotator(user: User, competition: Competition) -> None:
+    competition.lock()
+    if competition.members.filter(user=user).exists():
+        raise refusal("competes", f"{user} competes in {competition}, and so can't annotate it.")
+    competition.annotators.get_or_create(user=user)

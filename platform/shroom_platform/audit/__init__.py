@@ -1,0 +1,1 @@
+"""Who changed rules, gold, teams or results, and who downloaded hidden gold."""

@@ -1,0 +1,42 @@
+"""Queueing plain-text email, and handing it to the mail server."""
+
+from collections.abc import Iterable, Sequence
+from smtplib import SMTPException
+
+from django.conf import settings
+from django.core.mail import EmailMessage, get_connection
+from django.core.mail.backends.base import BaseEmailBackend
+
+from shroom_platform.jobs import lifecycle
+from shroom_platform.mail.models import Mail
+from shroom_scoring.problems import printable, shorten
+
+SMTP = "django.core.mail.backends.smtp.EmailBackend"
+
+
+def send_later(recipients: Iterable[str], subject: str, body: str) -> None:
+    """One message for each, so that nobody learns another's address. With no SMTP, nothing."""
+    if settings.SENDS_EMAIL:
+        subject = " ".join(subject.split())
+        addresses = dict.fromkeys(filter(None, recipients))
+        lifecycle.enqueue([Mail(recipient=to, subject=subject, body=body) for to in addresses])
+
+
+class JobBackend(BaseEmailBackend):
+    """Django's way in, which the account pages use."""
+
+    def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
+        for message in email_messages:
+            send_later(message.to, str(message.subject), str(message.body))
+        return len(email_messages)
+
+
+def deliver(mail: Mail) -> None:
+    try:
+        connection = get_connection(SMTP)
+        EmailMessage(mail.subject, mail.body, to=[mail.recipient], connection=connection).send()
+    except (SMTPException, OSError) as error:
+        cause = shorten(printable(str(error)), 200)
+        lifecycle.fail(mail, f"The mail server didn't take it ({cause}). Check SHROOM_EMAIL_URL.")
+    else:
+        lifecycle.finish(mail, body="")
