@@ -14,7 +14,7 @@ from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.planning import Choices, plan_import
 from shroom_platform.packing import NamedFile, pack
 from shroom_platform.submissions.uploading import Sending, accept
-from shroom_platform.teams.actions import create_team, ensure_team, join_team
+from shroom_platform.teams.actions import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal
 from shroom_worker import Needs
 from shroom_worker.choices import RunChoices
@@ -30,7 +30,8 @@ def set_up_demo() -> list[str]:
     ]  # newest is listed first
     admin, participant = _account("demo-admin", admin=True), _account("demo-participant")
     for competition in competitions:
-        join_team(participant, ensure_team(competition, TEAM))
+        if membership(participant, competition) is None:
+            join_team(participant, ensure_team(competition, TEAM))
     sample = settings.DATA_DIR / SAMPLE_NAME
     sample.write_bytes(DEMOS[0].sample())
     return [

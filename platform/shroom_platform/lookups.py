@@ -12,12 +12,19 @@ from shroom_platform.permissions import Viewer
 from shroom_platform.submissions.models import Submission
 
 
-def competition(slug: str) -> Competition:
-    return get_object_or_404(Competition, slug=slug)
+def competitions(viewer: Viewer) -> list[Competition]:
+    return [c for c in Competition.objects.all() if permissions.can_see_competition(viewer, c)]
+
+
+def competition(viewer: Viewer, slug: str) -> Competition:
+    found = get_object_or_404(Competition, slug=slug)
+    if not permissions.can_see_competition(viewer, found):
+        raise Http404
+    return found
 
 
 def organized_competition(viewer: Viewer, slug: str) -> Competition:
-    found = competition(slug)
+    found = competition(viewer, slug)
     if not permissions.can_organize(viewer, found):
         raise Http404
     return found

@@ -15,6 +15,7 @@ DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 LIMITS = Limits.from_environment()
 JOB_SECONDS = env.int("SHROOM_JOB_SECONDS", 30)
+UPLOADS_PER_MINUTE = env.int("SHROOM_UPLOADS_PER_MINUTE", 60)
 
 SECRET_KEY = env.str("SHROOM_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
 DEBUG = env.bool("SHROOM_DEBUG", False)
@@ -50,6 +51,7 @@ INSTALLED_APPS = [
     "shroom_platform.submissions",
     "shroom_platform.baselines",
     "shroom_platform.boards",
+    "shroom_platform.organizing",
     "shroom_platform.analysis",
     "shroom_platform.annotation",
     "allauth",
@@ -74,6 +76,7 @@ MIDDLEWARE = [
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "shroom_platform.site.middleware.apply_preview",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
@@ -112,11 +115,24 @@ LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
-ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_PREVENT_ENUMERATION = False  # it works by sending email, which this site doesn't
+ACCOUNT_ADAPTER = "shroom_platform.accounts.adapter.Adapter"
+ACCOUNT_PREVENT_ENUMERATION = False  # it depends on email, which a site may not have
 ACCOUNT_SESSION_REMEMBER = True
 
-SENDS_EMAIL = False
+SENDS_EMAIL = bool(env.str("SHROOM_EMAIL_URL", ""))
+if SENDS_EMAIL:
+    _smtp = env.email_url("SHROOM_EMAIL_URL")
+    EMAIL_HOST, EMAIL_PORT = _smtp["EMAIL_HOST"], _smtp["EMAIL_PORT"] or 25
+    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"], _smtp["EMAIL_HOST_PASSWORD"]
+    EMAIL_USE_TLS, EMAIL_USE_SSL = (bool(_smtp.get(f"EMAIL_USE_{way}")) for way in ("TLS", "SSL"))
+EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
+EMAIL_TIMEOUT = JOB_SECONDS / 3
+DEFAULT_FROM_EMAIL = (
+    env.str("SHROOM_EMAIL_FROM", "") or f"shroom@{urlsplit(SITE_URL).hostname or 'localhost'}"
+)
+ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SENDS_EMAIL else "none"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True
+ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 
 TIME_ZONE = "UTC"
 USE_I18N = False

@@ -1,5 +1,6 @@
 """A table as CSV, Markdown or LaTeX. In each of them, users' text stays text."""
 
+import codecs
 import csv
 import io
 import re
@@ -58,6 +59,10 @@ class Table:
             for row in (self.headings, *self.rows)
         )
         return text.getvalue()
+
+    def as_csv_file(self) -> bytes:
+        """With a byte order mark, without which Excel misreads all but ASCII."""
+        return codecs.BOM_UTF8 + self.as_csv().encode()
 
     def as_markdown(self) -> str:
         heading, *body = ([markdown_text(cell) for cell in row] for row in self._texts())

@@ -1,18 +1,21 @@
 from allauth.account import views as allauth
+from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.decorators import login_required
-from django.urls import include, path
+from django.urls import URLPattern, include, path, re_path
+from django.views.generic import RedirectView
 
 from shroom_platform.accounts import views as accounts
 from shroom_platform.api import api
 from shroom_platform.baselines import run_views as running
 from shroom_platform.baselines import views as baselines
 from shroom_platform.boards import views as boards
-from shroom_platform.competitions import organizing
 from shroom_platform.competitions import views as competitions
 from shroom_platform.datasets import datapoints, import_views
 from shroom_platform.datasets import views as datasets
+from shroom_platform.organizing import setup
 from shroom_platform.site import errors, health
+from shroom_platform.submissions import upload_views
 from shroom_platform.submissions import views as submissions
 from shroom_platform.teams import views as teams
 
@@ -23,6 +26,8 @@ handler500 = errors.server_error
 
 _competition = [
     path("", competitions.overview, name="overview"),
+    path("pages/<slug:page>/", competitions.page, name="page"),
+    path("terms/", competitions.terms, name="terms"),
     path("files/<int:pk>", competitions.attachment, name="attachment"),
     path("team/", teams.team, name="team"),
     path("join/<str:invitation>/", teams.join, name="join"),
@@ -30,23 +35,44 @@ _competition = [
     path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
     path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
     path("data/<slug:split>/<slug:track>/<int:number>/", datapoints.datapoint, name="datapoint"),
-    path("submit/", submissions.upload, name="upload"),
+    path("submit/", upload_views.upload, name="upload"),
     path("submissions/", submissions.history, name="history"),
     path("leaderboards/", boards.leaderboards, name="leaderboards"),
     path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
+    path(
+        "leaderboards/<slug:phase>/<slug:track>.<slug:extension>",
+        boards.export_board,
+        name="export_board",
+    ),
     path("baselines/", running.baselines, name="baselines"),
     path("baselines/upload/", running.upload, name="upload_baseline"),
     path("baselines/runs/<int:pk>/", running.switch_run, name="switch_run"),
-    path("organize/", organizing.organize, name="organize"),
-    path("organize/phases/<slug:phase>/", organizing.switch_phase, name="switch_phase"),
+    path("organize/", include("shroom_platform.organizing.urls")),
+]
+
+_by_email: list[URLPattern] = [
+    path("confirm/", allauth.email_verification_sent, name="account_email_verification_sent"),
+    path("confirm/<str:key>/", allauth.confirm_email, name="account_confirm_email"),
+    path("forgot/", allauth.password_reset, name="account_reset_password"),
+    path("forgot/sent/", allauth.password_reset_done, name="account_reset_password_done"),
+    re_path(
+        r"^forgot/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        allauth.password_reset_from_key,
+        name="account_reset_password_from_key",
+    ),
+    path(
+        "forgot/done/",
+        RedirectView.as_view(pattern_name="account_login"),
+        name="account_reset_password_from_key_done",
+    ),
 ]
 
 urlpatterns = [
     path("", competitions.home, name="home"),
+    path("new/", setup.create, name="create"),
     path("competitions/<slug:slug>/", include(_competition)),
     path("submissions/<int:pk>/", submissions.submission, name="submission"),
     path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
-    path("submissions/<int:pk>/retry/", submissions.retry, name="retry"),
     path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
     path("baselines/<int:pk>/file", baselines.baseline_file, name="baseline_file"),
     path("baselines/<int:pk>/remove/", baselines.remove, name="remove_baseline"),
@@ -54,7 +80,8 @@ urlpatterns = [
     path("import/<int:pk>/", import_views.save_import, name="save_import"),
     path("accounts/", accounts.account, name="account"),
     path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
-    # Only those of allauth's pages that work without email.
+    path("accounts/reset/<str:secret>/", accounts.reset_link, name="reset_link"),
+    path("accounts/", include(_by_email if settings.SENDS_EMAIL else [])),
     path("accounts/signup/", allauth.signup, name="account_signup"),
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),

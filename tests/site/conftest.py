@@ -1,17 +1,44 @@
 """One competition and a small cast: owner and teammate, a rival, an outsider and an admin."""
 
+from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
+from django.db import connection
+from django.utils import timezone
 
 from shroom_platform.teams.actions import ensure_team, join_team
 from tests.examples import datapoints
 from tests.site.helpers import OTHER_IDS, Person, load
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _emptying_passes_the_audit_logs_triggers():
+    """A test that commits is followed by emptying every table."""
+    flush = connection.ops.execute_sql_flush
+
+    def flush_without_triggers(statements):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
+            triggers = dict(cursor.fetchall())
+        flush([*(f"DROP TRIGGER {name}" for name in triggers), *statements, *triggers.values()])
+
+    connection.ops.execute_sql_flush = flush_without_triggers
+
+
 @pytest.fixture(autouse=True)
 def _database(db):
     pass
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stops the site's clock at a time."""
+
+    def set_to(text):
+        monkeypatch.setattr(timezone, "now", lambda: datetime.fromisoformat(text))
+
+    return set_to
 
 
 @pytest.fixture
@@ -31,3 +58,10 @@ def cast(competition):
     for name, team in (("owner", "Owls"), ("teammate", "Owls"), ("rival", "Rooks")):
         join_team(people[name].user, ensure_team(competition, team))
     return SimpleNamespace(**people, admin=Person("admin", admin=True), anonymous=Person())
+
+
+@pytest.fixture
+def organizer(competition):
+    person = Person("organizer")
+    competition.organizers.add(person.user)
+    return person

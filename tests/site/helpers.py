@@ -1,15 +1,20 @@
+import html
 import json
+import tomllib
 
+import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
 from shroom_platform.accounts.actions import add_user, issue_token
+from shroom_platform.competitions.file import apply_file, export_file
+from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.planning import Choices, plan_import
 from shroom_platform.packing import NamedFile
 from shroom_platform.submissions import tasks
 from shroom_platform.submissions.models import Score
-from tests.examples import encoded
+from tests.examples import PROBABILITIES, encoded, predictions
 
 OTHER_IDS = [100, 101, 102, 103, 104, 105]
 PAGES = "/competitions/task/"
@@ -23,6 +28,24 @@ def plan(files, slug="task", **choices):
 
 def load(files, slug="task", **choices):
     return apply_import(plan(files, slug, **choices))
+
+
+def configure(slug="task", **settings):
+    """Apply a competition file. Its phases stay as they are, unless `phases` is given."""
+    if "phases" not in settings and (found := Competition.objects.filter(slug=slug).first()):
+        settings["phases"] = tomllib.loads(export_file(found)).get("phases", [])
+    content = tomli_w.dumps({"slug": slug, **settings}).encode()
+    return apply_file(NamedFile("task.toml", content), None)
+
+
+def set_rules(**rules):
+    """Make `test` the only phase that is open, since long ago."""
+    return configure(phases=[{"slug": "test", "opens": "2020-01-01 UTC", **rules}])
+
+
+def variant(number):
+    """Predictions that differ from all others, and score as `predictions()` do."""
+    return predictions(probabilities=[p + number / 1e6 for p in PROBABILITIES])
 
 
 def run_jobs():
@@ -54,6 +77,10 @@ class Person(Client):
         response = self.get(url)
         assert response.status_code == 200
         return json.loads(text(response))
+
+    def act(self, url, action, **fields):
+        """Press a form's button. Returns the text of the page that follows."""
+        return html.unescape(text(self.post(url, {"action": action, **fields}, follow=True)))
 
     def upload(self, content, name="run.json", slug="task", **fields):
         url = f"/api/v1/competitions/{slug}/submissions"

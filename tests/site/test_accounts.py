@@ -9,7 +9,7 @@ from shroom_platform.demo import set_up_demo
 from shroom_platform.teams.actions import team_of
 from shroom_scoring import Refused
 from tests.examples import datapoints
-from tests.site.helpers import API, PAGES, load, text
+from tests.site.helpers import API, PAGES, configure, load, text
 
 
 def test_a_token_is_shown_once_stored_as_a_hash_and_can_be_revoked(cast):
@@ -51,8 +51,7 @@ def test_admin_pages_are_for_admins(cast, url):
 
 
 def test_an_organizers_markdown_is_rendered_without_scripts(cast):
-    details = {"title": "T", "description": "**bold** <script>x</script> [a](javascript:x)"}
-    cast.admin.post(PAGES + "organize/", details)
+    configure(description="**bold** <script>x</script> [a](javascript:x)")
     assert "<strong>bold</strong> &lt;script&gt;x&lt;/script&gt; [a](" in text(
         cast.anonymous.get(PAGES)
     )

@@ -4,7 +4,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from shroom_platform.teams.actions import found_team
+from shroom_platform.teams.actions import register
 from tests.examples import IDS, SCORES, predictions
 from tests.scoring.forms import mapped
 from tests.site.helpers import OTHER_IDS, PAGES, Person, text
@@ -17,7 +17,7 @@ BOARD = PAGES + "leaderboards/test/model-aware/"
 def enter(competition):
     def enter(team, *runs):
         person = Person(f"p{competition.teams.count()}")
-        found_team(person.user, competition, team)
+        register(person.user, competition, team, accepts=True)
         for number, rows in enumerate(runs):
             person.scored(rows, system=f"run {number}")
 

@@ -91,13 +91,13 @@ def test_predictions_or_shifted_ids_do_not_overwrite_the_gold():
             load({NAME: content})
 
 
-def test_a_typo_can_be_corrected_in_a_split_that_has_uploads_but_no_ids(cast):
-    before = cast.owner.scored(predictions(None)[:4])["entries"][0]["metrics"]
+def test_a_typo_can_be_corrected_in_a_split_that_has_no_ids(cast):
+    keys = list(stored("val", "model-agnostic").positions)
     files = {"val.model-agnostic.json": changed(datapoints(None, [0, 1, 4, 5]), 1, hyp="Mended")}
     load(files, replace=True)
     run_jobs()
     assert stored("val", "model-agnostic").items[1].inputs["hyp"] == "Mended"
-    assert cast.owner.board("val", "model-agnostic")[0]["metrics"] == before
+    assert list(stored("val", "model-agnostic").positions) == keys
     assert not plan(files).changes_anything
 
 
@@ -127,10 +127,8 @@ def test_new_gold_rescores_its_own_track_and_keeps_old_scores(cast):
     assert [score.metrics["accuracy"] for score in Score.objects.order_by("pk")] == [5 / 6, 1]
 
 
-def test_replacing_may_drop_datapoints_but_not_outgrow_the_uploads(cast):
+def test_when_datapoints_are_dropped_uploads_are_scored_on_the_rest(cast):
     cast.owner.scored(predictions())
-    with pytest.raises(Refused, match="adds or resizes datapoints"):
-        load({NAME: datapoints([*IDS[:5], 9])}, replace=True)
     load({NAME: datapoints()[:3]}, replace=True)
     run_jobs()
     assert cast.owner.board()[0]["metrics"] == {"accuracy": 1, "spearman": 0.5}

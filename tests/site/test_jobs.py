@@ -81,7 +81,8 @@ def test_a_job_that_keeps_failing_gives_its_reason_and_can_be_retried(job, cast)
     assert entry["error"].startswith(
         "Gave up after 3 attempts. The site hit an error (ZeroDivisionError)."
     )
-    assert cast.owner.post(f"/submissions/{submission}/retry/").status_code == 404
-    cast.admin.post(f"/submissions/{submission}/retry/")
+    cast.owner.post(f"/submissions/{submission}/", {"action": "retry"})
+    assert Score.objects.get().state == "failed"
+    cast.admin.post(f"/submissions/{submission}/", {"action": "retry"})
     run_jobs()
     assert cast.owner.board()[0]["metrics"] == pytest.approx(SCORES)

@@ -6,7 +6,7 @@ import pytest
 
 from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.models import Entry
-from shroom_platform.teams.actions import found_team
+from shroom_platform.teams.actions import register
 from shroom_scoring import Refused
 from tests.examples import WORD_PROBS, answers, changed, datapoints, span_guesses, summaries, zipped
 from tests.scoring.forms import lines
@@ -20,7 +20,7 @@ LANGUAGES = {
 
 def member(competition, name="owner"):
     person = Person(name)
-    found_team(person.user, competition, name)
+    register(person.user, competition, name, accepts=True)
     return person
 
 

@@ -2,7 +2,7 @@ import itertools
 
 import pytest
 
-from shroom_platform.competitions.actions import close_phase
+from shroom_platform.competitions.phases import close_phase
 from shroom_platform.submissions import uploading
 from shroom_platform.submissions.models import Submission
 from shroom_scoring import Limits
@@ -92,7 +92,7 @@ def test_the_faults_of_both_tracks_come_at_once(cast):
 
 
 def test_a_closed_phase_refuses_and_leaves_the_others_open(cast, competition):
-    close_phase(competition.phases.get(slug="test"))
+    close_phase(competition.phases.get(slug="test"), None)
     for name, fields in (("run.json", {}), ("test.model-aware.json", {}), ("x", {"phase": "test"})):
         assert cast.owner.upload(AWARE, name, **fields).status_code == 403
     assert boards(cast.owner.scored(predictions(None)[:5])) == ["val/model-aware"]

@@ -6,7 +6,7 @@ import secrets
 from django.core.exceptions import ValidationError
 
 from shroom_platform.accounts.models import Token, User
-from shroom_scoring.problems import refusal
+from shroom_scoring.problems import printable, quote, refusal
 
 TOKEN_PREFIX = "shroom_"
 
@@ -25,6 +25,17 @@ def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
         raise refusal("bad-account", " ".join(error.messages)) from None
     user.save()
     return user
+
+
+def account_named(name: str) -> User:
+    """By its name or its email address."""
+    text = printable(name.strip())
+    accounts = User.objects.filter(username__iexact=text) or User.objects.filter(email__iexact=text)
+    if not text or not accounts:
+        raise refusal(
+            "not-found", f"There is no account {quote(name)}. They need to sign up first."
+        )
+    return accounts[0]
 
 
 def generate_password(user: User) -> str:

@@ -1,11 +1,13 @@
 from django import forms
 from django.contrib import messages
-from django.http import HttpResponse
+from django.contrib.auth.forms import SetPasswordForm
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from shroom_platform.accounts.actions import issue_token
+from shroom_platform.accounts.recovery import account_of_link, reset_password
 from shroom_platform.site.forms import posted
 from shroom_platform.site.http import UserRequest, signed_in
 
@@ -29,3 +31,17 @@ def revoke_token(request: UserRequest, pk: int) -> HttpResponse:
     get_object_or_404(request.user.tokens, pk=pk).delete()
     messages.success(request, "The token is revoked.")
     return redirect("account")
+
+
+@never_cache
+def reset_link(request: HttpRequest, secret: str) -> HttpResponse:
+    """Where an organizer's reset link leads."""
+    template = "account/password_reset_from_key.html"
+    if (owner := account_of_link(secret)) is None:
+        return render(request, template, {"token_fail": True}, status=404)
+    form = SetPasswordForm(owner, posted(request))
+    if form.is_valid():
+        reset_password(owner, form.cleaned_data["new_password1"])
+        messages.success(request, f"The password is set. Sign in as {owner}.")
+        return redirect("account_login")
+    return render(request, template, {"form": form})

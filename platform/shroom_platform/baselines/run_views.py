@@ -19,7 +19,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.site.forms import posted, refusals_shown_on
 from shroom_platform.site.http import UserRequest, competition_page, is_htmx, signed_in
 from shroom_platform.submissions.forms import UploadForm
-from shroom_platform.submissions.views import refusal_response
+from shroom_platform.submissions.upload_views import refusal_response
 from shroom_scoring import Refused
 from shroom_worker.app import CPU, GPU
 

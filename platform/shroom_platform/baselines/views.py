@@ -7,17 +7,19 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from shroom_platform import lookups, permissions
+from shroom_platform.audit.log import record
 from shroom_platform.baselines.publishing import remove_baseline
 from shroom_platform.packing import unpack
 from shroom_platform.site.http import UserRequest, competition_page, download, signed_in
+from shroom_platform.submissions.access import SubmissionView
 
 
 def baseline(request: HttpRequest, pk: int) -> HttpResponse:
     found = lookups.baseline(request.user, pk)
-    entries = found.submission.entries.all()
+    entries = SubmissionView.for_viewer(request.user, found.submission).entries
     context = {
         "baseline": found,
-        "entries": [e for e in entries if permissions.can_see_phase(request.user, e.phase)],
+        "entries": [entry for entry in entries if not entry.is_hidden],
         "has_file": permissions.can_get_baseline_file(request.user, found),
     }
     return competition_page(
@@ -39,5 +41,6 @@ def remove(request: UserRequest, pk: int) -> HttpResponse:
     found = lookups.baseline(request.user, pk)
     competition = lookups.organized_competition(request.user, found.submission.competition.slug)
     remove_baseline(found)
+    record(competition, request.user, "results", f"Took the baseline {found.name} off the boards.")
     messages.success(request, f"{found.name} is off the boards.")
     return redirect("baselines", competition.slug)

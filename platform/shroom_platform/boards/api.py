@@ -1,10 +1,10 @@
 from datetime import datetime
 
 from django.http import HttpRequest
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 
 from shroom_platform import lookups
-from shroom_platform.boards.ranking import rank_board
+from shroom_platform.boards.access import BoardView, view_board
 from shroom_platform.site.api_auth import OPTIONAL_TOKEN, viewer_of
 from shroom_platform.site.api_schemas import Metrics, refusals
 
@@ -24,7 +24,33 @@ class LeaderboardRow(Schema):
 class Leaderboard(Schema):
     phase: str
     track: str
+    hidden: bool = Field(description="If so, it has at most your own row, with no rank.")
+    published_at: datetime | None = Field(description="Set if these are the official results.")
+    ranked_by: list[str]
     rows: list[LeaderboardRow]
+
+    @classmethod
+    def of(cls, view: BoardView) -> "Leaderboard":
+        rows = [
+            LeaderboardRow(
+                rank=row.rank,
+                team=row.name,
+                baseline=row.baseline_id is not None,
+                proxy=row.is_proxy,
+                system=row.system,
+                received_at=row.received_at,
+                metrics=view.board.split.kind.ordered(row.metrics),
+            )
+            for row in view.rows
+        ]
+        return cls(
+            phase=view.board.phase.slug,
+            track=view.board.track.slug,
+            hidden=not view.is_whole,
+            published_at=view.published_at,
+            ranked_by=view.order,
+            rows=rows,
+        )
 
 
 @router.get(
@@ -32,19 +58,13 @@ class Leaderboard(Schema):
     response={200: Leaderboard, **refusals(401, 404)},
     summary="Get a leaderboard",
 )
-def leaderboard(request: HttpRequest, slug: str, phase: str, track: str) -> Leaderboard:
-    """One row for each team and baseline, best first, at full precision. Baselines have no rank."""
-    board = lookups.board(viewer_of(request), lookups.competition(slug), phase, track)
-    rows = [
-        LeaderboardRow(
-            rank=row.rank,
-            team=row.name,
-            baseline=row.baseline_id is not None,
-            proxy=row.is_proxy,
-            system=row.system,
-            received_at=row.received_at,
-            metrics=board.split.kind.ordered(row.metrics),
-        )
-        for row in rank_board(board)
-    ]
-    return Leaderboard(phase=phase, track=track, rows=rows)
+def leaderboard(
+    request: HttpRequest, slug: str, phase: str, track: str, metric: str = ""
+) -> Leaderboard:
+    """One row for each team and baseline, best first, at full precision. Baselines have no rank.
+
+    Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
+    """
+    viewer = viewer_of(request)
+    board = lookups.board(viewer, lookups.competition(viewer, slug), phase, track)
+    return Leaderboard.of(view_board(viewer, board, metric))

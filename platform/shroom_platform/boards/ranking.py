@@ -1,31 +1,29 @@
 """The one ranking of a board, for pages, API and exports."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import NamedTuple
 
-from django.db.models import QuerySet
-
+from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.board import Board
-from shroom_platform.jobs.models import State
-from shroom_platform.submissions.models import Score
+from shroom_platform.boards.models import OVERALL, Standing
+from shroom_platform.competitions.models import Competition
+from shroom_platform.submissions.models import Entry, Score
 
 Metrics = dict[str, float | None]
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(NamedTuple):
     name: str
     system: str
     received_at: datetime
     metrics: Metrics
-    rank: int | None = None
-    """None for a baseline."""
+    score_id: int
     entries: int = 0
     team_id: int | None = None
+    rank: int | None = None
+    """None for a baseline."""
     baseline_id: int | None = None
     is_proxy: bool = False
 
@@ -35,42 +33,56 @@ def merit(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
     return tuple(-math.inf if (value := metrics[name]) is None else value for name in order)
 
 
-def rank_board(board: Board) -> list[Row]:
-    """The teams in the order of rank, with the unranked baselines where their scores put them."""
-    order = [metric.name for metric in board.split.kind.ranking]
-    scores = Score.objects.filter(
-        version=board.split.version, entry__phase=board.phase, state=State.DONE
-    ).order_by("entry__submission__received_at", "pk")
-    rows = [*_teams(scores, order), *_baselines(scores)]
-    rows.sort(key=lambda row: merit(row.metrics, order), reverse=True)
-    return rows
-
-
-def _columns(scores: QuerySet[Score], *of_submission: str) -> list[tuple[Any, ...]]:
-    return list(scores.values_list("metrics", *(f"entry__submission__{c}" for c in of_submission)))
-
-
-def _teams(scores: QuerySet[Score], order: Sequence[str]) -> list[Row]:
-    """Each team's best entry, its earliest if several tie. Teams that tie fully share a rank."""
-    of_teams = scores.filter(entry__submission__team__isnull=False)
-    candidates = _columns(of_teams, "team_id", "team__name", "system", "received_at")
-    entries = Counter(candidate[1] for candidate in candidates)
-    candidates.sort(key=lambda candidate: merit(candidate[0], order), reverse=True)
-    rows: dict[int, Row] = {}
+def ranks_of(merits: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
+    """Those that tie fully share a rank, and the next rank is skipped."""
     ranks: dict[tuple[float, ...], int] = {}
-    for metrics, team_id, name, system, received_at in candidates:
-        if team_id not in rows:
-            rank = ranks.setdefault(merit(metrics, order), len(rows) + 1)
-            rows[team_id] = Row(name, system, received_at, metrics, rank, entries[team_id], team_id)
-    return list(rows.values())
+    for place, each in enumerate(sorted(merits, reverse=True), start=1):
+        ranks.setdefault(each, place)
+    return ranks
 
 
-def _baselines(scores: QuerySet[Score]) -> list[Row]:
+def order_of(competition: Competition, metric: str = OVERALL) -> list[str]:
+    return [metric] if metric else [each.name for each in competition.ranking]
+
+
+def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
+    """As it stands now: the teams by rank, and the baselines where their scores put them."""
+    order = order_of(board.track.competition, metric)
+    teams = [(merit(values[3], order), values) for values in _standings(board, metric)]
+    ranks = ranks_of(each for each, _ in teams)
+    rows = [(each, Row(*values, ranks[each])) for each, values in teams]
+    rows += [(merit(row.metrics, order), row) for row in _baselines(board)]
+    rows.sort(key=lambda pair: pair[0], reverse=True)
+    return [row for _, row in rows]
+
+
+def _standings(
+    board: Board, metric: str
+) -> list[tuple[str, str, datetime, Metrics, int, int, int]]:
+    standings = Standing.objects.filter(
+        phase=board.phase, version=board.split.version, metric=metric, team__disqualified_for=""
+    )
+    system, received_at = (f"score__entry__submission__{f}" for f in ("system", "received_at"))
+    return list(
+        standings.order_by(received_at, "score_id").values_list(
+            "team__name", system, received_at, "score__metrics", "score_id", "entries", "team_id"
+        )
+    )
+
+
+def _baselines(board: Board) -> list[Row]:
     """The latest of each name. A proxy never displaces the real thing."""
-    shown = scores.filter(entry__submission__baseline__is_removed=False)
-    found = _columns(shown, "baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
+    shown = Baseline.objects.filter(is_removed=False).values("submission")
+    scores = Score.objects.filter(
+        entry__in=Entry.objects.filter(submission__in=shown).values("pk"),
+        entry__phase=board.phase,
+        version=board.split.version,
+        metrics__isnull=False,
+    ).order_by("entry__submission__received_at", "pk")
+    fields = ("baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
+    found = scores.values_list("metrics", "pk", *(f"entry__submission__{f}" for f in fields))
     latest = {
-        (name, is_proxy): Row(name, "", received_at, metrics, baseline_id=pk, is_proxy=is_proxy)
-        for metrics, pk, name, is_proxy, received_at in found
+        (name, is_proxy): Row(name, "", received_at, metrics, pk, baseline_id=id, is_proxy=is_proxy)
+        for metrics, pk, id, name, is_proxy, received_at in found
     }
     return list(latest.values())

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from shroom_platform.boards.access import BoardView
 from shroom_platform.boards.ranking import Row, merit
-from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
 
 
@@ -30,18 +30,18 @@ class Heading:
     """The `sort` value that a click asks for."""
 
 
-def _columns(rows: list[Row], kind: Kind) -> list[Column]:
+def _columns(view: BoardView) -> list[Column]:
     def of_metric(metric: Metric) -> Column:
         key = partial(_value, metric.name)
         return Column(
-            metric.name, metric.title, key, True, True, is_minor=metric not in kind.ranking
+            metric.name, metric.title, key, True, True, is_minor=metric not in view.ranking
         )
 
-    places = {id(row): place for place, row in enumerate(rows)}
+    places = {id(row): place for place, row in enumerate(view.rows)}
     return [
         Column("rank", "Rank", lambda row: places[id(row)]),
         Column("team", "Team", lambda row: row.name.casefold()),
-        *map(of_metric, kind.metrics),
+        *map(of_metric, view.board.split.kind.metrics),
         Column("entries", "Entries", lambda row: row.entries, True, True, is_minor=True),
         Column("received", "Received", lambda row: row.received_at, True, is_minor=True),
     ]
@@ -51,9 +51,9 @@ def _value(metric: str, row: Row) -> tuple[float, ...]:
     return merit(row.metrics, [metric])
 
 
-def sort_rows(rows: list[Row], kind: Kind, sort: str) -> tuple[list[Heading], list[Row]]:
+def sort_rows(view: BoardView, sort: str) -> tuple[list[Heading], list[Row]]:
     """`sort` is a column's name, after a minus for descending order."""
-    columns = _columns(rows, kind)
+    columns = _columns(view)
     chosen = next((c for c in columns if c.name == sort.removeprefix("-")), columns[0])
     descending = sort == f"-{chosen.name}"
     headings = []
@@ -62,4 +62,4 @@ def sort_rows(rows: list[Row], kind: Kind, sort: str) -> tuple[list[Heading], li
         direction = ("descending" if descending else "ascending") if is_chosen else ""
         next_descends = not descending if is_chosen else column.starts_descending
         headings.append(Heading(column, direction, "-" * next_descends + column.name))
-    return headings, sorted(rows, key=chosen.key, reverse=descending)
+    return headings, sorted(view.rows, key=chosen.key, reverse=descending)

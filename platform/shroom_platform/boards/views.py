@@ -1,34 +1,68 @@
-from django.http import HttpRequest, HttpResponse
+from django.core.paginator import Paginator
+from django.http import Http404, HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from shroom_platform import lookups
-from shroom_platform.boards.ranking import rank_board
+from shroom_platform.boards.access import BoardView, view_board
+from shroom_platform.boards.exports import FORMATS, file_name
 from shroom_platform.boards.sorting import sort_rows
-from shroom_platform.site.http import competition_page
+from shroom_platform.boards.standings import rankings_of
+from shroom_platform.site.http import competition_page, download
+from shroom_platform.submissions.scoring import being_scored
+from shroom_platform.teams.actions import team_of
+
+PAGE_SIZE = 100
 
 
 def leaderboards(request: HttpRequest, slug: str) -> HttpResponse:
-    """Go to the board that matters most: the first track of the latest phase that isn't a draft."""
-    competition = lookups.competition(slug)
+    """Go to the board that matters most: the latest official one, else the latest that opened."""
+    competition = lookups.competition(request.user, slug)
     boards = lookups.boards(request.user, competition)
     if not boards:
         return competition_page(request, competition, "boards/none.html", {})
-    latest = ([board for board in boards if not board.phase.is_draft] or boards)[-1].phase
+    weight = {"published": 2, "open": 1, "closed": 1}
+    latest = max(reversed(boards), key=lambda board: weight.get(board.phase.state, 0)).phase
     return redirect(next(board for board in boards if board.phase == latest))
 
 
+def _view(request: HttpRequest, slug: str, phase: str, track: str) -> BoardView:
+    found = lookups.board(request.user, lookups.competition(request.user, slug), phase, track)
+    return view_board(
+        request.user, found, request.GET.get("metric", ""), live="live" in request.GET
+    )
+
+
 def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResponse:
-    competition = lookups.competition(slug)
-    shown = lookups.board(request.user, competition, phase, track)
+    view = _view(request, slug, phase, track)
+    shown, competition = view.board, view.board.track.competition
     boards = lookups.boards(request.user, competition)
-    headings, rows = sort_rows(rank_board(shown), competition.kind, request.GET.get("sort", ""))
+    headings, rows = sort_rows(view, request.GET.get("sort", ""))
+    page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    team = team_of(request.user, competition)
+    own = [row for row in rows if team and row.team_id == team.pk and row not in page.object_list]
     # A phase's tab keeps the track where it can.
     by_phase = {b.phase: b for b in boards} | {b.phase: b for b in boards if b.track == shown.track}
+    rankings = rankings_of(competition, shown.phase)
     context = {
+        "view": view,
         "board": shown,
         "phase_tabs": by_phase.values(),
         "track_tabs": [other for other in boards if other.phase == shown.phase],
+        "metric_tabs": [metric for metric in competition.kind.metrics if metric.name in rankings],
         "headings": headings,
-        "rows": rows,
+        "page": page,
+        "rows": [*page, *own],
+        "being_scored": view.is_whole and not view.published_at and being_scored(shown),
+        "formats": {extension: title for extension, (title, _) in FORMATS.items()},
     }
     return competition_page(request, competition, "boards/board.html", context)
+
+
+def export_board(
+    request: HttpRequest, slug: str, phase: str, track: str, extension: str
+) -> HttpResponseBase:
+    view = _view(request, slug, phase, track)
+    if extension not in FORMATS or not view.is_whole:
+        raise Http404
+    return download(file_name(view, extension), [FORMATS[extension][1](view)])

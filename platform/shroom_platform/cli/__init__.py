@@ -35,7 +35,13 @@ _add(
 app.add_typer(baselines.baseline, name="baseline", rich_help_panel="On your own machine")
 _add("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
 _add("On the server", running.serve, running.web, running.worker, running.sweeper)
-_add("On the server", administration.import_, analysis.report)
+_add(
+    "On the server",
+    administration.import_,
+    administration.apply,
+    administration.export,
+    analysis.report,
+)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")
 
 _NEED_NO_DATABASE = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}

@@ -1,5 +1,7 @@
 """Commands that change a site's database."""
 
+import sys
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,6 +13,7 @@ from shroom_platform.cli.output import (
     AsJson,
     print_json,
     print_problems,
+    print_table,
     progress_bar,
     refusals_reported,
 )
@@ -34,6 +37,9 @@ def import_(
     replace: Annotated[
         bool, Option("--replace", help="Replace the loaded split, instead of joining by id.")
     ] = False,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Save nothing, and show how the ranks would move.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
     """Load splits, and create the competition if it is new."""
@@ -50,7 +56,11 @@ def import_(
             contents, Choices(competition, split, track, open_, replace), progress_bar
         )
         summaries = [_summary(each) for each in plan.splits]
-        apply_import(plan, tracker=progress_bar)
+        if dry_run:
+            for summary, each in zip(summaries, plan.splits, strict=True):
+                summary["moves"] = {k: list(map(asdict, v)) for k, v in each.moves().items()}
+        else:
+            apply_import(plan, tracker=progress_bar)
     warnings = [warning.as_dict() for warning in plan.warnings]
     if as_json:
         print_json({"competition": competition, "splits": summaries, "warnings": warnings})
@@ -61,6 +71,13 @@ def import_(
         for title, counts in summary["counts"].items():
             print(printable(f"  {title}: " + ", ".join(f"{k} {n:,}" for k, n in counts.items())))
         print(f"  {summary['access']}")
+        for phase, moves in summary.get("moves", {}).items():
+            rows = [
+                (m["team"], m["rank_before"] or "none", m["rank_after"] or "none") for m in moves
+            ]
+            print_table([f"team in {phase}", "rank now", "rank then"], rows)
+    if dry_run:
+        print("Nothing was saved.")
 
 
 def _summary(plan: "SplitPlan") -> dict[str, Any]:
@@ -73,6 +90,40 @@ def _summary(plan: "SplitPlan") -> dict[str, Any]:
         "counts": plan.counts,
         "access": plan.access,
     }
+
+
+def apply(
+    file: Annotated[Path, Argument(help="A competition file, in TOML.")], as_json: AsJson = False
+) -> None:
+    """Create or update a competition. Phases that the file doesn't list are closed."""
+    from shroom_platform.state import open_database
+
+    with refusals_reported(as_json):
+        content = read_bytes(file)
+        open_database()
+        from shroom_platform.competitions.file import apply_file
+        from shroom_platform.packing import NamedFile
+
+        applied = apply_file(NamedFile(file.name, content), None, folder=file.parent)
+    warnings = [warning.as_dict() for warning in applied.warnings]
+    if as_json:
+        slug = applied.competition.slug
+        print_json({"competition": slug, "changes": applied.changes, "warnings": warnings})
+    else:
+        print_problems("Warning", warnings)
+        print(*applied.changes or ["Nothing changed."], sep="\n")
+
+
+def export(competition: Competition) -> None:
+    """Print a competition's file, as `apply` reads it."""
+    from shroom_platform.state import open_database
+
+    with refusals_reported(as_json=False):
+        open_database()
+        from shroom_platform.competitions.actions import competition_named
+        from shroom_platform.competitions.file import export_file
+
+        sys.stdout.buffer.write(export_file(competition_named(competition)).encode())
 
 
 @user.command()

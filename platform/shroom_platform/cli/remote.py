@@ -156,12 +156,18 @@ def _print_submission(submission: dict[str, Any]) -> None:
     for entry in submission["entries"]:
         print(f"{entry['phase']} / {entry['track']}")
         print_metrics(entry["metrics"] or {}, indent="  ")
+        if entry["status"] == "scored" and entry["metrics"] is None:
+            print("  The scores are hidden until the results are published.")
         if entry["error"]:
             print_problems("Error", [{"message": entry["error"]}])
 
 
 def leaderboard(
-    competition: Competition, phase: Phase = "", track: Track = "", as_json: AsJson = False
+    competition: Competition,
+    phase: Phase = "",
+    track: Track = "",
+    metric: Annotated[str, Option(help="Rank by each team's best entry on this metric.")] = "",
+    as_json: AsJson = False,
 ) -> None:
     """Show leaderboards: all of them, unless a phase or track is given."""
     with refusals_reported(as_json):
@@ -171,7 +177,10 @@ def leaderboard(
             text = "As JSON, it shows one board at a time."
             raise refusal("which-board", text, options=("phase", "track"))
         route = ("competitions", competition, "leaderboards")
-        boards = [client.get(*route, each["phase"], each["track"]) for each in found]
+        boards = [
+            client.request("GET", *route, b["phase"], b["track"], params={"metric": metric}).json()
+            for b in found
+        ]
     for board in boards:
         if as_json:
             print_json(board)
@@ -182,7 +191,9 @@ def leaderboard(
 def _print_board(board: dict[str, Any]) -> None:
     print(f"{board['phase']} / {board['track']}")
     if not (rows := board["rows"]):
-        print("No scores yet.\n")
+        print(
+            "Hidden until the results are published.\n" if board["hidden"] else "No scores yet.\n"
+        )
         return
     names = list(rows[0]["metrics"])[:MOST_COLUMNS]
     cells = [

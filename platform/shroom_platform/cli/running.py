@@ -10,6 +10,7 @@ from typer import Option
 from shroom_platform.cli.options import Device, Precision, Precisions
 from shroom_platform.cli.output import refusals_reported
 from shroom_platform.processes.signals import end_with_supervisor
+from shroom_scoring.problems import refusal
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]
@@ -52,6 +53,10 @@ def _allow_hosts(host: str, address: str) -> None:
     if not os.environ.get("SHROOM_SITE_URL"):
         names = [f"[{name}]" if ":" in name else name for name in (host, address)]
         everywhere = ipaddress.ip_address(address).is_unspecified
+        if everywhere and os.environ.get("SHROOM_EMAIL_URL"):
+            raise refusal(
+                "setting", "Links in emails need the site's address: set SHROOM_SITE_URL."
+            )
         os.environ.setdefault("SHROOM_ALLOWED_HOSTS", "*" if everywhere else ",".join(names))
 
 

@@ -1,14 +1,15 @@
-"""Finding competitions, and opening and closing their phases."""
+"""Finding competitions, and changing their settings and organizers."""
 
-from django.utils import timezone
+from collections.abc import Iterable
 
-from shroom_platform.competitions.models import Competition, Phase
+from django.db import transaction
+
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import differences, record
+from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.competitions.description import describe
+from shroom_platform.competitions.models import Competition
 from shroom_scoring.problems import listing, printable, quote, refusal
-
-PROBING_RISK = (
-    "Unlimited uploads with exact scores give hidden gold away, one label at a time. "
-    "Open such a phase for practice, not for official results."
-)
 
 
 def competition_named(slug: str) -> Competition:
@@ -18,16 +19,31 @@ def competition_named(slug: str) -> Competition:
     raise refusal("not-found", f"There is no competition {quote(slug)}. This site has {known}.")
 
 
-def open_phase(phase: Phase) -> None:
-    now = timezone.now()
-    if not phase.has_opened(now):
-        phase.opens_at = now
-    phase.closes_at = None
-    phase.save()
+@transaction.atomic
+def save_competition(competition: Competition, by: User | None) -> None:
+    if competition.pk is None:
+        competition.save()
+        record(competition, by, "rules", "Created the competition.")
+        return
+    competition.lock()
+    stored = Competition.objects.get(pk=competition.pk)
+    if stored.kind_name != competition.kind_name and stored.tracks.exists():
+        raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so its kind can't change.")
+    competition.save()
+    if changes := differences(describe(stored), describe(competition)):
+        record(competition, by, "rules", f"Changed the settings. {changes}")
+    if stored.ranking != competition.ranking:
+        refresh_standings(competition)
 
 
-def close_phase(phase: Phase) -> None:
-    now = timezone.now()
-    if phase.accepts(now):
-        phase.closes_at = now
-        phase.save()
+@transaction.atomic
+def set_organizers(competition: Competition, accounts: Iterable[User], by: User | None) -> None:
+    """Admins organize every competition, listed or not."""
+    competition.lock()
+    before, after = set(competition.organizers.all()), set(accounts)
+    if by and not by.is_superuser and not after:
+        raise refusal("no-organizer", "A competition needs an organizer. Add another first.")
+    competition.organizers.set(after)
+    for verb, changed in (("Added", after - before), ("Removed", before - after)):
+        for account in changed:
+            record(competition, by, "rules", f"{verb} the organizer {account}.")

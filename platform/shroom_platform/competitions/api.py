@@ -1,8 +1,9 @@
+from datetime import datetime
+
 from django.http import HttpRequest
-from ninja import Router, Schema
+from ninja import Field, Router, Schema
 
 from shroom_platform import lookups, permissions
-from shroom_platform.competitions.models import Competition
 from shroom_platform.site.api_auth import OPTIONAL_TOKEN, viewer_of
 
 router = Router(tags=["Competitions"], auth=OPTIONAL_TOKEN)
@@ -29,18 +30,22 @@ class BoardSummary(Schema):
     track: str
     split: str
     state: str
+    results: str
+    closes_at: datetime | None = Field(description="The first instant that is too late.")
 
 
 class CompetitionDetails(CompetitionName):
     kind: str
     splits: list[SplitSummary]
     boards: list[BoardSummary]
+    questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
 
 
 @router.get("/competitions", response=CompetitionList, summary="List the competitions")
 def competitions(request: HttpRequest) -> CompetitionList:
     names = [
-        CompetitionName(slug=each.slug, title=each.title) for each in Competition.objects.all()
+        CompetitionName(slug=each.slug, title=each.title)
+        for each in lookups.competitions(viewer_of(request))
     ]
     return CompetitionList(competitions=names)
 
@@ -48,7 +53,8 @@ def competitions(request: HttpRequest) -> CompetitionList:
 @router.get("/competitions/{slug}", response=CompetitionDetails, summary="List splits and boards")
 def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
     """A split's `gold` says whether your download of it would have labels."""
-    viewer, found = viewer_of(request), lookups.competition(slug)
+    viewer = viewer_of(request)
+    found = lookups.competition(viewer, slug)
     splits = [
         SplitSummary(
             split=split.slug,
@@ -60,10 +66,20 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
     ]
     boards = [
         BoardSummary(
-            phase=b.phase.slug, track=b.track.slug, split=b.split.slug, state=b.phase.state
+            phase=b.phase.slug,
+            track=b.track.slug,
+            split=b.split.slug,
+            state=b.phase.state,
+            results=b.phase.visibility,
+            closes_at=b.phase.closes_at,
         )
         for b in lookups.boards(viewer, found)
     ]
     return CompetitionDetails(
-        slug=found.slug, title=found.title, kind=found.kind_name, splits=splits, boards=boards
+        slug=found.slug,
+        title=found.title,
+        kind=found.kind_name,
+        splits=splits,
+        boards=boards,
+        questions={each.slug: each.text for each in found.questions.all()},
     )

@@ -1,3 +1,4 @@
+import re
 from datetime import datetime
 
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -12,7 +13,8 @@ from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
 
 SLUG_RULE = "up to 50 lower-case letters, digits and -"
-is_slug = RegexValidator(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z", f"Use {SLUG_RULE}.")
+SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
+is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
 _COUNT = [MinValueValidator(1), MaxValueValidator(1_000_000)]
 
 
@@ -132,11 +134,13 @@ class Phase(models.Model):
 
     @property
     def opens(self) -> Moment | None:
-        return self.opens_at and Moment(self.opens_at, self.opens_zone)
+        return Moment(self.opens_at, self.opens_zone) if self.opens_at else None
 
     @property
     def closes(self) -> Moment | None:
-        return self.closes_at and Moment(self.closes_at, self.closes_zone, is_deadline=True)
+        return (
+            Moment(self.closes_at, self.closes_zone, is_deadline=True) if self.closes_at else None
+        )
 
     @property
     def zone(self) -> str:
@@ -246,7 +250,7 @@ class Attachment(models.Model):
 
     @property
     def released(self) -> Moment | None:
-        return self.released_at and Moment(self.released_at, self.released_zone)
+        return Moment(self.released_at, self.released_zone) if self.released_at else None
 
     @property
     def is_released(self) -> bool:

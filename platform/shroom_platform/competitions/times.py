@@ -18,7 +18,7 @@ _WRITTEN = re.compile(
 _OFFSET = re.compile(r"(?:utc|gmt)? *([+-])(1[0-4]|0?\d)(?::?([0-5]\d))?", re.ASCII)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Moment:
     instant: datetime
     """Of a deadline, the first instant that is too late."""

@@ -1,26 +1,43 @@
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404, render
 
-from shroom_platform import lookups
-from shroom_platform.competitions.models import Competition
+from shroom_platform import lookups, permissions
 from shroom_platform.packing import unpack
 from shroom_platform.site.http import UserRequest, competition_page, download, signed_in
+from shroom_platform.teams.actions import team_of
 
 
 def home(request: HttpRequest) -> HttpResponse:
-    competitions = Competition.objects.prefetch_related("tracks", "phases", "teams")
-    cards = [(each, lookups.phases(request.user, each)) for each in competitions]
+    viewer = request.user
+    cards = [(each, lookups.phases(viewer, each)) for each in lookups.competitions(viewer)]
     return render(request, "competitions/home.html", {"cards": cards})
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
-    competition = lookups.competition(slug)
-    context = {"phases": lookups.phases(request.user, competition)}
-    return competition_page(request, competition, "competitions/overview.html", context)
+    competition = lookups.competition(request.user, slug)
+    team = team_of(request.user, competition)
+    extensions = {each.phase_id: each for each in team.extensions.all()} if team else {}
+    phases = [(p, extensions.get(p.pk)) for p in lookups.phases(request.user, competition)]
+    return competition_page(request, competition, "competitions/overview.html", {"phases": phases})
+
+
+def page(request: HttpRequest, slug: str, page: str) -> HttpResponse:
+    competition = lookups.competition(request.user, slug)
+    found = get_object_or_404(competition.pages, slug=page)
+    context = {"title": found.title, "text": found.text}
+    return competition_page(request, competition, "competitions/page.html", context)
+
+
+def terms(request: HttpRequest, slug: str) -> HttpResponse:
+    competition = lookups.competition(request.user, slug)
+    context = {"title": "Terms", "text": competition.terms or "This competition has no terms."}
+    return competition_page(request, competition, "competitions/page.html", context)
 
 
 @signed_in
 def attachment(request: UserRequest, slug: str, pk: int) -> HttpResponseBase:
-    file = get_object_or_404(lookups.competition(slug).attachments, pk=pk)
+    file = get_object_or_404(lookups.competition(request.user, slug).attachments, pk=pk)
+    if not permissions.can_get_attachment(request.user, file):
+        raise Http404
     return download(file.name, [unpack(file.packed)])

@@ -8,6 +8,8 @@ from typing import Any, cast
 from django.db.models import Q, QuerySet
 
 from shroom_platform import permissions
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record_hourly
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.datasets.store import BATCH
 from shroom_platform.permissions import Viewer
@@ -30,6 +32,12 @@ class SplitView:
     @property
     def shows_hidden_gold(self) -> bool:
         return self.shows_gold and not self.split.gold_is_public
+
+    def note_reading(self, user: User) -> None:
+        """Page by page, an organizer can read what a download would give."""
+        if self.shows_hidden_gold:
+            text = f"Read the hidden gold of {self.split} on the site."
+            record_hourly(self.split.track.competition, user, "download", text)
 
     @property
     def facets(self) -> dict[Facet, dict[str, int]]:

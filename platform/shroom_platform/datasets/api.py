@@ -29,5 +29,8 @@ def data(
 
     `spelling` is `release` (the default) or `proposal`. `gold=false` leaves the labels out.
     """
-    found = lookups.readable_split(request.auth, lookups.competition(slug), split, track)
-    return split_download(SplitView.for_viewer(request.auth, found, want_gold=gold), spelling)
+    found = lookups.readable_split(
+        request.auth, lookups.competition(request.auth, slug), split, track
+    )
+    view = SplitView.for_viewer(request.auth, found, want_gold=gold)
+    return split_download(request.auth, view, spelling)

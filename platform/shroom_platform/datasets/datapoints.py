@@ -23,11 +23,12 @@ def _label(entry: Entry) -> str:
 
 @signed_in
 def datapoint(request: UserRequest, slug: str, split: str, track: str, number: int) -> HttpResponse:
-    competition = lookups.competition(slug)
+    competition = lookups.competition(request.user, slug)
     found = lookups.readable_split(request.user, competition, split, track)
     if not 1 <= number <= found.version.item_count:
         raise Http404
     view = SplitView.for_viewer(request.user, found)
+    view.note_reading(request.user)
     row = view.rows().get(position=number - 1)
 
     entries = permissions.readable_entries(request.user, found).order_by("-pk").defer("packed")

@@ -1,4 +1,4 @@
-"""The admins' import page."""
+"""The import page, for admins and organizers."""
 
 from typing import Any
 
@@ -8,9 +8,8 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_POST
 
-from shroom_platform import permissions
-from shroom_platform.competitions.actions import PROBING_RISK
-from shroom_platform.competitions.models import Competition
+from shroom_platform import lookups, permissions
+from shroom_platform.competitions.phases import PROBING_RISK
 from shroom_platform.datasets.planning import Choices
 from shroom_platform.datasets.staging import save_staged_import, stage_import
 from shroom_platform.site.forms import FileForm, posted
@@ -20,7 +19,7 @@ from shroom_scoring import Refused
 
 class ImportForm(FileForm):
     competition = forms.CharField(
-        help_text="A short name, such as shroom-2024. It is created if it is new.",
+        help_text="A short name, such as shroom-2024. For an admin, it is created if it is new.",
         widget=forms.TextInput({"list": "competitions"}),
     )
     split = forms.CharField(required=False, help_text="Leave empty to go by the file's name.")
@@ -39,10 +38,13 @@ class ImportForm(FileForm):
 
 @signed_in
 def import_splits(request: UserRequest) -> HttpResponse:
-    if not permissions.can_import(request.user):
+    own = [
+        c for c in lookups.competitions(request.user) if permissions.can_organize(request.user, c)
+    ]
+    if not own and not permissions.is_admin(request.user):
         raise Http404
     form = ImportForm(posted(request), request.FILES or None, initial=request.GET.dict())
-    context: dict[str, Any] = {"form": form, "competitions": Competition.objects.all()}
+    context: dict[str, Any] = {"form": form, "competitions": own}
     status = 200
     if form.is_bound:
         try:
@@ -58,8 +60,6 @@ def import_splits(request: UserRequest) -> HttpResponse:
 @require_POST
 @signed_in
 def save_import(request: UserRequest, pk: int) -> HttpResponse:
-    if not permissions.can_import(request.user):
-        raise Http404
     staged = get_object_or_404(request.user.staged_imports, pk=pk)
     try:
         competition = save_staged_import(staged)

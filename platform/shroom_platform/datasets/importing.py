@@ -3,12 +3,14 @@
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.competitions.actions import open_phase
-from shroom_platform.competitions.models import Competition
+from shroom_platform.audit.log import record
+from shroom_platform.competitions.actions import save_competition
+from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.competitions.phases import open_phase, save_phases
 from shroom_platform.datasets import store
+from shroom_platform.datasets.corrections import carry_over
 from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.planning import Plan, SplitPlan
-from shroom_platform.submissions.scoring import score_entries
 from shroom_scoring.loading import Tracker, untracked
 from shroom_scoring.problems import refusal
 
@@ -18,12 +20,13 @@ def apply_import(plan: Plan, user: User | None = None, tracker: Tracker = untrac
     slug = plan.choices.competition
     title = slug.replace("-", " ").title().replace("Shroom", "SHROOM")
     # The lock keeps out other imports, and uploads until their split's version is settled.
-    competition, _ = Competition.objects.select_for_update(no_key=True).get_or_create(
-        slug=slug, defaults={"title": title, "kind_name": plan.kind.name}
-    )
+    found = Competition.objects.select_for_update(no_key=True).filter(slug=slug).first()
+    competition = found or Competition(slug=slug, title=title)
+    competition.kind_name = plan.kind.name
+    save_competition(competition, user)
     for split_plan in plan.splits:
         _save_split(competition, split_plan, user, tracker)
-        _settle_phases(competition, split_plan)
+        _settle_phases(competition, split_plan, user)
     return competition
 
 
@@ -41,15 +44,24 @@ def _save_split(
     if plan.releases_early and not split.is_released_early:
         split.is_released_early = True
         split.save(update_fields=["is_released_early"])
+        record(competition, user, "rules", f"Released the inputs of {split}.")
     if plan.outcome != "unchanged":
         store.add_version(split, plan.dataset, ", ".join(plan.files), user, tracker)
-        score_entries(split.entries.select_related("split__current").defer("packed"))
+        version = split.version
+        size = f"{version.item_count:,} datapoints, gold: {plan.gold}"
+        text = f"Loaded version {version.number} of {split} from {version.source} ({size})."
+        record(competition, user, "gold", text)
+        carry_over(split, plan.dataset)
 
 
-def _settle_phases(competition: Competition, plan: SplitPlan) -> None:
+def _settle_phases(competition: Competition, plan: SplitPlan, user: User | None) -> None:
     phases = competition.phases.filter(split_slug=plan.slug)
     if plan.needs_phase and not phases.exists():
-        competition.phases.create(slug=plan.slug, split_slug=plan.slug)
+        is_taken = competition.phases.filter(slug=plan.slug).exists()
+        slug = f"on-{plan.slug}"[:50] if is_taken else plan.slug
+        save_phases(
+            competition, [Phase(competition=competition, slug=slug, split_slug=plan.slug)], user
+        )
     if plan.opens_phase:
         for phase in phases.filter(opens_at=None):
-            open_phase(phase)
+            open_phase(phase, user)

@@ -1,15 +1,16 @@
 """What an import would do. Planning reads files and the database, and changes nothing."""
 
 import hashlib
-import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from django.conf import settings
 
-from shroom_platform.competitions.actions import PROBING_RISK
-from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.boards.board import Board
+from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Phase, Results
+from shroom_platform.competitions.phases import PROBING_RISK
 from shroom_platform.datasets import store
+from shroom_platform.datasets.corrections import Move, outdated_versions, rank_moves
 from shroom_platform.datasets.models import USUAL_ORDER, Split
 from shroom_platform.packing import NamedFile
 from shroom_scoring.datasets import Dataset
@@ -88,15 +89,27 @@ class SplitPlan:
     def access(self) -> str:
         """In words, what participants will have of the split."""
         if self.opens_phase or any(phase.state == "open" for phase in self.phases):
-            risk = f" {PROBING_RISK}" if self.gold == "hidden" else ""
+            is_limited = self.phases and all(
+                p.results == Results.BLIND or p.total_quota or p.daily_quota for p in self.phases
+            )
+            risk = f" {PROBING_RISK}" if self.gold == "hidden" and not is_limited else ""
             return f"Its phase is open: participants can download it and upload predictions.{risk}"
-        if self.releases_early or any(phase.state == "closed" for phase in self.phases):
+        if self.releases_early or any(p.state in ("closed", "published") for p in self.phases):
             drafted = self.needs_phase or any(phase.is_draft for phase in self.phases)
             draft = f" Its phase is a draft until you open it. {PROBING_RISK}" if drafted else ""
             return f"Participants can download it.{draft}"
+        if any(phase.state == "upcoming" for phase in self.phases):
+            return "Private until its phase opens."
         if self.dataset.has_gold:
             return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
+
+    def moves(self) -> dict[str, list[Move]]:
+        """By phase, how the ranks would move. This scores every entry."""
+        if self.stored is None or self.outcome != "updated":
+            return {}
+        boards = [Board(phase, self.stored) for phase in self.phases]
+        return {b.phase.slug: moves for b in boards if (moves := rank_moves(b, self.dataset))}
 
 
 @dataclass(frozen=True)
@@ -142,9 +155,16 @@ def plan_import(files: Iterable[NamedFile], choices: Choices, tracker: Tracker =
         )
     ]
     findings.refuse_if_faulty()
+    return plan_datasets(loaded, choices, findings)
 
+
+def plan_datasets(
+    loaded: Sequence[tuple[str, Dataset]], choices: Choices, findings: Findings | None = None
+) -> Plan:
+    """Each dataset comes with a file's name, which says where it goes."""
+    findings = findings or Findings()
     competition = Competition.objects.filter(slug=choices.competition).first()
-    kind = competition.kind if competition else loaded[0][1].kind
+    kind = competition.kind if competition and competition.tracks.exists() else loaded[0][1].kind
     planner = _Planner(choices, competition, kind)
     for name, dataset in loaded:
         planner.add(name, dataset, findings.about(name))
@@ -157,9 +177,8 @@ def plan_import(files: Iterable[NamedFile], choices: Choices, tracker: Tracker =
 
 
 def _check_slug(slug: str, what: str, findings: Findings) -> None:
-    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", slug):
-        text = f"{quote(slug)} can't name a {what}: use up to 50 lower-case letters, digits and -."
-        findings.fault("bad-slug", text)
+    if not SLUG.search(slug):
+        findings.fault("bad-slug", f"{quote(slug)} can't name a {what}: use {SLUG_RULE}.")
 
 
 class _Planner:
@@ -240,12 +259,23 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         findings.warn(
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
-    if stored and plan.outcome == "updated" and stored.entries.exists():
-        sizes = {item.key: kind.size(item.inputs) for item in store.inputs_of(stored).items}
-        if any(sizes.get(item.key) != kind.size(item.inputs) for item in dataset.items):
-            text = "It adds or resizes datapoints, which uploads don't cover. Make it a new split."
-            findings.fault("has-entries", text, options=("split",))
-        elif dataset.has_gold:
-            findings.warn("rescoring", "Its uploads will be scored again on the new version.")
+    if stored and plan.outcome == "updated":
+        _warn_of_entries(plan, stored, findings)
     if stored and stored.version.has_gold and not dataset.has_gold:
         findings.warn("gold-dropped", "The new version has no gold, so its boards will be empty.")
+
+
+def _warn_of_entries(plan: SplitPlan, stored: Split, findings: Findings) -> None:
+    outdated = outdated_versions(stored, plan.dataset)
+    if count := stored.entries.filter(checked_against__in=outdated, is_outdated=False).count():
+        text = (
+            f"It adds datapoints or changes their texts, so earlier entries ({count:,}) become "
+            "outdated and leave the boards. Their teams are told, and get their quota back."
+        )
+        findings.warn("outdating", text)
+    if plan.dataset.has_gold and stored.entries.exclude(checked_against__in=outdated).exists():
+        findings.warn("rescoring", "Its uploads will be scored on the new version, at no cost.")
+    for phase in plan.phases:
+        if phase.is_published:
+            text = f"The official results of {phase} stay as they are, until you publish again."
+            findings.warn("published", text)

@@ -5,19 +5,28 @@ from datetime import timedelta
 
 from django.utils import timezone
 
+from shroom_platform import permissions
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.models import StagedImport
 from shroom_platform.datasets.planning import Choices, Plan, plan_import
 from shroom_platform.packing import NamedFile, pack, unpack
-from shroom_scoring.problems import refusal
+from shroom_scoring.problems import quote, refusal
 
 KEPT_FOR = timedelta(days=1)
 
 
+def _plan(user: User, file: NamedFile, choices: Choices) -> Plan:
+    if not permissions.can_import(user, choices.competition):
+        raise refusal(
+            "not-yours", f"You don't organize a competition {quote(choices.competition)}."
+        )
+    return plan_import([file], choices)
+
+
 def stage_import(user: User, file: NamedFile, choices: Choices) -> tuple[Plan, StagedImport]:
-    plan = plan_import([file], choices)
+    plan = _plan(user, file, choices)
     StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     staged = user.staged_imports.create(
         name=file.name,
@@ -29,7 +38,9 @@ def stage_import(user: User, file: NamedFile, choices: Choices) -> tuple[Plan, S
 
 
 def save_staged_import(staged: StagedImport) -> Competition:
-    plan = plan_import([NamedFile(staged.name, unpack(staged.packed))], Choices(**staged.choices))
+    plan = _plan(
+        staged.user, NamedFile(staged.name, unpack(staged.packed)), Choices(**staged.choices)
+    )
     if plan.fingerprint != staged.fingerprint:
         raise refusal(
             "changed", "The competition changed after the preview. Preview the file again."

@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from shroom_platform import lookups
+from shroom_platform import lookups, permissions
 from shroom_platform.datasets.access import SplitView
 from shroom_platform.datasets.downloads import split_download
 from shroom_platform.site.http import UserRequest, competition_page, signed_in
@@ -16,18 +16,24 @@ PAGE_SIZE = 25
 
 
 def splits(request: HttpRequest, slug: str) -> HttpResponse:
-    competition = lookups.competition(slug)
+    competition = lookups.competition(request.user, slug)
     views = [
         SplitView.for_viewer(request.user, s) for s in lookups.splits(request.user, competition)
     ]
-    return competition_page(request, competition, "datasets/splits.html", {"views": views})
+    return competition_page(
+        request,
+        competition,
+        "datasets/splits.html",
+        {"views": views, "can_download": permissions.can_download(request.user, competition)},
+    )
 
 
 @signed_in
 def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpResponse:
-    competition = lookups.competition(slug)
+    competition = lookups.competition(request.user, slug)
     found = lookups.readable_split(request.user, competition, split, track)
     view = SplitView.for_viewer(request.user, found)
+    view.note_reading(request.user)
     search = printable(request.GET.get("q", "").strip()[:500])
     page = Paginator(view.rows(search, request.GET), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {
@@ -42,9 +48,11 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
 
 @signed_in
 def download_split(request: UserRequest, slug: str, split: str, track: str) -> HttpResponseBase:
-    found = lookups.readable_split(request.user, lookups.competition(slug), split, track)
+    found = lookups.readable_split(
+        request.user, lookups.competition(request.user, slug), split, track
+    )
     view = SplitView.for_viewer(request.user, found, want_gold=request.GET.get("gold") != "false")
     try:
-        return split_download(view, request.GET.get("spelling"))
+        return split_download(request.user, view, request.GET.get("spelling"))
     except Refused as refused:
         raise BadRequest from refused

@@ -9,6 +9,7 @@ from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 
+from shroom_platform.competitions.times import EXAMPLE, Moment
 from shroom_platform.packing import NamedFile, from_uploads
 from shroom_scoring import Problem, Refused
 
@@ -31,11 +32,44 @@ def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
             form.add_error(None, problem.description)
 
 
+def faults_of(form: forms.BaseForm) -> list[str]:
+    """Its errors, for a place that doesn't show the form."""
+    return [f"{name}: {error}" for name, errors in form.errors.items() for error in errors]
+
+
+class LongTextField(forms.CharField):
+    def __init__(self, *, rows: int = 8, max_length: int = 100_000, **options: Any) -> None:
+        super().__init__(widget=forms.Textarea({"rows": rows}), max_length=max_length, **options)
+
+    def to_python(self, value: Any) -> str:
+        """A browser sends CRLF, which must not make the same text another."""
+        return (super().to_python(value) or "").replace("\r\n", "\n")
+
+
+class CountField(forms.IntegerField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(required=False, min_value=1, max_value=1_000_000, **options)
+
+
+class MomentField(forms.Field):
+    def __init__(self, *, is_deadline: bool = False, **options: Any) -> None:
+        super().__init__(widget=forms.TextInput({"placeholder": EXAMPLE}), **options)
+        self.is_deadline = is_deadline
+
+    def to_python(self, value: Any) -> Moment | None:
+        if not (text := str(value or "").strip()):
+            return None
+        try:
+            return Moment.parse(text, is_deadline=self.is_deadline)
+        except Refused as refused:
+            raise forms.ValidationError(str(refused)) from None
+
+
 class _FilesInput(forms.FileInput):
     allow_multiple_selected = True
 
 
-class _FilesField(forms.FileField):
+class FilesField(forms.FileField):
     widget = _FilesInput
 
     def clean(self, value: Any, initial: Any = None) -> list[Any]:
@@ -45,7 +79,7 @@ class _FilesField(forms.FileField):
 class FileForm(forms.Form):
     """A form that takes one file, or several as if they were zipped."""
 
-    file = _FilesField(allow_empty_file=True)
+    file = FilesField(allow_empty_file=True)
 
     @property
     def upload_mb(self) -> int:
@@ -54,8 +88,7 @@ class FileForm(forms.Form):
     def checked_file(self) -> NamedFile:
         """The file, if every field is valid. Otherwise raises `Refused`."""
         if not self.is_valid():
-            texts = [f"{name}: {error}" for name, errors in self.errors.items() for error in errors]
-            raise Refused(*(Problem(code="bad-request", text=text) for text in texts))
+            raise Refused(*(Problem(code="bad-request", text=text) for text in faults_of(self)))
         uploads = self.cleaned_data["file"]
         settings.LIMITS.check_upload(sum(upload.size for upload in uploads))
         return from_uploads(uploads)

@@ -1,15 +1,17 @@
 """What views share."""
 
 from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any, Concatenate, ParamSpec, cast
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
-from shroom_platform import permissions
+from shroom_platform import lookups, permissions
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.actions import team_of
@@ -17,7 +19,11 @@ from shroom_scoring import Refused
 
 P = ParamSpec("P")
 
-_STATUS_OF_CODE = {"too-large": 413, "closed": 403, "no-team": 403}
+_STATUS_OF_CODE = {
+    "too-large": 413,
+    **dict.fromkeys(("closed", "no-team", "not-approved", "disqualified"), 403),
+    **dict.fromkeys(("quota", "rate"), 429),
+}
 
 
 class UserRequest(HttpRequest):
@@ -30,6 +36,21 @@ def signed_in(
     view: Callable[Concatenate[UserRequest, P], HttpResponseBase],
 ) -> Callable[Concatenate[HttpRequest, P], HttpResponseBase]:
     return cast(Callable[Concatenate[HttpRequest, P], HttpResponseBase], login_required(view))
+
+
+def organizing(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """For a page of a competition's organizers, which gets the competition in place of its slug."""
+
+    @wraps(view)
+    def authorized(request: UserRequest, /, slug: str, **parts: Any) -> HttpResponseBase:
+        return view(request, lookups.organized_competition(request.user, slug), **parts)
+
+    return signed_in(authorized)
+
+
+def site_url(request: HttpRequest) -> str:
+    """With no final slash."""
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
 
 
 def is_htmx(request: HttpRequest) -> bool:
@@ -52,6 +73,7 @@ def competition_page(
         "competition": competition,
         "team": team_of(request.user, competition),
         "organizes": permissions.can_organize(request.user, competition),
+        "previews": permissions.is_previewing(request.user, competition),
     }
     return render(request, template, frame | context, status=status)
 

@@ -5,6 +5,7 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django_htmx.http import HttpResponseClientRedirect
 
+from shroom_platform.accounts.models import User
 from shroom_platform.site.errors import error_response
 from shroom_platform.site.http import is_htmx
 from shroom_scoring import Refused
@@ -12,6 +13,7 @@ from shroom_scoring import Refused
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 OTHER_FIELDS_BYTES = 256 * 1024
+PREVIEWED = "previewed"
 
 
 def limit_requests(respond: Handler) -> Handler:
@@ -41,5 +43,16 @@ def redirect_whole_page(respond: Handler) -> Handler:
             moved.cookies = response.cookies
             return moved
         return response
+
+    return middleware
+
+
+def apply_preview(respond: Handler) -> Handler:
+    """An organizer who previews a competition has only a participant's rights in it."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if PREVIEWED in request.session and isinstance(request.user, User):
+            request.user.previewed = request.session[PREVIEWED]
+        return respond(request)
 
     return middleware

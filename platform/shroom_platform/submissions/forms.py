@@ -1,4 +1,4 @@
-"""What may come with an upload, from a page or through the API."""
+"""What may come with an upload, from a page or through the API, and what may change later."""
 
 import json
 from dataclasses import fields
@@ -6,21 +6,46 @@ from datetime import datetime
 
 from django import forms
 
-from shroom_platform.site.forms import FileForm
+from shroom_platform.competitions.models import Competition
+from shroom_platform.site.actions import ActionForm
+from shroom_platform.site.forms import FileForm, LongTextField
+from shroom_platform.submissions import amending
 from shroom_platform.submissions.checking import Choices
+from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.scoring import retry_scoring
 from shroom_platform.submissions.uploading import Sending
 from shroom_scoring.files.cells import storable
 
+_ANSWER = "answer-"
 
-class UploadForm(FileForm):
+
+class _Details(forms.Form):
+    system = forms.CharField(required=False, max_length=100, label="System name")
+    description = LongTextField(required=False, max_length=5_000, rows=2)
+
+    def ask(self, competition: Competition, answers: dict[str, str]) -> None:
+        """Add a field for each of the organizers' questions."""
+        for question in competition.questions.all():
+            self.fields[_ANSWER + question.slug] = forms.CharField(
+                required=False,
+                max_length=2_000,
+                label=question.text,
+                initial=answers.get(question.slug),
+            )
+
+    @property
+    def questions(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(_ANSWER)]
+
+    def given_answers(self) -> dict[str, str]:
+        return {f.name.removeprefix(_ANSWER): self.cleaned_data[f.name] for f in self.questions}
+
+
+class UploadForm(_Details, FileForm):
     phase = forms.CharField(required=False, max_length=50)
     track = forms.CharField(required=False, max_length=50)
     label_field = forms.CharField(required=False, max_length=200)
     probability_field = forms.CharField(required=False, max_length=200)
-    system = forms.CharField(required=False, max_length=100, label="System name")
-    description = forms.CharField(
-        required=False, max_length=5_000, widget=forms.Textarea({"rows": 2})
-    )
     answers = forms.CharField(required=False, max_length=20_000)
 
     def clean_answers(self) -> dict[str, str]:
@@ -36,6 +61,79 @@ class UploadForm(FileForm):
         """Raises `Refused` if a field is invalid."""
         file, data = self.checked_file(), self.cleaned_data
         choices = Choices(**{field.name: data[field.name] for field in fields(Choices)})
-        return Sending(
-            file, received_at, choices, data["system"], data["description"], data["answers"]
+        answers = data["answers"] | {k: text for k, text in self.given_answers().items() if text}
+        return Sending(file, received_at, choices, data["system"], data["description"], answers)
+
+
+class Describe(ActionForm[Submission], _Details):
+    name, button = "describe", "Edit the description"
+    hint = "You can change these at any time, even after the deadline."
+
+    def prepare(self) -> None:
+        self.initial = {"system": self.subject.system, "description": self.subject.description}
+        self.ask(self.subject.competition, self.subject.answers)
+
+    def act(self) -> str:
+        system, description = self.cleaned_data["system"], self.cleaned_data["description"]
+        amending.describe_submission(
+            self.subject, system, description, self.given_answers(), self.by
         )
+        return "Saved."
+
+
+class Choose(ActionForm[Submission]):
+    name, button = "choose", "Choose it for the board"
+    hint = "Until the deadline. If your team never chooses, its last entry counts."
+
+    def prepare(self) -> None:
+        entries = filter(amending.can_be_chosen, self.subject.entries.all())
+        self.entries = {str(entry.pk): entry for entry in entries}
+        self.initial = {"tracks": list(self.entries)}
+        self.fields["tracks"] = forms.MultipleChoiceField(
+            choices=[(pk, entry.split.track.slug) for pk, entry in self.entries.items()],
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+    def act(self) -> str:
+        for pk in self.cleaned_data["tracks"]:
+            amending.choose(self.entries[pk], self.by)
+        return "This is now your team's choice."
+
+
+class Withdraw(ActionForm[Submission]):
+    name, button = "withdraw", "Withdraw it"
+    hint = "It leaves the boards, and its quota stays spent. Only an organizer can bring it back."
+
+    def act(self) -> str:
+        amending.withdraw(self.subject, self.by)
+        return "Withdrawn."
+
+
+class Void(ActionForm[Submission]):
+    name, button = "void", "Void it"
+    hint = "It leaves the boards. Nothing is deleted, and you can restore it."
+
+    reason = forms.CharField(max_length=300, help_text="The team is told this.")
+    refund = forms.BooleanField(required=False, initial=True, label="Give the team its quota back")
+
+    def act(self) -> str:
+        reason, refund = self.cleaned_data["reason"], self.cleaned_data["refund"]
+        amending.void(self.subject, reason, self.by, refund=refund)
+        return "Voided."
+
+
+class Restore(ActionForm[Submission]):
+    name, button = "restore", "Restore it"
+
+    def act(self) -> str:
+        amending.restore(self.subject, self.by)
+        return "Restored."
+
+
+class Retry(ActionForm[Submission]):
+    name, button = "retry", "Score it again"
+    hint = "Refused if the team has since used the quota that the failure gave back."
+
+    def act(self) -> str:
+        retry_scoring(self.subject, self.by)
+        return "It is in the queue again."

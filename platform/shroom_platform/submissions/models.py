@@ -22,9 +22,11 @@ STATUSES = ("scoring", "queued", "failed", "received", "scored")
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_entries(self) -> "SubmissionQuerySet":
-        entries = Entry.objects.select_related("phase", "split__track__competition").defer("packed")
+        entries = Entry.objects.select_related(
+            "phase__competition", "split__track__competition"
+        ).defer("packed")
         return self.select_related("competition", "team", "user").prefetch_related(
-            models.Prefetch("entries", entries), "entries__scores"
+            models.Prefetch("entries", entries), "entries__scores__standings"
         )
 
 
@@ -50,6 +52,9 @@ class Submission(models.Model):
 
     objects = SubmissionQuerySet.as_manager()
 
+    is_repeat = False
+    """Set when an upload returns it in place of a new submission."""
+
     class Meta:
         ordering = ["-pk"]
 
@@ -63,11 +68,6 @@ class Submission(models.Model):
     @property
     def is_pending(self) -> bool:
         return self.status in ("queued", "scoring")
-
-    @property
-    def warnings(self) -> list[dict[str, object]]:
-        scores = [entry.score for entry in self.entries.all() if entry.score]
-        return [*self.file_warnings, *(warning for score in scores for warning in score.warnings)]
 
     @property
     def is_set_aside(self) -> bool:
@@ -88,11 +88,21 @@ class EntryQuerySet(models.QuerySet["Entry"]):
             is_outdated=False, submission__is_withdrawn=False, submission__voided_for=""
         )
 
+    def not_failed(self) -> "EntryQuerySet":
+        return self.exclude(_only_failed())
+
     def charged(self) -> "EntryQuerySet":
         """Those that use up quota. One that we failed to score doesn't."""
-        scores = Score.objects.filter(entry=models.OuterRef("pk"))
-        not_failed = ~models.Exists(scores) | models.Exists(scores.exclude(state=State.FAILED))
-        return self.filter(not_failed, is_free=False)
+        return self.not_failed().filter(is_free=False)
+
+    def uncharged_failures(self) -> "EntryQuerySet":
+        """Those that would use up quota if they were scored after all."""
+        return self.filter(_only_failed(), is_free=False)
+
+
+def _only_failed() -> models.Q:
+    scores = Score.objects.filter(entry=models.OuterRef("pk"))
+    return models.Q(models.Exists(scores), ~models.Exists(scores.exclude(state=State.FAILED)))
 
 
 class Entry(models.Model):
@@ -128,9 +138,16 @@ class Entry(models.Model):
         return next((s for s in self.scores.all() if s.version_id == self.split.current_id), None)
 
     @property
-    def metrics(self) -> dict[str, float | None] | None:
-        score = self.score
-        return self.split.kind.ordered(score.metrics) if score and score.metrics else None
+    def exclusion(self) -> str | None:
+        """Why it can't count on a board."""
+        sent = self.submission
+        reasons = {
+            "void": sent.voided_for,
+            "withdrawn": sent.is_withdrawn,
+            "outdated": self.is_outdated,
+            "disqualified": sent.team and sent.team.disqualified_for,
+        }
+        return next((reason for reason, holds in reasons.items() if holds), None)
 
     @property
     def status(self) -> str:

@@ -7,15 +7,18 @@ from datetime import datetime
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
 from shroom_platform.boards.board import Board
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split
 from shroom_platform.packing import NamedFile, pack, pack_json
-from shroom_platform.submissions.checking import Checked, Choices, check_upload
+from shroom_platform.submissions.checking import Checked, Choices, IsOpen, check_upload
 from shroom_platform.submissions.models import Entry, Submission, Upload
+from shroom_platform.submissions.quotas import count_attempt, refuse_if_spent
 from shroom_platform.submissions.scoring import score_entries
-from shroom_platform.teams.actions import team_of
+from shroom_platform.teams.actions import membership
 from shroom_platform.teams.models import Team
+from shroom_platform.teams.notices import tell
 from shroom_scoring.problems import refusal
 
 
@@ -31,24 +34,51 @@ class Sending:
     answers: dict[str, str] = field(default_factory=dict)
 
 
-def submit(user: User, competition: Competition, sending: Sending) -> Submission:
-    team = team_of(user, competition)
-    if team is None:
+def open_for(team: Team, moment: datetime) -> IsOpen:
+    extensions = dict(team.extensions.values_list("phase", "closes_at"))
+    return lambda board: board.phase.accepts(moment, extensions.get(board.phase.pk))
+
+
+def admit(user: User, competition: Competition) -> Team:
+    """The team that an upload is for. Call it first: it counts the upload, however bad."""
+    member = membership(user, competition)
+    if member is None:
         raise refusal("no-team", f"You aren't in a team in {competition}. Make or join one first.")
-    return accept(competition, team, user, sending)
+    if not member.is_approved:
+        raise refusal("not-approved", "An organizer has yet to approve your registration.")
+    if member.team.disqualified_for:
+        raise refusal("disqualified", f"Your team is disqualified: {member.team.disqualified_for}")
+    count_attempt(member.team)
+    return member.team
+
+
+@transaction.atomic
+def file_for(team: Team, by: User, sending: Sending) -> Submission:
+    """An organizer's upload for a team, to any phase that has opened."""
+    submission = accept(team.competition, team, by, sending, is_filed=True)
+    if not submission.is_repeat:
+        record(team.competition, by, "results", f'Filed submission {submission.pk} for "{team}".')
+        tell(team, "An upload for you", f"An organizer filed submission {submission.pk} for you.")
+    return submission
 
 
 def accept(
-    competition: Competition, team: Team | None, user: User | None, sending: Sending
+    competition: Competition,
+    team: Team | None,
+    user: User | None,
+    sending: Sending,
+    *,
+    is_filed: bool = False,
 ) -> Submission:
     """Store the upload whole, with its scoring jobs, or raise `Refused` and store nothing.
 
     With no team it is a baseline, which every board takes, open or not.
     """
 
-    def is_open(board: Board) -> bool:
-        return team is None or board.phase.accepts(sending.received_at)
+    def takes_organizers(board: Board) -> bool:
+        return team is None or board.phase.has_opened(sending.received_at)
 
+    is_open = open_for(team, sending.received_at) if team and not is_filed else takes_organizers
     submission = Submission(
         competition=competition,
         team=team,
@@ -60,35 +90,78 @@ def accept(
         system=sending.system,
         description=sending.description,
         answers=sending.answers,
+        is_filed=is_filed,
     )
     while True:
-        if _store(
-            submission,
-            sending.file,
-            check_upload(competition, sending.file, sending.choices, is_open),
-        ):
-            return Submission.objects.with_entries().get(pk=submission.pk)
+        checked = check_upload(competition, sending.file, sending.choices, is_open)
+        if pk := _store(submission, sending.file, checked):
+            stored = Submission.objects.with_entries().get(pk=pk)
+            stored.is_repeat = pk != submission.pk
+            return stored
 
 
-def _store(submission: Submission, file: NamedFile, checked: Checked) -> bool:
-    """False if an import changed a split after the check, which must then be made again."""
+def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | None:
+    """None if an import changed a split after the check, which must then be made again."""
     upload = Upload(packed=pack(file.content))
-    entries = [
-        Entry(phase=b.phase, split=b.split, checked_against=b.split.version, packed=pack_json(rows))
-        for b, rows in checked.entries
-    ]
+    boards = [board for board, _ in checked.entries]
+    entries = [_entry(board, pack_json(rows), submission) for board, rows in checked.entries]
     versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
-        Competition.objects.select_for_update(no_key=True).only("pk").get(
-            pk=submission.competition_id
-        )
+        submission.competition.lock()
         if Split.objects.filter(current__in=versions).count() != len(versions):
-            return False
+            return None
+        if team := submission.team:
+            if earlier := _repeated(submission, team, boards):
+                return earlier.pk
+            if not submission.is_filed:
+                _refuse_if_overtaken(team, boards)
+                refuse_if_spent(team, boards, submission.received_at)
         submission.file_warnings = [warning.as_dict() for warning in checked.warnings]
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
-        for entry in entries:
-            entry.submission = submission
         score_entries(Entry.objects.bulk_create(entries))
-    return True
+    return submission.pk
+
+
+def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
+    return Entry(
+        submission=submission,
+        phase=board.phase,
+        split=board.split,
+        checked_against=board.split.version,
+        packed=packed,
+        digest=hashlib.sha256(packed).hexdigest(),
+        is_free=submission.is_filed,
+    )
+
+
+def _refuse_if_overtaken(team: Team, boards: list[Board]) -> None:
+    """By what an organizer did while the file was being checked."""
+    if not Team.objects.filter(pk=team.pk).exists():
+        raise refusal("changed", "Your team was merged with another just now. Send it again.")
+    phases = Phase.objects.filter(pk__in=[board.phase.pk for board in boards])
+    if published := phases.exclude(published_at=None).first():
+        raise refusal("closed", f"The results of the {published} phase were published just now.")
+
+
+def _repeated(new: Submission, team: Team, boards: list[Board]) -> Submission | None:
+    """The team's latest good upload to these boards, if this is that again.
+
+    It takes the new name, description and answers, where there are any.
+    """
+    alike = team.submissions.filter(file_hash=new.file_hash)
+    earlier = next((each for each in alike if each.choices == new.choices), None)
+    if earlier is None or earlier.entries.count() != len(boards):
+        return None
+    good = Entry.objects.eligible().not_failed().filter(submission__team=team)
+    for board in boards:
+        of_board = good.filter(phase=board.phase, split=board.split)
+        latest = of_board.order_by("submission__received_at", "pk").values("submission").last()
+        if latest != {"submission": earlier.pk}:
+            return None
+    earlier.system = new.system or earlier.system
+    earlier.description = new.description or earlier.description
+    earlier.answers |= new.answers
+    earlier.save(update_fields=["system", "description", "answers"])
+    return earlier

@@ -1,95 +1,69 @@
-"""Uploading, and looking back at uploads."""
+"""Looking back at uploads, and amending them."""
 
-from collections.abc import Iterable
 from typing import Any
 
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
-from django.views.decorators.http import require_POST
 
 from shroom_platform import lookups, permissions
-from shroom_platform.boards.board import slugs_of
 from shroom_platform.packing import unpack
-from shroom_platform.site.forms import posted
-from shroom_platform.site.http import (
-    UserRequest,
-    competition_page,
-    download,
-    is_htmx,
-    signed_in,
-    status_of,
-)
-from shroom_platform.submissions.forms import UploadForm
+from shroom_platform.site.actions import ActionForm, acted
+from shroom_platform.site.http import UserRequest, competition_page, download, is_htmx, signed_in
+from shroom_platform.submissions import forms
+from shroom_platform.submissions.access import SubmissionView
+from shroom_platform.submissions.amending import can_be_chosen, can_be_withdrawn
 from shroom_platform.submissions.models import Submission
-from shroom_platform.submissions.scoring import retry_scoring
-from shroom_platform.submissions.uploading import submit
-from shroom_scoring import Refused
+from shroom_platform.teams.actions import team_of
 
 PAGE_SIZE = 25
 FIRST_POLL_MS, SLOWEST_POLL_MS = 30, 3_000
 
 
-@signed_in
-def upload(request: UserRequest, slug: str) -> HttpResponse:
-    competition = lookups.competition(slug)
-    form = UploadForm(posted(request), request.FILES or None)
-    boards = [b for b in lookups.boards(request.user, competition) if b.phase.state == "open"]
-    context: dict[str, Any] = {"form": form, **slugs_of(boards)}
-    if not form.is_bound:
-        return competition_page(request, competition, "submissions/upload.html", context)
-    try:
-        submission = submit(request.user, competition, form.sending(timezone.now()))
-    except Refused as refused:
-        if is_htmx(request):
-            return refusal_response(request, form, refused)
-        context |= _refusal_context(form, refused)
-        return competition_page(
-            request, competition, "submissions/upload.html", context, status_of(refused)
-        )
-    if not is_htmx(request):
-        return redirect(submission)
-    doubts = _merged(warning["fields"] for warning in submission.file_warnings)
-    context |= _card_context(submission) | {"fields": doubts}
-    return render(request, "submissions/_outcome.html", context)
-
-
-def refusal_response(request: UserRequest, form: UploadForm, refused: Refused) -> HttpResponse:
-    """The faults and the field picker, as a part of a page."""
-    context = _refusal_context(form, refused)
-    return render(request, "submissions/_outcome.html", context, status=status_of(refused))
-
-
-def _refusal_context(form: UploadForm, refused: Refused) -> dict[str, Any]:
-    # Fields that were picked stay on offer, so that they hold for the next try.
-    picked = [form.cleaned_data.get(name, "") for name in ("label_field", "probability_field")]
-    fields = _merged(problem.fields for problem in refused.problems) or _merged([picked])
-    return {"form": form, "problems": refused.problems, "fields": fields}
-
-
-def _merged(lists: Iterable[Iterable[str]]) -> list[str]:
-    return list(dict.fromkeys(name for names in lists for name in names if name))
-
-
-def _card_context(submission: Submission) -> dict[str, Any]:
+def card_context(request: UserRequest, submission: Submission) -> dict[str, Any]:
     # Ask again soon at first, then ever less often.
     waited_ms = (timezone.now() - submission.received_at).total_seconds() * 1000
     return {
         "submission": submission,
+        "view": SubmissionView.for_viewer(request.user, submission),
         "competition": submission.competition,
         "poll_ms": int(min(max(waited_ms / 4, FIRST_POLL_MS), SLOWEST_POLL_MS)),
     }
+
+
+def _actions(request: UserRequest, found: Submission) -> list[ActionForm[Submission]]:
+    sent = permissions.is_sender(request.user, found)
+    organizes = permissions.can_organize(request.user, found.competition)
+    offered = {
+        forms.Retry: organizes and found.status == "failed",
+        forms.Choose: sent and any(map(can_be_chosen, found.entries.all())),
+        forms.Describe: found.team is not None,
+        forms.Withdraw: sent and can_be_withdrawn(found),
+        forms.Void: organizes and found.team is not None and not found.voided_for,
+        forms.Restore: organizes and found.is_set_aside,
+    }
+    return [form(request, found) for form, is_offered in offered.items() if is_offered]
 
 
 @signed_in
 def submission(request: UserRequest, pk: int) -> HttpResponse:
     found = lookups.submission(request.user, pk)
     if is_htmx(request):
-        return render(request, "submissions/_card.html", _card_context(found))
-    template = "submissions/submission.html"
-    return competition_page(request, found.competition, template, _card_context(found))
+        return render(request, "submissions/_card.html", card_context(request, found))
+    actions = _actions(request, found)
+    if acted(actions):
+        return redirect(found)
+    if request.method == "POST" and not any(action.is_bound for action in actions):
+        messages.error(request, "That can't be done now. The deadline may have passed.")
+    questions = {each.slug: each.text for each in found.competition.questions.all()}
+    answers = [
+        (questions.get(slug, slug), found.answers.get(slug)) for slug in questions | found.answers
+    ]
+    context = card_context(request, found) | {"actions": actions, "answers": answers}
+    return competition_page(request, found.competition, "submissions/submission.html", context)
 
 
 @signed_in
@@ -98,22 +72,22 @@ def submitted_file(request: UserRequest, pk: int) -> HttpResponseBase:
     return download(found.file_name, [unpack(found.upload.packed)])
 
 
-@require_POST
-@signed_in
-def retry(request: UserRequest, pk: int) -> HttpResponse:
-    found = lookups.submission(request.user, pk)
-    lookups.organized_competition(request.user, found.competition.slug)
-    retry_scoring(found)
-    return redirect(found)
-
-
 @signed_in
 def history(request: UserRequest, slug: str) -> HttpResponse:
-    competition = lookups.competition(slug)
-    submissions = Submission.objects.with_entries().filter(
-        competition=competition, team__isnull=False
+    competition = lookups.competition(request.user, slug)
+    submissions = (
+        Submission.objects.with_entries().filter(competition=competition).exclude(team=None)
     )
+    wanted = request.GET.get("team", "")
     if not permissions.can_organize(request.user, competition):
-        submissions = submissions.filter(team__members__user=request.user)
+        submissions = submissions.filter(team=team_of(request.user, competition))
+    elif wanted.isascii() and wanted.isdigit():
+        submissions = submissions.filter(team=int(wanted[:18]))
     page = Paginator(submissions, PAGE_SIZE).get_page(request.GET.get("page"))
-    return competition_page(request, competition, "submissions/history.html", {"page": page})
+    asked = set(competition.questions.values_list("slug", flat=True))
+    views = [
+        (SubmissionView.for_viewer(request.user, each), asked - each.answers.keys())
+        for each in page
+    ]
+    context = {"page": page, "views": views}
+    return competition_page(request, competition, "submissions/history.html", context)

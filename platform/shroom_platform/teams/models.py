@@ -45,6 +45,9 @@ class Member(models.Model):
         ordering = ["pk"]
         constraints = [models.UniqueConstraint("competition", "user", name="one_team_per_person")]
 
+    def __str__(self) -> str:
+        return self.user.username
+
 
 class Acceptance(models.Model):
     """A person's acceptance of the terms, as they read then."""

@@ -14,11 +14,14 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from shroom_platform import permissions
+from shroom_platform.competitions.times import Moment
 from shroom_platform.display import format_metric
+from shroom_platform.site import http
 from shroom_scoring.problems import Problem, advice
 
 register = template.Library()
 register.filter("metric", format_metric)
+register.filter("can_get", permissions.can_get_attachment)
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
@@ -41,14 +44,27 @@ def moment(when: datetime) -> SafeString:
 
 
 @register.filter
-def can_import(viewer: permissions.Viewer | None) -> bool:
-    return viewer is not None and bool(viewer) and permissions.can_import(viewer)
+def zoned(when: Moment) -> SafeString:
+    """In its own zone. A script adds the viewer's time, and a countdown."""
+    return format_html(
+        '<time datetime="{}">{}</time><span class="local" data-instant="{}"></span>',
+        *(when.named.isoformat(), when.in_words, when.instant.isoformat()),
+    )
+
+
+@register.filter
+def is_admin(viewer: permissions.Viewer | None) -> bool:
+    return viewer is not None and bool(viewer) and permissions.is_admin(viewer)
 
 
 @register.simple_tag(takes_context=True)
 def site_url(context: template.RequestContext) -> str:
-    """The site's address, with no final slash."""
-    return settings.SITE_URL or context.request.build_absolute_uri("/").rstrip("/")
+    return http.site_url(context.request)
+
+
+@register.simple_tag
+def sends_email() -> bool:
+    return bool(settings.SENDS_EMAIL)
 
 
 @register.simple_tag

@@ -68,3 +68,8 @@ document.addEventListener("htmx:sendError", ({ target }) => {
 document.addEventListener("htmx:responseError", ({ target, detail }) => {
   if (target.matches("form")) showError(`The site answered with error ${detail.xhr.status}. Please try again.`);
 });
+
+document.addEventListener("click", (event) => {
+  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
+  if (question && !confirm(question)) event.preventDefault();
+});

@@ -1,0 +1,32 @@
+"""How allauth is fitted to this site."""
+
+from typing import Any
+
+from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.signals import password_reset
+from allauth.account.stages import EmailVerificationStage
+from django.conf import settings
+from django.dispatch import receiver
+from django.http import HttpRequest
+
+from shroom_platform.accounts.models import User
+
+
+class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
+    """Spares accounts that an admin made, an organizer activated, or that predate the SMTP."""
+
+    def handle(self) -> Any:
+        return super().handle() if self.login.user.must_verify else (None, True)
+
+
+class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def new_user(self, request: HttpRequest) -> User:
+        return User(must_verify=settings.SENDS_EMAIL)
+
+    def get_login_stages(self) -> list[str]:
+        return [f"{__name__}.{VerificationStage.__name__}"]
+
+
+@receiver(password_reset)
+def _revoke_tokens(user: User, **_: Any) -> None:
+    user.tokens.all().delete()

@@ -1,0 +1,76 @@
+"""How much a team may still upload."""
+
+import math
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.conf import settings
+from django.db import transaction
+from django.db.models import Count, Q
+
+from shroom_platform.boards.board import Board
+from shroom_platform.competitions.times import Moment, day_around
+from shroom_platform.submissions.models import Entry
+from shroom_platform.teams.models import Team
+from shroom_scoring.problems import Problem, Refused
+
+RATE_SECONDS = 60
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What is left on one board. None is no limit."""
+
+    board: Board
+    total_left: int | None
+    today_left: int | None
+    resets: Moment
+
+    @property
+    def problem(self) -> Problem | None:
+        phase, track = self.board.phase, self.board.track
+        if self.total_left == 0:
+            used = f"all its uploads for the {phase} phase ({phase.total_quota})."
+        elif self.today_left == 0:
+            used = f"its uploads for the day ({phase.daily_quota}), until {self.resets.in_words}."
+        else:
+            return None
+        return Problem(code="quota", text=f"On the track {track}, the team has used {used}")
+
+
+def allowance(team: Team, board: Board, moment: datetime) -> Allowance:
+    """To act on it, hold the competition's lock."""
+    phase = board.phase
+    start, end = day_around(moment, phase.zone)
+    resets = Moment(end, phase.zone)
+    if not phase.total_quota and not phase.daily_quota:
+        return Allowance(board, None, None, resets)
+    entries = Entry.objects.charged().filter(submission__team=team, phase=phase, split=board.split)
+    that_day = Q(submission__received_at__gte=start, submission__received_at__lt=end)
+    used = entries.aggregate(total=Count("pk"), today=Count("pk", filter=that_day))
+    return Allowance(
+        board,
+        phase.total_quota and max(phase.total_quota - used["total"], 0),
+        phase.daily_quota and max(phase.daily_quota - used["today"], 0),
+        resets,
+    )
+
+
+def refuse_if_spent(team: Team, boards: list[Board], moment: datetime) -> None:
+    if problems := [p for board in boards if (p := allowance(team, board, moment).problem)]:
+        raise Refused(*problems)
+
+
+@transaction.atomic
+def count_attempt(team: Team) -> None:
+    """The limit on all of a team's uploads, good or not, which keeps the site responsive."""
+    row = Team.objects.select_for_update(no_key=True).filter(pk=team.pk)
+    times = row.values_list("upload_times", flat=True).first() or []
+    now = time.time()
+    recent = [each for each in times if now - RATE_SECONDS < each <= now]
+    if len(recent) >= settings.UPLOADS_PER_MINUTE:
+        wait = math.ceil(recent[0] + RATE_SECONDS - now)
+        text = f"A team may send {settings.UPLOADS_PER_MINUTE} uploads a minute. Wait {wait} s."
+        raise Refused(Problem(code="rate", text=text))
+    row.update(upload_times=[*recent, now])
