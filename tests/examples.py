@@ -28,6 +28,11 @@ def predictions(ids=IDS, probabilities=PROBABILITIES):
     return [{"id": i, **row} for i, row in zip(ids, rows, strict=True)] if ids else rows
 
 
+def variant(number):
+    """Predictions that differ from all others, and score as `predictions()` do."""
+    return predictions(probabilities=[p + number / 1e6 for p in PROBABILITIES])
+
+
 def without(rows, *fields):
     return [{k: v for k, v in row.items() if k not in fields} for row in rows]
 

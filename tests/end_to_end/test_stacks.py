@@ -2,20 +2,22 @@
 
 import json
 import signal
+import threading
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
 import pytest
 
 from tests.end_to_end.conftest import load_example, site_or_skip
-from tests.examples import SCORES, changed, datapoints, predictions
+from tests.examples import SCORES, changed, datapoints, variant
 from tests.harness.services import eventually
 from tests.harness.site import scored, upload
 
 
-def write_run(site):
-    path = site.folder / "run.json"
-    path.write_text(json.dumps(predictions()))
+def write_run(site, number=0):
+    path = site.folder / f"run-{number}.json"
+    path.write_text(json.dumps(variant(number)))
     return path
 
 
@@ -53,16 +55,39 @@ def test_simultaneous_uploads_are_all_scored_and_odd_text_is_stored(any_site):
     odd.write_text(json.dumps(changed(datapoints(), 0, src="a\0\ud800", **{"n\0": [float("nan")]})))
     any_site.json("import", odd, "--competition", "task")
     any_site.serve()
-    client, run = any_site.participant("task", "owls"), write_run(any_site)
+    client = any_site.participant("task", "owls")
+    runs = [write_run(any_site, number) for number in range(30)]
     with ThreadPoolExecutor(10) as pool:
-        submissions = list(
-            pool.map(lambda _: scored(client, upload(client, "task", run)), range(30))
-        )
+        submissions = list(pool.map(lambda run: scored(client, upload(client, "task", run)), runs))
     assert [each["entries"][0]["metrics"] for each in submissions] == [pytest.approx(SCORES)] * 30
     assert (
         client.get("competitions/task/data/train/model-aware").json()[0]["src"] == "a\ufffd\ufffd"
     )
     assert "Traceback" not in any_site.log
+
+
+def test_twenty_simultaneous_uploads_against_a_quota_of_three_store_three(any_site):
+    load_example(any_site)
+    rules = any_site.folder / "task.toml"
+    rules.write_text('slug = "task"\n[[phases]]\nslug = "test"\ntotal_quota = 3')
+    any_site.json("apply", rules)
+    assert "total_quota = 3" in any_site.run("export", "--competition", "task").stdout
+    any_site.serve("--no-gpu-worker")
+
+    def at_once(team, runs):
+        client, start = any_site.participant("task", team), threading.Barrier(len(runs))
+
+        def send(run):
+            start.wait()
+            return upload(client, "task", run)
+
+        with ThreadPoolExecutor(len(runs)) as pool:
+            return list(pool.map(send, runs))
+
+    replies = at_once("owls", [write_run(any_site, number) for number in range(20)])
+    assert Counter(reply.status_code for reply in replies) == {201: 3, 429: 17}
+    repeats = at_once("rooks", [write_run(any_site)] * 20)
+    assert {reply.json()["id"] for reply in repeats} == {4}
 
 
 def test_an_upload_is_taken_while_redis_is_away_and_scored_when_it_is_back(tmp_path):

@@ -14,7 +14,7 @@ from shroom_platform.datasets.planning import Choices, plan_import
 from shroom_platform.packing import NamedFile
 from shroom_platform.submissions import tasks
 from shroom_platform.submissions.models import Score
-from tests.examples import PROBABILITIES, encoded, predictions
+from tests.examples import encoded
 
 OTHER_IDS = [100, 101, 102, 103, 104, 105]
 PAGES = "/competitions/task/"
@@ -41,11 +41,6 @@ def configure(slug="task", **settings):
 def set_rules(**rules):
     """Make `test` the only phase that is open, since long ago."""
     return configure(phases=[{"slug": "test", "opens": "2020-01-01 UTC", **rules}])
-
-
-def variant(number):
-    """Predictions that differ from all others, and score as `predictions()` do."""
-    return predictions(probabilities=[p + number / 1e6 for p in PROBABILITIES])
 
 
 def run_jobs():

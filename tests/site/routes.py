@@ -1,0 +1,61 @@
+"""Who may use each route. `stranger` organizes another competition."""
+
+from typing import NamedTuple
+
+ADMIN = {"admin"}
+ORGANIZERS = ADMIN | {"organizer"}
+TEAM = {"owner", "teammate"}
+SIGNED_IN = ORGANIZERS | TEAM | {"rival", "outsider", "stranger"}
+EVERYONE = SIGNED_IN | {"anonymous"}
+BOARD = set()
+"""Whoever may see the phase's board."""
+
+
+class Route(NamedTuple):
+    roles: set[str]
+    key: str = ""
+    """What its `pk` or `id` is of."""
+    method: str = "get"
+
+
+def _each(route, names):
+    return dict.fromkeys(names.split(), route)
+
+
+ROUTES = {
+    **_each(
+        Route(EVERYONE), "home overview page terms splits leaderboards board healthz reset_link"
+    ),
+    **_each(Route(EVERYONE), "account_signup account_login account_logout account_inactive"),
+    **_each(Route(SIGNED_IN), "team join browse download datapoint upload history"),
+    **_each(Route(SIGNED_IN), "account account_change_password account_set_password"),
+    "attachment": Route(SIGNED_IN, "file"),
+    "revoke_token": Route({"owner"}, "token", "post"),
+    **_each(Route(ORGANIZERS | TEAM, "submission"), "submission submitted_file"),
+    "export_board": Route(BOARD),
+    "baseline": Route(BOARD, "baseline"),
+    # Organizing
+    **_each(Route(ORGANIZERS), "organize settings export_competition phases new_phase edit_phase"),
+    **_each(Route(ORGANIZERS), "content new_content teams contacts results publishing"),
+    **_each(Route(ORGANIZERS), "export_results audit_log baselines"),
+    **_each(Route(ORGANIZERS, method="post"), "preview switch_phase upload_baseline"),
+    "edit_content": Route(ORGANIZERS, "page"),
+    "organized_team": Route(ORGANIZERS, "team"),
+    "decide_member": Route(ORGANIZERS, "member", "post"),
+    "switch_run": Route(ORGANIZERS, "run", "post"),
+    "baseline_file": Route(ORGANIZERS, "baseline"),
+    "remove_baseline": Route(ORGANIZERS, "baseline", "post"),
+    "import": Route(ORGANIZERS | {"stranger"}),
+    "save_import": Route({"organizer"}, "import", "post"),
+    **_each(Route(ADMIN), "create django-admin"),
+    "django-admin/login/": Route(set()),
+    # The API
+    **_each(
+        Route(EVERYONE),
+        "api:openapi-json api:openapi-view api:competitions api:competition api:leaderboard",
+    ),
+    **_each(Route(SIGNED_IN), "api:me api:data"),
+    "api:upload": Route(SIGNED_IN, method="post"),  # with no file, it is let in and refused
+    "api:submission": Route(ORGANIZERS | TEAM, "submission"),
+    "api:api-root": Route(set()),
+}
