@@ -1,21 +1,31 @@
-"""Django's settings. Every variable read here is described in docs/admins.md."""
+"""Django's settings. Every variable read here is described in docs/settings.md."""
 
+import re
 from urllib.parse import urlsplit
 
 import environ
 
 from shroom_platform.secret import stored_secret
 from shroom_scoring import Limits
+from shroom_scoring.problems import refusal
 from shroom_worker.state import data_dir
 
 env = environ.Env()
+
+
+def _number(name: str, usual: int, least: int = 1) -> int:
+    value = env.str(name, "").strip() or str(usual)
+    if not value.isdecimal() or int(value) < least:
+        raise refusal("setting", f"{name} must be a whole number, and at least {least}.")
+    return int(value)
+
 
 DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 LIMITS = Limits.from_environment()
-JOB_SECONDS = env.int("SHROOM_JOB_SECONDS", 30)
-UPLOADS_PER_MINUTE = env.int("SHROOM_UPLOADS_PER_MINUTE", 60)
+JOB_SECONDS = _number("SHROOM_JOB_SECONDS", 30)
+UPLOADS_PER_MINUTE = _number("SHROOM_UPLOADS_PER_MINUTE", 60)
 
 SECRET_KEY = env.str("SHROOM_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
 DEBUG = env.bool("SHROOM_DEBUG", False)
@@ -23,9 +33,21 @@ DEBUG = env.bool("SHROOM_DEBUG", False)
 SITE_URL = env.str("SHROOM_SITE_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SHROOM_ALLOWED_HOSTS", default=[])]
 if SITE_URL:
+    if not re.fullmatch(r"https?://[^/\s]+", SITE_URL):
+        raise refusal(
+            "setting", "SHROOM_SITE_URL must be like https://shroom.example.org, with no path."
+        )
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE_URL.startswith("https:")
+_is_behind_tls = SITE_URL.startswith("https:")
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("SHROOM_PROXIES", int(_is_behind_tls), least=0)
+if _is_behind_tls:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading it, would bind sites that aren't ours.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
 if env.str("DATABASE_URL", ""):
     _database = env.db("DATABASE_URL")
@@ -37,8 +59,17 @@ if _database["ENGINE"].endswith("sqlite3"):
         "transaction_mode": "IMMEDIATE",  # else a reader that turns writer fails without waiting
         "timeout": 120,  # longer than the largest import holds the lock
     }
+else:
+    _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
 DATABASES = {"default": {**_database, "CONN_MAX_AGE": 300, "CONN_HEALTH_CHECKS": True}}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+CACHES = {
+    "default": {  # allauth counts attempts here, so that its limits hold across processes
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "shroom_cache",
+        "OPTIONS": {"MAX_ENTRIES": 100_000},
+    }
+}
 
 INSTALLED_APPS = [
     "shroom_platform.site",
@@ -52,6 +83,7 @@ INSTALLED_APPS = [
     "shroom_platform.baselines",
     "shroom_platform.boards",
     "shroom_platform.organizing",
+    "shroom_platform.operations",
     "shroom_platform.analysis",
     "shroom_platform.annotation",
     "allauth",
@@ -69,7 +101,9 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
+    "shroom_platform.site.middleware.restrict_content",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "shroom_platform.site.middleware.log_requests",
     "shroom_platform.site.middleware.limit_requests",
     "shroom_platform.site.middleware.redirect_whole_page",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -118,9 +152,19 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_ADAPTER = "shroom_platform.accounts.adapter.Adapter"
 ACCOUNT_PREVENT_ENUMERATION = False  # it depends on email, which a site may not have
 ACCOUNT_SESSION_REMEMBER = True
+_failures = _number("SHROOM_FAILED_LOGINS", 5)
+ACCOUNT_RATE_LIMITS = {  # those by address leave room for a lab or a class behind one
+    "login": f"{24 * _failures}/m/ip",
+    "login_failed": f"{_failures}/5m/key,{10 * _failures}/5m/ip",
+    "signup": f"{_number('SHROOM_SIGNUPS_PER_HOUR', 30)}/h/ip",
+}
 
 SENDS_EMAIL = bool(env.str("SHROOM_EMAIL_URL", ""))
 if SENDS_EMAIL:
+    if not env.str("SHROOM_EMAIL_URL").startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
+        raise refusal(
+            "setting", "SHROOM_EMAIL_URL must start with smtp://, smtp+tls:// or smtp+ssl://."
+        )
     _smtp = env.email_url("SHROOM_EMAIL_URL")
     EMAIL_HOST, EMAIL_PORT = _smtp["EMAIL_HOST"], _smtp["EMAIL_PORT"] or 25
     EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"], _smtp["EMAIL_HOST_PASSWORD"]
@@ -137,14 +181,4 @@ ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {
-        "django": {"handlers": [], "level": "WARNING"},
-        "django.request": {"level": "ERROR"},
-    },
-}
+LOGGING_CONFIG = None  # the commands call `set_up_logging`, as workers without Django do

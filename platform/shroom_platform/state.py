@@ -7,13 +7,15 @@ import sys
 import django
 from django.conf import settings
 from django.core.management import call_command
-from django.db import OperationalError, connection
+from django.db import DatabaseError, connection
 
 from shroom_scoring.problems import refusal
+from shroom_worker.logs import set_up_logging
 
 
 def set_up_django() -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "shroom_platform.settings"
+    set_up_logging()
     try:
         django.setup()
     except OSError as error:
@@ -32,14 +34,16 @@ def open_database(*, upgrade: bool = False) -> None:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:
             executor = MigrationExecutor(connection)
-        except OperationalError as error:
+        except DatabaseError as error:
             text = f"Can't reach the database: {' '.join(str(error).split())}"
             raise refusal("database", text) from None
+        if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+            raise refusal("database", "The database is from a later release. Install that one.")
         if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
             return
         if not executor.loader.applied_migrations:
             print(f"Creating the database {connection.settings_dict['NAME']}", file=sys.stderr)
         elif not upgrade:
-            text = "The database is from an earlier release. Back it up, then run `shroom migrate`."
+            text = "The database is from an earlier release. Run `shroom backup FILE`, then `shroom migrate`."
             raise refusal("database", text)
         call_command("migrate", verbosity=0, interactive=False)

@@ -13,6 +13,7 @@ from shroom_platform.boards import views as boards
 from shroom_platform.competitions import views as competitions
 from shroom_platform.datasets import datapoints, import_views
 from shroom_platform.datasets import views as datasets
+from shroom_platform.operations import views as operations
 from shroom_platform.organizing import setup
 from shroom_platform.site import errors, health
 from shroom_platform.submissions import upload_views
@@ -91,6 +92,7 @@ urlpatterns = [
     path("", include("shroom_platform.analysis.urls")),
     path("", include("shroom_platform.annotation.urls")),
     path("api/v1/", api.urls),
+    path("status/", operations.status, name="status"),
     path("healthz", health.healthz, name="healthz"),
     # Django's own login form has no limit on attempts, so sign-in goes through ours.
     path("django-admin/login/", login_required(errors.forbidden)),

@@ -38,7 +38,7 @@ def load_example(site):
 
 @pytest.fixture
 def page():
-    """A Chromium tab. A script error, or a request to another host, fails the test."""
+    """A Chromium tab. A script error, a breach of the content policy or a request to another host, fails the test."""
     try:
         chromium = program("chromium")
     except Missing as missing:
@@ -53,6 +53,7 @@ def page():
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page()
         page.on("pageerror", faults.append)
+        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
         page.route(lambda url: not url.startswith("http://127.0.0.1:"), leave)
         yield page
         browser.close()

@@ -152,7 +152,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
         expect(person.locator("#submission")).to_contain_text("The phase is blind")
     expect(bo.locator("#allowances")).to_contain_text(re.compile(r"model-aware\s*1 of 2"))
     expect(bo.locator("#allowances")).to_contain_text(
-        re.compile(r"23:59 AoE\s*2 Feb 2999, 00:59 GMT\+13 for you · in \d+ d")
+        re.compile(r"23:59 AoE\s*2 Feb 2999, 00:59 GMT\+13 for you · in\s\d+\sd")
     )
     go(bo, "Leaderboards")
     expect(bo.get_by_role("heading", name="This board is hidden")).to_be_visible()

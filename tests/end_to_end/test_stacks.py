@@ -9,7 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import psutil
 import pytest
 
-from tests.end_to_end.conftest import load_example, site_or_skip
+from tests.end_to_end.conftest import load_example
 from tests.examples import SCORES, changed, datapoints, variant
 from tests.harness.services import eventually
 from tests.harness.site import scored, upload
@@ -88,18 +88,6 @@ def test_twenty_simultaneous_uploads_against_a_quota_of_three_store_three(any_si
     assert Counter(reply.status_code for reply in replies) == {201: 3, 429: 17}
     repeats = at_once("rooks", [write_run(any_site)] * 20)
     assert {reply.json()["id"] for reply in repeats} == {4}
-
-
-def test_an_upload_is_taken_while_redis_is_away_and_scored_when_it_is_back(tmp_path):
-    with site_or_skip("postgresql", tmp_path, SHROOM_JOB_SECONDS="6") as site:
-        load_example(site)
-        site.serve()
-        client = site.participant("task", "owls")
-        site.redis.close()
-        accepted = upload(client, "task", write_run(site))
-        assert accepted.json()["status"] == "queued"
-        site.redis.start()
-        assert scored(client, accepted)["entries"][0]["metrics"] == pytest.approx(SCORES)
 
 
 def test_serve_restarts_a_dead_worker_and_leaves_no_process_behind(site):

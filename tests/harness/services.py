@@ -49,6 +49,7 @@ class Postgres:
         self._initdb, self._pg_ctl = program("initdb", *debian), program("pg_ctl", *debian)
         self.port = free_port()
         self._folder = Path(tempfile.mkdtemp(prefix="shroom-postgres-"))
+        self.sockets = self._folder
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
             shutil.chown(self._folder, self._user)

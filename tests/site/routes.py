@@ -47,7 +47,7 @@ ROUTES = {
     "remove_baseline": Route(ORGANIZERS, "baseline", "post"),
     "import": Route(ORGANIZERS | {"stranger"}),
     "save_import": Route({"organizer"}, "import", "post"),
-    **_each(Route(ADMIN), "create django-admin"),
+    **_each(Route(ADMIN), "create status django-admin"),
     "django-admin/login/": Route(set()),
     # The API
     **_each(

@@ -1,20 +1,21 @@
 """Running a worker process."""
 
-import logging
 import os
-import socket
-from functools import partial
+from typing import Any
+
+from celery.signals import setup_logging
 
 from shroom_worker import tasks
 from shroom_worker.app import GPU, SCORING, app
 from shroom_worker.context import Machine, require_torch
+from shroom_worker.logs import set_up_logging
 from shroom_worker.protocol import PRESENCE_SECONDS, PRESENT
-from shroom_worker.reporting import repeatedly, send
+from shroom_worker.reporting import note_alive, process_name, repeatedly, send
 
 
 def run_worker(queue: str, concurrency: int) -> None:
     """Take tasks from one queue until the process is told to stop."""
-    name = f"{queue}-{os.getpid()}@{socket.gethostname()}"
+    name = process_name(queue)
     arguments = [
         "--quiet",
         "worker",
@@ -26,10 +27,17 @@ def run_worker(queue: str, concurrency: int) -> None:
         "--without-heartbeat",
         "--without-mingle",
     ]
-    if queue == SCORING:
-        app.worker_main(arguments)
-        return
-    announce = partial(send, PRESENT, name, queue, expires=3 * PRESENCE_SECONDS)
+    # Scoring's own queue carries its announcements, so that they show that it is being read.
+    route: dict[str, Any] = (
+        {"queue": SCORING} if queue == SCORING else {"expires": 3 * PRESENCE_SECONDS}
+    )
+
+    def announce() -> None:
+        if send(PRESENT, name, queue, **route):
+            note_alive()
+
+    set_up_logging()
+    setup_logging.connect(lambda **_: None, weak=False)  # or Celery would install its own
     announce()
     with repeatedly(announce, PRESENCE_SECONDS):
         app.worker_main(arguments)
@@ -38,7 +46,6 @@ def run_worker(queue: str, concurrency: int) -> None:
 def run_gpu_worker(machine: Machine) -> None:
     """One process for one device. CUDA doesn't survive a fork, so torch is loaded after it."""
     require_torch()
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
     os.nice(10)  # on a shared machine, pages and scoring come first
     tasks.machine = machine
     run_worker(GPU, concurrency=1)

@@ -23,6 +23,10 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
     def new_user(self, request: HttpRequest) -> User:
         return User(must_verify=settings.SENDS_EMAIL)
 
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
+        """allauth's own has the Host header in it, which whoever is guessing can vary."""
+        return str(credentials.get("email") or credentials.get("username", "")).lower()
+
     def get_login_stages(self) -> list[str]:
         return [f"{__name__}.{VerificationStage.__name__}"]
 

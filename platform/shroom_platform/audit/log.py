@@ -32,7 +32,7 @@ def differences(before: Mapping[str, object], after: Mapping[str, object]) -> st
         return "none" if value in (None, "", []) else shorten(" ".join(text.split()), 80)
 
     return "; ".join(
-        f"{key}: {shown(before.get(key))} → {shown(after.get(key))}"
+        f"{key}: {f'{shown(before.get(key))} → ' if before else ''}{shown(after.get(key))}"
         for key in {**before, **after}
         if (before.get(key) or None) != (after.get(key) or None)
     )

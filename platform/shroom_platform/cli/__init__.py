@@ -6,7 +6,16 @@ from collections.abc import Callable
 
 import typer
 
-from shroom_platform.cli import administration, analysis, baselines, offline, remote, running, stats
+from shroom_platform.cli import (
+    administration,
+    analysis,
+    baselines,
+    offline,
+    operations,
+    remote,
+    running,
+    stats,
+)
 from shroom_platform.cli.output import refusals_reported
 
 app = typer.Typer(
@@ -42,6 +51,7 @@ _add(
     administration.export,
     analysis.report,
 )
+_add("On the server", operations.backup, operations.restore, operations.doctor)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")
 
 _NEED_NO_DATABASE = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}

@@ -1,6 +1,7 @@
 """A job's moves between states. Each is one conditional UPDATE, so no two workers can both win."""
 
 import logging
+import time
 from collections.abc import Callable, Iterable
 from copy import copy
 from functools import partial
@@ -20,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 J = TypeVar("J", bound=Job)
 
+_broker_away_until = 0.0
+
 
 def enqueue(jobs: list[J]) -> None:
     """Store new jobs in the caller's transaction, and wake workers once it commits."""
@@ -28,7 +31,14 @@ def enqueue(jobs: list[J]) -> None:
     for job in jobs:
         job.due_at = timezone.now() + job.patience()
     type(jobs[0])._default_manager.bulk_create(jobs)
-    transaction.on_commit(partial(publish, jobs))
+    transaction.on_commit(partial(_publish_unless_away, jobs))
+
+
+def _publish_unless_away(jobs: Iterable[Job]) -> None:
+    """A frozen broker costs each attempt a second or two, so few requests make one."""
+    global _broker_away_until
+    if time.monotonic() >= _broker_away_until and not publish(jobs):
+        _broker_away_until = time.monotonic() + timing.BROKER_REST_SECONDS
 
 
 def publish(jobs: Iterable[Job]) -> bool:
@@ -138,4 +148,8 @@ def _move(job: Job, state: State, **fields: Any) -> bool:
         return False
     for name, value in {"state": state, **fields}.items():
         setattr(job, name, value)
+    facts = {"job": job._meta.model_name, "id": job.pk, "state": state, "attempt": job.attempt}
+    level = logging.WARNING if fields.get("error") else logging.INFO
+    reason = f" {job.error}" if fields.get("error") else ""
+    logger.log(level, "%s %s is %s.%s", facts["job"], job.pk, state, reason, extra=facts)
     return True

@@ -13,11 +13,14 @@ WORKER_LOST = (
 )
 
 
+def job_models() -> list[type[Job]]:
+    return [model for model in apps.get_models() if issubclass(model, Job)]
+
+
 def sweep() -> None:
     """Safe to run in several processes at once."""
-    for model in apps.get_models():
-        if issubclass(model, Job):
-            _sweep(model)
+    for model in job_models():
+        _sweep(model)
 
 
 def _sweep(model: type[Job]) -> None:

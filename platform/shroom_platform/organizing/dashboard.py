@@ -4,7 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, F, Min
+from django.db.models import Count, Min
 from django.db.models.functions import TruncDate
 from django.http import HttpResponse
 from django.utils import timezone
@@ -15,6 +15,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.suspicions import suspicions
 from shroom_platform.site.http import UserRequest, competition_page, organizing
+from shroom_platform.submissions.failures import open_failures
 from shroom_platform.submissions.models import Score, Submission
 
 DAYS_SHOWN, MOST_LISTED = 30, 50
@@ -59,12 +60,8 @@ def dashboard(request: UserRequest, competition: Competition) -> HttpResponse:
     queue = scores.filter(state__in=(State.WAITING, State.RUNNING)).aggregate(
         length=Count("pk"), since=Min("queued_at")
     )
-    failures = scores.filter(
-        state=State.FAILED,
-        version=F("entry__split__current"),
-        entry__submission__is_withdrawn=False,
-        entry__submission__voided_for="",
-    ).select_related("entry__submission__team", "entry__split__track")
+    failures = open_failures().filter(entry__submission__competition=competition)
+    failures = failures.select_related("entry__submission__team", "entry__split__track")
     checks = checklist(competition)
     context = {
         "checks": checks,

@@ -1,23 +1,45 @@
 """The sweeper's loop."""
 
 import logging
+import time
 
+from django.core.management import call_command
 from django.db import DatabaseError, InterfaceError, connections
 
-from shroom_platform.baselines.dispatch import advance
+from shroom_platform.baselines.dispatch import advance, note_presence
 from shroom_platform.jobs.sweeper import sweep
 from shroom_platform.jobs.timing import SWEEP_SECONDS
 from shroom_platform.processes.signals import StopSignal
+from shroom_worker.protocol import PRESENCE_SECONDS
+from shroom_worker.reporting import note_alive, process_name
 
 logger = logging.getLogger(__name__)
+
+SWEEPER = "sweeper"
+TIDY_SECONDS = 3600
+
+
+def _announce() -> None:
+    note_presence(process_name(SWEEPER), SWEEPER)
+    note_alive()
+
+
+def _tidy() -> None:
+    call_command("clearsessions")
 
 
 def run_sweeper() -> None:
     stop = StopSignal()
-    while not stop.wait(SWEEP_SECONDS):
+    chores = {advance: 0, sweep: 0, _announce: PRESENCE_SECONDS, _tidy: TIDY_SECONDS}
+    due = dict.fromkeys(chores, 0.0)
+    while True:
         try:
-            advance()
-            sweep()
+            for chore, seconds in chores.items():
+                if time.monotonic() >= due[chore]:
+                    chore()
+                    due[chore] = time.monotonic() + seconds
         except (DatabaseError, InterfaceError) as error:
             logger.warning("The sweeper can't reach the database: %s", error)
             connections.close_all()
+        if stop.wait(SWEEP_SECONDS):
+            return

@@ -1,5 +1,6 @@
 """The web server."""
 
+import logging
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
@@ -21,6 +22,8 @@ class _Server(BaseApplication):  # type: ignore[misc]
                 self.cfg.set(name, value)
 
     def load(self) -> Any:
+        own_log = logging.getLogger("gunicorn.error")
+        own_log.handlers, own_log.propagate = [], True
         application = get_wsgi_application()
         get_resolver().check()  # imports the views once, for all workers to share
         connections.close_all()

@@ -1,8 +1,10 @@
 """Errors, as JSON for the API and as pages for people."""
 
+import sys
 from collections.abc import Sequence
 from http import HTTPStatus
 
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
@@ -14,6 +16,7 @@ _USUAL = {
     403: ("forbidden", "That isn't allowed. If you sent a form, reload its page and try again."),
     404: ("not-found", "There is nothing here, or nothing that you may see."),
     500: ("server-error", "The site hit an error, and has logged it. Please try again."),
+    503: ("unavailable", "The site can't reach its database. Please try again in a moment."),
 }
 
 
@@ -28,7 +31,7 @@ def error_response(
     context = {
         "title": HTTPStatus(status).phrase.capitalize(),
         "problems": problems,
-        "user": getattr(request, "user", None) if status != 500 else None,
+        "user": getattr(request, "user", None) if status < 500 else None,
     }
     return HttpResponse(render_to_string("site/error.html", context), status=status)
 
@@ -46,4 +49,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    return error_response(request, 500)
+    """Django calls this while it handles the exception."""
+    is_outage = isinstance(sys.exception(), OperationalError | InterfaceError)
+    return error_response(request, 503 if is_outage else 500)

@@ -1,3 +1,5 @@
+import logging
+import time
 from collections.abc import Callable
 
 from django.conf import settings
@@ -10,10 +12,16 @@ from shroom_platform.site.errors import error_response
 from shroom_platform.site.http import is_htmx
 from shroom_scoring import Refused
 
+logger = logging.getLogger(__name__)
+
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
 OTHER_FIELDS_BYTES = 256 * 1024
 PREVIEWED = "previewed"
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
 
 
 def limit_requests(respond: Handler) -> Handler:
@@ -54,5 +62,32 @@ def apply_preview(respond: Handler) -> Handler:
         if PREVIEWED in request.session and isinstance(request.user, User):
             request.user.previewed = request.session[PREVIEWED]
         return respond(request)
+
+    return middleware
+
+
+def restrict_content(respond: Handler) -> Handler:
+    """Were users' text ever to reach a page as markup, it could run, load and send nothing."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = respond(request)
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        return response
+
+    return middleware
+
+
+def log_requests(respond: Handler) -> Handler:
+    """By route and not by path, which may hold an invitation or a reset link."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        start = time.perf_counter()
+        response = respond(request)
+        route = request.resolver_match.route if request.resolver_match else ""
+        if logger.isEnabledFor(logging.INFO) and route != "healthz":
+            milliseconds = round(1000 * (time.perf_counter() - start))
+            facts = {"method": request.method, "route": route, "status": response.status_code}
+            logger.info("%s /%s %s", *facts.values(), extra=facts | {"ms": milliseconds})
+        return response
 
     return middleware

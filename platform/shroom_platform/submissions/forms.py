@@ -66,7 +66,7 @@ class UploadForm(_Details, FileForm):
 
 
 class Describe(ActionForm[Submission], _Details):
-    name, button = "describe", "Edit the description"
+    name, button = "describe", "Update the description"
     hint = "You can change these at any time, even after the deadline."
 
     def prepare(self) -> None:

@@ -1,6 +1,7 @@
 """Taking an upload: the one way in for pages, API and demo."""
 
 import hashlib
+import logging
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 
@@ -20,6 +21,8 @@ from shroom_platform.teams.actions import membership
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import tell
 from shroom_scoring.problems import refusal
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -97,6 +100,8 @@ def accept(
         if pk := _store(submission, sending.file, checked):
             stored = Submission.objects.with_entries().get(pk=pk)
             stored.is_repeat = pk != submission.pk
+            facts = {"submission": pk, "competition": competition.slug, "team": stored.team_id}
+            logger.info("Submission %s is stored.", pk, extra=facts)
             return stored
 
 

@@ -12,7 +12,7 @@ _STATEMENTS = {
         for action in ("update", "delete")
     ],
     "postgresql": [
-        "CREATE FUNCTION audit_event_refuse() RETURNS trigger LANGUAGE plpgsql AS "
+        "CREATE OR REPLACE FUNCTION audit_event_refuse() RETURNS trigger LANGUAGE plpgsql AS "
         f"$$ BEGIN RAISE integrity_constraint_violation USING MESSAGE = {_REASON}; END $$",
         "CREATE TRIGGER audit_event_append_only BEFORE UPDATE OR DELETE OR TRUNCATE "
         "ON audit_event EXECUTE FUNCTION audit_event_refuse()",

@@ -17,7 +17,7 @@ function showTimes() {
   for (const note of document.querySelectorAll("[data-instant]")) {
     const seconds = Math.floor((Date.parse(note.dataset.instant) - Date.now() + CLOCK_ERROR) / 1000);
     const local = `${LOCAL.format(new Date(note.previousElementSibling.dateTime))} for you`;
-    const text = seconds >= 0 ? `${local} · in ${remaining(seconds)}` : local;
+    const text = seconds >= 0 ? `${local} · ${`in ${remaining(seconds)}`.replaceAll(" ", "\u00a0")}` : local;
     if (note.textContent !== text) note.textContent = text;
   }
 }

@@ -1,0 +1,112 @@
+# Settings go in a file named .env beside this one. See docs/deploying.md.
+name: shroom
+
+x-process: &process
+  init: true
+  restart: unless-stopped
+  stop_grace_period: 40s  # longer than a job may take, so that stopping drains
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  logging:
+    driver: local
+  healthcheck:  # a process touches this file each time it has announced itself
+    test: ["CMD-SHELL", 'find "$$SHROOM_ALIVE_FILE" -mmin -1 | grep -q .']
+    interval: 15s
+    start_period: 30s
+
+x-settings: &settings
+  REDIS_URL: redis://redis:6379/0
+  SHROOM_ALIVE_FILE: /tmp/alive
+  SHROOM_LOG_FORMAT: json
+  SHROOM_LOG_LEVEL: ${SHROOM_LOG_LEVEL:-info}
+
+x-site: &site
+  <<: *process
+  build: {context: .., dockerfile: docker/Dockerfile, target: site}
+  env_file: [{path: .env, required: false}]
+  environment:
+    <<: *settings
+    DATABASE_URL: postgresql://shroom@%2Fvar%2Frun%2Fpostgresql/shroom
+  volumes:
+    - data:/data  # holds the generated secret key
+    - socket:/var/run/postgresql
+  depends_on:
+    migrate: {condition: service_completed_successfully}
+    redis: {condition: service_healthy}
+
+services:
+  # It has no network, and so needs no password: only what mounts its socket can reach it.
+  postgres:
+    image: postgres:17
+    restart: unless-stopped
+    network_mode: none
+    shm_size: 256mb
+    environment: {POSTGRES_USER: shroom, POSTGRES_HOST_AUTH_METHOD: trust}
+    volumes:
+      - database:/var/lib/postgresql/data
+      - socket:/var/run/postgresql
+    healthcheck:  # by TCP, on which the server doesn't listen while it is being set up
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "shroom"]
+      interval: 5s
+      start_period: 60s
+
+  # It keeps nothing on disk: jobs are in the database, and the sweeper publishes them again.
+  redis:
+    image: redis:7
+    restart: unless-stopped
+    command: ["redis-server", "--save", ""]
+    healthcheck:
+      test: ["CMD", "redis-cli", "ping"]
+      interval: 5s
+
+  migrate:
+    <<: *site
+    command: ["shroom", "migrate"]
+    restart: "no"
+    healthcheck: {disable: true}
+    depends_on:
+      postgres: {condition: service_healthy}
+
+  web:
+    <<: *site
+    command: ["shroom", "web", "--host", "0.0.0.0", "--port", "8000"]
+    ports: ["${SHROOM_LISTEN:-127.0.0.1:8000}:8000"]
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://localhost:8000/healthz')"]
+      interval: 15s
+      start_period: 30s
+
+  scoring:
+    <<: *site
+    command: ["shroom", "worker", "--queue", "scoring"]
+
+  cpu:
+    <<: *site
+    command: ["shroom", "worker", "--queue", "cpu"]
+
+  sweeper:
+    <<: *site
+    command: ["shroom", "sweeper"]
+
+  # It gets neither the database nor the secret key.
+  gpu:
+    <<: *process
+    profiles: [gpu]
+    build: {context: .., dockerfile: docker/Dockerfile, target: gpu}
+    command: ["shroom", "worker", "--queue", "gpu", "--device", "cuda"]
+    environment:
+      <<: *settings
+      HF_TOKEN: ${HF_TOKEN:-}
+    volumes: ["models:/models"]
+    deploy:
+      resources:
+        reservations:
+          devices: [{driver: nvidia, count: 1, capabilities: [gpu]}]
+    depends_on:
+      redis: {condition: service_healthy}
+
+volumes:
+  data:
+  database:
+  models:
+  socket:

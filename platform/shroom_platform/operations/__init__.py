@@ -1,0 +1,1 @@
+"""Keeping a site running: its health, its status page, and backups."""

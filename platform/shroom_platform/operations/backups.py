@@ -1,0 +1,159 @@
+"""Copying every table to an archive, and from there into either database.
+
+An archive names the migrations that its tables had. Restoring builds just that schema, fills it,
+and then migrates, so that a backup opens in every later release.
+"""
+
+import base64
+import json
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+from importlib.metadata import version
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from django.core.management import call_command
+from django.core.management.color import no_style
+from django.db import connection, models, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+from django.utils import timezone
+
+from shroom_platform.operations import archive
+from shroom_scoring.problems import listing, refusal
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+BATCH = 200
+
+_PASSING = {"django_session", "shroom_cache", "baselines_worker"}
+"""Tables that mean nothing on another site, or a day later."""
+_BUILT_IN = {"django_migrations", "django_content_type", "auth_permission"}
+"""Tables that a new database has rows in."""
+
+Node = tuple[str, str]
+Tables = dict[str, type[models.Model]]
+
+
+def _tables(loader: MigrationLoader, applied: list[Node]) -> Tables:
+    if unknown := [".".join(node) for node in applied if node not in loader.graph.nodes]:
+        raise refusal(
+            "too-new", f"It is from a later release ({listing(unknown, 3)}). Upgrade first."
+        )
+    found = loader.project_state(applied).apps.get_models(include_auto_created=True)
+    return {m._meta.db_table: m for m in found if m._meta.db_table not in _PASSING}
+
+
+def _columns(model: type[models.Model]) -> dict[str, Any]:
+    return {field.attname: field for field in model._meta.local_concrete_fields}
+
+
+@contextmanager
+def _one_moment() -> Iterator[None]:
+    """Read the database as it is now, while the site goes on writing."""
+    connection.ensure_connection()
+    is_sqlite = connection.vendor == "sqlite"
+    if is_sqlite:
+        setattr(connection, "transaction_mode", "DEFERRED")  # noqa: B010
+    with transaction.atomic(), connection.cursor() as cursor:
+        if not is_sqlite:
+            cursor.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+        yield
+
+
+def _as_text(value: datetime | bytes | memoryview) -> str:
+    return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
+
+
+def back_up(path: Path) -> dict[str, int]:
+    """Returns the number of rows in each table."""
+    with _one_moment():
+        loader = MigrationLoader(connection)
+        if not (applied := sorted(loader.applied_migrations)):
+            text = "There is no site to back up. Check SHROOM_DATA_DIR and DATABASE_URL."
+            raise refusal("database", text)
+        with archive.writing(path) as zipped:
+            tables = {n: _dump(zipped, n, model) for n, model in _tables(loader, applied).items()}
+            manifest = {
+                "format": FORMAT,
+                "release": version("shroom-platform"),
+                "taken_at": timezone.now().isoformat(),
+                "migrations": applied,
+                "tables": tables,
+            }
+            zipped.writestr(MANIFEST, json.dumps(manifest, indent=1))
+    return {name: table["rows"] for name, table in tables.items()}
+
+
+def _dump(zipped: ZipFile, name: str, model: type[models.Model]) -> dict[str, Any]:
+    columns, count = list(_columns(model)), 0
+    with zipped.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
+        for row in model._base_manager.order_by("pk").values_list(*columns).iterator(BATCH):
+            member.write(json.dumps(row, default=_as_text).encode() + b"\n")
+            count += 1
+    return {"columns": columns, "rows": count}
+
+
+def restore(path: Path) -> dict[str, int]:
+    """In one transaction, so that a refusal or a crash leaves the target as it was."""
+    with archive.reading(path) as zipped:
+        manifest = json.loads(zipped.read(MANIFEST))
+        if manifest["format"] > FORMAT:
+            raise refusal("too-new", f"It is from release {manifest['release']}. Upgrade first.")
+        applied = [(app, name) for app, name in manifest["migrations"]]
+        tables = _tables(MigrationLoader(None), applied)
+        # SQLite can change tables in a transaction only if its checks were off beforehand.
+        with connection.constraint_checks_disabled(), transaction.atomic():
+            _clear_empty_target()
+            MigrationExecutor(connection).migrate(applied)
+            for name, table in manifest["tables"].items():
+                _load(zipped, name, tables[name], table["columns"])
+            connection.check_constraints()
+            with connection.cursor() as cursor:
+                for statement in connection.ops.sequence_reset_sql(no_style(), tables.values()):
+                    cursor.execute(statement)
+            call_command("migrate", verbosity=0, interactive=False)
+    return {name: table["rows"] for name, table in manifest["tables"].items()}
+
+
+def _clear_empty_target() -> None:
+    """Starting the site has made its tables, perhaps in a later form than the backup's."""
+    loader = MigrationLoader(connection)
+    ours = {*_tables(loader, sorted(loader.applied_migrations)), *_PASSING, *_BUILT_IN}
+    present, quoted = set(connection.introspection.table_names()), connection.ops.quote_name
+    with connection.cursor() as cursor:
+        if connection.vendor == "postgresql" and present:
+            cursor.execute(f"LOCK TABLE {', '.join(map(quoted, sorted(present)))}")
+        for name in sorted(present - _PASSING - _BUILT_IN):
+            cursor.execute(f"SELECT 1 FROM {quoted(name)} LIMIT 1")
+            if cursor.fetchone() or name not in ours:
+                target = connection.settings_dict["NAME"]
+                text = f"The database {target} isn't empty (see its table {name}). Use a new one."
+                raise refusal("not-empty", f"{text} Nothing was changed.")
+        for name in present:
+            cursor.execute(connection.SchemaEditorClass.sql_delete_table % {"table": quoted(name)})
+
+
+def _reader(field: Any) -> Callable[[Any], Any]:
+    def read(value: Any) -> Any:
+        if value is not None and not isinstance(field, models.JSONField):
+            value = field.to_python(value)  # decodes times and base64
+        return field.get_db_prep_save(value, database)
+
+    database = transaction.get_connection()
+    return read
+
+
+def _load(zipped: ZipFile, name: str, model: type[models.Model], columns: list[str]) -> None:
+    """With plain SQL, since the ORM would stamp rows with the present time."""
+    fields = [_columns(model)[column] for column in columns]
+    readers, quoted = list(map(_reader, fields)), connection.ops.quote_name
+    names = ", ".join(quoted(field.column) for field in fields)
+    insert = f"INSERT INTO {quoted(name)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+    with zipped.open(f"tables/{name}.jsonl") as member, connection.cursor() as cursor:
+        rows = ([r(v) for r, v in zip(readers, json.loads(line), strict=True)] for line in member)
+        while batch := list(islice(rows, BATCH)):
+            cursor.executemany(insert, batch)

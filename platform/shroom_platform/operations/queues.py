@@ -1,0 +1,68 @@
+"""How the jobs are doing."""
+
+from dataclasses import dataclass
+from datetime import timedelta
+from statistics import median, quantiles
+
+from django.db.models import Count, Min
+from django.utils import timezone
+
+from shroom_platform.baselines.models import Worker
+from shroom_platform.jobs.models import Job, State
+from shroom_platform.jobs.sweeper import job_models
+from shroom_platform.submissions.models import Score
+from shroom_worker.app import SCORING
+
+RECENT = 200
+
+
+@dataclass(frozen=True)
+class Queue:
+    """The jobs of one type."""
+
+    name: str
+    waiting: int
+    running: int
+    failed: int
+    oldest_seconds: float | None
+
+
+def queue_of(model: type[Job]) -> Queue:
+    unfinished = model._default_manager.filter(
+        state__in=(State.WAITING, State.RUNNING, State.FAILED)
+    )
+    found = unfinished.order_by().values_list("state").annotate(Count("pk"), Min("queued_at"))
+    counts = {state: count for state, count, _ in found}
+    since = min((at for state, _, at in found if state != State.FAILED), default=None)
+    return Queue(
+        str(model._meta.verbose_name_plural),
+        *(counts.get(state, 0) for state in ("waiting", "running", "failed")),
+        oldest_seconds=(timezone.now() - since).total_seconds() if since else None,
+    )
+
+
+def queues() -> list[Queue]:
+    return [queue_of(model) for model in job_models()]
+
+
+def listeners(queue: str) -> list[str]:
+    """A scoring worker announces itself through its own queue, so a long one can hide it."""
+    names = list(Worker.objects.listening().filter(queue=queue).values_list("name", flat=True))
+    lately = timezone.now() - timedelta(seconds=10)
+    if queue == SCORING and not names and Score.objects.filter(finished_at__gte=lately).exists():
+        return ["one that is busy"]
+    return names
+
+
+def seconds_to_score() -> dict[str, float]:
+    """From storing an entry to its score, for the latest ones."""
+    done = Score.objects.filter(metrics__isnull=False).order_by("-pk")[:RECENT]
+    times = [
+        (end - start).total_seconds()
+        for start, end in done.values_list("queued_at", "finished_at")
+        if end
+    ]
+    if not times:
+        return {}
+    slow = quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
+    return {"count": len(times), "median": median(times), "p95": slow, "slowest": max(times)}

@@ -1,0 +1,173 @@
+"""The Compose file's own commands and settings, as plain processes behind a proxy's headers."""
+
+import json
+import re
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from urllib.parse import quote
+
+import httpx
+import pytest
+import yaml
+
+from tests.end_to_end.conftest import load_example, site_or_skip
+from tests.end_to_end.test_stacks import write_run
+from tests.examples import SCORES
+from tests.harness.services import eventually, free_port
+from tests.harness.site import scored, upload
+
+ROOT = Path(__file__).parents[2]
+SERVICES = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
+PUBLIC = "shroom.example.org"
+
+
+def here(site, port, name, text):
+    """A container's paths and addresses, as they are on this machine."""
+    for inside, outside in (
+        ("redis://redis:6379/0", site.redis.url),
+        (
+            "%2Fvar%2Frun%2Fpostgresql/shroom",
+            f"{quote(str(site.postgres.sockets), safe='')}:{site.postgres.port}/postgres",
+        ),
+        ("/tmp/alive", str(site.folder / f"{name}.alive")),
+        ("0.0.0.0", "127.0.0.1"),
+        ("8000", str(port)),
+        ("$$", "$"),
+    ):
+        text = text.replace(inside, outside)
+    return re.sub(r"\$\{\w+:-(.*?)}", r"\1", text)
+
+
+@pytest.fixture(scope="module")
+def deployed(tmp_path_factory):
+    settings = {"SHROOM_SITE_URL": f"https://{PUBLIC}", "SHROOM_SIGNUPS_PER_HOUR": "3"}
+    with site_or_skip("postgresql", tmp_path_factory.mktemp("compose"), **settings) as site:
+        port, site.checks = free_port(), []
+        site.url = f"http://127.0.0.1:{port}"
+        for name in ("migrate", "web", "scoring", "cpu", "sweeper"):
+            service = SERVICES[name]
+            env = {
+                key: here(site, port, name, value) for key, value in service["environment"].items()
+            }
+            command = [here(site, port, name, word) for word in service["command"][1:]]
+            if name == "migrate":
+                site.env["DATABASE_URL"] = env["DATABASE_URL"]
+                site.run(*command, **env).check_returncode()
+                continue
+            way, *check = (here(site, port, name, word) for word in service["healthcheck"]["test"])
+            check = ["sh", "-c", *check] if way == "CMD-SHELL" else [sys.executable, *check[1:]]
+
+            def is_healthy(check=check, env=env):
+                return (
+                    subprocess.run(check, env=site.env | env, capture_output=True).returncode == 0
+                )
+
+            assert not is_healthy()
+            site.start(*command, **env)
+            site.checks.append(is_healthy)
+        eventually(lambda: all(check() for check in site.checks), 120)
+        load_example(site)
+        yield site
+
+
+def through_proxy(site, address="192.0.2.1", **headers):
+    headers = {"Host": PUBLIC, "X-Forwarded-Proto": "https", "X-Forwarded-For": address, **headers}
+    return httpx.Client(base_url=site.url, headers=headers, timeout=60)
+
+
+def post_form(client, url, **fields):
+    token = "a" * 32
+    headers = {"Cookie": f"csrftoken={token}", "Origin": f"https://{PUBLIC}"}
+    return client.post(url, data={"csrfmiddlewaretoken": token, **fields}, headers=headers)
+
+
+def test_it_scores_and_every_log_line_is_json(deployed):
+    client = deployed.participant("task", "owls")
+    client.headers.update(through_proxy(deployed).headers)
+    submission = scored(client, upload(client, "task", write_run(deployed)))
+    assert submission["entries"][0]["metrics"] == pytest.approx(SCORES)
+    lines = [json.loads(line) for line in deployed.log.splitlines()]
+    assert any(line.get("submission") == submission["id"] for line in lines)
+    assert any((line.get("job"), line.get("state")) == ("score", "done") for line in lines)
+    assert any(line.get("status") == 201 and "ms" in line for line in lines)
+
+
+def test_doctor_passes_it_and_says_how_to_mend_what_is_missing(deployed, site):
+    eventually(lambda: deployed.run("doctor").returncode == 0)
+    away = deployed.run("doctor", "--json", REDIS_URL=f"redis://:hunter2@127.0.0.1:{free_port()}/0")
+    assert (away.returncode, "Start Redis" in away.stdout, "hunter2" in away.stdout) == (
+        1,
+        True,
+        False,
+    )
+    assert "Run `shroom migrate`" in site.run("doctor").stdout
+    site.run("migrate")
+    assert "shroom worker --queue scoring" in site.run("doctor").stdout
+
+
+def test_its_defaults_are_safe(deployed):
+    checked = deployed.run("check", "--deploy", "--fail-level", "WARNING")
+    assert checked.returncode == 0, checked.stderr
+    page = through_proxy(deployed).get("/accounts/login/")
+    assert "default-src 'none'" in page.headers["Content-Security-Policy"]
+    assert "unsafe" not in page.headers["Content-Security-Policy"]
+    assert "Secure" in page.headers["Set-Cookie"]
+    assert "max-age" in page.headers["Strict-Transport-Security"]
+    plain = through_proxy(deployed, **{"X-Forwarded-Proto": "http"}).get("/")
+    assert plain.headers["Location"] == f"https://{PUBLIC}/"
+    assert through_proxy(deployed, Host="other.example.org").get("/").status_code == 400
+
+
+def test_guessing_a_password_is_limited_across_processes_addresses_and_host_headers(deployed):
+    password = deployed.json("user", "add", "ada")["password"]
+
+    def attempt(number, password="wrong"):
+        client = through_proxy(deployed, f"192.0.2.{number}", Host=f"{PUBLIC}:{4000 + number}")
+        return post_form(client, "/accounts/login/", login="ada", password=password).text
+
+    with ThreadPoolExecutor(4) as pool:
+        pages = list(pool.map(attempt, range(10, 26)))
+    assert sum("are not correct" in page for page in pages) == 5
+    assert "Too many failed" in attempt(30, password)
+
+
+def test_sign_ups_are_limited_for_each_address(deployed):
+    def sign_up(address):
+        return post_form(through_proxy(deployed, address), "/accounts/signup/").status_code
+
+    assert [sign_up(f"10.0.0.{n}, 198.51.100.7") for n in range(5)] == [200, 200, 200, 429, 429]
+    assert sign_up("198.51.100.8") == 200
+
+
+def test_the_gpu_worker_is_given_neither_the_database_nor_the_secret():
+    gpu = SERVICES["gpu"]
+    assert "DATABASE_URL" not in gpu["environment"]
+    assert ("env_file" in gpu, gpu["volumes"]) == (False, ["models:/models"])
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        "SHROOM_JOB_SECONDS=soon",
+        "SHROOM_SITE_URL=example.org",
+        "SHROOM_LOG_FORMAT=xml",
+        "SHROOM_EMAIL_URL=mail",
+    ],
+)
+def test_a_bad_setting_is_named(site, setting):
+    name, value = setting.split("=")
+    done = site.run("doctor", **{name: value})
+    assert (done.returncode, done.stderr.startswith(f"Error: {name} must")) == (1, True)
+
+
+def test_every_setting_is_documented():
+    sources = [*ROOT.glob("*/shroom_*/**/*.py"), ROOT / "docker/compose.yaml"]
+    used = {
+        name
+        for path in sources
+        for name in re.findall(r'(?:"|\{)(SHROOM_[A-Z_]*[A-Z])[":]', path.read_text())
+    }
+    documented = set(re.findall(r"`(SHROOM_\w+)`", (ROOT / "docs/settings.md").read_text()))
+    assert used - documented == {"SHROOM_SUPERVISOR_PID"}

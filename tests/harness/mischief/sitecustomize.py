@@ -1,0 +1,24 @@
+"""With this folder on PYTHONPATH, a worker misbehaves on entries that hold certain probabilities."""
+
+import os
+import signal
+import sys
+import time
+from pathlib import Path
+
+if "scoring" in sys.orig_argv:
+    from shroom_scoring import predictions
+
+    honest = predictions.evaluate
+
+    def evaluate(*arguments, **options):
+        marks, stalled = repr(arguments[2]), Path(os.environ["STALLED"])
+        if "0.100666" in marks:
+            os.kill(os.getpid(), signal.SIGKILL)
+        if "0.100555" in marks and not stalled.exists():
+            stalled.with_suffix(".draft").write_text(str(os.getpid()))
+            stalled.with_suffix(".draft").rename(stalled)
+            time.sleep(4)
+        return honest(*arguments, **options)
+
+    predictions.evaluate = evaluate

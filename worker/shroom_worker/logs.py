@@ -1,0 +1,51 @@
+"""Every process's log: text for a person, or JSON lines for a collector."""
+
+import json
+import logging
+import os
+from datetime import UTC, datetime
+
+from shroom_scoring.problems import refusal
+
+_USUAL = vars(logging.makeLogRecord({})).keys() | {"message", "asctime"}
+_LEVELS = ("debug", "info", "warning", "error")
+
+
+class JsonFormatter(logging.Formatter):
+    """What a call gives as `extra` becomes fields of the line."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "pid": record.process,
+            "message": record.getMessage(),
+        }
+        for name, value in vars(record).items():
+            if name not in _USUAL and isinstance(value, str | int | float):
+                line[name] = value
+        if record.exc_info:
+            line["traceback"] = self.formatException(record.exc_info)
+        return json.dumps(line)
+
+
+def _setting(name: str, usual: str, allowed: tuple[str, ...]) -> str:
+    value = os.environ.get(name, "").strip().lower() or usual
+    if value not in allowed:
+        raise refusal("setting", f"{name} must be one of {', '.join(allowed)}.")
+    return value
+
+
+def set_up_logging() -> None:
+    handler = logging.StreamHandler()
+    if _setting("SHROOM_LOG_FORMAT", "text", ("text", "json")) == "json":
+        handler.setFormatter(JsonFormatter())
+    else:
+        handler.setFormatter(logging.Formatter("%(asctime)s %(levelname)s %(name)s: %(message)s"))
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.captureWarnings(True)
+    level = _setting("SHROOM_LOG_LEVEL", "warning", _LEVELS).upper()
+    for package in ("shroom_platform", "shroom_worker"):
+        logging.getLogger(package).setLevel(level)
+    logging.getLogger("django.request").setLevel(logging.ERROR)
