@@ -1,4 +1,7 @@
-"""From the start of an upload until the API shows its score, beside a plain script's cold run."""
+"""From the start of an upload until the API shows its score, beside a plain script's cold run.
+
+Then the site's idle memory, and the same time while `nli` runs on the same cores.
+"""
 
 import json
 import math
@@ -7,20 +10,40 @@ import sys
 import tempfile
 import time
 from pathlib import Path
-from statistics import median
+from statistics import median, quantiles
 
-from benchmarks.report import Report
+import httpx
+import psutil
+
+from benchmarks.memory import family, megabytes
+from benchmarks.report import Report, timed
 from benchmarks.synthetic import write_predictions, write_split
+from tests.harness.services import eventually
 from tests.harness.site import STACKS, Site, scored, site_on, upload
 
-ITEMS, ROUNDS = 1_500, 20
+ITEMS, ROUNDS, BUSY_ROUNDS = 1_500, 20, 40
+START_BASELINES = """
+from shroom_platform.baselines.starting import start_runs
+from shroom_worker.choices import RunChoices
+from shroom_worker.registry import detector_named
+detectors = [detector_named(name) for name in ("nli", "nli-reverse", "chrf", "tng")]
+start_runs(Competition.objects.get(), detectors, RunChoices())
+"""
+IS_UNDER_WAY = """
+states = set(Chunk.objects.filter(queue="gpu").values_list("state", flat=True))
+exit(not {"done", "held"} <= states or Run.objects.filter(state="failed").exists())
+"""
 PLAIN = Path(__file__).with_name("plain_scorer.py")
+
+
+def seconds_to_score(client: httpx.Client, run: Path) -> float:
+    return timed(lambda: scored(client, upload(client, "bench", run), pause=0.01))[1]
 
 
 def measure(site: Site, stack: str, report: Report) -> None:
     gold = write_split(site.folder / "test.model-aware.json", ITEMS)
     site.json("import", gold, "--competition", "bench", "--open")
-    site.serve()
+    supervisor = psutil.Process(site.serve().pid)
     client = site.participant("bench", "team")
     ours, plain = [], []
     for seed in range(ROUNDS):
@@ -36,6 +59,25 @@ def measure(site: Site, stack: str, report: Report) -> None:
     report.figure(f"{stack}: upload to score, median", median(ours), "s")
     report.figure(f"{stack}: upload to score, slowest, cold caches included", max(ours), "s")
     report.at_most(f"{stack}: ratio of medians", median(ours) / median(plain), 0.3)
+
+    serving = family(supervisor, "web", "scoring")
+    report.at_most(
+        f"{stack}: web and scoring, idle, resident", megabytes(serving, "rss"), 700, "MB"
+    )
+    report.figure(
+        f"{stack}: the same, with shared pages counted once", megabytes(serving, "pss"), "MB"
+    )
+    whole = [supervisor, *supervisor.children(recursive=True)]
+    report.figure(f"{stack}: all of `shroom serve`, likewise", megabytes(whole, "pss"), "MB")
+
+    site.run("shell", "-c", START_BASELINES).check_returncode()
+    eventually(lambda: site.run("shell", "-c", IS_UNDER_WAY).returncode == 0, 900, pause=5)
+    busy = []
+    for seed in range(ROUNDS, ROUNDS + BUSY_ROUNDS):
+        run = write_predictions(site.folder / "run.json", ITEMS, seed)
+        busy.append(seconds_to_score(client, run))
+    assert site.run("shell", "-c", IS_UNDER_WAY).returncode == 0, "The run ended too soon."
+    report.at_most(f"{stack}: p95 during a baseline run", quantiles(busy, n=20)[-1], 2, "s")
 
 
 def main() -> None:

@@ -26,7 +26,7 @@ x-site: &site
   env_file: [{path: .env, required: false}]
   environment:
     <<: *settings
-    DATABASE_URL: postgresql://shroom@%2Fvar%2Frun%2Fpostgresql/shroom
+    DATABASE_URL: postgresql://shroom@/shroom?host=/var/run/postgresql
   volumes:
     - data:/data  # holds the generated secret key
     - socket:/var/run/postgresql

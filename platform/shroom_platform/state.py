@@ -44,6 +44,6 @@ def open_database(*, upgrade: bool = False) -> None:
         if not executor.loader.applied_migrations:
             print(f"Creating the database {connection.settings_dict['NAME']}", file=sys.stderr)
         elif not upgrade:
-            text = "The database is from an earlier release. Run `shroom backup FILE`, then `shroom migrate`."
+            text = "The database is from an earlier release. Back it up, then run `shroom migrate`."
             raise refusal("database", text)
         call_command("migrate", verbosity=0, interactive=False)

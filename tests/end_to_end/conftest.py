@@ -38,7 +38,7 @@ def load_example(site):
 
 @pytest.fixture
 def page():
-    """A Chromium tab. A script error, a breach of the content policy or a request to another host, fails the test."""
+    """A Chromium tab. A script error, a breach of the CSP or an outside request fails it."""
     try:
         chromium = program("chromium")
     except Missing as missing:

@@ -69,7 +69,7 @@ def test_a_running_site_moves_to_postgresql_and_back(tmp_path):
         load_example(old)
         admin = old.json("user", "add", "root", "--admin")
         old.serve("--demo", "--no-gpu-worker")
-        runs = "from shroom_platform.baselines.models import Run; exit(Run.objects.exclude(state='done').count())"
+        runs = "exit(Run.objects.exclude(state='done').count())"
         eventually(lambda: old.run("shell", "-c", runs).returncode == 0 and is_idle(old), 120)
         old.run("shell", "-c", PUBLISH).check_returncode()
         before = all_that_is_seen(old, admin)
@@ -135,10 +135,10 @@ def test_a_target_that_is_not_empty_is_left_as_it_was(site, backup):
 def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(site, tmp_path):
     site.run("migrate", "accounts", "0001").check_returncode()
     with sqlite3.connect(site.folder / "data/shroom.sqlite3") as database:
-        columns = "password, is_superuser, username, first_name, last_name, email, is_staff, is_active, date_joined, is_demo, must_verify"
-        database.execute(
-            f"INSERT INTO accounts_user ({columns}) VALUES ('!', 0, 'ada', '', '', '', 0, 1, '2024-01-01', 0, 0)"
-        )
+        columns = database.execute("SELECT name FROM pragma_table_info('accounts_user')")
+        dates = dict.fromkeys(("date_joined", "last_login"), "2024-01-01 00:00:00")
+        row = [(dates | {"username": "ada"}).get(name, 1) for (name,) in columns]
+        database.execute(f"INSERT INTO accounts_user VALUES ({','.join('?' * len(row))})", row)
     site.json("backup", "early.zip")
     with site_or_skip("postgresql", folder(tmp_path, "later")) as later:
         later.json("restore", site.folder / "early.zip")

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
-from urllib.parse import quote
 
 import httpx
 import pytest
@@ -25,15 +24,13 @@ PUBLIC = "shroom.example.org"
 
 def here(site, port, name, text):
     """A container's paths and addresses, as they are on this machine."""
+    server = site.postgres
     for inside, outside in (
+        ("8000", str(port)),
         ("redis://redis:6379/0", site.redis.url),
-        (
-            "%2Fvar%2Frun%2Fpostgresql/shroom",
-            f"{quote(str(site.postgres.sockets), safe='')}:{site.postgres.port}/postgres",
-        ),
+        ("shroom?host=/var/run/postgresql", f"postgres?host={server.sockets}&port={server.port}"),
         ("/tmp/alive", str(site.folder / f"{name}.alive")),
         ("0.0.0.0", "127.0.0.1"),
-        ("8000", str(port)),
         ("$$", "$"),
     ):
         text = text.replace(inside, outside)

@@ -1,4 +1,4 @@
-"""Real processes are killed, frozen and restarted during a stream of uploads, at the usual settings."""
+"""Real processes are killed, frozen and restarted during a stream of uploads."""
 
 import json
 import os
@@ -23,7 +23,13 @@ RECOVERY_SECONDS, PATIENCE_SECONDS = 60, 3
 COUNT_SCORES = """
 import json
 from shroom_platform.submissions.models import Score, Submission
-print(json.dumps([list(Submission.objects.values_list("pk", flat=True)), list(Score.objects.values_list("entry__submission", "attempt"))]))
+stored = list(Submission.objects.values_list("pk", flat=True))
+print(json.dumps([stored, list(Score.objects.values_list("entry__submission", "attempt"))]))
+"""
+SEND_AGAIN = """
+from shroom_worker.app import app
+for pk in [*range(1, 30)] * 2:
+    app.send_task("shroom.score", [pk])
 """
 
 
@@ -172,8 +178,7 @@ def test_messages_come_twice_and_one_job_always_crashes(stack, tmp_path):
     with streaming(stack, tmp_path, SHROOM_JOB_SECONDS="6") as (site, stream):
         crashing = stream.send(CRASHES).json()["id"]
         stream.go_on()
-        again = "from shroom_worker.app import app\nfor pk in [*range(1, 30)] * 2: app.send_task('shroom.score', [pk])"
-        site.run("shell", "-c", again).check_returncode()
+        site.run("shell", "-c", SEND_AGAIN).check_returncode()
 
         def failure():
             return stream.client.get(f"submissions/{crashing}").json()["entries"][0]["error"]

@@ -4,19 +4,11 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.signals import password_reset
-from allauth.account.stages import EmailVerificationStage
 from django.conf import settings
 from django.dispatch import receiver
 from django.http import HttpRequest
 
 from shroom_platform.accounts.models import User
-
-
-class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
-    """Spares accounts that an admin made, an organizer activated, or that predate the SMTP."""
-
-    def handle(self) -> Any:
-        return super().handle() if self.login.user.must_verify else (None, True)
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -28,7 +20,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return str(credentials.get("email") or credentials.get("username", "")).lower()
 
     def get_login_stages(self) -> list[str]:
-        return [f"{__name__}.{VerificationStage.__name__}"]
+        return ["shroom_platform.accounts.stages.VerificationStage"]
 
 
 @receiver(password_reset)

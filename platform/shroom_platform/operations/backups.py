@@ -108,7 +108,10 @@ def restore(path: Path) -> dict[str, int]:
         # SQLite can change tables in a transaction only if its checks were off beforehand.
         with connection.constraint_checks_disabled(), transaction.atomic():
             _clear_empty_target()
-            MigrationExecutor(connection).migrate(applied)
+            executor = MigrationExecutor(connection)
+            plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+            steps = [step for step in plan if (step[0].app_label, step[0].name) in applied]
+            executor.migrate(applied, steps)
             for name, table in manifest["tables"].items():
                 _load(zipped, name, tables[name], table["columns"])
             connection.check_constraints()

@@ -1,4 +1,4 @@
-"""With this folder on PYTHONPATH, a worker misbehaves on entries that hold certain probabilities."""
+"""With this folder on PYTHONPATH, a worker misbehaves on entries with certain probabilities."""
 
 import os
 import signal

@@ -1,0 +1,50 @@
+"""Upload to score on a split of 15,000 items, beside 1,500 and 150,000."""
+
+import tempfile
+from itertools import pairwise
+from pathlib import Path
+from statistics import median
+
+import psutil
+
+from benchmarks.memory import family, forget_peaks, peak_megabytes
+from benchmarks.report import Report
+from benchmarks.synthetic import write_predictions, write_split
+from benchmarks.upload_to_score import seconds_to_score
+from tests.harness.site import STACKS, site_on
+
+SIZES, ROUNDS = (1_500, 15_000, 150_000), 7
+
+
+def measure(stack: str, items: int) -> tuple[float, float]:
+    """The median of the seconds, and the peak memory of the largest web or scoring process."""
+    with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
+        gold = write_split(site.folder / "test.model-aware.json", items)
+        site.json("import", gold, "--competition", "bench", "--open")
+        supervisor = psutil.Process(site.serve("--no-gpu-worker").pid)
+        client = site.participant("bench", "team")
+        forget_peaks(family(supervisor, "web", "scoring"))
+        times = [
+            seconds_to_score(client, write_predictions(site.folder / "run.json", items, seed))
+            for seed in range(ROUNDS)
+        ]
+        return median(times), max(map(peak_megabytes, family(supervisor, "web", "scoring")))
+
+
+def main() -> None:
+    report = Report("Ten times the items")
+    for stack in STACKS:
+        costs = {items: measure(stack, items) for items in SIZES}
+        for items, (seconds, memory) in costs.items():
+            report.figure(f"{stack}: {items:,} items", seconds, "s")
+            report.figure(f"{stack}: {items:,} items, peak", memory, "MB")
+        for small, large in pairwise(SIZES):
+            for what, before, after in zip(
+                ("time", "memory"), costs[small], costs[large], strict=True
+            ):
+                report.at_most(f"{stack}: {what} of {large:,} to {small:,}", after / before, 12)
+    report.end()
+
+
+if __name__ == "__main__":
+    main()
