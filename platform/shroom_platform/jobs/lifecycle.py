@@ -1,8 +1,7 @@
 """A job's moves between states. Each is one conditional UPDATE, so no two workers can both win."""
 
 import logging
-import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from copy import copy
 from functools import partial
 from typing import Any, TypeVar
@@ -14,14 +13,12 @@ from django.utils import timezone
 
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job, State
+from shroom_platform.jobs.publishing import publish_soon
 from shroom_scoring.problems import Refused, printable, shorten
-from shroom_worker.app import app
 
 logger = logging.getLogger(__name__)
 
 J = TypeVar("J", bound=Job)
-
-_broker_away_until = 0.0
 
 
 def enqueue(jobs: list[J]) -> None:
@@ -31,25 +28,7 @@ def enqueue(jobs: list[J]) -> None:
     for job in jobs:
         job.due_at = timezone.now() + job.patience()
     type(jobs[0])._default_manager.bulk_create(jobs)
-    transaction.on_commit(partial(_publish_unless_away, jobs))
-
-
-def _publish_unless_away(jobs: Iterable[Job]) -> None:
-    """A frozen broker costs each attempt a second or two, so few requests make one."""
-    global _broker_away_until
-    if time.monotonic() >= _broker_away_until and not publish(jobs):
-        _broker_away_until = time.monotonic() + timing.BROKER_REST_SECONDS
-
-
-def publish(jobs: Iterable[Job]) -> bool:
-    """Wake a worker for each job. If the broker is away, the sweeper will do it later."""
-    try:
-        for job in jobs:
-            app.send_task(job.task_name, **job.message())
-    except Exception as error:  # noqa: BLE001 - the job is safe, whatever the transport raises
-        logger.warning("The broker can't be reached (%s). Jobs wait in the database.", error)
-        return False
-    return True
+    transaction.on_commit(partial(publish_soon, jobs))
 
 
 def release(job: Job) -> None:
@@ -57,7 +36,7 @@ def release(job: Job) -> None:
     if job.state == State.HELD and _move(
         job, State.WAITING, due_at=timezone.now() + job.patience(), queued_at=timezone.now()
     ):
-        transaction.on_commit(partial(publish, [job]))
+        transaction.on_commit(partial(publish_soon, [job]))
 
 
 def hold(jobs: QuerySet[J], *, forget: bool, state: State = State.HELD) -> None:
@@ -113,7 +92,7 @@ def retry(job: Job) -> None:
     fresh = {"failures": 0, "wake_ups": 0, "error": "", "finished_at": None}
     now = timezone.now()
     if job.state == State.FAILED and _move(job, State.WAITING, due_at=now, queued_at=now, **fresh):
-        transaction.on_commit(partial(publish, [job]))
+        transaction.on_commit(partial(publish_soon, [job]))
 
 
 def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:

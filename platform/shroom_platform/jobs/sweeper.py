@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Job, State
+from shroom_platform.jobs.publishing import publish
 
 MOST_PER_SWEEP = 200
 WORKER_LOST = (
@@ -28,7 +29,7 @@ def _sweep(model: type[Job]) -> None:
     for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
         lifecycle.fail(job, WORKER_LOST)
     for job in jobs.filter(state=State.WAITING, due_at__lte=timezone.now())[:MOST_PER_SWEEP]:
-        if not lifecycle.publish([job]):
+        if not publish(job):
             return  # still due, so it goes out as soon as the broker is back
         job.wake_ups += 1
         lifecycle.unchanged(job).update(

@@ -6,7 +6,7 @@ from django.conf import settings
 
 MOST_FAILURES = 3
 SWEEP_SECONDS = 1.0
-BROKER_REST_SECONDS = 3.0
+PUBLISH_SECONDS = 0.25
 
 
 def soft_limit(scale: int = 1) -> float:

@@ -112,6 +112,7 @@ def restore(path: Path) -> dict[str, int]:
             plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
             steps = [step for step in plan if (step[0].app_label, step[0].name) in applied]
             executor.migrate(applied, steps)
+            connection.check_constraints()  # also defers those that a migration left immediate
             for name, table in manifest["tables"].items():
                 _load(zipped, name, tables[name], table["columns"])
             connection.check_constraints()
