@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.views.decorators.http import require_POST
 
 from shroom_platform import lookups
+from shroom_platform.audit.log import record
 from shroom_platform.baselines.forms import RunForm
 from shroom_platform.baselines.models import Run, Worker
 from shroom_platform.baselines.progress import recent_runs
@@ -70,6 +71,8 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     competition = lookups.organized_competition(request.user, slug)
     form = UploadForm(request.POST, request.FILES)
     try:
-        return redirect(upload_baseline(competition, request.user, form.sending(timezone.now())))
+        baseline = upload_baseline(competition, request.user, form.sending(timezone.now()))
     except Refused as refused:
         return refusal_response(request, form, refused)
+    record(competition, request.user, "results", f"Uploaded the baseline {baseline.name}.")
+    return redirect(baseline)

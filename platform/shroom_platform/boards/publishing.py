@@ -26,7 +26,9 @@ FOLLOWING = "post-evaluation"
 def obstacles(phase: Phase) -> list[str]:
     """Why it can't be published now."""
     found = []
-    if not phase.is_over():
+    if phase.is_draft:
+        found.append("It is a draft, and has never been open.")
+    elif not phase.is_over():
         found.append("It can still take uploads. Close it, or wait for its last deadline.")
     splits = [board.split for board in _boards(phase)]
     if not splits or not all(split.version.has_gold for split in splits):
