@@ -145,9 +145,9 @@ def test_redis_is_stopped_then_frozen_then_flushed(tmp_path):
         site.redis.close()
         stream.go_on()
         site.redis.start()
-        stream.go_on()
+        stream.stall()  # so that the worker has messages in hand
         site.redis.process.send_signal(signal.SIGSTOP)
-        stream.go_on(30)
+        stream.go_on(20)
         site.redis.process.send_signal(signal.SIGCONT)
         with redis.Redis.from_url(site.redis.url) as broker:
             for _ in range(5):

@@ -15,6 +15,8 @@ def _broker() -> dict[str, Any]:
     if url := os.environ.get("REDIS_URL"):
         # With the defaults, publishing to a frozen Redis blocks a request for over a minute.
         options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+        # An acknowledgement that times out keeps its prefetch slot for good, and stalls the worker.
+        options["ack_emulation"] = False
         return {"broker_url": url, "broker_transport_options": options}
     return {
         "broker_url": "filesystem://localhost",
@@ -34,6 +36,7 @@ app.conf.update(
     task_default_queue=SCORING,
     task_ignore_result=True,
     task_publish_retry=False,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # none is; it ends a warning
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
