@@ -23,8 +23,9 @@ RECOVERY_SECONDS, PATIENCE_SECONDS = 60, 3
 COUNT_SCORES = """
 import json
 from shroom_platform.submissions.models import Score, Submission
-stored = list(Submission.objects.values_list("pk", flat=True))
-print(json.dumps([stored, list(Score.objects.values_list("entry__submission", "attempt"))]))
+stored = list(Submission.objects.filter(competition__slug="task").values_list("pk", flat=True))
+scores = Score.objects.filter(entry__submission__in=stored)
+print(json.dumps([stored, list(scores.values_list("entry__submission", "attempt"))]))
 """
 SEND_AGAIN = """
 from shroom_worker.app import app
