@@ -58,7 +58,7 @@ def read(content):
 def write_seeds(folder):
     folder.mkdir(exist_ok=True)
     seeds = [examples.encoded(rows) for rows in (*SPLITS, *RUNS)]
-    seeds += [examples.encoded(forms.delimited(rows)) for rows in (*SPLITS, *RUNS)]
+    seeds += [examples.encoded(forms.delimited(rows[:1])) for rows in (*SPLITS, *RUNS)]
     seeds += [examples.encoded(save(RUNS[0])) for save in forms.FORMS.values()]
     for number, seed in enumerate([*seeds, gzip.compress(seeds[0])]):
         (folder / f"seed-{number}").write_bytes(seed)
