@@ -150,3 +150,10 @@ def test_an_import_between_check_and_store_leaves_the_upload_on_the_new_version(
 
     monkeypatch.setattr(uploading, "check_upload", check_then_import)
     assert cast.owner.scored(AWARE)["entries"][0]["metrics"]["accuracy"] == 1 != SCORES["accuracy"]
+
+
+def test_a_body_of_unknown_length_is_told_so(cast):
+    reply = cast.owner.generic(
+        "POST", API + "submissions", headers={"Transfer-Encoding": "chunked"}
+    )
+    assert (reply.status_code, codes(reply.json()["problems"])) == (411, ["length-required"])

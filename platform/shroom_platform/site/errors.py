@@ -15,6 +15,7 @@ _USUAL = {
     401: ("unauthorized", "The token is missing, wrong or revoked. Make one on your account page."),
     403: ("forbidden", "That isn't allowed. If you sent a form, reload its page and try again."),
     404: ("not-found", "There is nothing here, or nothing that you may see."),
+    411: ("length-required", "Send the body with a Content-Length, and not in chunks."),
     500: ("server-error", "The site hit an error, and has logged it. Please try again."),
     503: ("unavailable", "The site can't reach its database. Please try again in a moment."),
 }

@@ -31,6 +31,8 @@ def limit_requests(respond: Handler) -> Handler:
         if "\0" in request.path:
             return error_response(request, 404)
         length = request.headers.get("Content-Length", "")
+        if not length and "Transfer-Encoding" in request.headers:
+            return error_response(request, 411)  # Django would read it as empty
         try:
             size = int(length) if length.isdecimal() else 0
             settings.LIMITS.check_upload(size - OTHER_FIELDS_BYTES)
