@@ -1,5 +1,75 @@
 """Describing a dataset file."""
 
+from pathlib import Path
+from typing import Annotated, Any
 
-def stats() -> None:
-    raise NotImplementedError
+from typer import Argument
+
+from shroom_platform.cli.output import (
+    AsJson,
+    print_json,
+    print_metrics,
+    print_problems,
+    print_table,
+    refusals_reported,
+)
+from shroom_scoring import Limits
+from shroom_scoring.datasets import Dataset
+from shroom_scoring.describing import describe
+from shroom_scoring.files import read_bytes
+from shroom_scoring.kinds import KINDS
+from shroom_scoring.loading import load_datasets
+from shroom_scoring.problems import Findings, printable, refusal
+
+
+def stats(
+    file: Annotated[Path, Argument(help="A split, or an archive of several.")],
+    as_json: AsJson = False,
+) -> None:
+    """Describe a split and its annotators' agreement."""
+    findings = Findings()
+    with refusals_reported(as_json):
+        limits = Limits.from_environment()
+        datasets = load_datasets(read_bytes(file), file.name, limits, findings)
+        findings.refuse_if_faulty()
+        kind = datasets[0][1].kind
+        if any(dataset.kind is not kind for _, dataset in datasets):
+            text = "It holds data of several kinds. Unpack it, and name one file."
+            raise refusal("wrong-kind", text, file=file.name)
+    whole = describe(Dataset(kind, [item for _, dataset in datasets for item in dataset.items]))
+    parts = {name: describe(dataset) for name, dataset in datasets} if len(datasets) > 1 else {}
+    warnings = [warning.as_dict() for warning in findings.warnings]
+    if as_json:
+        print_json(whole | {"files": parts, "warnings": warnings})
+        return
+    print_problems("Warning", warnings)
+    for name, figures in parts.items():
+        _print(name, figures)
+        print()
+    _print("All together" if parts else file.name, whole)
+
+
+def _print(name: str, figures: dict[str, Any]) -> None:
+    items, unit, units = figures["items"], figures["unit"], figures["units"]
+    sizes = f"{items:,} items" + ("" if unit == "item" else f", {units:,} {unit}s")
+    print(f"{printable(name)}: {figures['kind']}, {sizes}\n")
+    titles = {facet.field: facet.title for facet in KINDS[figures["kind"]].facets}
+    counted = [(titles[field], counts, items) for field, counts in figures["counts"].items()]
+    counted.append(("Votes on an item", figures["votes"], items))
+    if unit != "item":
+        counted.append((f"Marked {unit}s", figures["marked"], units))
+    rows = [
+        (title if place == 0 else "", value, f"{count:,}", f"{count / (whole or 1):.1%}")
+        for title, counts, whole in counted
+        for place, (value, count) in enumerate(counts.items())
+    ]
+    if rows:
+        print_table(("By", "Value", "Count", "Share"), rows)
+        print()
+    if figures["agreement"]["pairwise"] is not None:
+        print(f"Agreement, by {unit}")
+        print_metrics(figures["agreement"], "  ")
+    elif figures["votes"]:
+        print("No item has two votes, so there is no agreement to measure.")
+    else:
+        print("It has no labels.")

@@ -1,14 +1,41 @@
-"""Marking hallucinated characters."""
+"""Marking hallucinated characters. A vote has `hard_labels`."""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import groupby
 
 import numpy as np
+import regex
 
 from shroom_scoring.datasets import Fields
-from shroom_scoring.kinds.annotating import Marks, Scheme, Vote
-from shroom_scoring.kinds.spans.labels import HARD, marked
+from shroom_scoring.kinds.annotating import Marks, Piece, Sheet, Vote
+from shroom_scoring.kinds.marking import MarkingScheme
+from shroom_scoring.kinds.spans.labels import HARD, SOFT, marked, outside, read_spans
+from shroom_scoring.kinds.spans.reading import OUTPUT
+from shroom_scoring.rows import RowReader
+
+_JOINS_A_WORD = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w")
+"""In scripts that put no spaces between words, each character is a step of its own."""
+
+_GUIDELINES = """\
+You see a question and a language model's answer. Mark the parts of the answer that are \
+**hallucinated**: false, or supported by nothing.
+
+Mark the fewest characters that would have to change for the answer to be right: a wrong year or \
+name, not its whole sentence. Poor wording is no hallucination.
+
+Skip an item only if you can't judge it.
+"""
 
 
-class SpansScheme(Scheme):
+class SpansScheme(MarkingScheme):
     unit = "character"
+    guidelines = _GUIDELINES
+    other_vote_fields = (HARD,)
+    vote_format = (
+        "A label is a list of [start, end] pairs, counted in characters from 0 and without the "
+        "end, such as [[4, 9]]. It is [] if nothing is hallucinated."
+    )
 
     def votes_in(self, gold: Fields) -> dict[str, Vote]:
         return {name: {HARD: spans} for name, spans in gold.get("annotations", {}).items()}
@@ -16,5 +43,53 @@ class SpansScheme(Scheme):
     def marks(self, vote: Vote, size: int) -> Marks:
         return marked(vote, size).astype(np.int8)
 
-    def gold_marks(self, gold: Fields, size: int) -> Marks:
-        return self.marks(gold, size)
+    def vote(self, marks: Marks) -> Vote:
+        return {HARD: [[start, end] for start, end, _ in _runs(marks.tolist())]}
+
+    def units(self, inputs: Fields) -> list[str]:
+        return list(inputs[OUTPUT])
+
+    def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
+        counts = np.sum([marked(vote, size) for vote in votes.values()], axis=0)
+        return self.vote(2 * counts > len(votes)) | {
+            SOFT: [[start, end, n / len(votes)] for start, end, n in _runs(counts.tolist())],
+            "length": size,
+            "annotations": {name: vote[HARD] for name, vote in votes.items()},
+        }
+
+    def sheet(self, inputs: Fields, *, sides: bool) -> Sheet:
+        """A piece is a grapheme cluster, so that no mark tears a vowel sign off its consonant."""
+        pieces, word, was_joining = [], 0, False
+        for cluster in regex.findall(r"\X", inputs[OUTPUT]):
+            joins = bool(_JOINS_A_WORD.match(cluster))
+            word += not (joins and was_joining)
+            pieces.append(Piece(cluster, len(cluster), None if cluster.isspace() else word))
+            was_joining = joins
+        texts = {"Question": inputs["model_input"]}
+        return Sheet(texts, "Answer", pieces, language=inputs["lang"].lower())
+
+    def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
+        field = row.table.find("label", HARD) or "label"
+        spans = read_spans(row, field, row.get(field), soft=False)
+        if spans is None:
+            return None
+        size = len(inputs[OUTPUT])
+        if fault := next(outside(spans, size), None):
+            if not all(0 <= start < min(end, size) for start, end in spans):
+                row.fault("span-outside", "Rows with a span outside the text", fault)
+                return None
+            row.warn("span-outside", "Rows with a span that was cut at the text's end", fault)
+        return self.vote(self.marks({HARD: spans}, size))
+
+    def vote_cells(self, vote: Vote, size: int) -> list[str]:
+        return [json.dumps(vote[HARD])]
+
+
+def _runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
+    """The start, end and value of each run of one value other than 0."""
+    start = 0
+    for value, run in groupby(values):
+        end = start + len(list(run))
+        if value:
+            yield start, end, value
+        start = end
