@@ -45,6 +45,8 @@ class Detector:
     members: tuple[str, ...] = ()
     """The detectors whose scores it combines, unless others are chosen."""
     needs_fit: bool = False
+    is_constant: bool = False
+    """Whether it treats all outputs alike, so that they can't be selected by it."""
 
     def score(self, examples: Sequence[Example], context: "Context") -> Sequence[Any]:
         """A raw score for each example of a chunk, as JSON. None where there can't be one."""

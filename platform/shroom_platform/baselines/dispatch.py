@@ -5,6 +5,7 @@ from typing import Any
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
+from django.dispatch import Signal
 from django.utils import timezone
 
 from shroom_platform.baselines.models import Chunk, Run, Worker
@@ -20,9 +21,13 @@ UNDER_WAY = (State.HELD, State.WAITING, State.RUNNING)
 CHUNKS_PER_WORKER = {CPU: 4, GPU: 2}
 """Enough that no worker idles, and few enough that cancelling takes effect soon."""
 
+advancing = Signal()
+"""Sent by `advance`, for work that waits for runs to end."""
+
 
 def advance() -> None:
     """Called after every report and every sweep. It is safe to call at any time, anywhere."""
+    advancing.send(Run)
     held = Run.objects.filter(state=State.HELD)
     if not held.exists():
         return

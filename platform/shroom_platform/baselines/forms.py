@@ -55,7 +55,8 @@ class RunForm(forms.Form):
             label="Where the data names no checkpoint, these made the outputs",
             help_text="A run on any other model than a datapoint's own is labelled a proxy.",
         )
-        if last := Run.objects.filter(track__competition=competition).order_by("pk").last():
+        on_boards = Run.objects.filter(track__competition=competition, targets__isnull=False)
+        if last := on_boards.order_by("pk").last():
             self.initial.update(
                 {_CHECKPOINT + k: v for k, v in last.run_choices.checkpoints.items()}
             )

@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from django.db.models import QuerySet
+
 from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.competitions.models import Competition
@@ -29,10 +31,13 @@ class Progress:
 
 
 def recent_runs(competition: Competition) -> list[Progress]:
-    runs = (
-        Run.objects.filter(track__competition=competition).select_related("track").order_by("-pk")
-    )
-    shown = list(runs.prefetch_related("baselines")[:MOST_SHOWN])
+    """Those for the boards."""
+    on_boards = Run.objects.filter(track__competition=competition).exclude(targets=None)
+    return progress_of(on_boards.order_by("-pk"))
+
+
+def progress_of(runs: QuerySet[Run]) -> list[Progress]:
+    shown = list(runs.select_related("track").prefetch_related("baselines")[:MOST_SHOWN])
     chunks: dict[int, list[Chunk]] = {run.pk: [] for run in shown}
     for chunk in Chunk.objects.filter(run__in=shown).defer("positions", "packed_result"):
         chunks[chunk.run_id].append(chunk)

@@ -46,9 +46,9 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
     def part(version: SplitVersion, *, with_gold: bool) -> Part:
         read = store.whole_version if with_gold else store.inputs_of_version
         columns = (
-            [column for member in done for column in _columns(member, member.detectors, version)]
+            [column for member in done for column in columns_of(member, member.detectors, version)]
             if members
-            else _columns(run, [detector.name], version)
+            else columns_of(run, [detector.name], version)
         )
         return Part(str(version.split), read(version, kind), columns)
 
@@ -59,7 +59,7 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
     return outcome
 
 
-def _columns(run: Run, names: Sequence[str], version: SplitVersion) -> list[Column]:
+def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Column]:
     chunks = [
         (chunk.positions, ChunkResult(**unpack_json(chunk.packed_result or b"")))
         for chunk in run.chunks.filter(version=version)

@@ -78,36 +78,52 @@ class _Starter:
             raise refusal(
                 "no-members", f"{first.name} combines other baselines. Start some with it."
             )
-        if any(run.detectors == names for run in self.track.runs.filter(state__in=UNDER_WAY)):
+        under_way = self.track.runs.filter(state__in=UNDER_WAY, targets__isnull=False)
+        if any(run.detectors == names for run in under_way):
             raise refusal("running", f"{', '.join(names)} is running already.")
-        chunks = (
-            [] if first.members else [c for v in self.targets for c in self._cut(v, group, choices)]
-        )
-        run = self.track.runs.create(
-            state=State.HELD,
-            detectors=names,
-            choices=asdict(choices),
-            fit=self.fit,
-            started_by=self.user,
-        )
+        scored = [] if first.members else self.targets
+        run = _create_run(self.track, group, scored, choices, self.user, self.fit)
         run.targets.set(self.targets)
-        for chunk in chunks:
-            chunk.run = run
-        Chunk.objects.bulk_create(chunks)
         if first.members:
             run.members.set(self.members)
         elif not first.needs_fit:
             self.members.append(run)
         return run
 
-    def _cut(
-        self, version: SplitVersion, group: list[Detector], choices: RunChoices
-    ) -> list[Chunk]:
-        queue = CPU if group[0].needs is Needs.TEXTS else GPU
-        return [
-            Chunk(state=State.HELD, version=version, positions=each, size=len(each), queue=queue)
-            for each in cut_into_chunks(group, examples_in(version, self.track), choices)
-        ]
+
+def start_scoring(split: Split, detector: Detector, choices: RunChoices, user: User | None) -> Run:
+    """A run for a split's raw scores, which `columns_of` gives. It puts nothing on a board."""
+    run = _create_run(split.track, [detector], [split.version], choices, user)
+    transaction.on_commit(advance)
+    return run
+
+
+def _create_run(
+    track: Track,
+    group: list[Detector],
+    versions: Sequence[SplitVersion],
+    choices: RunChoices,
+    user: User | None,
+    fit: SplitVersion | None = None,
+) -> Run:
+    cuts = [
+        (version, positions)
+        for version in versions
+        for positions in cut_into_chunks(group, examples_in(version, track), choices)
+    ]
+    run = track.runs.create(
+        state=State.HELD,
+        detectors=[detector.name for detector in group],
+        choices=asdict(choices),
+        fit=fit,
+        started_by=user,
+    )
+    queue = CPU if group[0].needs is Needs.TEXTS else GPU
+    Chunk.objects.bulk_create(
+        Chunk(run=run, state=State.HELD, version=version, positions=p, size=len(p), queue=queue)
+        for version, p in cuts
+    )
+    return run
 
 
 @transaction.atomic

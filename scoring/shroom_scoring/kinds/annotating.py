@@ -48,6 +48,13 @@ class Sheet:
     topic: str = ""
     language: str = ""
 
+    @property
+    def judged(self) -> str:
+        """The output without the sentences before and after that are only context."""
+        marked = [place for place, piece in enumerate(self.output) if piece.units]
+        pieces = self.output[marked[0] : marked[-1] + 1] if marked else self.output
+        return "".join(piece.text for piece in pieces)
+
 
 class Scheme(ABC):
     """How a kind's datapoints are voted on, and how the votes become gold."""

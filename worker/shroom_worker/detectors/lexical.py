@@ -59,7 +59,7 @@ class Lexical(Detector):
         sentence_of = [0, *accumulate(word.endswith(".") for word in written)]
         words = (_plain(example.output[start:end]) for start, end in example.words)
         probabilities, aligned_to = [], []
-        for size in example.sentences:
+        for size in example.sentences or [len(example.words)]:
             runs = longest_runs(list(islice(words, size)), source, self.shortest)
             drawn: Counter[int] = Counter()
             for _, place, length in runs:

@@ -9,7 +9,7 @@ from shroom_worker.detector import Detector
 class Majority(Detector):
     name = "majority"
     method = "Gives every output the most frequent label of the split that it is fitted on."
-    needs_fit = True
+    needs_fit = is_constant = True
     chunk_size = 2_000
 
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:

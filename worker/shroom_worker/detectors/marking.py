@@ -6,6 +6,7 @@ from shroom_worker import Context, Detector, Example
 
 class Mark(Detector):
     kinds = ("spans",)
+    is_constant = True
 
     def __init__(self, name: str, method: str, *, everything: bool) -> None:
         self.name, self.method, self.everything = name, method, everything

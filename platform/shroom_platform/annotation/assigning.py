@@ -1,0 +1,144 @@
+"""What an annotator does: take the next item, vote, skip and undo.
+
+A request names an assignment and its revision, so sending one twice does no more than once.
+"""
+
+from collections.abc import Mapping
+
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from shroom_platform.annotation.models import VOTED, Assignment, Reason, Stage, Voter
+from shroom_platform.annotation.settling import lapse, settle
+from shroom_scoring.kinds.annotating import Vote
+from shroom_scoring.problems import printable, refusal
+
+LOOK_AHEAD = 50
+
+
+@transaction.atomic
+def next_assignment(voter: Voter) -> Assignment | None:
+    """The one that they hold, or else a new one. None if no item is left for them."""
+    project, now = voter.project, timezone.now()
+    _lock(voter)
+    if voter.is_excluded or not project.is_open:
+        return None
+    lapse(project, project.assignments.filter(held_until__lte=now))
+    # Everyone's holds are a few rows. Asked for the voter's, a database may read all their votes.
+    holds = project.assignments.filter(held_until__gt=now)
+    if own := [held for held in holds if held.voter_id == voter.pk]:
+        assignment = max(own, key=lambda held: held.shown_at or now)  # the last to be undone
+        assignment.held_until = now + project.hold
+        assignment.save(update_fields=["held_until"])
+        return assignment
+    item = _advance(voter, is_returned=True) or _advance(voter, is_returned=False)
+    voter.save(update_fields=["fresh_turn", "returned_turn"])
+    if item is None:
+        return None
+    lapsed = Assignment.objects.filter(item=item, voter=voter).first()
+    return _hold(voter, lapsed or Assignment(project=project, item_id=item, voter=voter))
+
+
+def _advance(voter: Voter, *, is_returned: bool) -> int | None:
+    """Move the voter along a queue, up to the first item that they haven't answered.
+
+    They never pass an opening twice, so this doesn't slow down as their votes pile up.
+    """
+    cursor = "returned_turn" if is_returned else "fresh_turn"
+    # `__in` makes it an equality, which SQLite needs to use the index.
+    queue = voter.project.openings.filter(is_returned__in=[is_returned]).order_by("turn")
+    while ahead := dict(
+        queue.filter(turn__gt=getattr(voter, cursor)).values_list("item", "turn")[:LOOK_AHEAD]
+    ):
+        own = Assignment.objects.filter(item__in=ahead).exclude(stage=Stage.LAPSED)
+        seen = {item for item, who in own.values_list("item", "voter") if who == voter.pk}
+        for item, turn in ahead.items():
+            setattr(voter, cursor, turn)
+            if item not in seen:
+                return item
+    return None
+
+
+def _hold(voter: Voter, assignment: Assignment) -> Assignment:
+    assignment.stage, assignment.shown_at = Stage.HELD, timezone.now()
+    assignment.held_until = assignment.shown_at + voter.project.hold
+    assignment.save()
+    settle(voter.project, [assignment.item_id])
+    return assignment
+
+
+@transaction.atomic
+def cast_vote(voter: Voter, pk: int, revision: int, answers: Mapping[str, str]) -> None:
+    """It is taken even if it is late, or annotation was paused meanwhile."""
+    assignment = _locked_assignment(voter, pk)
+    # Go by the questions that the page asked: an organizer may have changed them since.
+    sides = voter.project.scheme.has_sides and bool(answers.get("sides"))
+    vote = voter.project.scheme.read_answers(answers, assignment.item.inputs, sides=sides)
+    if assignment.stage not in VOTED or assignment.vote != vote:
+        _answer(voter, assignment, revision, Stage.SPARE, vote)
+
+
+@transaction.atomic
+def skip(voter: Voter, pk: int, revision: int, reason: str, note: str = "") -> None:
+    """The item goes to another annotator."""
+    note = printable(" ".join(note.split()))[:500]
+    if reason not in Reason.values or (reason == Reason.OTHER and not note):
+        raise refusal("no-reason", "Say why you skip it.")
+    assignment = _locked_assignment(voter, pk)
+    if assignment.stage != Stage.SKIPPED:
+        assignment.reason, assignment.note = reason, note
+        _answer(voter, assignment, revision, Stage.SKIPPED, None)
+
+
+def _answer(
+    voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote | None
+) -> None:
+    if assignment.stage not in (Stage.HELD, Stage.LAPSED):
+        text = "You had answered that item already, perhaps in another tab. That answer stands."
+        raise refusal("answered", text)
+    if assignment.revision != revision:
+        raise refusal("undone", "You undid that item in another tab. Please answer it again.")
+    assignment.stage, assignment.vote = stage, vote
+    assignment.held_until, assignment.answered_at = None, timezone.now()
+    assignment.save()
+    _count(voter, 1)
+    settle(voter.project, [assignment.item_id])
+
+
+def last_answer(voter: Voter) -> Assignment | None:
+    return voter.assignments.filter(answered_at__isnull=False).order_by("-answered_at").first()
+
+
+@transaction.atomic
+def undo(voter: Voter, pk: int, revision: int) -> None:
+    """Take back a vote or a skip. Its item is the next that they see."""
+    assignment = _locked_assignment(voter, pk)
+    if not voter.project.is_open:
+        raise refusal("closed", "Annotation is closed, so answers can't be changed.")
+    if assignment.revision == revision and assignment.answered_at is not None:
+        assignment.revision += 1
+        assignment.answered_at, assignment.reason, assignment.note = None, "", ""
+        _count(voter, -1)
+        _hold(voter, assignment)
+
+
+def _count(voter: Voter, change: int) -> None:
+    Voter.objects.filter(pk=voter.pk).update(answers=F("answers") + change)
+    voter.answers += change
+
+
+def _lock(voter: Voter) -> None:
+    project = voter.project
+    project.lock()
+    voter.refresh_from_db()
+    voter.project = project
+
+
+def _locked_assignment(voter: Voter, pk: int) -> Assignment:
+    _lock(voter)
+    if voter.is_excluded:
+        raise refusal("excluded", "The organizers have ended your annotating.")
+    if assignment := voter.assignments.select_related("item").filter(pk=pk).first():
+        return assignment
+    raise refusal("withdrawn", "The organizers have withdrawn that item.")

@@ -1,0 +1,121 @@
+"""What goes out with a dataset: its card and its licence.
+
+Participants read both, so neither says anything about the labels of test, or names an annotator.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from shroom_platform.annotation.criteria import Criteria
+from shroom_platform.annotation.models import Project
+from shroom_platform.annotation.settling import counted_votes
+from shroom_platform.tables import Table, markdown_text
+from shroom_scoring.agreement import agreement
+from shroom_scoring.datasets import Datapoint, Dataset
+from shroom_scoring.releasing import DEV, TEST, TRAIN, Output, Splits, has_two_tracks
+
+LICENCES = {
+    "cc-by-4.0": ("CC BY 4.0", "licenses/by/4.0"),
+    "cc-by-sa-4.0": ("CC BY-SA 4.0", "licenses/by-sa/4.0"),
+    "cc-by-nc-4.0": ("CC BY-NC 4.0", "licenses/by-nc/4.0"),
+    "cc-by-nc-sa-4.0": ("CC BY-NC-SA 4.0", "licenses/by-nc-sa/4.0"),
+    "cc0-1.0": ("CC0 1.0", "publicdomain/zero/1.0"),
+}
+OTHER_LICENCE = "other"
+
+_LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Terms:
+    """What an organizer chooses for a release."""
+
+    dev_percent: int = 25
+    overlap_percent: int = 0
+    seed: int = 1
+    keeps_disfluent: bool = False
+    opens_test: bool = False
+    licence: str = "cc-by-4.0"
+    licence_text: str = ""
+    credit: str = ""
+    about: str = ""
+    shows_guidelines: bool = True
+
+
+def _licence(terms: Terms) -> str:
+    if terms.licence == OTHER_LICENCE:
+        return terms.licence_text
+    name, path = LICENCES[terms.licence]
+    notice = f"This dataset is released under {name}: https://creativecommons.org/{path}/"
+    return "\n\n".join(filter(None, (notice, terms.licence_text)))
+
+
+def licence_notice(project: Project, terms: Terms) -> str:
+    credit = terms.credit and f"Credit: {terms.credit}"
+    return "\n\n".join(filter(None, (project.competition.title, _licence(terms), credit))) + "\n"
+
+
+def card(
+    project: Project, terms: Terms, splits: Splits, items: Sequence[Output], *, has_targets: bool
+) -> str:
+    """Markdown, with the front matter that dataset hubs read."""
+    title = project.competition.title
+    sizes = [
+        (split, track, len(dataset.items), _LABELS[split])
+        for (split, track), dataset in sorted(splits.datasets.items())
+    ]
+    example = next(d.items[0] for (split, _), d in splits.datasets.items() if split == DEV)
+    fields = project.kind.export(example.inputs, example.gold, project.kind.spellings[0])
+    blocks = [
+        f"---\npretty_name: {json.dumps(title)}\nlicense: {terms.licence}\n---",
+        f"# {markdown_text(title)}",
+        f"Outputs of text generation models, labelled for hallucination by {project.scheme.unit}.",
+        terms.about,
+        "## Splits",
+        Table(("Split", "Track", "Datapoints", "Labels"), sizes).as_markdown().strip(),
+        _division(project, terms),
+        has_targets and "`targets.jsonl` lists every distinct target of all splits.",
+        f"A labelled datapoint has the fields {', '.join(f'`{name}`' for name in fields)}.",
+        "## Selection",
+        *(
+            f"{each.summary['selected']:,} items were drawn from {each.summary['pool']:,} outputs "
+            f"{Criteria(**each.choices)}."
+            for each in project.selections.order_by("pk")
+        ),
+        "So the share of hallucinations here is no estimate of any model's. The texts are "
+        "generated, and may be false or offensive.",
+        "## Annotation",
+        _annotation(project, terms, items),
+        terms.shows_guidelines and f"### Guidelines\n\n{project.guidelines_text.strip()}",
+        "## Licence",
+        _licence(terms),
+        terms.credit and f"Credit: {markdown_text(terms.credit)}",
+    ]
+    return "\n\n".join(block for block in blocks if isinstance(block, str) and block) + "\n"
+
+
+def _division(project: Project, terms: Terms) -> str:
+    text = (
+        f"About {terms.dev_percent}% of the labelled items are in val and the others in test, "
+        "stratified by task, checkpoint and label. No source is in both. Ids were drawn by lot."
+    )
+    if has_two_tracks(project.kind) and terms.overlap_percent:
+        text += " The tracks' test sets share some items, under different ids."
+    return text
+
+
+def _annotation(project: Project, terms: Terms, items: Sequence[Output]) -> str:
+    labelled = [Datapoint(each.name, each.inputs, each.gold) for each in items]
+    kappa = agreement(Dataset(project.kind, labelled))["fleiss_kappa"]
+    people = counted_votes(project).values("voter").distinct().count()
+    text = (
+        f"Each of the {len(items):,} labelled items has at least {project.votes_wanted} of the "
+        f"votes of {people:,} annotators, who are anonymous. A tie got one more vote. The gold "
+        "is the majority's."
+    )
+    if kappa is not None:
+        text += f" Fleiss' κ is {kappa:.4f}."
+    if project.scheme.has_fluency and not terms.keeps_disfluent:
+        text += " Outputs that most voted non-fluent are left out."
+    return text

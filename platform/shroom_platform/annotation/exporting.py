@@ -1,0 +1,33 @@
+"""A released dataset as one archive."""
+
+import io
+import zipfile
+
+from shroom_platform.annotation.models import Release
+from shroom_platform.annotation.releasing import CARD, LICENCE
+from shroom_platform.datasets.access import SplitView
+from shroom_platform.datasets.models import Split
+from shroom_platform.packing import unpack_json
+from shroom_platform.tables import Table
+
+_USUAL_NAMES = {CARD: "README.md", LICENCE: "LICENSE.txt"}
+
+
+def archive(release: Release, spelling: str, *, with_hidden_gold: bool) -> bytes:
+    """The splits are as they are now, with any correction since the release."""
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as zipped:
+        for name, text in unpack_json(release.packed_files).items():
+            zipped.writestr(_USUAL_NAMES.get(name, name), text)
+        for split in Split.objects.of(release.project.competition):
+            if [split.slug, split.track.slug] in release.places:
+                shows_gold = split.version.has_gold and (split.gold_is_public or with_hidden_gold)
+                view = SplitView(split, shows_gold=shows_gold)
+                zipped.writestr(f"{split}.json", b"".join(view.export(spelling)))
+    return buffer.getvalue()
+
+
+def origins_table(release: Release) -> Table:
+    """Which item each id stands for. It shows the overlap, so it is in no archive."""
+    names = sorted((int(number), name.partition("/")) for number, name in release.origins.items())
+    return Table(["id", "item", "track"], [(n, key, pool) for n, (pool, _, key) in names])

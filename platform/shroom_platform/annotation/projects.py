@@ -1,0 +1,81 @@
+"""A project's rules and its people."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from shroom_platform.accounts.models import User
+from shroom_platform.annotation.models import Project, Stage, Voter
+from shroom_platform.annotation.settling import lapse, settle
+from shroom_platform.audit.log import differences, record
+from shroom_platform.competitions.models import Competition
+from shroom_platform.teams.actions import add_annotator
+from shroom_platform.teams.models import new_invitation
+from shroom_scoring.selection import plain_text
+
+
+def project_of(competition: Competition) -> Project:
+    project, _ = Project.objects.get_or_create(competition=competition)
+    project.competition = competition
+    return project
+
+
+@transaction.atomic
+def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
+    project.lock()
+    before = {name: getattr(project, name) for name in rules}
+    for name, value in rules.items():
+        setattr(project, name, value)
+    project.save()
+    if project.votes_wanted != before.get("votes_wanted", project.votes_wanted):
+        settle(project, project.items.values_list("pk", flat=True))
+    if changes := differences(before, rules):
+        record(project.competition, by, "rules", f"Changed the annotation: {changes}")
+
+
+def renew_invitation(project: Project) -> None:
+    """The old link stops working. Those who have joined stay."""
+    project.invitation = new_invitation()
+    project.save(update_fields=["invitation"])
+
+
+@transaction.atomic
+def join(project: Project, user: User) -> Voter:
+    if not project.competition.annotators.filter(user=user).exists():
+        add_annotator(user, project.competition)
+        record(project.competition, user, "teams", "Became an annotator")
+    return voter_of(project, user)
+
+
+def voter_of(project: Project, user: User) -> Voter:
+    """Votes imported under their user name are theirs, so they aren't asked those items again."""
+    if voter := project.voters.filter(user=user).first():
+        return voter
+    with transaction.atomic():
+        project.lock()
+        voter = voter_named(project, user.username)
+        if voter.user_id not in (None, user.pk):  # two accounts whose names differ only in case
+            voter = voter_named(project, f"{user.username[:100]} (account {user.pk})")
+        voter.user = user
+        voter.save(update_fields=["user"])
+        return voter
+
+
+def voter_named(project: Project, name: str) -> Voter:
+    return project.voters.get_or_create(name_key=plain_text(name), defaults={"name": name})[0]
+
+
+@transaction.atomic
+def set_excluded(voter: Voter, is_excluded: bool, by: User) -> None:
+    """Their votes are kept but don't count, so their items reopen. It can be reversed."""
+    project = voter.project
+    project.lock()
+    if project.voters.filter(pk=voter.pk, is_excluded=not is_excluded).update(
+        is_excluded=is_excluded
+    ):
+        lapse(project, voter.assignments.filter(stage=Stage.HELD))
+        settle(project, voter.assignments.values_list("item", flat=True))
+        verb = "Excluded" if is_excluded else "Restored"
+        record(project.competition, by, "gold", f"{verb} the votes of the annotator {voter}")
+    voter.is_excluded = is_excluded

@@ -1,0 +1,78 @@
+"""Which votes count, how many an item still needs, and whether it is offered to annotators.
+
+Whatever changes an assignment calls `settle` on its item, under the project's lock.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+from django.db.models import QuerySet
+
+from shroom_platform.annotation.models import VOTED, Assignment, Item, Opening, Project, Stage
+from shroom_scoring.kinds.annotating import Vote
+
+BATCH = 500
+
+
+def counted_votes(project: Project) -> QuerySet[Assignment]:
+    return project.assignments.filter(stage=Stage.COUNTED, voter__is_excluded=False)
+
+
+def settle(project: Project, item_ids: Iterable[int], *, are_new: bool = False) -> None:
+    ids = sorted(set(item_ids))
+    for start in range(0, len(ids), BATCH):
+        _settle_batch(project, ids[start : start + BATCH], are_new)
+    project.save(update_fields=["votes_counted", "votes_missing", "last_turn"])
+
+
+def lapse(project: Project, holds: QuerySet[Assignment]) -> None:
+    """Return held items to the pool."""
+    if items := list(holds.values_list("item", flat=True)):
+        holds.update(stage=Stage.LAPSED, held_until=None)
+        # With a new turn, the item also comes round again to whoever abandoned it.
+        Opening.objects.filter(item__in=items).delete()
+        settle(project, items)
+
+
+def _missing(project: Project, votes: Sequence[Vote], size: int) -> int:
+    return max(project.votes_wanted - len(votes), 0) or int(project.scheme.is_tied(votes, size))
+
+
+def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
+    stages: dict[tuple[int, str], list[tuple[int, Vote]]] = defaultdict(list)
+    live = Assignment.objects.filter(item__in=ids, stage__in=(Stage.HELD, *VOTED))
+    for pk, item, stage, vote, is_excluded in live.order_by("pk").values_list(
+        "pk", "item", "stage", "vote", "voter__is_excluded"
+    ):
+        if not is_excluded:
+            stages[item, stage].append((pk, vote))
+    promoted, opened, filled = [], [], []
+    changed: dict[tuple[int, int], list[int]] = defaultdict(list)
+    items = Item.objects.filter(pk__in=ids).order_by("pk")
+    for item, size, had, lacked, opening in items.values_list(
+        "pk", "size", "votes_counted", "votes_missing", "opening"
+    ):
+        votes = [vote for _, vote in stages[item, Stage.COUNTED]]
+        for pk, vote in stages[item, Stage.SPARE]:
+            if _missing(project, votes, size):
+                promoted.append(pk)
+                votes.append(vote)
+        missing = _missing(project, votes, size)
+        if (len(votes), missing) != (had, lacked):
+            changed[len(votes), missing].append(item)
+            project.votes_counted += len(votes) - had
+            project.votes_missing += missing - lacked
+        has_room = missing > len(stages[item, Stage.HELD])
+        if has_room and opening is None:
+            project.last_turn += 1
+            turn = project.last_turn
+            opened.append(
+                Opening(item_id=item, project=project, is_returned=not are_new, turn=turn)
+            )
+        elif opening is not None and not has_room:
+            filled.append(item)
+    Assignment.objects.filter(pk__in=promoted).update(stage=Stage.COUNTED)
+    for (counted, missing), alike in changed.items():
+        Item.objects.filter(pk__in=alike).update(votes_counted=counted, votes_missing=missing)
+    Opening.objects.filter(item__in=filled).delete()
+    Opening.objects.bulk_create(opened)

@@ -1,0 +1,155 @@
+// The annotators' page: its keys, its draft, and sending again after a lost connection.
+import { setUpMarking } from "./marking.js";
+
+const RETRY_MS = 3000;
+const SETTLE_MS = 300; // so long after an item appears, a second click is still meant for the last one
+const DRAFT = "annotation-draft";
+
+const byId = (id) => document.getElementById(id);
+const say = (text) => (byId("spoken").textContent = text);
+
+let sheet = null;
+let shownAt = 0;
+let unsent = null;
+let retry = 0;
+
+function setUpQuestions(form) {
+  const questions = [...form.querySelectorAll(".question")];
+  const entry = (question) => question.querySelector(":checked") ?? question.querySelector("input");
+  return {
+    start: entry(questions[0]),
+    press(key) {
+      const value = { y: "yes", n: "no" }[key];
+      if (!value) return false;
+      const current =
+        document.activeElement.closest(".question") ?? questions.find((each) => !each.querySelector(":checked"));
+      if (current) {
+        current.querySelector(`[value=${value}]`).click();
+        const next = questions[questions.indexOf(current) + 1];
+        (next ? entry(next) : byId("save")).focus();
+      }
+      return true;
+    },
+  };
+}
+
+// What isn't saved yet outlasts a reload, and signing in again.
+const drafted = (form) => [...form.querySelectorAll("[type=radio], [type=checkbox], [name=marks]")];
+
+function keepDraft(form) {
+  const values = drafted(form).map((input) => (input.type === "hidden" ? input.value : input.checked));
+  sessionStorage.setItem(DRAFT, JSON.stringify({ of: form.dataset.draft, values }));
+}
+
+function restoreDraft(form) {
+  const draft = JSON.parse(sessionStorage.getItem(DRAFT));
+  if (draft?.of !== form.dataset.draft || draft.values.length !== drafted(form).length) return;
+  drafted(form).forEach((input, index) => {
+    input[input.type === "hidden" ? "value" : "checked"] = draft.values[index];
+  });
+}
+
+function setUp() {
+  const form = byId("vote");
+  sheet = null;
+  if (form) {
+    restoreDraft(form);
+    sheet = form.querySelector(".markable") ? setUpMarking(form, say) : setUpQuestions(form);
+    form.addEventListener("change", () => keepDraft(form));
+  }
+  (sheet?.start ?? byId("work")).focus({ preventScroll: true });
+  byId("work").scrollIntoView({ block: "nearest" });
+  say((byId("texts") ?? byId("work")).innerText.slice(0, 1000));
+}
+
+function pressInSkip(key, event) {
+  const reason = byId("skip").querySelectorAll("[name=reason]")[key - 1];
+  if (key === "escape") {
+    byId("skipping").open = false;
+    sheet.start.focus();
+  } else if (key === "enter") byId("skip").requestSubmit();
+  else if (reason && event.target !== byId("note")) {
+    reason.click();
+    (byId("note").required ? byId("note") : reason).focus();
+  } else return false;
+  return true;
+}
+
+function press(key, event) {
+  if (event.target.closest("#skip")) return pressInSkip(key, event);
+  const article = document.querySelector("#texts .article");
+  if (key === "enter") {
+    if (event.target.closest("a, button, summary")) return false;
+    byId("vote")?.requestSubmit();
+  } else if (key === "u") byId("undo")?.requestSubmit();
+  else if (key === "g") byId("guidelines").toggleAttribute("open");
+  else if (key === "s" && sheet) {
+    byId("skipping").open = true;
+    byId("skip").querySelector("[name=reason]").focus();
+  } else if (article && (key === "arrowup" || key === "arrowdown")) {
+    article.scrollBy(0, key === "arrowup" ? -80 : 80);
+  } else return sheet?.press(key, event) ?? false;
+  return true;
+}
+
+// With a layout that isn't Latin, a key goes by its place on the keyboard.
+function keyOf(event) {
+  const isOtherScript = /^\P{ASCII}$/u.test(event.key);
+  return ((isOtherScript && /^(?:Key|Digit)(.)$/.exec(event.code)?.[1]) || event.key).toLowerCase();
+}
+
+document.addEventListener("keydown", (event) => {
+  const isInReach = event.target === document.body || event.target.closest(".desk");
+  if (!isInReach || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const key = keyOf(event);
+  const isHeldDown = event.repeat && /^([a-z]|enter)$/.test(key) && event.target !== byId("note");
+  if (isHeldDown || press(key, event)) event.preventDefault();
+});
+
+document.addEventListener("click", (event) => {
+  const isSecond = event.detail > 1 || (event.detail === 1 && performance.now() - shownAt < SETTLE_MS);
+  if (isSecond && event.target.closest("#work button")) event.preventDefault();
+});
+
+document.addEventListener("change", ({ target }) => {
+  if (target.name === "reason") byId("note").required = target.value === "other";
+});
+
+// The same request can be sent any number of times: the site applies it once.
+function sendAgain() {
+  if (unsent?.isConnected) unsent.requestSubmit();
+}
+
+for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
+  document.addEventListener(name, (event) => {
+    event.stopPropagation();
+    if (event.detail.xhr.status && event.detail.xhr.status < 500) return location.reload();
+    unsent = event.target;
+    byId("connection").hidden = false;
+    clearTimeout(retry);
+    retry = setTimeout(sendAgain, RETRY_MS);
+  }, { capture: true });
+}
+addEventListener("online", sendAgain);
+addEventListener("beforeunload", (event) => {
+  if (unsent) event.preventDefault();
+});
+
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.status >= 500) return;
+  unsent = null;
+  byId("connection").hidden = true;
+});
+document.addEventListener("htmx:beforeSwap", (event) => {
+  // A whole page, as when the form's token is from before a new sign-in.
+  if (event.detail.shouldSwap && !event.detail.serverResponse.includes('id="work"')) {
+    event.preventDefault();
+    location.reload();
+  }
+});
+document.addEventListener("htmx:afterSettle", () => {
+  shownAt = performance.now();
+  setUp();
+});
+
+setUp();

@@ -1,0 +1,115 @@
+"""Votes as tables: the items to judge elsewhere, the votes that come back, and all votes."""
+
+from dataclasses import dataclass
+
+from django.conf import settings
+from django.db import transaction
+
+from shroom_platform.accounts.models import User
+from shroom_platform.annotation.models import VOTED, Assignment, Project, Stage
+from shroom_platform.annotation.projects import voter_named
+from shroom_platform.annotation.settling import BATCH, settle
+from shroom_platform.audit.log import record
+from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.packing import NamedFile
+from shroom_platform.tables import Table
+from shroom_scoring.problems import Findings, Problem, quote, refusal, shorten
+from shroom_scoring.votes import Ballot, Votable, read_votes
+
+
+@dataclass(frozen=True)
+class Imported:
+    new: int
+    changed: int
+    unchanged: int
+    annotators: int
+    warnings: tuple[Problem, ...]
+
+
+def votables(project: Project) -> list[Votable]:
+    """The items, in the order in which they are annotated."""
+    pools = SplitVersion.objects.filter(split__track__competition=project.competition)
+    names = {pool.pk: str(pool.split) for pool in pools.select_related("split__track")}
+    rows = project.items.order_by("pk").values_list("pk", "key", "pool", "inputs")
+    return [Votable(pk, key, names[pool], inputs) for pk, key, pool, inputs in rows]
+
+
+def items_table(project: Project) -> Table:
+    """With what an annotator would see, and empty columns to fill in."""
+    sheets = {
+        item.number: (item, project.scheme.sheet(item.inputs, sides=project.asks_sides))
+        for item in votables(project)
+    }
+    titles = sorted({title for _, sheet in sheets.values() for title in sheet.texts})
+    blank = ["annotator", *project.scheme.vote_fields]
+    rows = [
+        [item.key, item.split, *(sheet.texts.get(title) for title in titles), sheet.judged]
+        + [None] * len(blank)
+        for item, sheet in sheets.values()
+    ]
+    return Table(["item", "track", *map(str.lower, titles), "output", *blank], rows)
+
+
+def votes_table(project: Project) -> Table:
+    """With the annotators' names, so it is for organizers only."""
+    items = {item.number: item for item in votables(project)}
+    votes = project.assignments.filter(stage__in=VOTED).order_by("item", "pk")
+    rows = []
+    for pk, size, name, vote, stage, is_excluded in votes.values_list(
+        "item", "item__size", "voter__name", "vote", "stage", "voter__is_excluded"
+    ):
+        cells = project.scheme.vote_cells(vote, size)
+        status = "excluded" if is_excluded else stage
+        rows.append([items[pk].key, items[pk].split, name, *cells, status])
+    return Table(["item", "track", "annotator", *project.scheme.vote_fields, "status"], rows)
+
+
+def import_votes(project: Project, file: NamedFile, by: User, *, replace: bool = False) -> Imported:
+    """Whole or not at all. Every imported vote counts, also beyond the number wanted."""
+    items, findings = votables(project), Findings()
+    if not items:
+        raise refusal("no-items", "Select items first, so that the votes have something to name.")
+    ballots = read_votes(file.content, file.name, project.scheme, items, settings.LIMITS, findings)
+    findings.refuse_if_faulty()
+    with transaction.atomic():
+        project.lock()
+        if {each.item.number for each in ballots} - set(project.items.values_list("pk", flat=True)):
+            raise refusal("changed", "Someone discarded the selection meanwhile.")
+        imported = _store(project, ballots, replace, findings.about(file.name))
+        if imported.new or imported.changed:
+            text = f"Imported {imported.new:,} new and {imported.changed:,} changed votes"
+            record(project.competition, by, "gold", f"{text} from {file.name}")
+    return imported
+
+
+def _store(project: Project, ballots: list[Ballot], replace: bool, findings: Findings) -> Imported:
+    voters = {name: voter_named(project, name) for name in {b.annotator: 0 for b in ballots}}
+    stored = {
+        (a.item_id, a.voter_id): a for a in project.assignments.filter(voter__in=voters.values())
+    }
+    fresh, outdated, changed = [], [], 0
+    for ballot in ballots:
+        voter = voters[ballot.annotator]
+        if voter.is_excluded:
+            findings.warn(
+                "excluded", "Votes by excluded annotators, which don't count", ballot.place
+            )
+        if old := stored.get((ballot.item.number, voter.pk)):
+            if old.stage in VOTED and old.vote | ballot.vote == old.vote:
+                continue
+            if old.stage in VOTED and not replace:
+                example = f"{ballot.place} ({quote(voter.name)} on {shorten(ballot.item.key)})"
+                text = "Rows that would change a stored vote, which takes the option to replace"
+                findings.fault("other-vote", text, example)
+            changed += old.stage in VOTED
+            old.stage, old.vote, old.held_until = Stage.COUNTED, ballot.vote, None
+            outdated.append(old)
+        else:
+            names = {"project": project, "item_id": ballot.item.number, "voter": voter}
+            fresh.append(Assignment(**names, stage=Stage.COUNTED, vote=ballot.vote))
+    findings.refuse_if_faulty()
+    Assignment.objects.bulk_create(fresh, BATCH)
+    Assignment.objects.bulk_update(outdated, ["stage", "vote", "held_until"], BATCH)
+    settle(project, (each.item_id for each in (*fresh, *outdated)))
+    touched, people = len(fresh) + len(outdated), len(set(voters.values()))
+    return Imported(touched - changed, changed, len(ballots) - touched, people, findings.warnings)
