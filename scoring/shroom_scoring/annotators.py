@@ -57,7 +57,7 @@ def compare(
     agreeing = agreeing_pairs(table[paired])
     # Among the paired units alone, each item's units end where the next item's begin.
     bounds = [*(np.cumsum(paired) - 1)[list(starts.values())].tolist(), len(agreeing)]
-    differing = (np.add.reduceat(1 - agreeing, bounds[:-1]) / np.diff(bounds)) if starts else []
+    differing = np.add.reduceat(1 - agreeing, np.array(bounds[:-1], int)) / np.diff(bounds)
     disputes = {item: float(share) for item, share in zip(starts, differing, strict=True) if share}
     pairwise = float(agreeing.mean()) if starts else None
     return Comparison(fleiss_kappa(table), pairwise, standings, disputes)

@@ -88,12 +88,10 @@ def skip(voter: Voter, pk: int, revision: int, reason: str, note: str = "") -> N
     assignment = _locked_assignment(voter, pk)
     if assignment.stage != Stage.SKIPPED:
         assignment.reason, assignment.note = reason, note
-        _answer(voter, assignment, revision, Stage.SKIPPED, None)
+        _answer(voter, assignment, revision, Stage.SKIPPED, {})
 
 
-def _answer(
-    voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote | None
-) -> None:
+def _answer(voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote) -> None:
     if assignment.stage not in (Stage.HELD, Stage.LAPSED):
         text = "You had answered that item already, perhaps in another tab. That answer stands."
         raise refusal("answered", text)

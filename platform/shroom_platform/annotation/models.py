@@ -161,7 +161,7 @@ class Assignment(models.Model):
     stage = models.CharField(max_length=10, choices=Stage)
     revision = models.PositiveIntegerField(default=0)
     """Grows with each undo, so that a request from before it changes nothing."""
-    vote = models.JSONField(null=True)
+    vote = models.JSONField(default=dict)
     """After an undo it stays, for the annotator to start from."""
     reason = models.CharField(max_length=10, choices=Reason, blank=True)
     note = models.CharField(max_length=500, blank=True)

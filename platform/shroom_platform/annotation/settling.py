@@ -46,7 +46,8 @@ def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
     ):
         if not is_excluded:
             stages[item, stage].append((pk, vote))
-    promoted, opened, filled = [], [], []
+    promoted, filled = [], []
+    opened: list[Opening] = []
     changed: dict[tuple[int, int], list[int]] = defaultdict(list)
     items = Item.objects.filter(pk__in=ids).order_by("pk")
     for item, size, had, lacked, opening in items.values_list(

@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from shroom_platform.annotation import (
     annotator_views,
@@ -22,7 +22,7 @@ _organizing = [
     path("ids.csv", release_views.ids_file, name="annotation_ids_file"),
 ]
 
-_competition = [
+_competition: list[URLPattern | URLResolver] = [
     path("annotate/", annotator_views.annotate, name="annotate"),
     path("annotate/join/<str:invitation>/", annotator_views.join, name="join_annotators"),
     path("organize/annotation/", include(_organizing)),
