@@ -91,12 +91,13 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
     items: dict[Place, list[Datapoint]] = {}
     origins = {}
     for number, (place, each) in enumerate(rows, start=1):
-        inputs = kind.public_inputs(each.inputs, model_aware=kind.is_model_aware(place[1]))
-        datapoint = Datapoint(str(number), inputs | {"id": number}, each.gold)
-        items.setdefault(place, []).append(datapoint)
+        is_aware = kind.is_model_aware(place[1])
+        inputs = kind.public_inputs(each.inputs | {"id": number}, model_aware=is_aware)
+        items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold))
         if each.gold:
             origins[number] = each.name
-    return Splits({place: Dataset(kind, own) for place, own in items.items()}, origins)
+    places = sorted(items, key=lambda place: ((TRAIN, DEV, TEST).index(place[0]), place[1]))
+    return Splits({place: Dataset(kind, items[place]) for place in places}, origins)
 
 
 def without_duplicates_of(

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate, pairwise
 
 from shroom_scoring.seeded import lot
 
@@ -46,12 +47,13 @@ def two_tracks(
 def _deal(groups: list[list[Card]], shares: Sequence[float], seed: object) -> list[list[Card]]:
     """Each group in turn goes to the part that is furthest behind in the group's strata.
 
-    Large groups go first, so that small ones can make up for them.
+    Large groups go first, so that small ones can make up for them and fill each part exactly.
     """
     parts: list[list[Card]] = [[] for _ in shares]
     held: list[Counter[Hashable]] = [Counter() for _ in shares]
     dealt: Counter[Hashable] = Counter()
-    wanting = [n for n, share in enumerate(shares) if share > 0]
+    total = sum(map(len, groups))
+    room = [b - a for a, b in pairwise(round(total * s) for s in accumulate(shares, initial=0.0))]
     for group in sorted(groups, key=lambda g: (-len(g), lot(seed, min(c.name for c in g)))):
         traits = Counter[Hashable](
             trait for card in group for trait in ((), card.strata, *enumerate(card.strata))
@@ -59,9 +61,11 @@ def _deal(groups: list[list[Card]], shares: Sequence[float], seed: object) -> li
         dealt.update(traits)
         behind = {
             n: sum(count * (shares[n] * dealt[t] - held[n][t]) for t, count in traits.items())
-            for n in wanting
+            for n in range(len(shares))
+            if room[n] >= min(len(group), max(room))
         }
         taker = max(behind, key=behind.__getitem__)
+        room[taker] -= len(group)
         held[taker].update(traits)
         parts[taker] += group
     return parts

@@ -48,6 +48,8 @@ def _advance(voter: Voter, *, is_returned: bool) -> int | None:
     cursor = "returned_turn" if is_returned else "fresh_turn"
     # `__in` makes it an equality, which SQLite needs to use the index.
     queue = voter.project.openings.filter(is_returned__in=[is_returned]).order_by("turn")
+    if voter.unread_languages:
+        queue = queue.exclude(item__language__in=voter.unread_languages)
     while ahead := dict(
         queue.filter(turn__gt=getattr(voter, cursor)).values_list("item", "turn")[:LOOK_AHEAD]
     ):
@@ -57,6 +59,7 @@ def _advance(voter: Voter, *, is_returned: bool) -> int | None:
             setattr(voter, cursor, turn)
             if item not in seen:
                 return item
+    setattr(voter, cursor, voter.project.last_turn)
     return None
 
 
@@ -89,6 +92,16 @@ def skip(voter: Voter, pk: int, revision: int, reason: str, note: str = "") -> N
     if assignment.stage != Stage.SKIPPED:
         assignment.reason, assignment.note = reason, note
         _answer(voter, assignment, revision, Stage.SKIPPED, {})
+        _note_languages(voter)
+
+
+def _note_languages(voter: Voter) -> None:
+    skips = voter.assignments.filter(reason=Reason.LANGUAGE)
+    unread = set(skips.values_list("item__language", flat=True)) - {""}
+    if set(voter.unread_languages) - unread:  # go back for the items that they passed
+        voter.fresh_turn = voter.returned_turn = 0
+    voter.unread_languages = sorted(unread)
+    voter.save(update_fields=["unread_languages", "fresh_turn", "returned_turn"])
 
 
 def _answer(voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote) -> None:
@@ -119,6 +132,8 @@ def undo(voter: Voter, pk: int, revision: int) -> None:
         assignment.answered_at, assignment.reason, assignment.note = None, "", ""
         _count(voter, -1)
         _hold(voter, assignment)
+        if voter.unread_languages:
+            _note_languages(voter)
 
 
 def _count(voter: Voter, change: int) -> None:

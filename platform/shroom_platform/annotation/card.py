@@ -63,7 +63,7 @@ def card(
     title = project.competition.title
     sizes = [
         (split, track, len(dataset.items), _LABELS[split])
-        for (split, track), dataset in sorted(splits.datasets.items())
+        for (split, track), dataset in splits.datasets.items()
     ]
     example = next(d.items[0] for (split, _), d in splits.datasets.items() if split == DEV)
     fields = project.kind.export(example.inputs, example.gold, project.kind.spellings[0])
@@ -110,9 +110,9 @@ def _annotation(project: Project, terms: Terms, items: Sequence[Output]) -> str:
     kappa = agreement(Dataset(project.kind, labelled))["fleiss_kappa"]
     people = counted_votes(project).values("voter").distinct().count()
     text = (
-        f"Each of the {len(items):,} labelled items has at least {project.votes_wanted} of the "
-        f"votes of {people:,} annotators, who are anonymous. A tie got one more vote. The gold "
-        "is the majority's."
+        f"There are {len(items):,} labelled items. Annotators, who are anonymous: {people:,}. "
+        f"Votes on an item: at least {project.votes_wanted}, and one more after a tie. The gold is "
+        "the majority's."
     )
     if kappa is not None:
         text += f" Fleiss' κ is {kappa:.4f}."

@@ -154,6 +154,7 @@ class _Draw:
             key=output.key,
             inputs=output.inputs,
             size=self.kind.size(output.inputs),
+            language=self.project.scheme.language(output.inputs),
         )
 
 

@@ -89,6 +89,7 @@ class Item(models.Model):
     """Its key in the pool, followed by a number if it is one of that datapoint's sentences."""
     inputs = models.JSONField()
     size = models.PositiveIntegerField()
+    language = models.TextField(blank=True)
     votes_counted = models.PositiveIntegerField(default=0)
     votes_missing = models.PositiveIntegerField(default=0)
 
@@ -117,6 +118,8 @@ class Voter(models.Model):
     is_excluded = models.BooleanField(default=False)
     answers = models.PositiveIntegerField(default=0)
     """How many items they have voted on or skipped on this site."""
+    unread_languages = models.JSONField(default=list)
+    """Those that they skipped an item for. They get no more items in them."""
     fresh_turn = models.PositiveBigIntegerField(default=0)
     returned_turn = models.PositiveBigIntegerField(default=0)
     """How far they have come in each queue. No opening up to there is for them."""

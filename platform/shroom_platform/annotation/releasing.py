@@ -10,13 +10,13 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.card import Terms, card, licence_notice
 from shroom_platform.annotation.models import Project, Release
+from shroom_platform.annotation.selecting import check_none_unfinished
 from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.audit.log import record
 from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.planning import Choices, Plan, plan_import
 from shroom_platform.datasets.store import inputs_of_version
-from shroom_platform.jobs.models import State
 from shroom_platform.packing import NamedFile, pack, pack_json
 from shroom_scoring.datasets import Dataset
 from shroom_scoring.kinds.annotating import Vote
@@ -88,8 +88,7 @@ def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
 
 
 def plan_release(project: Project, terms: Terms) -> ReleasePlan:
-    if project.selections.exclude(state=State.DONE).exists():
-        raise refusal("running", "A selection isn't done. Wait for it, or discard it.")
+    check_none_unfinished(project)
     finished = labelled_outputs(project, terms.seed)
     is_fluent = project.scheme.is_fluent
     kept = [each for each in finished if terms.keeps_disfluent or is_fluent(each.gold or {})]
@@ -121,7 +120,7 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
         TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
     }
     files = {name: text for name, text in files.items() if text}
-    cautions = _cautions(project, pools, importing, splits)
+    cautions = _cautions(pools, importing, splits)
     return ReleasePlan(terms, splits, importing, dict(+left_out), files, cautions)
 
 
@@ -140,7 +139,7 @@ def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
 
     for (split, track), dataset in splits.datasets.items():
         _check_uploads(project, split, track, dataset)
-    plans = [plan(*place, dataset) for place, dataset in sorted(splits.datasets.items())]
+    plans = [plan(*place, dataset) for place, dataset in splits.datasets.items()]
     warnings = tuple(warning for each in plans for warning in each.warnings)
     return replace(plans[0], splits=[s for each in plans for s in each.splits], warnings=warnings)
 
@@ -156,9 +155,7 @@ def _check_uploads(project: Project, split: str, track: str, dataset: Dataset) -
         raise refusal("has-entries", text)
 
 
-def _cautions(
-    project: Project, pools: list[SplitVersion], importing: Plan, splits: Splits
-) -> list[str]:
+def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> list[str]:
     cautions = [
         f"Participants could get the pool {pool.split}, and with it the test inputs."
         for pool in pools

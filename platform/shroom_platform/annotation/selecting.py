@@ -13,7 +13,8 @@ from shroom_platform.annotation.drawing import SUMMARIZATION, draw
 from shroom_platform.annotation.models import VOTED, Item, Project, Selection
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
-from shroom_platform.baselines.starting import cancel_run, resume_run, start_scoring
+from shroom_platform.baselines.dispatch import advance
+from shroom_platform.baselines.starting import cancel_run, create_run, cut, resume_run
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
@@ -38,31 +39,34 @@ def has_summaries(kind: Kind, pools: Sequence[Split]) -> bool:
     return False
 
 
-@transaction.atomic
 def start_selection(
     project: Project, pools: Sequence[Split], criteria: Criteria, by: User
 ) -> Selection:
-    project.lock()
-    if project.selections.exclude(state=State.DONE).exists():
-        raise refusal("running", "Another selection isn't done. Wait for it, or discard it.")
+    """Its detectors run on the pools like any baseline. The draw follows when they are done."""
     if criteria.drop_by and criteria.threshold is None:
         text = f"{criteria.drop_by} has no threshold of its own. Give the score to drop at."
         raise refusal("no-threshold", text)
-    selection = project.selections.create(state=State.HELD, choices=asdict(criteria))
-    selection.pools.set([pool.version for pool in pools])
-    models = {criteria.drop_by: "", criteria.scorer: criteria.model}
-    runs = [
-        start_scoring(pool, detector_named(name), RunChoices(model=model), by)
-        for name, model in models.items()
-        for pool in pools
-        if name
-    ]
-    selection.runs.set(runs)
-    if not runs:
-        lifecycle.release(selection)
-    names = ", ".join(map(str, pools))
-    record(project.competition, by, "gold", f"Began to select {criteria.size:,} items from {names}")
+    planned = []
+    for name, model in {criteria.drop_by: "", criteria.scorer: criteria.model}.items():
+        for pool in pools if name else ():
+            group, choices = [detector_named(name)], RunChoices(model=model)
+            cuts = cut(pool.track, group, [pool.version], choices)
+            planned.append((pool.track, group, cuts, choices))
+    with transaction.atomic():
+        project.lock()
+        check_none_unfinished(project)
+        selection = project.selections.create(state=State.HELD, choices=asdict(criteria))
+        selection.pools.set([pool.version for pool in pools])
+        selection.runs.set([create_run(*arguments, by) for arguments in planned])
+        text = f"Began to select {criteria.size:,} items from {', '.join(map(str, pools))}"
+        record(project.competition, by, "gold", text)
+        transaction.on_commit(advance)
     return selection
+
+
+def check_none_unfinished(project: Project) -> None:
+    if project.selections.exclude(state=State.DONE).exists():
+        raise refusal("running", "A selection isn't done. Wait for it, or discard it.")
 
 
 def release_ready_selections(**signal: Any) -> None:

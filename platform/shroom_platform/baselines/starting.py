@@ -23,6 +23,9 @@ from shroom_worker.registry import all_detectors
 FIT_SPLITS = ("val", "trial")
 """In the order of preference. Their gold is public: hidden gold is never fitted on."""
 
+Cuts = list[tuple[SplitVersion, list[int]]]
+"""For each chunk, a split's version and the positions in it."""
+
 
 def detectors_for(competition: Competition) -> list[Detector]:
     return [each for each in all_detectors().values() if competition.kind_name in each.kinds]
@@ -81,8 +84,8 @@ class _Starter:
         under_way = self.track.runs.filter(state__in=UNDER_WAY, targets__isnull=False)
         if any(run.detectors == names for run in under_way):
             raise refusal("running", f"{', '.join(names)} is running already.")
-        scored = [] if first.members else self.targets
-        run = _create_run(self.track, group, scored, choices, self.user, self.fit)
+        cuts = [] if first.members else cut(self.track, group, self.targets, choices)
+        run = create_run(self.track, group, cuts, choices, self.user, self.fit)
         run.targets.set(self.targets)
         if first.members:
             run.members.set(self.members)
@@ -91,26 +94,26 @@ class _Starter:
         return run
 
 
-def start_scoring(split: Split, detector: Detector, choices: RunChoices, user: User | None) -> Run:
-    """A run for a split's raw scores, which `columns_of` gives. It puts nothing on a board."""
-    run = _create_run(split.track, [detector], [split.version], choices, user)
-    transaction.on_commit(advance)
-    return run
-
-
-def _create_run(
-    track: Track,
-    group: list[Detector],
-    versions: Sequence[SplitVersion],
-    choices: RunChoices,
-    user: User | None,
-    fit: SplitVersion | None = None,
-) -> Run:
-    cuts = [
+def cut(
+    track: Track, group: list[Detector], versions: Sequence[SplitVersion], choices: RunChoices
+) -> Cuts:
+    """It reads every datapoint, which takes seconds for a large pool."""
+    return [
         (version, positions)
         for version in versions
         for positions in cut_into_chunks(group, examples_in(version, track), choices)
     ]
+
+
+def create_run(
+    track: Track,
+    group: list[Detector],
+    cuts: Cuts,
+    choices: RunChoices,
+    user: User | None,
+    fit: SplitVersion | None = None,
+) -> Run:
+    """Unless it is given targets, it puts nothing on a board, and `columns_of` has its scores."""
     run = track.runs.create(
         state=State.HELD,
         detectors=[detector.name for detector in group],

@@ -119,6 +119,10 @@ class Scheme(ABC):
         """The datapoints that judge one sentence each, where the kind has such."""
         return [inputs]
 
+    def language(self, inputs: Fields) -> str:
+        """What an annotator must be able to read, where the datapoint says so."""
+        return ""
+
     def is_fluent(self, gold: Fields) -> bool:
         return True
 

@@ -67,6 +67,10 @@ class BinaryScheme(Scheme):
                 gold[flag] = winner
         return gold
 
+    def language(self, inputs: Fields) -> str:
+        """An output with a target can be judged by someone who can't read its source."""
+        return str(inputs.get("src_lang", "")) if _references(inputs) == ["src"] else ""
+
     def is_fluent(self, gold: Fields) -> bool:
         return bool(gold.get("fluent", True))
 

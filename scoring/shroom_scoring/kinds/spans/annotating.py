@@ -66,7 +66,10 @@ class SpansScheme(MarkingScheme):
             pieces.append(Piece(cluster, len(cluster), None if cluster.isspace() else word))
             was_joining = joins
         texts = {"Question": inputs["model_input"]}
-        return Sheet(texts, "Answer", pieces, language=inputs["lang"].lower())
+        return Sheet(texts, "Answer", pieces, language=self.language(inputs))
+
+    def language(self, inputs: Fields) -> str:
+        return str(inputs["lang"].lower())
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         field = row.table.find("label", HARD) or "label"
