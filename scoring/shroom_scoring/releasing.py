@@ -39,6 +39,14 @@ class Splits:
     origins: dict[int, str]
     """For each id in dev and test, the name of its item."""
 
+    def origin(self, row: Datapoint) -> str:
+        return self.origins.get(row.inputs.get("id", 0), "")
+
+    def labelled_items(self) -> list[Datapoint]:
+        """Once each, even if both tracks have them."""
+        rows = (row for dataset in self.datasets.values() for row in dataset.items if row.gold)
+        return list({self.origin(row) or row.key: row for row in rows}.values())
+
 
 def has_two_tracks(kind: Kind) -> bool:
     """Then a release shares the items out. Otherwise each stays on the track of its pool."""
@@ -98,6 +106,22 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
             origins[number] = each.name
     places = sorted(items, key=lambda place: ((TRAIN, DEV, TEST).index(place[0]), place[1]))
     return Splits({place: Dataset(kind, items[place]) for place in places}, origins)
+
+
+def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
+    """With new gold under the same ids. A row whose output was replaced since keeps its own."""
+    by_name = {each.name: each for each in labelled}
+
+    def updated(item: Datapoint, field: str) -> Datapoint:
+        new = by_name.get(splits.origin(item))
+        is_same = new is not None and new.inputs[field] == item.inputs.get(field)
+        return replace(item, gold=new.gold) if new and is_same and item.gold else item
+
+    datasets = {
+        place: Dataset(old.kind, [updated(item, old.kind.output_field) for item in old.items])
+        for place, old in splits.datasets.items()
+    }
+    return Splits(datasets, splits.origins)
 
 
 def without_duplicates_of(

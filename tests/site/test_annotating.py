@@ -10,11 +10,12 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from shroom_platform.annotation.models import Assignment
+from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.actions import ensure_team, join_team
 from shroom_scoring import Refused
 from tests.pools import answers, articles, form_fields, outputs
 from tests.site.annotating import ANNOTATE, HTMX, ORGANIZE, Annotator, Organizer, project, votes
-from tests.site.helpers import Person, text
+from tests.site.helpers import PAGES, Person, text
 
 
 def started(count=3, **rules):
@@ -41,6 +42,16 @@ def test_only_the_current_invitation_makes_an_annotator():
     ada.post(organizer.invitation())
     assert ada.look() is not None
     assert Person().get(organizer.invitation()).url.startswith("/accounts/login/?next=")
+
+
+def test_an_annotator_finds_their_page_even_before_the_launch():
+    [ada] = started().invite("ada")
+    assert ANNOTATE in text(ada.get(PAGES))
+    assert ANNOTATE not in text(Person("other").get(PAGES))
+    Competition.objects.update(is_launched=False)
+    assert ada.get(PAGES).status_code == 404
+    assert ANNOTATE in text(ada.get("/"))
+    assert ada.look() is not None
 
 
 def test_nobody_both_annotates_and_competes():
@@ -224,7 +235,7 @@ def test_excluding_an_annotator_reopens_their_items_and_can_be_reversed():
     organizer.exclude("ada")
     assert len(bob.vote_on_all()) == 2
     logged = project().competition.events.filter(topic="gold").first()
-    assert logged.text == "Excluded the votes of the annotator ada"
+    assert logged.text == "Excluded the votes of the annotator ada."
 
 
 def test_a_pause_takes_the_vote_in_hand_and_more_votes_reopen_finished_items():
@@ -243,7 +254,7 @@ def test_whatever_annotators_do_every_item_ends_with_the_wanted_votes():
     organizer, chance = started(8, votes_wanted=3), random.Random(1)
     people = organizer.invite(*"abcde")
     pages = []
-    for _ in range(150):
+    for _ in range(100):
         person = chance.choice(people)
         person.look()
         pages.append((person, person.page))

@@ -8,7 +8,7 @@ from shroom_platform.teams.actions import ensure_team, join_team
 from tests.examples import P
 from tests.pools import answers, articles, outputs
 from tests.site.annotating import ORGANIZE, Organizer, project, votes
-from tests.site.helpers import API, PAGES, Person, load, plan, text
+from tests.site.helpers import API, PAGES, Person, load, plan, run_jobs, text
 
 AGNOSTIC, AWARE = "model-agnostic", "model-aware"
 
@@ -90,7 +90,10 @@ def test_non_fluent_and_unfinished_items_are_left_out():
     organizer.import_votes(votes(dict.fromkeys(range(7), 1)) + votes({7: 0}, people=4))
     organizer.import_votes(votes({8: 0}, fluent=0) + votes({9: 3}, people=6))
     default = organizer.preview().context["plan"]
-    assert default.left_out == {"still need votes": 2, "were voted non-fluent": 1}
+    assert default.left_out == {
+        "Left out, as they still need votes": 2,
+        "Left out, as they were voted non-fluent": 1,
+    }
     assert len(default.splits.origins) == 7
     organizer.release(keeps_disfluent=True)
     rows = [
@@ -138,7 +141,7 @@ def test_only_what_was_previewed_is_released(organizer):
 def test_too_few_items_are_refused_with_the_cause():
     organizer = Organizer({"pool.model-aware.json": outputs(9)}).select()
     organizer.import_votes(votes({0: 1}))
-    assert "for both a dev and a test split. 8 still need votes." in text(organizer.preview())
+    assert "a test split: 1. Left out, as they still need votes: 8." in text(organizer.preview())
 
 
 def test_a_release_can_be_redone_until_someone_has_uploaded(organizer):
@@ -151,6 +154,24 @@ def test_a_release_can_be_redone_until_someone_has_uploaded(organizer):
     scored = player.scored(gold, f"val.{AWARE}.json")
     assert scored["entries"][0]["metrics"] == {"accuracy": 1.0, "spearman": 1.0}
     assert "val.model-aware has uploads" in text(organizer.preview(seed=3))
+
+
+def test_later_votes_can_update_the_gold_under_the_same_ids(organizer):
+    organizer.release(opens_test=True)
+    player = Person("player")
+    join_team(player.user, ensure_team(project().competition, "Owls"))
+    before = organizer.export(gold="true")[f"test.{AWARE}.json"]
+    player.scored(before, f"test.{AWARE}.json")
+    clean = next(row for row in before if row[P] == 0)
+    organizer.import_votes(votes({number(clean): 5}), replace=True)
+    splits = organizer.release(keeps_splits=True, seed=9).importing.splits
+    assert [str(s.stored) for s in splits if s.outcome == "updated"] == [f"test.{AWARE}"]
+    after = organizer.export(gold="true")[f"test.{AWARE}.json"]
+    assert [(a["id"], a["hyp"], a[P]) for a, b in zip(after, before, strict=True) if a != b] == [
+        (clean["id"], clean["hyp"], 1.0)
+    ]
+    run_jobs()
+    assert player.board()[0]["metrics"]["accuracy"] == 29 / 30
 
 
 @pytest.mark.parametrize(

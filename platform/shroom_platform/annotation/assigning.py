@@ -14,7 +14,8 @@ from shroom_platform.annotation.settling import lapse, settle
 from shroom_scoring.kinds.annotating import Vote
 from shroom_scoring.problems import printable, refusal
 
-LOOK_AHEAD = 50
+LOOK_AHEAD = (10, 1_000)
+"""How many openings are read at first, and at a time if those weren't enough."""
 
 
 @transaction.atomic
@@ -50,9 +51,11 @@ def _advance(voter: Voter, *, is_returned: bool) -> int | None:
     queue = voter.project.openings.filter(is_returned__in=[is_returned]).order_by("turn")
     if voter.unread_languages:
         queue = queue.exclude(item__language__in=voter.unread_languages)
+    count = LOOK_AHEAD[0]
     while ahead := dict(
-        queue.filter(turn__gt=getattr(voter, cursor)).values_list("item", "turn")[:LOOK_AHEAD]
+        queue.filter(turn__gt=getattr(voter, cursor)).values_list("item", "turn")[:count]
     ):
+        count = LOOK_AHEAD[1]
         own = Assignment.objects.filter(item__in=ahead).exclude(stage=Stage.LAPSED)
         seen = {item for item, who in own.values_list("item", "voter") if who == voter.pk}
         for item, turn in ahead.items():

@@ -4,7 +4,6 @@ Participants read both, so neither says anything about the labels of test, or na
 """
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shroom_platform.annotation.criteria import Criteria
@@ -12,8 +11,8 @@ from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.tables import Table, markdown_text
 from shroom_scoring.agreement import agreement
-from shroom_scoring.datasets import Datapoint, Dataset
-from shroom_scoring.releasing import DEV, TEST, TRAIN, Output, Splits, has_two_tracks
+from shroom_scoring.datasets import Dataset
+from shroom_scoring.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
 
 LICENCES = {
     "cc-by-4.0": ("CC BY 4.0", "licenses/by/4.0"),
@@ -24,6 +23,8 @@ LICENCES = {
 }
 OTHER_LICENCE = "other"
 
+DIVIDING = ("dev_percent", "overlap_percent", "seed", "keeps_disfluent")
+
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 
 
@@ -31,6 +32,8 @@ _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 class Terms:
     """What an organizer chooses for a release."""
 
+    keeps_splits: bool = False
+    """After a first release: only the gold is updated, and the `DIVIDING` choices stay."""
     dev_percent: int = 25
     overlap_percent: int = 0
     seed: int = 1
@@ -56,16 +59,14 @@ def licence_notice(project: Project, terms: Terms) -> str:
     return "\n\n".join(filter(None, (project.competition.title, _licence(terms), credit))) + "\n"
 
 
-def card(
-    project: Project, terms: Terms, splits: Splits, items: Sequence[Output], *, has_targets: bool
-) -> str:
+def card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -> str:
     """Markdown, with the front matter that dataset hubs read."""
     title = project.competition.title
     sizes = [
         (split, track, len(dataset.items), _LABELS[split])
         for (split, track), dataset in splits.datasets.items()
     ]
-    example = next(d.items[0] for (split, _), d in splits.datasets.items() if split == DEV)
+    example = next(d.items[0] for (split, _), d in splits.datasets.items() if split != TRAIN)
     fields = project.kind.export(example.inputs, example.gold, project.kind.spellings[0])
     blocks = [
         f"---\npretty_name: {json.dumps(title)}\nlicense: {terms.licence}\n---",
@@ -86,7 +87,7 @@ def card(
         "So the share of hallucinations here is no estimate of any model's. The texts are "
         "generated, and may be false or offensive.",
         "## Annotation",
-        _annotation(project, terms, items),
+        _annotation(project, terms, splits),
         terms.shows_guidelines and f"### Guidelines\n\n{project.guidelines_text.strip()}",
         "## Licence",
         _licence(terms),
@@ -105,9 +106,9 @@ def _division(project: Project, terms: Terms) -> str:
     return text
 
 
-def _annotation(project: Project, terms: Terms, items: Sequence[Output]) -> str:
-    labelled = [Datapoint(each.name, each.inputs, each.gold) for each in items]
-    kappa = agreement(Dataset(project.kind, labelled))["fleiss_kappa"]
+def _annotation(project: Project, terms: Terms, splits: Splits) -> str:
+    items = splits.labelled_items()
+    kappa = agreement(Dataset(project.kind, items))["fleiss_kappa"]
     people = counted_votes(project).values("voter").distinct().count()
     text = (
         f"There are {len(items):,} labelled items. Annotators, who are anonymous: {people:,}. "

@@ -3,27 +3,26 @@
 import io
 import zipfile
 
+from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Release
 from shroom_platform.annotation.releasing import CARD, LICENCE
 from shroom_platform.datasets.access import SplitView
-from shroom_platform.datasets.models import Split
 from shroom_platform.packing import unpack_json
 from shroom_platform.tables import Table
 
 _USUAL_NAMES = {CARD: "README.md", LICENCE: "LICENSE.txt"}
 
 
-def archive(release: Release, spelling: str, *, with_hidden_gold: bool) -> bytes:
-    """The splits are as they are now, with any correction since the release."""
+def archive(release: Release, spelling: str, by: User, *, with_hidden_gold: bool) -> bytes:
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as zipped:
         for name, text in unpack_json(release.packed_files).items():
             zipped.writestr(_USUAL_NAMES.get(name, name), text)
-        for split in Split.objects.of(release.project.competition):
-            if [split.slug, split.track.slug] in release.places:
-                shows_gold = split.version.has_gold and (split.gold_is_public or with_hidden_gold)
-                view = SplitView(split, shows_gold=shows_gold)
-                zipped.writestr(f"{split}.json", b"".join(view.export(spelling)))
+        for split in release.splits():
+            view = SplitView.for_viewer(
+                by, split, want_gold=split.gold_is_public or with_hidden_gold
+            )
+            zipped.writestr(f"{split}.json", b"".join(view.export(spelling)))
     return buffer.getvalue()
 
 

@@ -9,7 +9,7 @@ from shroom_platform.annotation.card import LICENCES, OTHER_LICENCE, Terms
 from shroom_platform.annotation.criteria import ABSTRACTIVE, Criteria, detectors_to_select_by
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.selecting import has_summaries, pools_of
-from shroom_platform.competitions.actions import PROBING_RISK
+from shroom_platform.competitions.phases import PROBING_RISK
 from shroom_platform.datasets.models import Split
 from shroom_platform.site.forms import FileForm
 from shroom_scoring.releasing import has_two_tracks
@@ -117,6 +117,10 @@ class VotesForm(FileForm):
 
 
 class ReleaseForm(forms.Form):
+    keeps_splits = _tick(
+        "Keep the splits and ids, and only update the gold",
+        "Uploads are scored again. The shares, the seed and what was left out stay as they were.",
+    )
     dev_percent = forms.IntegerField(
         label="Dev share, in %", min_value=1, max_value=99, help_text="The others go to test."
     )
@@ -139,8 +143,11 @@ class ReleaseForm(forms.Form):
     shows_guidelines = _tick("Put the guidelines on the card")
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
-        last = project.releases.order_by("pk").last()
-        super().__init__(data, initial=vars(Terms()) | (last.choices if last else {}))
+        last = project.last_release
+        initial = last.choices | {"keeps_splits": True, "opens_test": False} if last else {}
+        super().__init__(data, initial=vars(Terms()) | initial)
+        if not last:
+            del self.fields["keeps_splits"]
         if not has_two_tracks(project.kind):
             del self.fields["overlap_percent"]
         if not project.scheme.has_fluency:

@@ -7,7 +7,7 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.baselines.models import Run
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job
 from shroom_platform.teams.models import new_invitation
 from shroom_scoring.kinds.annotating import Scheme
@@ -53,6 +53,10 @@ class Project(models.Model):
     @property
     def hold(self) -> timedelta:
         return timedelta(minutes=self.hold_minutes)
+
+    @property
+    def last_release(self) -> "Release | None":
+        return self.releases.order_by("pk").defer("origins", "packed_files").last()
 
     def lock(self) -> None:
         """Until the transaction ends, nobody else changes its items or votes. It is read anew."""
@@ -192,3 +196,8 @@ class Release(models.Model):
     packed_files = models.BinaryField()
     """The card, the licence and the targets, by name."""
     created_at = models.DateTimeField(default=timezone.now)
+
+    def splits(self) -> list[Split]:
+        """As they are now, with any correction since."""
+        splits = Split.objects.of(self.project.competition)
+        return [split for split in splits if [split.slug, split.track.slug] in self.places]

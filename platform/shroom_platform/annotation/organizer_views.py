@@ -13,7 +13,7 @@ from shroom_platform.annotation.forms import RulesForm, VotesForm
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.quality import progress, quality, recent_skips
 from shroom_platform.annotation.selecting import pools_of
-from shroom_platform.audit.log import record
+from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.site.forms import posted
 from shroom_platform.site.http import (
     UserRequest,
@@ -37,8 +37,7 @@ def project_page(
 
 
 def table_download(project: Project, name: str, table: Table) -> HttpResponseBase:
-    content = table.as_csv().encode("utf-8-sig")  # without the mark, Excel takes it for ANSI
-    return download(f"{project.competition.slug}.{name}.csv", [content], "text/csv")
+    return download(f"{project.competition.slug}.{name}.csv", [table.as_csv_file()], "text/csv")
 
 
 @signed_in
@@ -67,6 +66,7 @@ def annotators(request: UserRequest, slug: str) -> HttpResponse:
 @signed_in
 def agreement(request: UserRequest, slug: str) -> HttpResponse:
     project = lookups.organized_project(request.user, slug)
+    record_hourly(project.competition, request.user, "download", "Read the annotators' votes.")
     context = {
         "progress": progress(project),
         "quality": quality(project),
@@ -115,5 +115,5 @@ def items_file(request: UserRequest, slug: str) -> HttpResponseBase:
 @signed_in
 def votes_file(request: UserRequest, slug: str) -> HttpResponseBase:
     project = lookups.organized_project(request.user, slug)
-    record(project.competition, request.user, "download", "Downloaded the annotators' votes")
+    record(project.competition, request.user, "download", "Downloaded the annotators' votes.")
     return table_download(project, "votes", vote_tables.votes_table(project))

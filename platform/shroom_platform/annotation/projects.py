@@ -31,7 +31,7 @@ def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
     if project.votes_wanted != before.get("votes_wanted", project.votes_wanted):
         settle(project, project.items.values_list("pk", flat=True))
     if changes := differences(before, rules):
-        record(project.competition, by, "rules", f"Changed the annotation: {changes}")
+        record(project.competition, by, "rules", f"Changed the annotation. {changes}")
 
 
 def renew_invitation(project: Project) -> None:
@@ -44,7 +44,7 @@ def renew_invitation(project: Project) -> None:
 def join(project: Project, user: User) -> Voter:
     if not project.competition.annotators.filter(user=user).exists():
         add_annotator(user, project.competition)
-        record(project.competition, user, "teams", "Became an annotator")
+        record(project.competition, user, "teams", "Became an annotator.")
     return voter_of(project, user)
 
 
@@ -77,5 +77,5 @@ def set_excluded(voter: Voter, is_excluded: bool, by: User) -> None:
         lapse(project, voter.assignments.filter(stage=Stage.HELD))
         settle(project, voter.assignments.values_list("item", flat=True))
         verb = "Excluded" if is_excluded else "Restored"
-        record(project.competition, by, "gold", f"{verb} the votes of the annotator {voter}")
+        record(project.competition, by, "gold", f"{verb} the votes of the annotator {voter}.")
     voter.is_excluded = is_excluded

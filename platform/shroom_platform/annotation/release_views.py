@@ -19,7 +19,7 @@ from shroom_platform.site.http import UserRequest, download, signed_in
 
 
 def _last_release(project: Project) -> Release:
-    if last := project.releases.order_by("pk").last():
+    if last := project.last_release:
         return last
     raise Http404
 
@@ -28,8 +28,7 @@ def _last_release(project: Project) -> Release:
 def release(request: UserRequest, slug: str) -> HttpResponse:
     project = lookups.organized_project(request.user, slug)
     form = ReleaseForm(posted(request), project)
-    last = project.releases.order_by("pk").defer("origins", "packed_files").last()
-    context: dict[str, Any] = {"form": form, "last": last}
+    context: dict[str, Any] = {"form": form, "last": project.last_release}
     if form.is_valid():
         with refusals_shown_on(form):
             terms = Terms(**form.cleaned_data)
@@ -49,8 +48,10 @@ def export(request: UserRequest, slug: str) -> HttpResponseBase:
     if spelling not in spellings:
         raise BadRequest
     if with_gold := request.GET.get("gold") == "true":
-        record(project.competition, request.user, "download", "Exported the dataset with its gold")
-    content = exporting.archive(last, spelling, with_hidden_gold=with_gold)
+        record(
+            project.competition, request.user, "download", "Exported the dataset with hidden gold."
+        )
+    content = exporting.archive(last, spelling, request.user, with_hidden_gold=with_gold)
     return download(f"{slug}{'.hidden-gold' * with_gold}.zip", [content], "application/zip")
 
 

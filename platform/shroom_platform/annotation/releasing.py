@@ -8,17 +8,16 @@ from dataclasses import asdict, dataclass, replace
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.annotation.card import Terms, card, licence_notice
+from shroom_platform.annotation.card import DIVIDING, Terms, card, licence_notice
 from shroom_platform.annotation.models import Project, Release
 from shroom_platform.annotation.selecting import check_none_unfinished
 from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.audit.log import record
 from shroom_platform.datasets.importing import apply_import
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.planning import Choices, Plan, plan_import
-from shroom_platform.datasets.store import inputs_of_version
-from shroom_platform.packing import NamedFile, pack, pack_json
-from shroom_scoring.datasets import Dataset
+from shroom_platform.datasets.planning import Choices, Plan, plan_datasets
+from shroom_platform.datasets.store import inputs_of_version, whole_dataset
+from shroom_platform.packing import pack, pack_json
 from shroom_scoring.kinds.annotating import Vote
 from shroom_scoring.problems import refusal
 from shroom_scoring.releasing import (
@@ -29,6 +28,7 @@ from shroom_scoring.releasing import (
     Splits,
     all_targets,
     make_splits,
+    relabelled,
     without_duplicates_of,
 )
 from shroom_scoring.seeded import lot
@@ -42,6 +42,7 @@ class ReleasePlan:
     splits: Splits
     importing: Plan
     left_out: dict[str, int]
+    """How many items aren't released with their votes, by the reason."""
     files: dict[str, str]
     """For participants, by name."""
     cautions: list[str]
@@ -89,39 +90,59 @@ def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
 
 def plan_release(project: Project, terms: Terms) -> ReleasePlan:
     check_none_unfinished(project)
-    finished = labelled_outputs(project, terms.seed)
-    is_fluent = project.scheme.is_fluent
-    kept = [each for each in finished if terms.keeps_disfluent or is_fluent(each.gold or {})]
-    left_out = Counter(
-        {
-            "still need votes": project.items.count() - len(finished),
-            "were voted non-fluent": len(finished) - len(kept),
-        }
-    )
     pools = _pools(project)
     pool = [
         Output(f"{version.split}/{item.key}", version.split.track.slug, item.inputs)
         for version in pools
         for item in inputs_of_version(version, project.kind).items
     ]
+    if terms.keeps_splits and (last := project.last_release):
+        terms = replace(terms, **{name: last.choices[name] for name in DIVIDING})
+        splits, left_out = _relabel(project, last, terms.seed)
+    else:
+        splits, left_out = _divide(project, pool, terms)
+    importing = _plan_import(project, splits, terms)
+    targets = all_targets(project.kind, (each.inputs for each in pool))
+    files = {
+        CARD: card(project, terms, splits, has_targets=bool(targets)),
+        LICENCE: licence_notice(project, terms),
+        TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
+    }
+    files = {name: text for name, text in files.items() if text}
+    cautions = [] if terms.keeps_splits else _cautions(pools, importing, splits)
+    return ReleasePlan(terms, splits, importing, dict(+Counter(left_out)), files, cautions)
+
+
+def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits, dict[str, int]]:
+    finished = labelled_outputs(project, terms.seed)
+    is_fluent = project.scheme.is_fluent
+    kept = [each for each in finished if terms.keeps_disfluent or is_fluent(each.gold or {})]
+    left_out = {
+        "Left out, as they still need votes": project.items.count() - len(finished),
+        "Left out, as they were voted non-fluent": len(finished) - len(kept),
+    }
     selected = project.items.values_list("inputs", flat=True)
     rest = without_duplicates_of(project.kind, pool, selected.iterator())
     division = Division(terms.dev_percent / 100, terms.overlap_percent / 100, terms.seed)
     splits = make_splits(project.kind, kept, rest, division)
     if not {DEV, TEST} <= {split for split, _ in splits.datasets}:
-        causes = "".join(f" {count:,} {why}." for why, count in (+left_out).items())
-        text = f"{len(kept):,} items are ready, which is too few for both a dev and a test split."
+        causes = "".join(f" {why}: {count:,}." for why, count in left_out.items() if count)
+        text = f"Too few items are ready for both a dev and a test split: {len(kept):,}."
         raise refusal("too-few", text + causes)
-    importing = _plan_import(project, splits, terms)
-    targets = all_targets(project.kind, (each.inputs for each in pool))
-    files = {
-        CARD: card(project, terms, splits, kept, has_targets=bool(targets)),
-        LICENCE: licence_notice(project, terms),
-        TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
+    _check_uploads(project, splits)
+    return splits, left_out
+
+
+def _relabel(project: Project, last: Release, seed: int) -> tuple[Splits, dict[str, int]]:
+    """The splits as they stand, with the gold that the votes give now."""
+    stored = {(s.slug, s.track.slug): whole_dataset(s) for s in last.splits()}
+    splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
+    finished = labelled_outputs(project, seed)
+    names, released = {each.name for each in finished}, set(splits.origins.values())
+    return relabelled(splits, finished), {
+        "Their gold stays, as they need votes again": len(released - names),
+        "Left out, as they weren't in the release": len(names - released),
     }
-    files = {name: text for name, text in files.items() if text}
-    cautions = _cautions(pools, importing, splits)
-    return ReleasePlan(terms, splits, importing, dict(+left_out), files, cautions)
 
 
 def _pools(project: Project) -> list[SplitVersion]:
@@ -132,27 +153,24 @@ def _pools(project: Project) -> list[SplitVersion]:
 
 
 def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
-    def plan(split: str, track: str, dataset: Dataset) -> Plan:
-        choices = Choices(project.competition.slug, split, track, terms.opens_test, replace=True)
-        rows = [dataset.kind.export(i.inputs, i.gold, "release") for i in dataset.items]
-        return plan_import([NamedFile("the annotation", json.dumps(rows).encode())], choices)
-
-    for (split, track), dataset in splits.datasets.items():
-        _check_uploads(project, split, track, dataset)
-    plans = [plan(*place, dataset) for place, dataset in splits.datasets.items()]
+    slug = project.competition.slug
+    plans = [
+        plan_datasets(
+            [("the annotation", dataset)], Choices(slug, *place, terms.opens_test, replace=True)
+        )
+        for place, dataset in splits.datasets.items()
+    ]
     warnings = tuple(warning for each in plans for warning in each.warnings)
     return replace(plans[0], splits=[s for each in plans for s in each.splits], warnings=warnings)
 
 
-def _check_uploads(project: Project, split: str, track: str, dataset: Dataset) -> None:
-    """A release draws new ids, so an upload would be scored against other items."""
-    stored = Split.objects.of(project.competition).filter(slug=split, track__slug=track).first()
-    if stored and stored.version.content_hash != dataset.content_hash and stored.entries.exists():
-        text = (
-            f"{stored} has uploads, which a release would no longer fit, as it draws new ids. "
-            "To correct its labels, import a corrected file."
-        )
-        raise refusal("has-entries", text)
+def _check_uploads(project: Project, splits: Splits) -> None:
+    """Once a competition runs, its items stay in their splits."""
+    for stored in Split.objects.of(project.competition):
+        new = splits.datasets.get((stored.slug, stored.track.slug))
+        if new and new.content_hash != stored.version.content_hash and stored.entries.exists():
+            advice = " You can keep the splits, and update their gold." * project.releases.exists()
+            raise refusal("has-entries", f"{stored} has uploads, so it can't be replaced.{advice}")
 
 
 def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> list[str]:
@@ -185,8 +203,8 @@ def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Relea
     competition = project.competition
     with transaction.atomic():
         competition.lock()
-        for (split, track), dataset in plan.splits.datasets.items():
-            _check_uploads(project, split, track, dataset)  # again, now that none can arrive
+        if not terms.keeps_splits:
+            _check_uploads(project, plan.splits)  # again, now that none can arrive
         apply_import(plan.importing, by)
         for name, text in plan.files.items():
             competition.attachments.update_or_create(
@@ -195,9 +213,9 @@ def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Relea
         project.is_open = False
         project.save(update_fields=["is_open"])
         items = len(set(plan.splits.origins.values()))
-        record(competition, by, "gold", f"Released {items:,} annotated items")
+        record(competition, by, "gold", f"Released {items:,} annotated items.")
         return project.releases.create(
-            choices=asdict(terms),
+            choices=asdict(plan.terms),
             places=sorted(plan.splits.datasets),
             origins=plan.splits.origins,
             packed_files=pack_json(plan.files),

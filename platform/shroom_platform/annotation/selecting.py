@@ -58,7 +58,7 @@ def start_selection(
         selection = project.selections.create(state=State.HELD, choices=asdict(criteria))
         selection.pools.set([pool.version for pool in pools])
         selection.runs.set([create_run(*arguments, by) for arguments in planned])
-        text = f"Began to select {criteria.size:,} items from {', '.join(map(str, pools))}"
+        text = f"Began to select {criteria.size:,} items from {', '.join(map(str, pools))}."
         record(project.competition, by, "gold", text)
         transaction.on_commit(advance)
     return selection
@@ -108,4 +108,4 @@ def discard_selection(selection: Selection, by: User) -> None:
     project.votes_missing -= selection.items.aggregate(n=Sum("votes_missing", default=0))["n"]
     project.save(update_fields=["votes_missing"])
     selection.delete()
-    record(project.competition, by, "gold", "Discarded a selection")
+    record(project.competition, by, "gold", "Discarded a selection.")

@@ -78,7 +78,7 @@ def import_votes(project: Project, file: NamedFile, by: User, *, replace: bool =
         imported = _store(project, ballots, replace, findings.about(file.name))
         if imported.new or imported.changed:
             text = f"Imported {imported.new:,} new and {imported.changed:,} changed votes"
-            record(project.competition, by, "gold", f"{text} from {file.name}")
+            record(project.competition, by, "gold", f"{text} from {file.name}.")
     return imported
 
 

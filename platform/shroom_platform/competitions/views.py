@@ -11,7 +11,9 @@ from shroom_platform.teams.actions import team_of
 def home(request: HttpRequest) -> HttpResponse:
     viewer = request.user
     cards = [(each, lookups.phases(viewer, each)) for each in lookups.competitions(viewer)]
-    return render(request, "competitions/home.html", {"cards": cards})
+    # An annotator may work for a competition that isn't launched, and so has no card.
+    roles = viewer.annotating.select_related("competition") if viewer.is_authenticated else ()
+    return render(request, "competitions/home.html", {"cards": cards, "annotating": roles})
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
