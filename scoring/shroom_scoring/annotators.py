@@ -67,7 +67,7 @@ def _standing(
     table: NDArray[np.int64], votes: list[tuple[int, Marks]], is_excluded: bool
 ) -> Standing:
     marks = np.concatenate([marks for _, marks in votes])
-    places = [place for start, own in votes for place in range(start, start + len(own))]
+    places = np.concatenate([np.arange(start, start + len(own)) for start, own in votes])
     chosen = np.eye(table.shape[1], dtype=np.int64)[marks]
     pairs = chosen.T @ (table[places] - (0 if is_excluded else chosen))
     flagged = float((marks > 0).mean()) if len(marks) else None

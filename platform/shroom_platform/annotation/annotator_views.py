@@ -60,8 +60,7 @@ def _act(voter: Voter, data: QueryDict) -> None:
     form = AnswerForm(data)
     if not form.is_valid():
         raise BadRequest
-    action, *named = (form.cleaned_data[name] for name in ("action", "assignment", "revision"))
-    pk, revision = named
+    action, pk, revision = (form.cleaned_data[name] for name in form.fields)
     answers = {name: str(value) for name, value in data.items()}
     if action == "vote":
         assigning.cast_vote(voter, pk, revision, answers)
