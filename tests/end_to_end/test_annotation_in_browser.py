@@ -1,9 +1,11 @@
 import json
 import re
 
+import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.end_to_end.conftest import site_or_skip
 from tests.end_to_end.test_browser import drop, follow, press
 from tests.examples import P
 from tests.harness.annotating import Organizer, Visitor, load_pool, sessions
@@ -98,26 +100,34 @@ def test_a_pool_is_annotated_and_released_and_a_submission_is_scored_on_it(site,
     expect(page.locator("tbody tr")).to_contain_text([re.compile(r"1\s+Owls.*1\.0000", re.S)])
 
 
-def annotating(site, page, pools):
-    """The organizer of each competition. The page is signed in as an annotator of them all."""
-    for slug, (name, rows) in pools.items():
-        load_pool(site, name, rows, slug)
-    root, session = sessions(site, ["organizer", "ada"])
-    site.serve()
-    organizers = [Organizer(site, root, slug) for slug in pools]
-    for slug, organizer in zip(pools, organizers, strict=True):
-        organizer.select(99)
-        Visitor(site, session, slug).join(organizer.invitation())
-    become(page, site, session)
-    return organizers
+@pytest.fixture(scope="module")
+def shared_site(tmp_path_factory):
+    """With a competition of each kind, their organizers, and an annotator's session."""
+    pools = {
+        "task": ("pool.model-aware.json", outputs(9)),
+        "words": ("pool.news.json", articles(3)),
+        "spans": ("pool.jsonl", answers(2)),
+    }
+    with site_or_skip("sqlite", tmp_path_factory.mktemp("annotating")) as site:
+        for slug, (name, rows) in pools.items():
+            load_pool(site, name, rows, slug)
+        root, session = sessions(site, ["organizer", "ada"])
+        site.serve()
+        organizers = {slug: Organizer(site, root, slug) for slug in pools}
+        for slug, organizer in organizers.items():
+            organizer.select(99)
+            Visitor(site, session, slug).join(organizer.invitation())
+        yield site, organizers, session
 
 
 def labels(organizer):
     return [row["label"] for row in organizer.table("votes")]
 
 
-def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(site, page):
-    [organizer] = annotating(site, page, {"task": ("pool.model-aware.json", outputs(9))})
+def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(shared_site, page):
+    site, organizers, session = shared_site
+    organizer = organizers["task"]
+    become(page, site, session)
     page.goto(f"{site.url}/competitions/task/annotate/")
     check_access(page)
     keys(page, "n y")
@@ -153,9 +163,9 @@ def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(site, page)
     assert labels(organizer) == ["Hallucination", "Hallucination", "Not Hallucination"]
 
 
-def test_text_is_marked_by_keyboard_and_by_pointer(site, page):
-    pools = {"words": ("pool.news.json", articles(3)), "spans": ("pool.jsonl", answers(2))}
-    words, spans = annotating(site, page, pools)
+def test_text_is_marked_by_keyboard_and_by_pointer(shared_site, page):
+    site, organizers, session = shared_site
+    become(page, site, session)
     page.goto(f"{site.url}/competitions/words/annotate/")
     expect(page.locator("#output")).to_be_focused()
     answer(page, "ArrowRight i End Shift+ArrowLeft e Home e e Enter", 1)
@@ -164,7 +174,7 @@ def test_text_is_marked_by_keyboard_and_by_pointer(site, page):
     page.locator("#output").get_by_text("Snow").dblclick()
     check_access(page)
     answer(page, "Enter", 3)
-    assert labels(words) == [
+    assert labels(organizers["words"]) == [
         "0 intrinsic 0 0 0 0 0 0 extrinsic extrinsic",
         "0 0 0 0 0 0 0 0 0 0",
         "0 0 0 0 intrinsic 0 0 0 0 0",
@@ -179,4 +189,4 @@ def test_text_is_marked_by_keyboard_and_by_pointer(site, page):
     page.mouse.move(last["x"] + last["width"] - 1, last["y"] + 5, steps=4)
     page.mouse.up()
     answer(page, "Enter", 2)
-    assert labels(spans) == ["[[9, 12], [13, 15]]", "[[4, 11]]"]
+    assert labels(organizers["spans"]) == ["[[9, 12], [13, 15]]", "[[4, 11]]"]

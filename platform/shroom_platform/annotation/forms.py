@@ -68,7 +68,9 @@ class SelectionForm(forms.Form):
     seed = _seed_field()
     drops_duplicates = _tick("Drop duplicates and empty outputs")
     drop_by = forms.ChoiceField(
-        label="Drop what is flagged by", required=False, help_text="The usual one, tng, finds outputs that loop."
+        label="Drop what is flagged by",
+        required=False,
+        help_text="The usual one, tng, finds outputs that loop.",
     )
     drop_at = forms.FloatField(
         label="At a score of", required=False, help_text="Empty for its own threshold: 2 for tng."
