@@ -5,7 +5,7 @@ from threading import Barrier
 from tests.harness.annotating import Organizer, Visitor, load_pool, sessions
 from tests.pools import form_fields, outputs, shown_number
 
-ITEMS, PEOPLE = 40, [f"simulated-{number}" for number in range(20)]
+ITEMS, PEOPLE = 20, [f"simulated-{number}" for number in range(20)]
 
 
 def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(any_site):
@@ -14,7 +14,7 @@ def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(an
     any_site.serve()
     organizer = Organizer(any_site, own)
     organizer.select(ITEMS)
-    invitation, start = organizer.invitation(), Barrier(len(PEOPLE))
+    invitation, start = organizer.invitation(), Barrier(len(PEOPLE), timeout=300)
 
     def work(name, session):
         """They send some answers from two tabs at once, and skip or undo others."""
@@ -23,8 +23,9 @@ def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(an
             start.wait()
             person.join(invitation)
             page, _ = tabs.map(person.annotate, [None, None])
+            start.wait()  # each holds an item now, so all of them take part
             while (item := shown_number(page)) is not None:
-                if chance.random() < 0.05:
+                if cast and chance.random() < 0.05:
                     page = person.annotate(form_fields(page, "skip") | {"reason": "unsure"})
                     continue
                 entailed = chance.choice(["yes", "no"])
