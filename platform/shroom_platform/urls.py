@@ -67,6 +67,8 @@ _by_email: list[URLPattern] = [
         name="account_reset_password_from_key_done",
     ),
 ]
+if not settings.SENDS_EMAIL:
+    _by_email = []
 
 urlpatterns = [
     path("", competitions.home, name="home"),
@@ -82,7 +84,7 @@ urlpatterns = [
     path("accounts/", accounts.account, name="account"),
     path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
     path("accounts/reset/<str:secret>/", accounts.reset_link, name="reset_link"),
-    path("accounts/", include(_by_email if settings.SENDS_EMAIL else [])),
+    path("accounts/", include(_by_email)),
     path("accounts/signup/", allauth.signup, name="account_signup"),
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),

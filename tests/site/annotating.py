@@ -43,8 +43,8 @@ def project():
 
 
 class Organizer(Person):
-    def __init__(self, pools=None):
-        super().__init__("organizer", admin=True)
+    def __init__(self, pools=None, name="organizer"):
+        super().__init__(name, admin=True)
         if pools:
             load(pools, split="pool")
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 ADMIN = {"admin"}
 ORGANIZERS = ADMIN | {"organizer"}
 TEAM = {"owner", "teammate"}
-SIGNED_IN = ORGANIZERS | TEAM | {"rival", "outsider", "stranger"}
+SIGNED_IN = ORGANIZERS | TEAM | {"rival", "outsider", "stranger", "annotator"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 BOARD = set()
 """Whoever may see the phase's board."""
@@ -49,6 +49,14 @@ ROUTES = {
     "save_import": Route({"organizer"}, "import", "post"),
     **_each(Route(ADMIN), "create status django-admin"),
     "django-admin/login/": Route(set()),
+    # Annotation
+    "annotate": Route({"annotator"}),
+    "join_annotators": Route(SIGNED_IN),
+    **_each(Route(ORGANIZERS), "annotation select_items annotators annotation_votes"),
+    **_each(Route(ORGANIZERS), "annotation_quality release_dataset export_dataset"),
+    **_each(Route(ORGANIZERS), "annotation_items_file annotation_votes_file annotation_ids_file"),
+    "switch_selection": Route(ORGANIZERS, "selection", "post"),
+    "switch_voter": Route(ORGANIZERS, "voter", "post"),
     # The API
     **_each(
         Route(EVERYONE),

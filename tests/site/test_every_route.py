@@ -14,13 +14,15 @@ from shroom_platform.accounts.recovery import issue_reset_link
 from shroom_platform.baselines.publishing import upload_baseline
 from shroom_platform.datasets.planning import Choices
 from shroom_platform.datasets.staging import stage_import
-from shroom_platform.packing import NamedFile, pack
+from shroom_platform.packing import NamedFile, pack, pack_json
 from shroom_platform.submissions.models import Score
 from shroom_platform.submissions.uploading import Sending
 from tests.examples import datapoints, encoded, variant
+from tests.site.annotating import Organizer, project
 from tests.site.helpers import Person, configure, load, run_jobs, set_rules
 from tests.site.routes import BOARD, EVERYONE, ORGANIZERS, ROUTES, TEAM, Route
 
+POOL = [{"id": n, "src": f"Source {n}", "hyp": f"SECRET-POOL {n}", "task": "MT"} for n in range(3)]
 HIDDEN_LABELS = re.compile(
     r"\d of 11 votes|\b0\.(1818|3636|5454|7272|9090)\d{4}|Not Hallucination \(\d"
 )
@@ -66,6 +68,17 @@ def world(request, cast, competition, organizer):
     for number, score in enumerate(Score.objects.order_by("pk"), start=1):
         score.metrics = dict.fromkeys(score.metrics, float(f"0.{number}{number}73"))
         score.save()
+    chair = Organizer(name="chair", pools={"pool.model-aware.json": POOL}).select(size=2)
+    [annotator] = chair.invite("annotator")
+    chair.import_votes(
+        [
+            {"item": row["item"], "annotator": "SECRET-VOTER", "label": 1}
+            for row in chair.table("items")
+        ]
+    )
+    project().releases.create(
+        choices={}, places=[["test", "model-aware"]], origins={}, packed_files=pack_json({})
+    )
     file = NamedFile("val.model-aware.json", encoded(datapoints(None, [0, 1, 2, 4, 5])))
     owls = competition.teams.get(name="Owls")
     parts = {
@@ -87,18 +100,22 @@ def world(request, cast, competition, organizer):
         "member": owls.members.first().pk,
         "page": competition.pages.get().pk,
         "file": competition.attachments.create(name="kit", packed=pack(b"kit")).pk,
+        "selection": project().selections.get().pk,
+        "voter": project().voters.first().pk,
         "token": cast.owner.user.tokens.get().pk,
         "import": stage_import(organizer.user, file, Choices("task"))[1].pk,
         "run": competition.tracks.first()
         .runs.create(state="cancelled", detectors=["chrf"], choices={})
         .pk,
     }
-    people = vars(cast) | {"organizer": organizer, "stranger": stranger}
+    people = vars(cast) | {"organizer": organizer, "stranger": stranger, "annotator": annotator}
     return SimpleNamespace(results=request.param, people=people, parts=parts, keys=keys)
 
 
 def address(name, route: Route, world):
     values = world.parts | dict.fromkeys(("pk", "id"), world.keys.get(route.key))
+    if name == "join_annotators":
+        values["invitation"] = project().invitation
     return "/" + re.sub(r"<(?:\w+:)?(\w+)>", lambda part: str(values[part[1]]), ALL[name])
 
 
@@ -128,6 +145,8 @@ def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
         re.compile("SECRET-NOTE"): ORGANIZERS | TEAM,
         re.compile(r"0\.100001"): ORGANIZERS | TEAM,  # one of the team's predictions
         re.compile(r"0\.100003"): ORGANIZERS,  # and one of the baseline's
+        re.compile("SECRET-POOL"): ORGANIZERS | {"annotator"},
+        re.compile("SECRET-VOTER"): ORGANIZERS,
         re.compile("SECRET-FIELD|SECRET-INPUT"): set(),
     }
     seen = {secret: set() for secret in secrets}

@@ -15,7 +15,7 @@ class JsonFormatter(logging.Formatter):
     """What a call gives as `extra` becomes fields of the line."""
 
     def format(self, record: logging.LogRecord) -> str:
-        line = {
+        line: dict[str, object] = {
             "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "logger": record.name,

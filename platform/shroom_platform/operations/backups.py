@@ -117,7 +117,7 @@ def restore(path: Path) -> dict[str, int]:
                 _load(zipped, name, tables[name], table["columns"])
             connection.check_constraints()
             with connection.cursor() as cursor:
-                for statement in connection.ops.sequence_reset_sql(no_style(), tables.values()):
+                for statement in connection.ops.sequence_reset_sql(no_style(), [*tables.values()]):
                     cursor.execute(statement)
             call_command("migrate", verbosity=0, interactive=False)
     return {name: table["rows"] for name, table in manifest["tables"].items()}

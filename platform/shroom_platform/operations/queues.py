@@ -36,7 +36,9 @@ def queue_of(model: type[Job]) -> Queue:
     since = min((at for state, _, at in found if state != State.FAILED), default=None)
     return Queue(
         str(model._meta.verbose_name_plural),
-        *(counts.get(state, 0) for state in ("waiting", "running", "failed")),
+        waiting=counts.get("waiting", 0),
+        running=counts.get("running", 0),
+        failed=counts.get("failed", 0),
         oldest_seconds=(timezone.now() - since).total_seconds() if since else None,
     )
 
