@@ -45,6 +45,11 @@ class Dataset:
         return self.kind.output_field in self.items[0].inputs
 
     @cached_property
+    def gold(self) -> dict[str, Fields]:
+        """By item key, in the split's order. Empty for an unlabelled split."""
+        return {item.key: item.gold for item in self.items if item.gold is not None}
+
+    @cached_property
     def positions(self) -> dict[str, int]:
         return {item.key: position for position, item in enumerate(self.items)}
 

@@ -27,6 +27,15 @@ def score(
 ) -> Result:
     """Score a predictions file against a labelled file. Raises `Refused` with every fault."""
     choice = FieldChoice(label_field, probability_field)
+    dataset, predicted, warnings = read_scorable(predictions, gold, choice, limits)
+    result = evaluate(dataset.kind, dataset.gold, predicted, dataset.content_hash)
+    return replace(result, warnings=warnings + result.warnings)
+
+
+def read_scorable(
+    predictions: File, gold: File, choice: FieldChoice, limits: Limits | None = None
+) -> tuple[Dataset, Predictions, tuple[Problem, ...]]:
+    """A labelled split, checked predictions for it, and the warnings about them."""
     checked, findings = _read(Path(predictions), Path(gold), choice, limits, with_gold=True)
     if len(checked) > 1:
         text = (
@@ -34,12 +43,10 @@ def score(
         )
         raise refusal("which-split", text, file=Path(predictions).name)
     [(dataset, predicted)] = checked
-    labels = {item.key: item.gold for item in dataset.items if item.gold is not None}
-    if not labels:
+    if not dataset.has_gold:
         text = "It has no labels to score against. Without them, a file can only be validated."
         raise refusal("no-gold", text, file=Path(gold).name)
-    result = evaluate(dataset.kind, labels, predicted, dataset.content_hash)
-    return replace(result, warnings=findings.warnings + result.warnings)
+    return dataset, predicted, findings.warnings
 
 
 def validate(

@@ -1,6 +1,6 @@
 """From a file to predictions under item keys, and from those to a score."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -13,6 +13,7 @@ from shroom_scoring.matching import match_rows
 from shroom_scoring.names import official_name
 from shroom_scoring.problems import Findings, shorten
 from shroom_scoring.results import Result
+from shroom_scoring.uncertainty.resampling import Resampled, resample
 
 Predictions = dict[str, Any]
 """By item key. A value is JSON, in the shape that its kind gives it."""
@@ -67,9 +68,21 @@ def evaluate(
     kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
 ) -> Result:
     """Score on every item of `gold`. Predictions for other items are left out."""
+    return evaluate_with_resamples(kind, gold, predictions, content_hash)[0]
+
+
+def evaluate_with_resamples(
+    kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
+) -> tuple[Result, Resampled]:
+    """The resamples are what two scores of one split are compared by."""
     findings = Findings()
-    predicted: Sequence[Any] = [predictions[key] for key in gold]
-    metrics = kind.evaluate(list(gold.values()), predicted, findings)
+    predicted = [predictions[key] for key in gold]
+    resampled = resample(kind, list(gold.values()), predicted, content_hash, findings)
     parts = [f"{metric.name}:{metric.version}" for metric in kind.metrics]
-    signature = "|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"])
-    return Result(metrics=metrics, warnings=findings.warnings, signature=signature)
+    result = Result(
+        metrics=resampled.metrics,
+        intervals=resampled.intervals,
+        warnings=findings.warnings,
+        signature="|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"]),
+    )
+    return result, resampled

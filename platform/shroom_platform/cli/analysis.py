@@ -1,9 +1,177 @@
 """Commands that compare systems and write the report."""
 
+from pathlib import Path
+from typing import Annotated, Any
 
-def compare() -> None:
-    raise NotImplementedError
+from typer import Argument, BadParameter, Option
+
+from shroom_platform.analysis.display import format_difference, format_interval, format_p
+from shroom_platform.cli.offline import result_data
+from shroom_platform.cli.options import Competition
+from shroom_platform.cli.output import (
+    AsJson,
+    print_json,
+    print_problems,
+    print_table,
+    refusals_reported,
+)
+from shroom_platform.display import format_metric
+from shroom_scoring.analysis.comparing import Comparison, compare_files
+from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.problems import refusal, shorten
+from shroom_scoring.uncertainty.paired import is_real
+
+ITEMS_PRINTED = 10
+_EACH = 'Give it once for all the files, or once for each, with "" for the usual one.'
 
 
-def report() -> None:
-    raise NotImplementedError
+def compare(
+    predictions: Annotated[list[Path], Argument(help="Two or more predictions files.")],
+    gold: Annotated[Path, Option(metavar="FILE", help="A labelled split.")],
+    label_field: Annotated[
+        list[str] | None, Option(metavar="FIELD", help=f"The field of the labels. {_EACH}")
+    ] = None,
+    probability_field: Annotated[
+        list[str] | None, Option(metavar="FIELD", help=f"The field of the probabilities. {_EACH}")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Test whether systems really differ. Several pairs get Holm's correction."""
+    if len(predictions) < 2:
+        raise BadParameter("Name at least two files.", param_hint="PREDICTIONS")
+    labels = _for_each(predictions, label_field, "--label-field")
+    choices = map(
+        FieldChoice, labels, _for_each(predictions, probability_field, "--probability-field")
+    )
+    with refusals_reported(as_json):
+        comparison = compare_files(list(zip(predictions, choices, strict=True)), gold)
+    shown = _as_data(comparison, [str(path) for path in predictions])
+    if as_json:
+        print_json(shown)
+        return
+    print_problems("Warning", [each for system in shown["systems"] for each in system["warnings"]])
+    _print_systems(shown["systems"], [metric.name for metric in comparison.dataset.kind.metrics])
+    _print_pairs(comparison)
+    if comparison.disagreements is not None:
+        _print_items(shown["items"])
+
+
+def _for_each(files: list[Path], fields: list[str] | None, option: str) -> list[str]:
+    fields = fields or [""]
+    if len(fields) not in (1, len(files)):
+        raise BadParameter(f"There are {len(files)} files. {_EACH}", param_hint=option)
+    return fields * (len(files) // len(fields))
+
+
+def _as_data(comparison: Comparison, names: list[str]) -> dict[str, Any]:
+    systems = zip(names, comparison.results, strict=True)
+    data: dict[str, Any] = {
+        "systems": [{"file": name, **result_data(result)} for name, result in systems],
+        "pairs": [
+            {
+                "first": names[pair.first],
+                "second": names[pair.second],
+                "metric": metric,
+                "difference": pair.difference.value,
+                "interval": pair.difference.interval,
+                "test": pair.difference.test,
+                "p_value": pair.difference.p_value,
+                "p_holm": pair.corrected,
+            }
+            for metric, pairs in comparison.pairs.items()
+            for pair in pairs
+        ],
+    }
+    if comparison.disagreements is not None:
+        items, output = comparison.dataset.items, comparison.dataset.kind.output_field
+        data["items"] = [
+            {
+                "row": each.position + 1,
+                "id": items[each.position].inputs.get("id"),
+                "output": items[each.position].inputs.get(output, ""),
+                "errors": [each.first_errors, each.second_errors],
+            }
+            for each in comparison.disagreements
+        ]
+    return data
+
+
+def _print_systems(systems: list[dict[str, Any]], metrics: list[str]) -> None:
+    def cell(system: dict[str, Any], name: str) -> str:
+        value, interval = system["metrics"][name], system["intervals"][name]
+        return f"{format_metric(value)} {format_interval(interval)}"
+
+    rows = [[n, s["file"], *(cell(s, name) for name in metrics)] for n, s in enumerate(systems, 1)]
+    print_table(["System", "File", *metrics], rows)
+
+
+def _print_pairs(comparison: Comparison) -> None:
+    holm = ["Holm's p"] if len(comparison.results) > 2 else []
+    rows = [
+        [
+            metric.name,
+            f"{pair.first + 1} - {pair.second + 1}",
+            format_difference(pair.difference.value),
+            format_interval(pair.difference.interval),
+            format_p(pair.difference.p_value),
+            *(format_p(pair.corrected) for _ in holm),
+            "they differ" if is_real(pair.corrected) else "can't be told apart",
+        ]
+        for metric in comparison.dataset.kind.metrics
+        for pair in comparison.pairs[metric.name]
+    ]
+    print()
+    print_table(["Metric", "Pair", "Difference", "95% interval", "p", *holm, "At 5%"], rows)
+
+
+def _print_items(items: list[dict[str, Any]]) -> None:
+    first = sum(item["errors"][0] < item["errors"][1] for item in items)
+    second = sum(item["errors"][0] > item["errors"][1] for item in items)
+    if not items:
+        print("\nThey give every datapoint the same labels.")
+        return
+    print(f"\nDatapoints labelled differently: {len(items):,}.", end=" ")
+    print(f"System 1 is better on {first:,} of them, and system 2 on {second:,}.")
+    rows = [
+        [
+            f"row {item['row']}" if item["id"] is None else f"id {item['id']}",
+            *item["errors"],
+            shorten(" ".join(item["output"].split()), 60),
+        ]
+        for item in items[:ITEMS_PRINTED]
+    ]
+    print_table(["Datapoint", "Errors of 1", "Errors of 2", "Output"], rows)
+    if len(items) > ITEMS_PRINTED:
+        print("--json lists them all.")
+
+
+def report(
+    competition: Competition,
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="The zip to write. By default, SLUG-report.zip.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write the overview paper's tables and figures, with an HTML report, as one zip."""
+    from shroom_platform.state import open_database
+
+    with refusals_reported(as_json):
+        open_database()
+        from shroom_platform.analysis.report.archive import write_report
+        from shroom_platform.competitions.models import Competition as Stored
+
+        found = Stored.objects.filter(slug=competition).first()
+        if found is None:
+            slugs = ", ".join(Stored.objects.values_list("slug", flat=True)) or "none"
+            text = f'There is no competition "{shorten(competition)}". This site has: {slugs}.'
+            raise refusal("no-competition", text)
+        archive = write_report(found)
+        path = output or Path(archive.name)
+        try:
+            path.write_bytes(archive.content)
+        except OSError as error:
+            raise refusal("output", f"Can't write {path}: {error.strerror}.") from None
+    if as_json:
+        print_json({"output": str(path)})
+    else:
+        print(f"Wrote {path}. It shows hidden scores and hidden gold, so keep it private for now.")

@@ -1,7 +1,7 @@
 """Commands that need neither a server nor a database."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -23,17 +23,26 @@ def score(
     probability_field: ProbabilityField = "",
     as_json: AsJson = False,
 ) -> None:
-    """Score predictions against a labelled file."""
+    """Score predictions against a labelled file, with 95% intervals."""
     with refusals_reported(as_json):
         result = shroom_scoring.score(
             predictions, gold, label_field=label_field, probability_field=probability_field
         )
-    warnings = [warning.as_dict() for warning in result.warnings]
+    shown = result_data(result)
     if as_json:
-        print_json({"metrics": result.metrics, "warnings": warnings, "signature": result.signature})
+        print_json(shown)
     else:
-        print_problems("Warning", warnings)
-        print_metrics(result.metrics)
+        print_problems("Warning", shown["warnings"])
+        print_metrics(result.metrics, intervals=result.intervals)
+
+
+def result_data(result: shroom_scoring.Result) -> dict[str, Any]:
+    return {
+        "metrics": result.metrics,
+        "intervals": result.intervals,
+        "warnings": [warning.as_dict() for warning in result.warnings],
+        "signature": result.signature,
+    }
 
 
 def validate(

@@ -11,6 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
+from shroom_platform.analysis.display import format_interval
 from shroom_platform.display import format_metric
 from shroom_scoring import Refused
 from shroom_scoring.problems import printable
@@ -56,10 +57,16 @@ def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:
         print(f"{severity}: {printable(problem['message'])}", file=sys.stderr)
 
 
-def print_metrics(metrics: Mapping[str, float | None], indent: str = "") -> None:
+def print_metrics(
+    metrics: Mapping[str, float | None],
+    indent: str = "",
+    intervals: Mapping[str, Sequence[float] | None] | None = None,
+) -> None:
     width = max([10, *map(len, metrics)])
     for name, value in metrics.items():
-        print(f"{indent}{name:<{width}} {format_metric(value)}")
+        interval = format_interval((intervals or {}).get(name))
+        note = f"  95% interval {interval}" if interval else ""
+        print(f"{indent}{name:<{width}} {format_metric(value)}{note}")
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:

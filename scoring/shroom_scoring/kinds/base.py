@@ -8,7 +8,9 @@ from typing import Any
 from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
 from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.judging import Aspect, Judged, Mask, PilotCase
 from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.problems import Findings
 
 
@@ -60,6 +62,10 @@ class Kind(ABC):
     """The part of the gold that holds the annotators' own judgements."""
     is_calibrated: bool = False
     """Whether baselines are fitted on a labelled split."""
+    unit: str
+    """What gets a label, in the plural: outputs, words or characters."""
+    has_pilot_study: bool = False
+    """Whether `pilot_case` is there."""
 
     @property
     def ranking(self) -> tuple[Metric, ...]:
@@ -111,6 +117,31 @@ class Kind(ABC):
         self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
     ) -> dict[str, float | None]:
         """Every metric. An undefined one is None, with a warning that explains it."""
+
+    @abstractmethod
+    def resample(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
+    ) -> dict[str, Values]:
+        """Every metric of `evaluate`, in each resample of the items."""
+
+    @abstractmethod
+    def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
+        """Gold beside prediction, unit by unit. Curves and lists of errors are made from this."""
+
+    def hits(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Mask]:
+        """For each metric that is a share of items got right, which ones. It gets an exact test."""
+        return {}
+
+    def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
+        """The slices that a datapoint is in, by the title of their group. Length comes free."""
+        return {}
+
+    def aspects(self, gold: Sequence[Fields]) -> list[Aspect]:
+        """The slices that aren't sets of datapoints, for which `evaluate` has further metrics."""
+        return []
+
+    def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
+        raise NotImplementedError
 
     @abstractmethod
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:

@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics.counts import Counts, Values
 
 ACCURACY = Metric(
     "accuracy", "Accuracy", "The share of labels that equal the majority vote.", version="1"
@@ -13,3 +14,8 @@ ACCURACY = Metric(
 def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
     hits = np.equal(gold, predicted)
     return int(hits.sum()) / int(hits.size)
+
+
+def resampled_accuracy(gold: ArrayLike, predicted: ArrayLike, counts: Counts) -> Values:
+    hits: Values = counts[np.equal(gold, predicted)].sum(axis=0, dtype=np.int32) / len(counts)
+    return hits

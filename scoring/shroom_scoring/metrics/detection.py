@@ -4,6 +4,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics.counts import (
+    Counts,
+    Indices,
+    Values,
+    column_blocks,
+    ratio,
+    running_totals,
+    steps,
+)
 
 PR_AUC = Metric(
     "pr_auc",
@@ -46,3 +55,46 @@ def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | N
         values[ROC_AUC_STRICT.name] = float(ordered / (positives * negatives))
         values[ROC_AUC.name] = float((ordered + tied / 2) / (positives * negatives))
     return values
+
+
+def resampled_detection(
+    gold: ArrayLike, scores: ArrayLike, items: Indices, counts: Counts
+) -> dict[str, Values]:
+    """Whole items are resampled. `items` says which one each word is of.
+
+    Only the thresholds at which a hallucinated word is found can change a metric.
+    """
+    labels, descending = np.asarray(gold, dtype=bool), -np.asarray(scores, dtype=float)
+    if not labels.any():
+        return {metric.name: np.full(counts.shape[1], np.nan) for metric in METRICS}
+    order = np.argsort(descending, kind="stable")
+    marked, clean = order[labels[order]], order[~labels[order]]
+    levels = np.unique(descending[marked])
+    marked_ends = np.searchsorted(descending[marked], levels, "right")
+    sides = [np.searchsorted(descending[clean], levels, side) for side in ("left", "right")]
+    clean_ends = np.r_[np.column_stack(sides).ravel(), len(clean)]
+    blocks = []
+    for block in column_blocks(counts, len(labels)):
+        found = running_totals(block.take(items[marked], axis=0), marked_ends).astype(float)
+        alarms = running_totals(block.take(items[clean], axis=0), clean_ends).astype(float)
+        blocks.append(_from_totals(found, alarms[:-1:2], alarms[1::2], alarms[-1]))
+    return {m.name: np.concatenate([block[m.name] for block in blocks]) for m in METRICS}
+
+
+def _from_totals(
+    found: Values, clean_above: Values, alarms: Values, negatives: Values
+) -> dict[str, Values]:
+    """A row for each threshold. `alarms` also counts the clean words that are just at it."""
+    hits, positives = steps(found), found[-1]
+    precision = found / np.maximum(found + alarms, 1)
+    envelope = np.maximum.accumulate(precision[::-1])[::-1]
+    best_f1 = (2 * found / np.maximum(found + alarms + positives, 1)).max(axis=0)
+    ordered = (hits * (negatives - alarms)).sum(axis=0)
+    tied = (hits * (alarms - clean_above)).sum(axis=0)
+    return {
+        PR_AUC.name: ratio((hits * envelope).sum(axis=0), positives),
+        BEST_F1.name: np.where(positives > 0, best_f1, np.nan),
+        ROC_AUC_STRICT.name: ratio(ordered, positives * negatives),
+        AVERAGE_PRECISION.name: ratio((hits * precision).sum(axis=0), positives),
+        ROC_AUC.name: ratio(ordered + tied / 2, positives * negatives),
+    }

@@ -1,11 +1,21 @@
 """Spearman's rank correlation."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics.counts import (
+    Counts,
+    Values,
+    column_blocks,
+    ratio,
+    running_totals,
+    steps,
+    tie_groups,
+)
 
 SPEARMAN = Metric(
     "spearman",
@@ -35,3 +45,35 @@ def _centred_ranks(values: ArrayLike) -> NDArray[np.int64]:
     _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
     ranks: NDArray[np.int64] = (2 * np.cumsum(sizes) - sizes - group.size)[group]
     return ranks if group.size <= _FITS_INT64 else ranks.astype(object)
+
+
+def resampled_spearman(first: ArrayLike, second: ArrayLike, counts: Counts) -> Values:
+    """For up to 32,767 items. It is fastest when `first` has few distinct values.
+
+    A value's rank in a resample follows from how many drawn items are at or below it.
+    """
+    size = len(counts)
+    x_order, _, x_ends = tie_groups(first)
+    y_order, y_group, y_ends = tie_groups(second)
+    y_group = y_group[x_order]
+    values = []
+    for block in column_blocks(counts, size):
+        by_x = block.take(x_order, axis=0)
+        x, x_spread = _ranks_of_groups(running_totals(by_x, x_ends, np.int16), size)
+        y_totals = running_totals(block.take(y_order, axis=0), y_ends, np.int16)
+        y, y_spread = _ranks_of_groups(y_totals, size)
+        weighted = np.multiply(y.take(y_group, axis=0), by_x, dtype=np.int32)
+        y_sums = steps(running_totals(weighted, x_ends))
+        covariance = np.einsum("gr,gr->r", x, y_sums, dtype=np.int64)
+        values.append(ratio(covariance, np.sqrt(x_spread * y_spread)))
+    return np.concatenate(values)
+
+
+def _ranks_of_groups(totals: NDArray[np.int16], size: int) -> tuple[NDArray[Any], Values]:
+    """Centred ranks as above, and the sum of their squares over the drawn items."""
+    ties = steps(totals)
+    ranks = (totals - size) + (totals - ties)
+    fits = int(ties.max()) ** 2 * size < 2**24  # so that single precision is exact
+    sizes = ties.astype(np.float32 if fits else np.float64)
+    cubes = np.einsum("gr,gr,gr->r", sizes, sizes, sizes).astype(np.float64)
+    return ranks, (size**3 - cubes) / 3

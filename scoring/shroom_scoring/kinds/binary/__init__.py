@@ -3,18 +3,22 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import numpy as np
+
 from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
-from shroom_scoring.kinds.binary import schema
+from shroom_scoring.kinds.binary import schema, slicing
 from shroom_scoring.kinds.binary.calibration import calibrate
 from shroom_scoring.kinds.binary.gold import read_gold
 from shroom_scoring.kinds.binary.inputs import read_inputs
 from shroom_scoring.kinds.binary.predictions import read_predictions
 from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, PROPOSAL_NAMES, SHARE, TEXTS
-from shroom_scoring.metrics.accuracy import ACCURACY, accuracy
-from shroom_scoring.metrics.spearman import SPEARMAN, spearman
+from shroom_scoring.kinds.judging import Judged, Mask, PilotCase
+from shroom_scoring.metrics.accuracy import ACCURACY, accuracy, resampled_accuracy
+from shroom_scoring.metrics.counts import Counts, Values
+from shroom_scoring.metrics.spearman import SPEARMAN, resampled_spearman, spearman
 from shroom_scoring.names import official_name
 from shroom_scoring.problems import Findings
 
@@ -40,6 +44,8 @@ class Binary(Kind):
     checkpoint_field = "model"
     votes_field = "labels"
     is_calibrated = True
+    unit = "outputs"
+    has_pilot_study = True
 
     def is_model_aware(self, track: str) -> bool:
         return track == "model-aware"
@@ -75,6 +81,33 @@ class Binary(Kind):
             ACCURACY.name: accuracy([item["label"] == HALLUCINATION for item in gold], labels),
             SPEARMAN.name: correlation,
         }
+
+    def resample(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
+    ) -> dict[str, Values]:
+        judged = self.judge(gold, predictions)
+        return {
+            ACCURACY.name: resampled_accuracy(judged.labels, judged.flags, counts),
+            SPEARMAN.name: resampled_spearman(judged.shares, judged.probabilities, counts),
+        }
+
+    def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
+        return Judged(
+            sizes=np.ones(len(gold), dtype=np.intp),
+            labels=np.array([item["label"] == HALLUCINATION for item in gold]),
+            shares=np.array([item[SHARE] for item in gold], dtype=float),
+            flags=np.array([each[0] for each in predictions], dtype=bool),
+            probabilities=np.array([each[1] for each in predictions], dtype=float),
+        )
+
+    def hits(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Mask]:
+        return {ACCURACY.name: ~self.judge(gold, predictions).wrong}
+
+    def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
+        return slicing.slices(inputs, gold)
+
+    def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
+        return slicing.pilot_case(inputs, gold)
 
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
         row = inputs | {field: gold[field] for field in _GOLD_FIELDS if gold and field in gold}

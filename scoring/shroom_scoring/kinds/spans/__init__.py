@@ -4,16 +4,20 @@ from collections.abc import Iterator, Sequence
 from statistics import fmean
 from typing import Any
 
+import numpy as np
+
 from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.datasets import Datapoint, Dataset, Fields
 from shroom_scoring.files.cells import is_blank
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
+from shroom_scoring.kinds.judging import AGREEMENT, Judged, agreement_band
 from shroom_scoring.kinds.spans import labels, reading
 from shroom_scoring.kinds.spans.labels import HARD, SOFT
 from shroom_scoring.kinds.spans.reading import BY_PRODUCTS, OUTPUT
 from shroom_scoring.kinds.spans.showing import shaded
 from shroom_scoring.metrics.characters import COR, IOU, cor, iou
+from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
 from shroom_scoring.names import usual_split
 from shroom_scoring.problems import Findings, listing, quote
 from shroom_scoring.rows import rows_of
@@ -31,6 +35,7 @@ class Spans(Kind):
     output_field = OUTPUT
     checkpoint_field = "model_id"
     votes_field = "annotations"
+    unit = "characters"
 
     def size(self, inputs: Fields) -> int:
         return len(inputs[OUTPUT])
@@ -82,12 +87,37 @@ class Spans(Kind):
     def evaluate(
         self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
     ) -> dict[str, float | None]:
+        return {name: fmean(values) for name, values in self._by_item(gold, predictions).items()}
+
+    def resample(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
+    ) -> dict[str, Values]:
+        by_item = self._by_item(gold, predictions)
+        return {name: resampled_mean(values, counts) for name, values in by_item.items()}
+
+    def _by_item(
+        self, gold: Sequence[Fields], predictions: Sequence[Any]
+    ) -> dict[str, list[float]]:
         overlaps, correlations = [], []
         for pair in zip(gold, predictions, strict=True):
             length = pair[0]["length"]
             overlaps.append(iou(*(labels.marked(side, length) for side in pair)))
             correlations.append(cor(*(labels.probabilities(side, length) for side in pair)))
-        return {IOU.name: fmean(overlaps), COR.name: fmean(correlations)}
+        return {IOU.name: overlaps, COR.name: correlations}
+
+    def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
+        sizes = [item["length"] for item in gold]
+        return Judged(
+            sizes=np.array(sizes),
+            labels=np.concatenate(list(map(labels.marked, gold, sizes))),
+            shares=np.concatenate(list(map(labels.probabilities, gold, sizes))),
+            flags=np.concatenate(list(map(labels.marked, predictions, sizes))),
+            probabilities=np.concatenate(list(map(labels.probabilities, predictions, sizes))),
+        )
+
+    def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
+        shares = labels.probabilities(gold, gold["length"])
+        return {"Checkpoint": inputs.get("model_id", ""), AGREEMENT: agreement_band(shares)}
 
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
         if not gold:

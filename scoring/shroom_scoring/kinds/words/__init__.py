@@ -12,9 +12,11 @@ from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.cells import is_blank
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import FieldChoice, Kind, Place
-from shroom_scoring.kinds.words import layout, reading, showing
+from shroom_scoring.kinds.judging import AGREEMENT, Aspect, Judged, agreement_band
+from shroom_scoring.kinds.words import layout, pooling, reading, showing
 from shroom_scoring.kinds.words.reading import TYPES
-from shroom_scoring.metrics.detection import METRICS, detection_metrics
+from shroom_scoring.metrics.counts import Counts, Values
+from shroom_scoring.metrics.detection import METRICS, detection_metrics, resampled_detection
 from shroom_scoring.problems import Findings, listing, quote
 from shroom_scoring.rows import rows_of
 
@@ -38,6 +40,7 @@ class Words(Kind):
     output_field = "candidate"
     checkpoint_field = "model"
     votes_field = "votes"
+    unit = "words"
 
     def knows(self, field: str) -> bool:
         return super().knows(field) or bool(reading.VOTES.fullmatch(field))
@@ -84,22 +87,49 @@ class Words(Kind):
     def evaluate(
         self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
     ) -> dict[str, float | None]:
-        scores = np.array([number for each in predictions for number in each["word_probs"]])
-        intrinsic, extrinsic = (
-            np.array([label for item in gold for label in item[name]], dtype=bool) for name in TYPES
-        )
-        metrics = detection_metrics(intrinsic | extrinsic, scores)
-        if None in metrics.values():
+        scores = pooling.scores(predictions)
+        metrics = {
+            prefix + name: value
+            for prefix, labels, kept in pooling.label_sets(gold)
+            for name, value in detection_metrics(labels[kept], scores[kept]).items()
+        }
+        if any(metrics[metric.name] is None for metric in METRICS):
             text = "Some metrics are undefined, as the gold marks no word, or every word."
             findings.warn("undefined", text)
-        for name, own, other in zip(
-            TYPES, (intrinsic, extrinsic), (extrinsic, intrinsic), strict=True
-        ):
-            kept = own | ~other
-            metrics |= {
-                f"{name}_{k}": v for k, v in detection_metrics(own[kept], scores[kept]).items()
-            }
         return metrics
+
+    def resample(
+        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
+    ) -> dict[str, Values]:
+        scores = pooling.scores(predictions)
+        items = np.repeat(np.arange(len(gold)), pooling.sizes(gold))
+        return {
+            prefix + name: values
+            for prefix, labels, kept in pooling.label_sets(gold)
+            for name, values in resampled_detection(
+                labels[kept], scores[kept], items[kept], counts
+            ).items()
+        }
+
+    def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
+        scores = pooling.scores(predictions)
+        return Judged(
+            sizes=pooling.sizes(gold),
+            labels=np.concatenate([pooling.either_type(item) for item in gold]),
+            shares=np.concatenate([pooling.shares(item) for item in gold]),
+            flags=scores > 0.5,
+            probabilities=scores,
+        )
+
+    def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
+        agreement = agreement_band(pooling.shares(gold)) if gold.get("votes") else ""
+        return {"Checkpoint": inputs.get("model", ""), AGREEMENT: agreement}
+
+    def aspects(self, gold: Sequence[Fields]) -> list[Aspect]:
+        return [
+            Aspect("Type", name.title(), f"{name}_", sum(any(item[name]) for item in gold))
+            for name in TYPES
+        ]
 
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
         """As released: flat lists for one labelled sentence, and otherwise a list for each."""

@@ -1,0 +1,21 @@
+"""How uncertainty is written for people, on pages, in the report and in the terminal."""
+
+from collections.abc import Sequence
+
+from shroom_platform.display import format_metric
+
+
+def format_interval(interval: Sequence[float] | None) -> str:
+    return f"[{format_metric(interval[0])}, {format_metric(interval[1])}]" if interval else ""
+
+
+def format_difference(value: float | None) -> str:
+    return ("+" if value and value > 0 else "") + format_metric(value)
+
+
+def format_p(p_value: float | None) -> str:
+    return "<0.0001" if p_value is not None and p_value < 0.0001 else format_metric(p_value)
+
+
+def format_ranks(span: Sequence[int] | None) -> str:
+    return "–".join(map(str, dict.fromkeys(span or ())))

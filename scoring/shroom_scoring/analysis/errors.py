@@ -1,0 +1,66 @@
+"""The datapoints that are worth reading. Each function gives positions, the most telling first."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from shroom_scoring.kinds.judging import Judged, Mask, Numbers
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """A datapoint that two systems label differently, and how many units each gets wrong."""
+
+    position: int
+    first_errors: int
+    second_errors: int
+
+    @property
+    def better(self) -> int | None:
+        """0 for the first system, 1 for the second, and None if neither is."""
+        if self.first_errors == self.second_errors:
+            return None
+        return int(self.second_errors < self.first_errors)
+
+
+def confident_errors(judged: Judged) -> list[int]:
+    """By how far a wrong label's probability is from the gold, then from the annotators' votes."""
+    probabilities = judged.probabilities.clip(0, 1)
+    confidence = np.zeros(len(judged.sizes))
+    np.maximum.at(confidence, judged.items, judged.wrong * abs(probabilities - judged.labels))
+    distance = judged.sum_by_item(judged.wrong * abs(probabilities - judged.shares))
+    return _ordered(judged.sum_by_item(judged.wrong) > 0, confidence, distance)
+
+
+def differing(first: Judged, second: Judged) -> list[Disagreement]:
+    """By the gap between their errors, then between their probabilities."""
+    ours, theirs = first.sum_by_item(first.wrong), second.sum_by_item(second.wrong)
+    gap = first.sum_by_item(abs(first.probabilities.clip(0, 1) - second.probabilities.clip(0, 1)))
+    positions = _ordered(first.sum_by_item(first.flags ^ second.flags) > 0, abs(ours - theirs), gap)
+    return [Disagreement(place, int(ours[place]), int(theirs[place])) for place in positions]
+
+
+def hardest(systems: Sequence[Judged]) -> dict[int, float]:
+    """With the share of all the systems' labels on it that are wrong."""
+    first = systems[0]
+    errors = first.sum_by_item(np.sum([each.wrong for each in systems], axis=0))
+    shares = errors / np.maximum(first.sizes * len(systems), 1)
+    return {place: float(shares[place]) for place in _ordered(shares > 0, shares, _gap(systems))}
+
+
+def contradicted(systems: Sequence[Judged]) -> dict[int, int]:
+    """Where every system opposes the gold, with the number of such units. The gold may be wrong."""
+    units = systems[0].sum_by_item(np.all([each.wrong for each in systems], axis=0))
+    return {place: int(units[place]) for place in _ordered(units > 0, units, _gap(systems))}
+
+
+def _gap(systems: Sequence[Judged]) -> Numbers:
+    """How far the systems' mean probability is from the gold."""
+    mean = np.mean([each.probabilities.clip(0, 1) for each in systems], axis=0)
+    return systems[0].sum_by_item(abs(mean - systems[0].labels))
+
+
+def _ordered(kept: Mask, first: Numbers, then: Numbers) -> list[int]:
+    order = np.lexsort((-then, -first))
+    return [int(place) for place in order[kept[order]]]

@@ -1,0 +1,17 @@
+"""The datapoints that two tracks share. Their ids differ, so they are matched by text."""
+
+from collections import defaultdict, deque
+
+from shroom_scoring.datasets import Datapoint, Dataset
+
+
+def shared_keys(first: Dataset, second: Dataset) -> list[tuple[str, str]]:
+    """Each pair's key in either split. A repeated text is matched in order, once for each copy."""
+
+    def texts(item: Datapoint) -> tuple[str, ...]:
+        return tuple(" ".join(item.inputs.get(f, "").split()) for f in first.kind.text_fields)
+
+    waiting: dict[tuple[str, ...], deque[str]] = defaultdict(deque)
+    for item in second.items:
+        waiting[texts(item)].append(item.key)
+    return [(item.key, keys.popleft()) for item in first.items if (keys := waiting[texts(item)])]

@@ -1,0 +1,99 @@
+"""A system's scores on parts of a split."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
+
+FEWEST = 10
+"""A slice with fewer datapoints gets no number."""
+MOST_PER_GROUP = 20
+ALL, LENGTH, OTHERS = "All", "Length", "All others"
+
+
+@dataclass(frozen=True)
+class Slice:
+    group: str
+    name: str
+    size: int
+    metrics: Metrics
+    """None where the slice is too small, or too uniform for the metric."""
+    intervals: dict[str, Interval | None]
+
+    @property
+    def is_too_small(self) -> bool:
+        return self.size < FEWEST
+
+
+def score_slices(
+    kind: Kind,
+    inputs: Sequence[Fields],
+    gold: Sequence[Fields],
+    predictions: Sequence[Any],
+    seed: str,
+) -> list[Slice]:
+    """The whole split, and then each slice. Only what is in `inputs` is sliced by."""
+
+    def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
+        names = [metric.name for metric in kind.metrics]
+        if of is None or size < FEWEST:
+            return Slice(group, name, size, dict.fromkeys(names), dict.fromkeys(names))
+        metrics = {each: of.metrics[prefix + each] for each in names}
+        return Slice(group, name, size, metrics, {n: of.intervals[prefix + n] for n in names})
+
+    def scored(places: list[int]) -> Resampled | None:
+        if len(places) == len(gold):
+            return whole
+        if len(places) < FEWEST:
+            return None
+        return resample(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
+
+    whole = resample(kind, gold, predictions, seed)
+    return [
+        as_slice(ALL, ALL, len(gold), whole),
+        *(as_slice(a.group, a.name, a.size, whole, a.prefix) for a in kind.aspects(gold)),
+        *(
+            as_slice(group, name, len(places), scored(places))
+            for group, members in slice_members(kind, inputs, gold).items()
+            for name, places in members.items()
+        ),
+    ]
+
+
+def slice_members(
+    kind: Kind, inputs: Sequence[Fields], gold: Sequence[Fields]
+) -> dict[str, dict[str, list[int]]]:
+    """The positions in each slice of each group. A group that no datapoint has is left out."""
+    groups: dict[str, dict[str, list[int]]] = {}
+    for place, item in enumerate(zip(inputs, gold, strict=True)):
+        for group, name in kind.slices(*item).items():
+            members = groups.setdefault(group, {})
+            if name:
+                members.setdefault(name, []).append(place)
+    named = {group: _the_largest(members) for group, members in groups.items() if members}
+    return named | {LENGTH: _by_length([len(each[kind.output_field]) for each in inputs])}
+
+
+def _the_largest(members: dict[str, list[int]]) -> dict[str, list[int]]:
+    names = sorted(members, key=lambda name: -len(members[name]))
+    kept = {name: members[name] for name in sorted(names[:MOST_PER_GROUP])}
+    rest = sorted(place for name in names[MOST_PER_GROUP:] for place in members[name])
+    return kept | {OTHERS: rest} if rest else kept
+
+
+def _by_length(lengths: list[int]) -> dict[str, list[int]]:
+    """Quarters by the output's characters, as some languages put no spaces between words."""
+    sizes = np.array(lengths)
+    quarters = np.searchsorted(np.quantile(sizes, [0.25, 0.5, 0.75], method="lower"), sizes)
+    members = {}
+    for quarter in np.unique(quarters):
+        places = np.flatnonzero(quarters == quarter)
+        low, high = sizes[places].min(), sizes[places].max()
+        span = f"{low:,}" if low == high else f"{low:,} to {high:,}"
+        members[f"{span} characters"] = places.tolist()
+    return members

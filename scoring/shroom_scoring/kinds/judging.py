@@ -1,0 +1,70 @@
+"""What a kind of task hands to analysis, which then needs to know nothing of its shape."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.metrics.counts import Indices
+
+Mask = NDArray[np.bool_]
+Numbers = NDArray[np.float64]
+
+AGREEMENT = "Annotator agreement"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Judged:
+    """The units of all datapoints in a row: outputs, words or characters."""
+
+    sizes: Indices
+    """How many units each datapoint has. The other arrays have one entry for each unit."""
+    labels: Mask
+    shares: Numbers
+    """Of the annotators who saw a hallucination."""
+    flags: Mask
+    """The system's labels."""
+    probabilities: Numbers
+
+    @cached_property
+    def wrong(self) -> Mask:
+        return self.flags ^ self.labels
+
+    @cached_property
+    def items(self) -> Indices:
+        """The position of each unit's datapoint."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    def sum_by_item(self, values: Mask | Numbers) -> Numbers:
+        return np.bincount(self.items, values, len(self.sizes)).astype(float)
+
+
+@dataclass(frozen=True)
+class Aspect:
+    group: str
+    name: str
+    prefix: str
+    """Before a metric's name, it names that metric for this aspect."""
+    size: int
+    """How many datapoints show it."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class PilotCase:
+    """A datapoint as the pilot study reads it. None is not annotated."""
+
+    task: str
+    label: bool
+    against_source: bool | None
+    against_target: bool | None
+    is_fluent: bool | None
+
+
+def agreement_band(shares: Numbers) -> str:
+    """The slice of a text, by the majority's mean size on the units that anybody marked."""
+    marked = shares[shares > 0]
+    majority = np.maximum(marked, 1 - marked).mean() if len(marked) else 1
+    if majority >= 0.9:
+        return "90% or more agree"
+    return "75% to 90% agree" if majority >= 0.75 else "50% to 75% agree"

@@ -1,0 +1,41 @@
+"""The words of all datapoints in a row."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.judging import Mask, Numbers
+from shroom_scoring.kinds.words.reading import TYPES
+from shroom_scoring.metrics.counts import Indices
+
+
+def scores(predictions: Sequence[Fields]) -> Numbers:
+    return np.array([number for each in predictions for number in each["word_probs"]], dtype=float)
+
+
+def sizes(gold: Sequence[Fields]) -> Indices:
+    return np.array([len(item[TYPES[0]]) for item in gold])
+
+
+def label_sets(gold: Sequence[Fields]) -> Iterator[tuple[str, Mask, Mask]]:
+    """The metrics' prefix, the labels and the words that count: for both types, then for each."""
+    intrinsic, extrinsic = (
+        np.array([label for item in gold for label in item[name]], dtype=bool) for name in TYPES
+    )
+    yield "", intrinsic | extrinsic, np.ones_like(intrinsic)
+    for name, own, other in zip(TYPES, (intrinsic, extrinsic), (extrinsic, intrinsic), strict=True):
+        yield f"{name}_", own, own | ~other
+
+
+def either_type(labels: Fields) -> Mask:
+    """For one datapoint's gold, or one annotator's labels of it."""
+    marked: Mask = np.array([labels[name] for name in TYPES if name in labels], bool).any(axis=0)
+    return marked
+
+
+def shares(gold: Fields) -> Numbers:
+    """Of the annotators who marked each word. Without their votes, the gold's own 0 or 1."""
+    annotators = gold.get("votes", {}).values() or [gold]
+    means: Numbers = np.mean([either_type(labels) for labels in annotators], axis=0)
+    return means

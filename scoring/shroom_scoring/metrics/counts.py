@@ -1,0 +1,64 @@
+"""Resamples as a matrix of counts, so that a metric sorts once and then only adds rows."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Counts = NDArray[np.uint8]
+"""How often each item (a row) was drawn in each resample (a column)."""
+Values = NDArray[np.float64]
+"""A metric in each resample. NaN where it is undefined."""
+Indices = NDArray[np.intp]
+
+_CELLS_AT_ONCE = 400_000  # what is made from them stays in the processor's cache
+_FEW_GROUPS = 64
+
+
+def column_blocks(counts: Counts, rows: int) -> Iterator[Counts]:
+    """A few resamples at a time, for work that makes `rows` numbers of each."""
+    width = max(_CELLS_AT_ONCE // max(rows, 1), 32)
+    for start in range(0, counts.shape[1], width):
+        yield np.ascontiguousarray(counts[:, start : start + width])
+
+
+def tie_groups(values: ArrayLike) -> tuple[Indices, Indices, Indices]:
+    """The ascending order, each value's group of equals, and where the groups end in that order."""
+    _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
+    return np.argsort(group, kind="stable"), group, np.cumsum(sizes)
+
+
+def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) -> NDArray[Any]:
+    """For each end, the sum of the rows before it. `np.cumsum` is many times slower down rows."""
+    if len(ends) <= _FEW_GROUPS:
+        parts = [rows[a:b].sum(axis=0, dtype=dtype) for a, b in pairwise([0, *ends])]
+        return np.cumsum(parts, axis=0, dtype=dtype)
+    side = isqrt(len(rows)) + 1
+    totals: NDArray[Any] = np.zeros((side * side, rows.shape[1]), dtype=dtype)
+    totals[1 : len(rows) + 1] = rows
+    square = totals.reshape(side, side, -1)
+    for step in range(1, side):
+        square[:, step] += square[:, step - 1]
+    square[1:] += np.cumsum(square[:-1, -1], axis=0, dtype=dtype)[:, None]
+    return totals.take(ends, axis=0)
+
+
+def steps(totals: NDArray[Any]) -> NDArray[Any]:
+    """What each row of running totals added."""
+    added = totals.copy()
+    added[1:] -= totals[:-1]
+    return added
+
+
+def resampled_mean(values: ArrayLike, counts: Counts) -> Values:
+    sums: Values = np.einsum("i,ir->r", np.asarray(values, dtype=float), counts)
+    return sums / len(counts)
+
+
+def ratio(above: NDArray[Any], below: NDArray[Any]) -> Values:
+    """NaN where `below` is zero."""
+    quotients: Values = np.divide(above, below, out=np.full(above.shape, np.nan), where=below != 0)
+    return quotients

@@ -1,0 +1,1 @@
+"""Intervals, paired tests and ranges of ranks, all from one set of resamples."""

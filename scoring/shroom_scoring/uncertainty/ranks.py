@@ -1,0 +1,62 @@
+"""The ranks that teams could hold, had other datapoints been drawn."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.uncertainty.paired import is_real, p_value
+from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
+
+
+@dataclass(frozen=True)
+class Standing:
+    rank_range: tuple[int, int]
+    is_level: bool
+    """Whether it can't be told apart from the leader by the first metric. The leader is level."""
+
+
+def standings(
+    teams: Sequence[Resampled], ranks: Sequence[int], order: Sequence[str]
+) -> list[Standing]:
+    """For teams with these ranks, the leader first, on a board ranked by the metrics in `order`.
+
+    A range is the middle 95% of a team's ranks in the resamples. It is widened to hold the team's
+    own rank, and to first place if the team is level with the leader.
+    """
+    if not teams:
+        return []
+    drawn = np.sort(resampled_ranks(teams, order), axis=1)
+    tail = int(drawn.shape[1] * ALPHA / 2)
+    found = []
+    for team, rank, best, worst in zip(
+        teams, ranks, drawn[:, tail], drawn[:, -1 - tail], strict=True
+    ):
+        is_level = rank == 1 or (
+            team.metrics[order[0]] is not None and not is_real(p_value(teams[0], team, order[0]))
+        )
+        span = 1 if is_level else min(int(best), rank), max(int(worst), rank)
+        found.append(Standing(span, is_level))
+    return found
+
+
+def resampled_ranks(teams: Sequence[Resampled], order: Sequence[str]) -> NDArray[np.int32]:
+    """A row for each team. The first two metrics decide, and full ties share a rank."""
+    keys = np.zeros((len(teams[0].values[order[0]]), len(teams)), dtype=np.int64)
+    for name in order[:2]:
+        keys <<= 32
+        keys -= _as_integers(np.array([team.values[name] for team in teams], dtype=np.float32).T)
+    best_first = np.argsort(keys, axis=1)
+    keys = np.take_along_axis(keys, best_first, axis=1)
+    places = np.tile(np.arange(1, len(teams) + 1, dtype=np.int32), (len(keys), 1))
+    places[:, 1:][keys[:, 1:] == keys[:, :-1]] = 0
+    ranks = np.empty_like(places)
+    np.put_along_axis(ranks, best_first, np.maximum.accumulate(places, axis=1), axis=1)
+    return np.ascontiguousarray(ranks.T)
+
+
+def _as_integers(values: NDArray[np.float32]) -> NDArray[np.int32]:
+    """In the same order, with NaN lowest. Two of them make one key, which sorts far faster."""
+    bits = np.where(np.isnan(values), -np.inf, values).view(np.int32)
+    return np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)
