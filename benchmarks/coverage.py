@@ -12,7 +12,7 @@ from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.paired import is_real, p_value
 from shroom_scoring.uncertainty.resampling import resample
 
-TRIALS, POPULATION = 2_000, 200_000
+TRIALS, POPULATION = 5_000, 200_000
 ITEMS = {"binary": 1_500, "words": 250, "spans": 150}
 
 

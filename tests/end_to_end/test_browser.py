@@ -66,12 +66,14 @@ def test_a_participant_goes_from_sign_up_to_the_board(site, page):
     press(page, "Upload")
     page.get_by_label("Probability field").select_option("mine")
     press(page, "Upload with these fields")
-    expect(page.locator(".figures dd")).to_have_text(["0.8333", "0.8857"])
+    expect(page.locator(".figures dd")).to_contain_text(["0.8333 [0.5", "0.8857 ["])
     expect(page.locator("#submission")).to_contain_text("above 0.5 means a hallucination")
     assert page.evaluate("window.neverReloaded")
 
     follow(page, "Leaderboards")
-    expect(page.locator("tbody tr")).to_have_text([re.compile(r"1\s+Owls you\s+0\.8333\s*0\.8857")])
+    expect(page.locator("tbody tr")).to_have_text(
+        [re.compile(r"1\s+Owls you\s+0\.8333 \[.*\]\s*0\.8857 \[")]
+    )
 
     follow(page, "API")
     expect(page.get_by_text("Upload predictions")).to_be_visible()

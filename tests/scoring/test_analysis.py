@@ -138,16 +138,16 @@ def test_the_pilot_study_takes_the_best_of_ten_cutoffs_for_each_kind_of_label():
     methods.append(Method("none", scores * np.nan, True))
     cells = {(c.labels, c.outputs, c.task): c for c in pilot_study(cases, methods)}
 
-    own = cells["Gold label", "All", "MT"]
+    own = cells["Gold label", "All outputs", "MT"]
     assert [cutoff.value for cutoff in own.cutoffs[0]] == list(range(0, 19, 2))
     assert [own.optimal_accuracy(n) for n in range(3)] == [18 / 19, 18 / 19, None]
     assert own.majority == 11 / 19
     assert (own.cutoffs[0][3].precision, own.cutoffs[0][3].recall) == (11 / 12, 1)
-    assert cells["Gold label", "Fluent", "MT"].optimal_accuracy(0) == 1
-    assert cells["Against the source", "All", "MT"].optimal_accuracy(0) == 1
-    assert cells["Against the target", "All", "MT"].size is None
-    assert cells["Gold label", "Fluent", "DM"].size is None
-    few = cells["Against the target", "All", "DM"]
+    assert cells["Gold label", "Fluent outputs", "MT"].optimal_accuracy(0) == 1
+    assert cells["Against the source", "All outputs", "MT"].optimal_accuracy(0) == 1
+    assert cells["Against the target", "All outputs", "MT"].size is None
+    assert cells["Gold label", "Fluent outputs", "DM"].size is None
+    few = cells["Against the target", "All outputs", "DM"]
     assert (few.size, few.optimal_accuracy(0)) == (1, None)
 
 

@@ -17,5 +17,5 @@ def format_p(p_value: float | None) -> str:
     return "<0.0001" if p_value is not None and p_value < 0.0001 else format_metric(p_value)
 
 
-def format_ranks(span: Sequence[int] | None) -> str:
+def format_span(span: Sequence[int] | None) -> str:
     return "–".join(map(str, dict.fromkeys(span or ())))

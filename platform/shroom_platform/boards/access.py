@@ -42,16 +42,20 @@ def view_board(
     phase, competition = board.phase, board.track.competition
     if metric not in rankings_of(competition, phase):
         raise Http404
-    order, version = order_of(competition, metric), board.split.version
-    if not permissions.can_see_board(viewer, phase):
-        team = permissions.can_see_own_scores(viewer, phase) and team_of(viewer, competition)
-        own = [row for row in rank_board(board, metric) if row.team_id == team.pk] if team else []
-        rows = [row._replace(rank=None) for row in own]
-        return BoardView(board, metric, order, version, rows, is_whole=False)
-    is_official = phase.is_published and not (
-        live and permissions.can_organize(viewer, competition)
-    )
-    if is_official and (frozen := snapshot_of(board, metric)):
+    if permissions.can_see_board(viewer, phase):
+        return whole_board(
+            board, metric, live=live and permissions.can_organize(viewer, competition)
+        )
+    team = permissions.can_see_own_scores(viewer, phase) and team_of(viewer, competition)
+    own = [row for row in rank_board(board, metric) if row.team_id == team.pk] if team else []
+    order, rows = order_of(competition, metric), [row._replace(rank=None) for row in own]
+    return BoardView(board, metric, order, board.split.version, rows, is_whole=False)
+
+
+def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> BoardView:
+    """As organizers see it: the official rows once it is published, unless `live` is set."""
+    if board.phase.is_published and not live and (frozen := snapshot_of(board, metric)):
         rows, at = rows_of(frozen), frozen.published_at
         return BoardView(board, metric, frozen.ranked_by, frozen.version, rows, published_at=at)
-    return BoardView(board, metric, order, version, rank_board(board, metric))
+    order = order_of(board.track.competition, metric)
+    return BoardView(board, metric, order, board.split.version, rank_board(board, metric))

@@ -5,8 +5,10 @@ from ninja import Field, Router, Schema
 
 from shroom_platform import lookups
 from shroom_platform.boards.access import BoardView, view_board
+from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.site.api_auth import OPTIONAL_TOKEN, viewer_of
 from shroom_platform.site.api_schemas import Metrics, refusals
+from shroom_scoring.uncertainty.resampling import Interval
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
 
@@ -19,6 +21,11 @@ class LeaderboardRow(Schema):
     system: str
     received_at: datetime
     metrics: Metrics
+    intervals: dict[str, Interval | None] = Field(description="Each metric's 95% interval.")
+    rank_range: tuple[int, int] | None = Field(description="The ranks that it could hold.")
+    level_with_leader: bool | None = Field(
+        description="Whether it can't be told apart from the leader. True for the leader."
+    )
 
 
 class Leaderboard(Schema):
@@ -40,8 +47,11 @@ class Leaderboard(Schema):
                 system=row.system,
                 received_at=row.received_at,
                 metrics=view.board.split.kind.ordered(row.metrics),
+                intervals=intervals,
+                rank_range=rank_range,
+                level_with_leader=is_level,
             )
-            for row in view.rows
+            for row, intervals, rank_range, is_level in with_uncertainty(view, view.rows)
         ]
         return cls(
             phase=view.board.phase.slug,

@@ -1,13 +1,19 @@
+from typing import Any
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from shroom_platform import lookups
+from shroom_platform.analysis.drawing import bar_scale
 from shroom_platform.boards.access import BoardView, view_board
+from shroom_platform.boards.board import Board
 from shroom_platform.boards.exports import FORMATS, file_name
 from shroom_platform.boards.sorting import sort_rows
 from shroom_platform.boards.standings import rankings_of
+from shroom_platform.boards.uncertainty import with_uncertainty
+from shroom_platform.permissions import Viewer
 from shroom_platform.site.http import competition_page, download
 from shroom_platform.submissions.scoring import being_scored
 from shroom_platform.teams.actions import team_of
@@ -33,26 +39,35 @@ def _view(request: HttpRequest, slug: str, phase: str, track: str) -> BoardView:
     )
 
 
+def board_tabs(viewer: Viewer, shown: Board) -> dict[str, Any]:
+    """The context of `boards/base.html`. A phase's tab keeps the track where it can."""
+    boards = lookups.boards(viewer, shown.track.competition)
+    by_phase = {b.phase: b for b in boards} | {b.phase: b for b in boards if b.track == shown.track}
+    tracks = [other for other in boards if other.phase == shown.phase]
+    return {"board": shown, "phase_tabs": by_phase.values(), "track_tabs": tracks}
+
+
 def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResponse:
     view = _view(request, slug, phase, track)
     shown, competition = view.board, view.board.track.competition
-    boards = lookups.boards(request.user, competition)
     headings, rows = sort_rows(view, request.GET.get("sort", ""))
     page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
     team = team_of(request.user, competition)
     own = [row for row in rows if team and row.team_id == team.pk and row not in page.object_list]
-    # A phase's tab keeps the track where it can.
-    by_phase = {b.phase: b for b in boards} | {b.phase: b for b in boards if b.track == shown.track}
+    sure = with_uncertainty(view, [*page, *own])
     rankings = rankings_of(competition, shown.phase)
     context = {
         "view": view,
-        "board": shown,
-        "phase_tabs": by_phase.values(),
-        "track_tabs": [other for other in boards if other.phase == shown.phase],
+        **board_tabs(request.user, shown),
         "metric_tabs": [metric for metric in competition.kind.metrics if metric.name in rankings],
         "headings": headings,
         "page": page,
-        "rows": [*page, *own],
+        "rows": sure,
+        "leader": next((row for row in view.rows if row.rank), None),
+        "scales": {
+            metric.name: bar_scale(each.intervals[metric.name] for each in sure)
+            for metric in competition.kind.metrics
+        },
         "being_scored": view.is_whole and not view.published_at and being_scored(shown),
         "formats": {extension: title for extension, (title, _) in FORMATS.items()},
     }

@@ -158,6 +158,7 @@ def report(
     with refusals_reported(as_json):
         open_database()
         from shroom_platform.analysis.report.archive import write_report
+        from shroom_platform.audit.log import record
         from shroom_platform.competitions.models import Competition as Stored
 
         found = Stored.objects.filter(slug=competition).first()
@@ -166,6 +167,7 @@ def report(
             text = f'There is no competition "{shorten(competition)}". This site has: {slugs}.'
             raise refusal("no-competition", text)
         archive = write_report(found)
+        record(found, None, "download", "Wrote the report.")
         path = output or Path(archive.name)
         try:
             path.write_bytes(archive.content)
@@ -174,4 +176,4 @@ def report(
     if as_json:
         print_json({"output": str(path)})
     else:
-        print(f"Wrote {path}. It shows hidden scores and hidden gold, so keep it private for now.")
+        print(f"Wrote {path}. It shows hidden scores too, so keep it private until you publish.")

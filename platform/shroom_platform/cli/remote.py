@@ -8,6 +8,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from shroom_platform.analysis.display import format_interval, format_span
 from shroom_platform.cli.client import Client
 from shroom_platform.cli.options import Competition, LabelField, ProbabilityField
 from shroom_platform.cli.output import (
@@ -155,7 +156,7 @@ def _print_submission(submission: dict[str, Any]) -> None:
     print(f"Submission {submission['id']}: {submission['status']}")
     for entry in submission["entries"]:
         print(f"{entry['phase']} / {entry['track']}")
-        print_metrics(entry["metrics"] or {}, indent="  ")
+        print_metrics(entry["metrics"] or {}, "  ", entry["intervals"])
         if entry["status"] == "scored" and entry["metrics"] is None:
             print("  The scores are hidden until the results are published.")
         if entry["error"]:
@@ -199,11 +200,15 @@ def _print_board(board: dict[str, Any]) -> None:
     cells = [
         [
             row["rank"] or "",
+            format_span(row["rank_range"]) + ("*" if row["level_with_leader"] else ""),
             row["team"],
-            *(format_metric(row["metrics"][n]) for n in names),
+            *(
+                f"{format_metric(row['metrics'][n])} {format_interval(row['intervals'][n])}"
+                for n in names
+            ),
             "proxy baseline" if row["proxy"] else "baseline" if row["baseline"] else row["system"],
         ]
         for row in rows
     ]
-    print_table(["rank", "team", *names, "system"], cells)
-    print()
+    print_table(["rank", "could be", "team", *names, "system"], cells)
+    print("In brackets, 95% intervals. * can't be told apart from the leader.\n")

@@ -11,7 +11,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.access import view_board
 from shroom_platform.boards.board import boards_of
-from shroom_platform.boards.exports import FORMATS, file_name
+from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.competitions.file import export_file
 from shroom_platform.competitions.models import Competition
@@ -88,6 +88,7 @@ def _row(shown: EntryView, path: str) -> dict[str, Any]:
         "file": path,
         "sha256": sent.file_hash,
         "metrics": shown.metrics or {},
+        "intervals": shown.intervals or {},
         "answers": sent.answers,
     }
 
@@ -98,6 +99,7 @@ def _table(rows: list[dict[str, Any]]) -> Table:
             k: str(v).lower() if isinstance(v, bool) else v for k, v in row.items()
         }
         metrics, answers = cells.pop("metrics"), cells.pop("answers")
+        metrics = metrics | interval_cells(cells.pop("intervals"))
         return cells | metrics | {f"answer: {slug}": text for slug, text in answers.items()}
 
     cells = [flat(row) for row in rows]

@@ -10,6 +10,7 @@ from shroom_platform.competitions.models import Counts
 from shroom_platform.permissions import Viewer
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_scoring import Problem
+from shroom_scoring.uncertainty.resampling import Interval
 
 REPEAT = Problem(
     code="repeat", text="This is your latest upload again, so it is the same submission, and free."
@@ -29,6 +30,15 @@ class EntryView:
     def metrics(self) -> dict[str, float | None] | None:
         score = self.score
         return self.entry.split.kind.ordered(score.metrics) if score and score.metrics else None
+
+    @property
+    def intervals(self) -> dict[str, Interval | None] | None:
+        score, metrics = self.score, self.metrics
+        return (
+            {name: (score.intervals or {}).get(name) for name in metrics}
+            if score and metrics
+            else None
+        )
 
     @property
     def error(self) -> str | None:

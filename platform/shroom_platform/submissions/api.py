@@ -13,6 +13,7 @@ from shroom_platform.submissions.access import EntryView, SubmissionView
 from shroom_platform.submissions.forms import UploadForm
 from shroom_platform.submissions.models import Submission as StoredSubmission
 from shroom_platform.submissions.uploading import accept, admit
+from shroom_scoring.uncertainty.resampling import Interval
 
 router = Router(tags=["Submissions"])
 
@@ -32,6 +33,7 @@ class SubmissionEntry(Schema):
     track: str
     status: str
     metrics: Metrics | None = Field(description="Null until it is scored, and while it is hidden.")
+    intervals: dict[str, Interval | None] | None = Field(description="Each metric's, at 95%.")
     signature: str | None
     error: str | None
     counts: bool | None = Field(
@@ -48,6 +50,7 @@ class SubmissionEntry(Schema):
                 "track": entry.split.track.slug,
                 "status": entry.status,
                 "metrics": shown.metrics,
+                "intervals": shown.intervals,
                 "signature": (shown.score and shown.score.signature) or None,
                 "error": shown.error,
                 "counts": shown.counts,

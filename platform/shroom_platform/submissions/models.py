@@ -160,6 +160,7 @@ class Score(Job):
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="scores")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="scores")
     metrics = models.JSONField(null=True)
+    intervals = models.JSONField(null=True)
     signature = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
 

@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.analysis.resamples import as_row
 from shroom_platform.audit.log import record
 from shroom_platform.boards.board import Board
 from shroom_platform.boards.standings import refresh_standings
@@ -18,7 +19,7 @@ from shroom_platform.jobs.models import State
 from shroom_platform.packing import unpack_json
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.quotas import refuse_if_spent
-from shroom_scoring.predictions import evaluate
+from shroom_scoring.predictions import evaluate_with_resamples
 from shroom_scoring.problems import Refused
 
 NO_ROOM = "It failed on an earlier version of the gold, and its team has since used that quota."
@@ -68,13 +69,21 @@ def compute_score(score: Score) -> None:
     entry = Entry.objects.select_related("split__track__competition").get(pk=score.entry_id)
     version, competition = score.version, entry.split.track.competition
     predictions = unpack_json(entry.packed)
-    result = evaluate(competition.kind, gold_of(version), predictions, version.content_hash)
+    result, resampled = evaluate_with_resamples(
+        competition.kind, gold_of(version), predictions, version.content_hash
+    )
     warnings = [replace(warning, file=str(entry.split)).as_dict() for warning in result.warnings]
     with transaction.atomic():
         competition.lock()
         is_stored = lifecycle.finish(
-            score, metrics=result.metrics, signature=result.signature, warnings=warnings
+            score,
+            metrics=result.metrics,
+            intervals=result.intervals,
+            signature=result.signature,
+            warnings=warnings,
         )
+        if is_stored:
+            as_row(score.pk, competition.kind, resampled).save(force_insert=True)
         # Read under the lock: teams may have been merged, or the rules changed, meanwhile.
         sent = Submission.objects.select_related("competition").get(pk=entry.submission_id)
         if is_stored and sent.team_id:

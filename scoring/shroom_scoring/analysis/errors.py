@@ -29,36 +29,36 @@ def confident_errors(judged: Judged) -> list[int]:
     probabilities = judged.probabilities.clip(0, 1)
     confidence = np.zeros(len(judged.sizes))
     np.maximum.at(confidence, judged.items, judged.wrong * abs(probabilities - judged.labels))
-    distance = judged.sum_by_item(judged.wrong * abs(probabilities - judged.shares))
+    distance = judged.mean_by_item(judged.wrong * abs(probabilities - judged.shares))
     return _ordered(judged.sum_by_item(judged.wrong) > 0, confidence, distance)
 
 
 def differing(first: Judged, second: Judged) -> list[Disagreement]:
-    """By the gap between their errors, then between their probabilities."""
+    """By the gap between their shares of errors, then between their probabilities."""
     ours, theirs = first.sum_by_item(first.wrong), second.sum_by_item(second.wrong)
-    gap = first.sum_by_item(abs(first.probabilities.clip(0, 1) - second.probabilities.clip(0, 1)))
-    positions = _ordered(first.sum_by_item(first.flags ^ second.flags) > 0, abs(ours - theirs), gap)
+    lead = abs(ours - theirs) / np.maximum(first.sizes, 1)
+    gap = first.mean_by_item(abs(first.probabilities.clip(0, 1) - second.probabilities.clip(0, 1)))
+    positions = _ordered(first.sum_by_item(first.flags ^ second.flags) > 0, lead, gap)
     return [Disagreement(place, int(ours[place]), int(theirs[place])) for place in positions]
 
 
 def hardest(systems: Sequence[Judged]) -> dict[int, float]:
     """With the share of all the systems' labels on it that are wrong."""
-    first = systems[0]
-    errors = first.sum_by_item(np.sum([each.wrong for each in systems], axis=0))
-    shares = errors / np.maximum(first.sizes * len(systems), 1)
+    shares = systems[0].mean_by_item(np.mean([each.wrong for each in systems], axis=0))
     return {place: float(shares[place]) for place in _ordered(shares > 0, shares, _gap(systems))}
 
 
 def contradicted(systems: Sequence[Judged]) -> dict[int, int]:
     """Where every system opposes the gold, with the number of such units. The gold may be wrong."""
-    units = systems[0].sum_by_item(np.all([each.wrong for each in systems], axis=0))
-    return {place: int(units[place]) for place in _ordered(units > 0, units, _gap(systems))}
+    opposed = np.all([each.wrong for each in systems], axis=0)
+    units, shares = systems[0].sum_by_item(opposed), systems[0].mean_by_item(opposed)
+    return {place: int(units[place]) for place in _ordered(units > 0, shares, _gap(systems))}
 
 
 def _gap(systems: Sequence[Judged]) -> Numbers:
     """How far the systems' mean probability is from the gold."""
     mean = np.mean([each.probabilities.clip(0, 1) for each in systems], axis=0)
-    return systems[0].sum_by_item(abs(mean - systems[0].labels))
+    return systems[0].mean_by_item(abs(mean - systems[0].labels))
 
 
 def _ordered(kept: Mask, first: Numbers, then: Numbers) -> list[int]:

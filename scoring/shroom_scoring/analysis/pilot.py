@@ -19,7 +19,7 @@ LABELS: dict[str, Callable[[PilotCase], bool | None]] = {
     "Against the source": lambda case: case.against_source,
     "Against the target": lambda case: case.against_target,
 }
-ALL, FLUENT = "All", "Fluent"
+ALL, FLUENT = "All outputs", "Fluent outputs"
 
 
 @dataclass(frozen=True)
@@ -87,9 +87,12 @@ def _cell(
 
 
 def cutoffs(scores: Numbers, high_is_suspicious: bool, gold: Mask) -> list[Cutoff]:
-    """Equally spaced from the lowest score to the highest. What is beyond one is flagged."""
+    """Equally spaced from the lowest score to the highest. What is beyond one is flagged.
+
+    Scores that don't vary have none.
+    """
     present = scores[~np.isnan(scores)]
-    if not len(present):
+    if not len(present) or not np.ptp(present):
         return []
     found = []
     for value in np.linspace(present.min(), present.max(), CUTOFFS).tolist():

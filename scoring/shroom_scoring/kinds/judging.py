@@ -39,6 +39,9 @@ class Judged:
     def sum_by_item(self, values: Mask | Numbers) -> Numbers:
         return np.bincount(self.items, values, len(self.sizes)).astype(float)
 
+    def mean_by_item(self, values: Mask | Numbers) -> Numbers:
+        return self.sum_by_item(values) / np.maximum(self.sizes, 1)
+
 
 @dataclass(frozen=True)
 class Aspect:

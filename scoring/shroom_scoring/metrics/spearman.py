@@ -74,6 +74,6 @@ def _ranks_of_groups(totals: NDArray[np.int16], size: int) -> tuple[NDArray[Any]
     ties = steps(totals)
     ranks = (totals - size) + (totals - ties)
     fits = int(ties.max()) ** 2 * size < 2**24  # so that single precision is exact
-    sizes = ties.astype(np.float32 if fits else np.float64)
+    sizes: NDArray[Any] = ties.astype(np.float32 if fits else np.float64)
     cubes = np.einsum("gr,gr,gr->r", sizes, sizes, sizes).astype(np.float64)
     return ranks, (size**3 - cubes) / 3

@@ -10,7 +10,7 @@ import numpy as np
 
 from shroom_scoring.uncertainty.resampling import ALPHA, Interval, Resampled, interval
 
-EXACT, NORMAL = "McNemar's exact test", "normal approximation"
+EXACT, NORMAL = "McNemar's exact test", "a normal approximation"
 
 
 @dataclass(frozen=True)

@@ -30,8 +30,7 @@ def label_sets(gold: Sequence[Fields]) -> Iterator[tuple[str, Mask, Mask]]:
 
 def either_type(labels: Fields) -> Mask:
     """For one datapoint's gold, or one annotator's labels of it."""
-    marked: Mask = np.array([labels[name] for name in TYPES if name in labels], bool).any(axis=0)
-    return marked
+    return np.asarray(np.any([labels[name] for name in TYPES if name in labels], axis=0))
 
 
 def shares(gold: Fields) -> Numbers:

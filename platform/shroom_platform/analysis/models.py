@@ -1,0 +1,37 @@
+from typing import Any
+
+from django.db import models
+
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Competition
+from shroom_platform.jobs.models import Job, State
+from shroom_platform.submissions.models import Score
+from shroom_worker.app import CPU
+
+
+class Resamples(models.Model):
+    """A score in each resample, apart so that lists of scores stay light. Never changed."""
+
+    score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
+    layout = models.JSONField()
+    """The number of datapoints, and the metrics that the two fields below hold, in their order."""
+    vectors = models.BinaryField()
+    hits = models.BinaryField()
+    """Which datapoints were got right, a bit for each. With the predictions, this is the gold."""
+
+
+class Report(Job):
+    task_name = "shroom.write_report"
+    time_scale = 20
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="reports")
+    requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
+    requested_at = models.DateTimeField(auto_now_add=True)
+    archive = models.BinaryField(null=True)
+
+    @property
+    def is_pending(self) -> bool:
+        return self.state in (State.WAITING, State.RUNNING)
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": CPU, "args": [self.pk]}

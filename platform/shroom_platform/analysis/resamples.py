@@ -1,0 +1,42 @@
+"""Keeping each score's resamples, so that comparing scores is only arithmetic."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from shroom_platform.analysis.models import Resamples
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.uncertainty.resampling import Metrics, Resampled
+
+_NUMBER = "<f4"
+
+
+def as_row(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
+    """For the metrics that boards show."""
+    names = [metric.name for metric in kind.metrics]
+    return Resamples(
+        score_id=score_id,
+        layout={"size": resampled.size, "vectors": names, "hits": list(resampled.hits)},
+        vectors=np.array([resampled.values[name] for name in names], dtype=_NUMBER).tobytes(),
+        hits=np.packbits(np.array(list(resampled.hits.values()), dtype=bool)).tobytes(),
+    )
+
+
+def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
+    rows = Resamples.objects.filter(pk__in=score_ids).values_list(
+        "pk", "score__metrics", "layout", "vectors", "hits"
+    )
+    return {pk: _unpacked(*stored) for pk, *stored in rows}
+
+
+def _unpacked(metrics: Metrics, layout: dict[str, Any], vectors: bytes, hits: bytes) -> Resampled:
+    size, names, exact = layout["size"], layout["vectors"], layout["hits"]
+    values = np.frombuffer(vectors, _NUMBER).astype(float).reshape(len(names), -1)
+    bits = np.unpackbits(np.frombuffer(hits, np.uint8), count=size * len(exact)).view(bool)
+    return Resampled(
+        metrics={name: metrics[name] for name in names},
+        values=dict(zip(names, values, strict=True)),
+        hits=dict(zip(exact, bits.reshape(len(exact), size), strict=True)),
+        size=size,
+    )

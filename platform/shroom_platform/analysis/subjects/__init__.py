@@ -1,0 +1,1 @@
+"""What analysis has to show, one subject a module. Pages and the report share them."""
