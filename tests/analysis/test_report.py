@@ -1,4 +1,6 @@
+import csv
 import io
+import json
 import re
 import zipfile
 
@@ -66,6 +68,28 @@ def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast
     assert r"\DeclareUnicodeCharacter{83CC}" in files["characters.tex"].decode()
     accuracy = best.entries[0]["metrics"]["accuracy"]
     assert f"'{ODD_NAME},{accuracy}," in files["data/test_model-aware_results.csv"].decode()
+
+
+def test_the_report_of_the_real_2024_runs_has_the_official_scores(db, corpus, shroom_2024):
+    name = "test.model-agnostic.json"
+    competition = load(
+        {f: (shroom_2024 / f).read_bytes() for f in (name, "test.model-aware.json")}, open=True
+    )
+    expected = {}
+    for case in json.loads((corpus / "expected-scores.json").read_text()):
+        path = corpus / case["predictions"]
+        if case["gold"].endswith(name) and "metrics" in case and "options" not in case:
+            person = Person(path.parent.name)
+            join_team(person.user, ensure_team(competition, path.parent.name))
+            person.scored(path.read_bytes(), path.name)
+            expected[path.parent.name] = case["metrics"]["accuracy"]
+    files = members(write_report(competition).content)
+    rows = list(csv.DictReader(io.StringIO(files["data/test_model-agnostic_results.csv"].decode())))
+    assert {row["System"]: float(row["Accuracy"]) for row in rows} == pytest.approx(expected)
+    for row in rows:
+        assert 0.035 < float(row["Accuracy high"]) - float(row["Accuracy low"]) < 0.05
+    assert all(kappa in files["tables/splits.tex"] for kappa in (b"0.3694", b"0.3204"))
+    assert b"model-agnostic shares no datapoints with model-aware" in files["report.html"]
 
 
 def test_a_report_needs_data_but_no_scores_and_no_particular_kind(db):

@@ -88,7 +88,9 @@ def _parts(cell: Content) -> tuple[Cell, Cell, Cell]:
     if isinstance(cell, Estimate):
         low, high = cell.interval or (None, None)
         return cell.value, low, high
-    return cell.value if isinstance(cell, PValue) else cell, None, None
+    if isinstance(cell, PValue):
+        return cell.value, None, None
+    return None if cell == NO_NUMBER else cell, None, None
 
 
 def or_dash(value: float | None) -> Content:

@@ -27,7 +27,10 @@ def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
     rows = Resamples.objects.filter(pk__in=score_ids).values_list(
         "pk", "score__metrics", "layout", "vectors", "hits"
     )
-    return {pk: _unpacked(*stored) for pk, *stored in rows}
+    return {
+        pk: _unpacked(metrics or {}, layout, bytes(vectors), bytes(hits))
+        for pk, metrics, layout, vectors, hits in rows
+    }
 
 
 def _unpacked(metrics: Metrics, layout: dict[str, Any], vectors: bytes, hits: bytes) -> Resampled:

@@ -99,8 +99,9 @@ def _table(rows: list[dict[str, Any]]) -> Table:
             k: str(v).lower() if isinstance(v, bool) else v for k, v in row.items()
         }
         metrics, answers = cells.pop("metrics"), cells.pop("answers")
-        metrics = metrics | interval_cells(cells.pop("intervals"))
-        return cells | metrics | {f"answer: {slug}": text for slug, text in answers.items()}
+        intervals = interval_cells(cells.pop("intervals"))
+        answered = {f"answer: {slug}": text for slug, text in answers.items()}
+        return {**cells, **metrics, **intervals, **answered}
 
     cells = [flat(row) for row in rows]
     headings = list(dict.fromkeys(name for row in cells for name in row))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from shroom_platform.analysis.charts import Lines, Series, share_axis
-from shroom_platform.analysis.exhibits import Estimate, Exhibit, or_dash
+from shroom_platform.analysis.exhibits import Content, Estimate, Exhibit, or_dash
 from shroom_platform.analysis.systems import Datapoints, System
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.slices import FEWEST, score_slices
@@ -20,7 +20,7 @@ _NO_NUMBER = (
 def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
     kind, seed = datapoints.split.kind, datapoints.version.content_hash
     metrics = datapoints.split.track.competition.ranking
-    rows = [
+    rows: list[list[Content]] = [
         [
             each.group,
             each.name,

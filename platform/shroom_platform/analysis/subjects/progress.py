@@ -51,7 +51,7 @@ def progress(board: Board) -> list[Exhibit]:
     for number, (moment, team, metrics) in enumerate(scores, start=1):
         teams.add(team)
         counts.append((moment, number, len(teams)))
-        value = metrics[metric.name]
+        value = (metrics or {}).get(metric.name)
         if value is not None and (not records or value > records[-1][2]):
             records.append((moment, team, value))
     activity = _activity(clock, counts[:: -(len(counts) // MOST_MOMENTS + 1)][::-1])

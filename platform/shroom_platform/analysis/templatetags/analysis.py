@@ -41,10 +41,11 @@ def _bar(shown: Estimate, scale: drawing.Scale) -> SafeString:
         return SafeString()
     dot = min(max(value, scale.low), scale.high)
     return format_html(
-        '<svg class="bar" viewBox="0 0 {} 12" aria-hidden="true">'
+        '<svg class="bar" viewBox="0 0 {} 12" aria-hidden="true"><title>{}</title>'
         '<path class="track" d="M{} 6H{}{}"/><path class="span" d="M{} 6H{}"/>'
-        '<circle cx="{}" cy="6" r="3"/></svg>',
+        '<path class="point" d="M{} 0V12"/></svg>',
         drawing.BAR_WIDTH,
+        display.format_interval(interval),
         scale.start,
         scale.end,
         f"M{scale(0)} 0V12" if shown.is_difference else "",
