@@ -27,7 +27,7 @@ def estimate(value: float | None, interval: Interval | None, scale: drawing.Scal
 
 def _estimate(shown: Estimate, scale: drawing.Scale) -> SafeString:
     return format_html(
-        '<span class="estimate"><b>{}</b> {}<small>{}</small></span>',
+        '<span class="estimate"><span>{}</span> {}<small>{}</small></span>',
         shown.number,
         _bar(shown, scale),
         display.format_interval(shown.interval),
