@@ -35,7 +35,7 @@ def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
 
 def _unpacked(metrics: Metrics, layout: dict[str, Any], vectors: bytes, hits: bytes) -> Resampled:
     size, names, exact = layout["size"], layout["vectors"], layout["hits"]
-    values = np.frombuffer(vectors, _NUMBER).astype(float).reshape(len(names), -1)
+    values = np.frombuffer(vectors, _NUMBER).reshape(len(names), -1)
     bits = np.unpackbits(np.frombuffer(hits, np.uint8), count=size * len(exact)).view(bool)
     return Resampled(
         metrics={name: metrics[name] for name in names},
