@@ -8,7 +8,7 @@ from shroom_platform.analysis.exhibits import Exhibit
 from shroom_platform.analysis.report.contents import METHOD, Section
 from shroom_platform.tables import Table, latex_text
 
-ROWS_PER_PAGE = 56
+ROWS_PER_PAGE = 52
 
 _PREAMBLE = r"""\documentclass[a4paper]{article}
 \usepackage{iftex}

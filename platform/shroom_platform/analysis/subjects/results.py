@@ -56,7 +56,9 @@ def results(view: BoardView) -> list[Exhibit]:
         "Results",
         f"{status} on {version.item_count:,} datapoints (hash {version.content_hash[:12]}), with "
         "95% intervals and the ranks that each team could hold. A dagger marks the teams that "
-        f"can't be told apart from the leader by {first.title}, at 5% and with no correction.",
+        f"can't be told apart from the leader by {first.title}, at 5% and with no correction."
+        + f" The figure has the best {MOST_ANALYSED}."
+        * (len(sure) > MOST_ANALYSED),
         ["Rank", "Could be", "System", *(metric.title for metric in view.ranking), "Level"],
         [
             [

@@ -42,13 +42,13 @@ def _bar(shown: Estimate, scale: drawing.Scale) -> SafeString:
     dot = min(max(value, scale.low), scale.high)
     return format_html(
         '<svg class="bar" viewBox="0 0 {} 12" aria-hidden="true"><title>{}</title>'
-        '<path class="track" d="M{} 6H{}{}"/><path class="span" d="M{} 6H{}"/>'
+        '<path class="track" d="M{} 6H{}"/>{}<path class="span" d="M{} 6H{}"/>'
         '<path class="point" d="M{} 0V12"/></svg>',
         drawing.BAR_WIDTH,
         display.format_interval(interval),
         scale.start,
         scale.end,
-        f"M{scale(0)} 0V12" if shown.is_difference else "",
+        format_html('<path class="zero" d="M{} 0V12"/>', scale(0)) if shown.is_difference else "",
         *map(scale, (*interval, dot)),
     )
 

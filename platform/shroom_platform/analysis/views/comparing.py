@@ -132,9 +132,9 @@ def pairs(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
     if len(systems) < 2:
         return analysis_page(request, board, "pairs", context)
     found = all_pairs([system.resampled for system in systems], metric.name)
-    rows: list[list[Any]] = [[None] * place for place in range(len(systems) - 1)]
+    rows: list[tuple[System, list[Any]]] = [(system, []) for system in systems]
     for pair in found:
-        rows[pair.first].append((pair, systems[pair.second], is_real(pair.corrected)))
+        rows[pair.second][1].append((pair, systems[pair.first], is_real(pair.corrected)))
     table = pair_list(systems, found, metric)
-    context |= {"systems": systems, "rows": list(zip(systems, rows, strict=False)), "table": table}
+    context |= {"systems": systems, "rows": rows[1:], "table": table}
     return analysis_page(request, board, "pairs", context, [table])
