@@ -71,7 +71,7 @@ def _from_a_sample(
     return {name: whole[name] + scale * (part.values[name] - centre[name]) for name in metrics}
 
 
-def _random_bits(seed: str) -> np.random.PCG64:
+def _random_bits(seed: str) -> "np.random.PCG64":  # quoted, so that only its users load it
     """NumPy keeps raw bits the same in all its versions, so old and new scores stay paired."""
     return np.random.PCG64(int.from_bytes(hashlib.sha256(seed.encode()).digest()))
 
