@@ -2,7 +2,7 @@ from allauth.account import views as allauth
 from django.conf import settings
 from django.contrib import admin
 from django.contrib.auth.decorators import login_required
-from django.urls import URLPattern, include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.generic import RedirectView
 
 from shroom_platform.accounts import views as accounts
@@ -25,7 +25,7 @@ handler403 = errors.forbidden
 handler404 = errors.not_found
 handler500 = errors.server_error
 
-_competition = [
+_competition: list[URLPattern | URLResolver] = [
     path("", competitions.overview, name="overview"),
     path("pages/<slug:page>/", competitions.page, name="page"),
     path("terms/", competitions.terms, name="terms"),

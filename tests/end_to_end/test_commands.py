@@ -54,7 +54,8 @@ def test_scoring_offline_needs_no_state_and_no_utf8_terminal(site):
     (site.folder / "gold.json").write_text(json.dumps(datapoints()))
     (site.folder / "run.json").write_text(json.dumps(predictions()))
     done = site.run("score", "run.json", "--gold", "gold.json", PYTHONIOENCODING="ascii")
-    assert done.stdout == "accuracy   0.8333\nspearman   0.8857\n"
+    interval = "  95% interval [0.5000, 1.0000]\n"
+    assert done.stdout == f"accuracy   0.8333{interval}spearman   0.8857{interval}"
     missing = site.run("score", "é.json", "--gold", "gold.json", PYTHONIOENCODING="ascii")
     assert (missing.returncode, missing.stderr) == (
         1,

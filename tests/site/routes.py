@@ -57,6 +57,12 @@ ROUTES = {
     **_each(Route(ORGANIZERS), "annotation_items_file annotation_votes_file annotation_ids_file"),
     "switch_selection": Route(ORGANIZERS, "selection", "post"),
     "switch_voter": Route(ORGANIZERS, "voter", "post"),
+    # Analysis. These pages say why they are empty where scores or gold are hidden.
+    **_each(Route(EVERYONE), "compare pairs"),
+    "pilot": Route(SIGNED_IN),
+    "submission_analysis": Route(ORGANIZERS | TEAM, "submission"),
+    **_each(Route(ORGANIZERS), "insights analysis"),
+    "report": Route(ORGANIZERS, "report"),
     # The API
     **_each(
         Route(EVERYONE),

@@ -73,3 +73,17 @@ def test_the_demo_never_takes_over_a_real_account_or_competition():
     load({"val.model-aware.json": datapoints()}, "demo")
     with pytest.raises(Refused, match="real competition"):
         set_up_demo()
+
+
+def test_the_api_docs_name_each_refusal_and_say_where_a_token_is_optional(cast):
+    parts = {"slug": "task", "phase": "test", "split": "test", "track": "model-aware", "id": 1}
+    for path, operations in cast.anonymous.json("/api/v1/openapi.json")["paths"].items():
+        [(method, described)] = operations.items()
+        send = getattr(cast.anonymous, method)
+        is_open = send(path.format(**parts)).status_code == 200
+        assert ({} in described["security"]) == is_open, path
+        for reply in (
+            send(path.format(**parts), headers={"Authorization": "Bearer wrong"}),
+            getattr(cast.owner, method)(path.format(**parts | {"slug": "none"})),
+        ):
+            assert str(reply.status_code) in described["responses"], path

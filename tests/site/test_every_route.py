@@ -102,6 +102,7 @@ def world(request, cast, competition, organizer):
         "file": competition.attachments.create(name="kit", packed=pack(b"kit")).pk,
         "selection": project().selections.get().pk,
         "voter": project().voters.first().pk,
+        "report": competition.reports.create(state="done", archive=b"").pk,
         "token": cast.owner.user.tokens.get().pk,
         "import": stage_import(organizer.user, file, Choices("task"))[1].pk,
         "run": competition.tracks.first()

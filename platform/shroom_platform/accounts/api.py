@@ -1,6 +1,7 @@
 from ninja import Router, Schema
 
 from shroom_platform.site.api_auth import ApiUserRequest
+from shroom_platform.site.api_schemas import refusals
 
 router = Router(tags=["Account"])
 
@@ -10,6 +11,6 @@ class Account(Schema):
     admin: bool
 
 
-@router.get("/me", response=Account, summary="Say whose token this is")
+@router.get("/me", response={200: Account, **refusals(401)}, summary="Say whose token this is")
 def me(request: ApiUserRequest) -> Account:
     return Account(name=request.auth.username, admin=request.auth.is_superuser)

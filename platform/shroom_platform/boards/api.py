@@ -6,7 +6,7 @@ from ninja import Field, Router, Schema
 from shroom_platform import lookups
 from shroom_platform.boards.access import BoardView, view_board
 from shroom_platform.boards.uncertainty import with_uncertainty
-from shroom_platform.site.api_auth import OPTIONAL_TOKEN, viewer_of
+from shroom_platform.site.api_auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.site.api_schemas import Metrics, refusals
 from shroom_scoring.uncertainty.resampling import Interval
 
@@ -67,6 +67,7 @@ class Leaderboard(Schema):
     "/competitions/{slug}/leaderboards/{phase}/{track}",
     response={200: Leaderboard, **refusals(401, 404)},
     summary="Get a leaderboard",
+    openapi_extra=OR_NO_TOKEN,
 )
 def leaderboard(
     request: HttpRequest, slug: str, phase: str, track: str, metric: str = ""

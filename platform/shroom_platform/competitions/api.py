@@ -4,7 +4,8 @@ from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
 from shroom_platform import lookups, permissions
-from shroom_platform.site.api_auth import OPTIONAL_TOKEN, viewer_of
+from shroom_platform.site.api_auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.site.api_schemas import refusals
 
 router = Router(tags=["Competitions"], auth=OPTIONAL_TOKEN)
 
@@ -41,7 +42,12 @@ class CompetitionDetails(CompetitionName):
     questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
 
 
-@router.get("/competitions", response=CompetitionList, summary="List the competitions")
+@router.get(
+    "/competitions",
+    response={200: CompetitionList, **refusals(401)},
+    summary="List the competitions",
+    openapi_extra=OR_NO_TOKEN,
+)
 def competitions(request: HttpRequest) -> CompetitionList:
     names = [
         CompetitionName(slug=each.slug, title=each.title)
@@ -50,7 +56,12 @@ def competitions(request: HttpRequest) -> CompetitionList:
     return CompetitionList(competitions=names)
 
 
-@router.get("/competitions/{slug}", response=CompetitionDetails, summary="List splits and boards")
+@router.get(
+    "/competitions/{slug}",
+    response={200: CompetitionDetails, **refusals(401, 404)},
+    summary="List splits and boards",
+    openapi_extra=OR_NO_TOKEN,
+)
 def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
     """A split's `gold` says whether your download of it would have labels."""
     viewer = viewer_of(request)

@@ -1,4 +1,4 @@
-from typing import Any
+from typing import Any, Literal
 
 from django.http.response import HttpResponseBase
 from ninja import Router
@@ -22,7 +22,7 @@ def data(
     slug: str,
     split: str,
     track: str,
-    spelling: str | None = None,
+    spelling: Literal["", "release", "proposal"] = "",
     gold: bool = True,
 ) -> HttpResponseBase:
     """The whole split as one JSON array, with the fields that you may see.

@@ -3,22 +3,12 @@
 from django.http import Http404, HttpResponse
 
 from shroom_platform import lookups, permissions
+from shroom_platform.analysis.systems import entry_name
 from shroom_platform.datasets.access import SplitView
 from shroom_platform.packing import unpack_json
 from shroom_platform.site.http import UserRequest, competition_page, signed_in
-from shroom_platform.submissions.models import Entry
 
 MOST_OFFERED = 200
-
-
-def _label(entry: Entry) -> str:
-    submission = entry.submission
-    if submission.team:
-        return (
-            f"{submission.team}: {submission.system or submission.file_name} (no. {submission.pk})"
-        )
-    role = "proxy baseline" if submission.baseline.is_proxy else "baseline"
-    return f"{submission.baseline.name} ({role}, no. {submission.pk})"
 
 
 @signed_in
@@ -42,7 +32,7 @@ def datapoint(request: UserRequest, slug: str, split: str, track: str, number: i
     context = {
         "view": view,
         "item": view.present(row, prediction),
-        "systems": {entry.pk: _label(entry) for entry in (*offered, *filter(None, [chosen]))},
+        "systems": {entry.pk: entry_name(entry) for entry in (*offered, *filter(None, [chosen]))},
         "chosen": chosen.pk if chosen else "",
     }
     return competition_page(request, competition, "datasets/datapoint.html", context)

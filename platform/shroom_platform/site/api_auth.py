@@ -1,5 +1,7 @@
 """Who is calling the API. Only tokens count there, never cookies."""
 
+from typing import Any
+
 from django.contrib.auth.models import AnonymousUser
 from django.http import HttpRequest
 from ninja.security import HttpBearer
@@ -27,6 +29,8 @@ def _without_token(request: HttpRequest) -> AnonymousUser | None:
 
 TOKEN = PersonalToken()
 OPTIONAL_TOKEN = [TOKEN, _without_token]
+OR_NO_TOKEN: dict[str, Any] = {"security": [{}]}
+"""How a route with `OPTIONAL_TOKEN` says so in the OpenAPI docs."""
 
 
 def viewer_of(request: HttpRequest) -> Viewer:

@@ -20,4 +20,5 @@ class Refusal(Schema):
 
 
 def refusals(*statuses: int) -> dict[int, type[Refusal]]:
-    return dict.fromkeys(statuses, Refusal)
+    """With those that any route may give: to a malformed request, or with the database away."""
+    return dict.fromkeys(sorted({400, *statuses, 503}), Refusal)

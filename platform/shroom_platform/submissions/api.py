@@ -92,7 +92,7 @@ class Submission(Schema):
 
 @router.post(
     "/competitions/{slug}/submissions",
-    response={201: Submission, **refusals(401, 403, 404, 413, 422, 429)},
+    response={201: Submission, **refusals(401, 403, 404, 411, 413, 422, 429)},
     summary="Upload predictions",
 )
 def upload(
