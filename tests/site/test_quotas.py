@@ -1,6 +1,6 @@
 import pytest
 
-from shroom_platform.submissions.models import Score, Submission
+from shroom_platform.submissions.models import Entry, Score, Submission
 from tests.examples import codes, datapoints, predictions, variant, zipped
 from tests.site.helpers import OTHER_IDS, PAGES, load, run_jobs, set_rules, text
 
@@ -108,3 +108,9 @@ def test_the_rate_limit_covers_refused_files_for_a_minute(cast, monkeypatch):
     assert statuses(cast.rival, 1) == [201]
     monkeypatch.setattr("shroom_platform.submissions.quotas.RATE_SECONDS", 0)
     assert statuses(cast.owner, 1) == [201]
+
+
+def test_sqlite_finds_a_teams_entries_through_the_team(cast, competition):
+    phase, team = competition.phases.get(slug="test"), competition.teams.first()
+    entries = Entry.objects.charged().filter(submission__team=team, phase=phase, split=1)
+    assert "team_id" in entries.explain().splitlines()[0]

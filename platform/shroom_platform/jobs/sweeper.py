@@ -1,13 +1,17 @@
 """Recovers the jobs whose message or worker was lost."""
 
+from itertools import takewhile
+
 from django.apps import apps
+from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.jobs.publishing import publish
 
-MOST_PER_SWEEP = 200
+HEAD_OF_QUEUE = 50
 WORKER_LOST = (
     "The worker stopped before it finished, perhaps for lack of memory. "
     "An admin can check the worker's log, and retry."
@@ -25,13 +29,16 @@ def sweep() -> None:
 
 
 def _sweep(model: type[Job]) -> None:
-    jobs = model._default_manager.order_by("due_at")
-    for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
+    jobs, now = model._default_manager.order_by("pk"), timezone.now()
+    for job in jobs.filter(state=State.RUNNING, due_at__lte=now):
         lifecycle.fail(job, WORKER_LOST)
-    for job in jobs.filter(state=State.WAITING, due_at__lte=timezone.now())[:MOST_PER_SWEEP]:
-        if not publish(job):
-            return  # still due, so it goes out as soon as the broker is back
-        job.wake_ups += 1
-        lifecycle.unchanged(job).update(
-            wake_ups=job.wake_ups, due_at=timezone.now() + job.patience()
-        )
+    # Only the head of the queue: behind it, a job is more likely to be in line than lost.
+    now = timezone.now()
+    head = jobs.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)[:HEAD_OF_QUEUE]
+    # If the broker is away they stay due, and go out as soon as it is back.
+    sent = list(takewhile(publish, [job for job in head if job.due_at <= now]))
+    if sent:
+        with transaction.atomic():
+            for job in sent:
+                job.wake_ups += 1
+                lifecycle.unchanged(job).update(wake_ups=job.wake_ups, due_at=now + job.patience())

@@ -128,6 +128,7 @@ def _clear_empty_target() -> None:
     loader = MigrationLoader(connection)
     ours = {*_tables(loader, sorted(loader.applied_migrations)), *_PASSING, *_BUILT_IN}
     present, quoted = set(connection.introspection.table_names()), connection.ops.quote_name
+    present.discard("sqlite_stat1")
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql" and present:
             cursor.execute(f"LOCK TABLE {', '.join(map(quoted, sorted(present)))}")

@@ -1,6 +1,7 @@
 """The web server."""
 
 import logging
+import sys
 from typing import Any
 
 from django.core.wsgi import get_wsgi_application
@@ -9,6 +10,8 @@ from django.urls import get_resolver
 from gunicorn.app.base import BaseApplication
 
 THREADS = 4
+SWITCH_SECONDS = 0.0005
+"""After each query, a thread that holds a database lock waits this long for one that is parsing."""
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -40,4 +43,5 @@ def run_web(bind: str, processes: int) -> None:
         "loglevel": "warning",
         "control_socket_disable": True,
     }
+    sys.setswitchinterval(SWITCH_SECONDS)
     _Server(options).run()
