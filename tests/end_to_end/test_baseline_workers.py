@@ -18,6 +18,8 @@ START = (
     "start_runs(Competition.objects.get(), [detector_named('seq-logprob')], RunChoices())"
 )
 
+pytestmark = pytest.mark.alone
+
 
 def shell(site, script):
     done = site.run("shell", "-v0", "-c", f"import json; {script}")
