@@ -1,4 +1,4 @@
-"""Upload to score on a split of 15,000 items, beside 1,500 and 150,000."""
+"""Upload to score on splits of 1,500, 15,000 and 150,000 items."""
 
 import tempfile
 from itertools import pairwise
