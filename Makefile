@@ -9,7 +9,7 @@ run: .venv/.site  ## Serve the demo
 	$(BIN)/shroom serve --demo --port $(PORT)
 
 test: .venv/.everything
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 2 --dist loadfile -m 'not cuda and not alone'
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not cuda and not alone'
 	$(BIN)/pytest -m alone
 
 install: .venv/.everything  ## With the baselines and the tools for development

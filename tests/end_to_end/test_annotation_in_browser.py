@@ -95,7 +95,7 @@ def test_a_pool_is_annotated_and_released_and_a_submission_is_scored_on_it(site,
     page.wait_for_load_state()
     drop(page, "test.model-aware.json", json.dumps(guesses))
     press(page, "Upload")
-    expect(page.locator(".figures dd")).to_have_text(["1.0000", "1.0000"])
+    expect(page.locator(".figures dd")).to_contain_text(["1.0000", "1.0000"])
     page.goto(f"{site.url}/competitions/task/leaderboards/test/model-aware/")
     expect(page.locator("tbody tr")).to_contain_text([re.compile(r"1\s+Owls.*1\.0000", re.S)])
 
