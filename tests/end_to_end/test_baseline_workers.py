@@ -91,6 +91,7 @@ def test_an_organizer_presses_one_button_and_serves_own_worker_does_the_rest(sit
     site.serve()
     sign_in(page, site, "root", password)
     follow(page, "Task")
+    follow(page, "Organize")
     follow(page, "Baselines")
     for box in page.locator("[name=detectors]").all():
         box.set_checked(box.get_attribute("value") in ("chrf", "bart-gbp"))

@@ -58,14 +58,12 @@ class _Unpacker:
     def members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
         self.limits.check_nesting(depth)
         if data.startswith(b"\x1f\x8b"):
+            unpacked = io.BytesIO()
             with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-                # It declares no size that can be trusted, so it is measured before it is kept.
                 while block := stream.read(MEGABYTE // 8):
                     self._spend(len(block))
-                size = stream.tell()
-                stream.rewind()
-                content = stream.read(size)
-            yield from self.members(content, name, depth + 1)
+                    unpacked.write(block)
+            yield from self.members(unpacked.getvalue(), name, depth + 1)
         elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from self._zip_members(data, name, depth)
         else:
