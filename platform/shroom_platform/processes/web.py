@@ -39,6 +39,7 @@ def run_web(bind: str, processes: int) -> None:
         "workers": processes,
         "worker_class": "gthread",
         "threads": THREADS,
+        "keepalive": 10,  # longer than clients keep an idle connection, or reusing one can fail
         "preload_app": True,
         "loglevel": "warning",
         "control_socket_disable": True,
