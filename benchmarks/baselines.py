@@ -11,11 +11,11 @@ import transformers
 from benchmarks.models import ours, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, timed
-from shroom_scoring.baselines import Example, Scored
-from shroom_scoring.datasets import Dataset
-from shroom_worker.context import Machine
-from shroom_worker.finishing import examples_of
-from shroom_worker.registry import detector_named
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.examples import Example, Scored
+from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.finishing import examples_of
 
 Loops = dict[str, Callable[[Example], float]]
 

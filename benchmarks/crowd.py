@@ -8,15 +8,15 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from shroom_platform.boards.board import boards_of
+from shroom_platform.boards.scoring import compute_score
+from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
-from shroom_platform.packing import NamedFile
 from shroom_platform.submissions.models import Entry, Score, Submission
-from shroom_platform.submissions.scoring import compute_score
-from shroom_platform.submissions.uploading import Sending, accept
-from shroom_platform.teams.actions import create_team
+from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_platform.teams.membership import create_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.kinds.binary.schema import SHARE, label_word
 
@@ -28,7 +28,7 @@ def add_teams(teams: int, uploads_each: int, items: int) -> None:
         chance = random.Random(number)
         shares = (chance.random() for _ in range(items))
         rows = [{"id": i, "label": label_word(p > 0.5), SHARE: p} for i, p in enumerate(shares)]
-        sending = Sending(NamedFile("run.json", json.dumps(rows).encode()), timezone.now())
+        sending = IncomingUpload(NamedFile("run.json", json.dumps(rows).encode()), timezone.now())
         with transaction.atomic():
             team = create_team(competition, f"Team {number}")
             _add_worse(team, uploads_each - 1)

@@ -7,15 +7,15 @@ from typing import Any
 from benchmarks.models import parser_for
 from benchmarks.report import Report
 from shroom_platform.cli.output import progress_bar
-from shroom_scoring.datasets import Dataset
+from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings
-from shroom_worker.choices import RunChoices
-from shroom_worker.chunks import cut_into_chunks, score_chunk
-from shroom_worker.context import Machine
-from shroom_worker.finishing import examples_of
-from shroom_worker.gbp.words import Raw, to_probabilities
-from shroom_worker.offline import read_fit, score_split
-from shroom_worker.registry import detector_named
+from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.gbp.words import Raw, to_probabilities
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.runs.chunks import cut_into_chunks, score_chunk
+from shroom_worker.runs.finishing import examples_of
+from shroom_worker.runs.offline import read_fit, score_split
 
 FILES = {"FRANK": "frank_annotations.jsonl", "TLHD-CNNDM": "tlhd-cnndm_annotations.jsonl"}
 METRICS = ("best_f1", "pr_auc", "roc_auc_strict")

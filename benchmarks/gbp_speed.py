@@ -11,8 +11,8 @@ from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, peak_gigabytes, timed
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT as MODEL
 from shroom_worker import summarize
-from shroom_worker.context import Machine
-from shroom_worker.finishing import examples_of
+from shroom_worker.detectors.context import Machine
+from shroom_worker.runs.finishing import examples_of
 
 
 def main() -> None:

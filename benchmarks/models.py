@@ -7,11 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from shroom_scoring.datasets import Dataset
-from shroom_worker.choices import RunChoices
-from shroom_worker.context import Machine
-from shroom_worker.offline import read_fit, score_split
-from shroom_worker.registry import detector_named
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.runs.offline import read_fit, score_split
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 import transformers
 
-from shroom_scoring.baselines import Example
-from shroom_worker.detectors.mc_dsim import SAMPLES, meteor
+from shroom_scoring.kinds.examples import Example
+from shroom_worker.detectors.builtin.mc_dsim import SAMPLES, meteor
 from shroom_worker.models.sampling import longest_sample
 
 

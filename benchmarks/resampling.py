@@ -10,7 +10,7 @@ from scipy import stats
 from benchmarks.report import Report, timed
 from benchmarks.simulated import binary_gold, binary_system
 from shroom_scoring.kinds import KINDS
-from shroom_scoring.uncertainty.ranks import standings
+from shroom_scoring.uncertainty.ranks import rank_uncertainties
 from shroom_scoring.uncertainty.resampling import RESAMPLES, draw_counts, resample
 
 ITEMS, ROUNDS, TEAMS = 1_500, 15, 1_000
@@ -65,7 +65,9 @@ def main() -> None:
 
     teams = [resample(KIND, gold, binary_system(chance, gold), "seed") for _ in range(TEAMS)]
     ranks, order = range(1, TEAMS + 1), [metric.name for metric in KIND.ranking]
-    ranking = median(timed(lambda: standings(teams, ranks, order))[1] for _ in range(ROUNDS))
+    ranking = median(
+        timed(lambda: rank_uncertainties(teams, ranks, order))[1] for _ in range(ROUNDS)
+    )
     report.figure(f"ranges of ranks for {TEAMS:,} teams", ranking * 1000, "ms")
     report.end()
 

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from benchmarks.models import parser_for, sampled
 from shroom_platform.cli.output import progress_bar
-from shroom_platform.display import format_metric
+from shroom_platform.common.formatting import format_metric
+from shroom_scoring.datasets.merging import merge
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE
-from shroom_scoring.merging import merge
 from shroom_scoring.problems import Findings
-from shroom_worker.choices import RunChoices
-from shroom_worker.context import Machine
-from shroom_worker.finishing import Part, finish
-from shroom_worker.offline import Named, read_fit, read_target, score_split
-from shroom_worker.registry import detector_named
+from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.runs.finishing import Part, finish
+from shroom_worker.runs.offline import Named, read_fit, read_target, score_split
 
 FILES = {
     "model-agnostic": ("test.model-agnostic.json", "val.model-agnostic.json"),

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.kinds.binary.schema import SHARE, label_word
+from shroom_scoring.kinds.datapoints import Fields
 
 
 def binary_gold(chance: Generator, items: int) -> list[Fields]:

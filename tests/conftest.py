@@ -50,7 +50,7 @@ def pytest_make_collect_report():
 @pytest.fixture(scope="session")
 def tiny(tmp_path_factory):
     """The folder of a small random checkpoint of an architecture."""
-    from tests.tiny_models import save_checkpoint
+    from tests.worker.tiny_models import save_checkpoint
 
     return functools.cache(lambda name: save_checkpoint(name, tmp_path_factory.mktemp(name)))
 

@@ -10,9 +10,10 @@ import atheris
 
 with atheris.instrument_imports(include=["shroom_scoring"]):
     from shroom_scoring import Limits, Refused
+    from shroom_scoring.datasets.loading import load_datasets
     from shroom_scoring.kinds.base import FieldChoice
-    from shroom_scoring.loading import load_datasets
-    from shroom_scoring.predictions import evaluate, prediction_tables, read_predictions
+    from shroom_scoring.predictions.reading import prediction_tables, read_predictions
+    from shroom_scoring.predictions.scoring import evaluate
     from shroom_scoring.problems import Findings
 
 from tests import examples

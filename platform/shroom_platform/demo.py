@@ -6,18 +6,19 @@ from django.utils import timezone
 
 from shroom_fixtures import DEMOS
 from shroom_fixtures.demo import NOTICE, SAMPLE_NAME, SYSTEMS, Demo
-from shroom_platform.accounts.actions import add_user, generate_password, issue_token
 from shroom_platform.accounts.models import User
-from shroom_platform.baselines.starting import detectors_for, start_runs
+from shroom_platform.accounts.tokens import issue_token
+from shroom_platform.accounts.users import add_user, generate_password
+from shroom_platform.baselines.runs import detectors_for, start_runs
+from shroom_platform.common.packing import NamedFile, pack
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.importing import apply_import
-from shroom_platform.datasets.planning import Choices, plan_import
-from shroom_platform.packing import NamedFile, pack
-from shroom_platform.submissions.uploading import Sending, accept
-from shroom_platform.teams.actions import create_team, ensure_team, join_team, membership
+from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
+from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_platform.teams.membership import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal
 from shroom_worker import Needs
-from shroom_worker.choices import RunChoices
+from shroom_worker.runs.choices import RunChoices
 
 TEAM = "Demo team"
 
@@ -52,7 +53,7 @@ def _find(demo: Demo) -> Competition | None:
 
 def _create(demo: Demo) -> Competition:
     files = [NamedFile(name, content) for name, content in demo.splits().items()]
-    competition = apply_import(plan_import(files, Choices(demo.slug, open=True)))
+    competition = apply_import(plan_import(files, ImportChoices(demo.slug, open=True)))
     competition.title, competition.description = demo.title, demo.description
     competition.notice, competition.is_demo = NOTICE, True
     competition.save()
@@ -60,8 +61,8 @@ def _create(demo: Demo) -> Competition:
     for system in SYSTEMS:
         team = create_team(competition, system.team)
         for name, content in demo.uploads(system).items():
-            sending = Sending(NamedFile(name, content), timezone.now(), system=system.name)
-            accept(competition, team, None, sending)
+            incoming = IncomingUpload(NamedFile(name, content), timezone.now(), system=system.name)
+            accept(competition, team, None, incoming)
     model_free = [d for d in detectors_for(competition) if d.needs is Needs.TEXTS and not d.members]
     start_runs(competition, model_free, RunChoices())
     return competition

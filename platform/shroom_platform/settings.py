@@ -1,14 +1,15 @@
 """Django's settings. Every variable read here is described in docs/settings.md."""
 
 import re
+from pathlib import Path
 from urllib.parse import urlsplit
 
 import environ
 
-from shroom_platform.secret import stored_secret
+from shroom_platform.common.secret import stored_secret
 from shroom_scoring import Limits
 from shroom_scoring.problems import refusal
-from shroom_worker.state import data_dir
+from shroom_worker.transport.state import data_dir
 
 env = environ.Env()
 
@@ -72,7 +73,7 @@ CACHES = {
 }
 
 INSTALLED_APPS = [
-    "shroom_platform.site",
+    "shroom_platform.web",
     "shroom_platform.accounts",
     "shroom_platform.competitions",
     "shroom_platform.audit",
@@ -82,9 +83,9 @@ INSTALLED_APPS = [
     "shroom_platform.submissions",
     "shroom_platform.baselines",
     "shroom_platform.boards",
-    "shroom_platform.organizing",
     "shroom_platform.operations",
     "shroom_platform.analysis",
+    "shroom_platform.studies",
     "shroom_platform.annotation",
     "allauth",
     "allauth.account",
@@ -101,24 +102,25 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "shroom_platform.site.middleware.restrict_content",
+    "shroom_platform.web.middleware.restrict_content",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "shroom_platform.site.middleware.log_requests",
-    "shroom_platform.site.middleware.limit_requests",
-    "shroom_platform.site.middleware.redirect_whole_page",
+    "shroom_platform.web.middleware.log_requests",
+    "shroom_platform.web.middleware.limit_requests",
+    "shroom_platform.web.middleware.redirect_whole_page",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "shroom_platform.site.middleware.apply_preview",
+    "shroom_platform.web.middleware.apply_preview",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]
-ROOT_URLCONF = "shroom_platform.urls"
+ROOT_URLCONF = "shroom_platform.web.urls"
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": sorted(Path(__file__).parent.glob("web/*/templates")),
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -128,12 +130,12 @@ TEMPLATES = [
             ],
             "builtins": [
                 "django.contrib.humanize.templatetags.humanize",
-                "shroom_platform.site.templatetags.shroom",
+                "shroom_platform.web.templatetags.shroom",
             ],
         },
     }
 ]
-FORM_RENDERER = "shroom_platform.site.forms.Renderer"
+FORM_RENDERER = "shroom_platform.web.forms.Renderer"
 
 STATIC_URL = "static/"
 WHITENOISE_USE_FINDERS = True  # served from the packages, so there is nothing to collect
@@ -144,12 +146,12 @@ AUTH_PASSWORD_VALIDATORS = [
     {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
     {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
 ]
-CSRF_FAILURE_VIEW = "shroom_platform.site.errors.forbidden"
+CSRF_FAILURE_VIEW = "shroom_platform.web.errors.forbidden"
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
-ACCOUNT_ADAPTER = "shroom_platform.accounts.adapter.Adapter"
+ACCOUNT_ADAPTER = "shroom_platform.web.accounts.adapter.Adapter"
 ACCOUNT_PREVENT_ENUMERATION = False  # it depends on email, which a site may not have
 ACCOUNT_SESSION_REMEMBER = True
 _failures = _number("SHROOM_FAILED_LOGINS", 5)

@@ -5,7 +5,7 @@ The names in `__all__` are the public interface. Submodules are internal and may
 
 from shroom_scoring.limits import Limits
 from shroom_scoring.offline import score, validate
+from shroom_scoring.predictions.results import Result
 from shroom_scoring.problems import Problem, Refused
-from shroom_scoring.results import Result
 
 __all__ = ["Limits", "Problem", "Refused", "Result", "score", "validate"]

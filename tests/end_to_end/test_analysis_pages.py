@@ -3,10 +3,10 @@ import zipfile
 
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.analysis.conftest import run, split
 from tests.end_to_end.test_browser import follow, press, sign_in
 from tests.harness.services import eventually
 from tests.harness.site import scored, upload
+from tests.platform.studies.conftest import run, split
 
 
 def faults(page):

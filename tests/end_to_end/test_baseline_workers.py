@@ -12,9 +12,9 @@ from tests.harness.site import Site
 
 CHUNKS = "print(json.dumps(list(Chunk.objects.values('state', 'failures'))))"
 START = (
-    "from shroom_platform.baselines.starting import start_runs;"
-    "from shroom_worker.choices import RunChoices;"
-    "from shroom_worker.registry import detector_named;"
+    "from shroom_platform.baselines.runs import start_runs;"
+    "from shroom_worker.runs.choices import RunChoices;"
+    "from shroom_worker.detectors.registry import detector_named;"
     "start_runs(Competition.objects.get(), [detector_named('seq-logprob')], RunChoices())"
 )
 

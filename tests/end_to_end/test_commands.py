@@ -80,9 +80,9 @@ def test_exit_statuses_and_djangos_own_commands(site):
 
 def test_neither_the_web_nor_a_scoring_worker_imports_torch(site):
     script = (
-        "import sys, shroom_platform.urls, shroom_platform.cli, shroom_platform.demo;"
+        "import sys, shroom_platform.web.urls, shroom_platform.cli, shroom_platform.demo;"
         "from django.utils.module_loading import autodiscover_modules as find; find('tasks');"
-        "from shroom_worker.registry import all_detectors; all_detectors();"
+        "from shroom_worker.detectors.registry import all_detectors; all_detectors();"
         "print('torch' in sys.modules)"
     )
     assert site.run("shell", "-v0", "-c", script).stdout == "False\n"

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from shroom_scoring.baselines import word_spans
+from shroom_scoring.kinds.examples import word_spans
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
 from shroom_scoring.problems import refusal
-from shroom_worker.context import Context, Machine, require_torch
+from shroom_worker.detectors.context import Context, Machine, require_torch
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -34,7 +34,7 @@ def summarize(
         raise refusal("empty", "There is no text to summarize.")
     context = Context(model, {}, Machine(device, precision))
     require_torch()
-    from shroom_worker.gbp.words import score_words, to_probabilities
+    from shroom_worker.detectors.gbp.words import score_words, to_probabilities
     from shroom_worker.models.seq2seq import Seq2Seq
     from shroom_worker.models.summarizing import generate_and_trace
 

@@ -1,1 +1,1 @@
-"""Which differences are real, where systems go wrong, and the report."""
+"""The stored models of analysis. The analyses themselves are in `studies`."""

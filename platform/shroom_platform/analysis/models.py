@@ -6,7 +6,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.submissions.models import Score
-from shroom_worker.app import CPU
+from shroom_worker.transport.app import CPU
 
 
 class Resamples(models.Model):

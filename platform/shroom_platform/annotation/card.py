@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from shroom_platform.annotation.criteria import Criteria
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.settling import counted_votes
-from shroom_platform.tables import Table, markdown_text
-from shroom_scoring.agreement import agreement
-from shroom_scoring.datasets import Dataset
-from shroom_scoring.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
+from shroom_platform.common.tables import Table, markdown_text
+from shroom_scoring.annotation.agreement import agreement
+from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
+from shroom_scoring.kinds.datapoints import Dataset
 
 LICENCES = {
     "cc-by-4.0": ("CC BY 4.0", "licenses/by/4.0"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from shroom_scoring.kinds.base import Kind
 from shroom_worker import Detector
-from shroom_worker.registry import all_detectors, detector_named
+from shroom_worker.detectors.registry import all_detectors, detector_named
 
 ABSTRACTIVE = "most-abstractive"
 ALIGNER = "lexical-1"

@@ -8,17 +8,17 @@ from typing import Any
 
 from shroom_platform.annotation.criteria import Criteria
 from shroom_platform.annotation.models import Item, Selection
-from shroom_platform.baselines.publishing import columns_of
+from shroom_platform.baselines.results import columns_of
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
-from shroom_scoring import selection as rules
-from shroom_scoring.baselines import Example
-from shroom_scoring.datasets import Fields
+from shroom_scoring.annotation import selection as rules
+from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.annotation.selection import BANDS, Candidate
 from shroom_scoring.kinds.binary.calibration import pooled
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.examples import Example
 from shroom_scoring.problems import refusal
-from shroom_scoring.seeded import lot
-from shroom_scoring.selection import BANDS, Candidate
-from shroom_worker.registry import detector_named
+from shroom_worker.detectors.registry import detector_named
 
 SUMMARIZATION = "Sum"
 
@@ -59,7 +59,7 @@ class _Draw:
         outputs = [each for pool in pools for each in self._eligible(pool)]
         if self.criteria.is_abstractive:
             outputs = [part for each in outputs for part in self._sentences(each)]
-        outputs.sort(key=lambda each: lot(self.criteria.seed, "order", each.name))
+        outputs.sort(key=lambda each: shuffle_key(self.criteria.seed, "order", each.name))
         if self.criteria.drops_duplicates:
             outputs = list(self._distinct(outputs))
         if not outputs:

@@ -3,12 +3,12 @@
 import io
 import zipfile
 
+from shroom_platform.access.splits import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Release
 from shroom_platform.annotation.releasing import CARD, LICENCE
-from shroom_platform.datasets.access import SplitView
-from shroom_platform.packing import unpack_json
-from shroom_platform.tables import Table
+from shroom_platform.common.packing import unpack_json
+from shroom_platform.common.tables import Table
 
 _USUAL_NAMES = {CARD: "README.md", LICENCE: "LICENSE.txt"}
 

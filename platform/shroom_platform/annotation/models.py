@@ -10,11 +10,11 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job
 from shroom_platform.teams.models import new_invitation
+from shroom_scoring.annotation.votes import LONGEST_NAME
 from shroom_scoring.kinds.annotating import Scheme
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.schemes import SCHEMES
-from shroom_scoring.votes import LONGEST_NAME
-from shroom_worker.app import CPU
+from shroom_worker.transport.app import CPU
 
 
 class Project(models.Model):

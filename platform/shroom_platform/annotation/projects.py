@@ -10,9 +10,9 @@ from shroom_platform.annotation.models import Project, Stage, Voter
 from shroom_platform.annotation.settling import lapse, settle
 from shroom_platform.audit.log import differences, record
 from shroom_platform.competitions.models import Competition
-from shroom_platform.teams.actions import add_annotator
+from shroom_platform.teams.membership import add_annotator
 from shroom_platform.teams.models import new_invitation
-from shroom_scoring.selection import plain_text
+from shroom_scoring.annotation.selection import plain_text
 
 
 def project_of(competition: Competition) -> Project:

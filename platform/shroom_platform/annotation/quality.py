@@ -10,7 +10,7 @@ from django.db.models import Count, Q
 
 from shroom_platform.annotation.models import Assignment, Item, Project, Stage, Voter
 from shroom_platform.annotation.settling import counted_votes
-from shroom_scoring.annotators import Standing, compare
+from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
 from shroom_scoring.kinds.annotating import Marks, Sheet
 
 MOST_LISTED = 20
@@ -23,7 +23,7 @@ class Person:
     skips: int
     seconds: float | None
     """Their median time for a vote on this site."""
-    standing: Standing | None
+    agreement: AnnotatorAgreement | None
 
 
 @dataclass(frozen=True)
@@ -78,7 +78,7 @@ def quality(project: Project) -> Quality:
             votes[voter.pk],
             skips[voter.pk],
             median(seconds[voter.pk]) if seconds[voter.pk] else None,
-            compared.standings.get(voter.pk),
+            compared.by_annotator.get(voter.pk),
         )
         for voter in voters
     ]

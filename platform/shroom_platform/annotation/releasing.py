@@ -13,14 +13,12 @@ from shroom_platform.annotation.models import Project, Release
 from shroom_platform.annotation.selecting import check_none_unfinished
 from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.audit.log import record
-from shroom_platform.datasets.importing import apply_import
+from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.planning import Choices, Plan, plan_datasets
 from shroom_platform.datasets.store import inputs_of_version, whole_dataset
-from shroom_platform.packing import pack, pack_json
-from shroom_scoring.kinds.annotating import Vote
-from shroom_scoring.problems import refusal
-from shroom_scoring.releasing import (
+from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
+from shroom_scoring.annotation.releasing import (
     DEV,
     TEST,
     Division,
@@ -31,7 +29,9 @@ from shroom_scoring.releasing import (
     relabelled,
     without_duplicates_of,
 )
-from shroom_scoring.seeded import lot
+from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.kinds.annotating import Vote
+from shroom_scoring.problems import refusal
 
 CARD, LICENCE, TARGETS = "dataset-card.md", "dataset-licence.txt", "targets.jsonl"
 
@@ -68,7 +68,9 @@ class ReleasePlan:
 
 def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
     """The finished items with their gold. In it, annotators are numbered by lot."""
-    voters = sorted(project.voters.all(), key=lambda v: lot(seed, project.pk, v.pk, v.name_key))
+    voters = sorted(
+        project.voters.all(), key=lambda v: shuffle_key(seed, project.pk, v.pk, v.name_key)
+    )
     numbers = {voter.pk: number for number, voter in enumerate(voters)}
     votes: dict[int, dict[int, Vote]] = defaultdict(dict)
     for item, voter, vote in counted_votes(project).values_list("item", "voter", "vote"):
@@ -156,7 +158,8 @@ def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
     slug = project.competition.slug
     plans = [
         plan_datasets(
-            [("the annotation", dataset)], Choices(slug, *place, terms.opens_test, replace=True)
+            [("the annotation", dataset)],
+            ImportChoices(slug, *place, terms.opens_test, replace=True),
         )
         for place, dataset in splits.datasets.items()
     ]

@@ -14,14 +14,14 @@ from shroom_platform.annotation.models import VOTED, Item, Project, Selection
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import advance
-from shroom_platform.baselines.starting import cancel_run, create_run, cut, resume_run
+from shroom_platform.baselines.runs import cancel_run, create_run, cut, resume_run
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.problems import refusal
-from shroom_worker.choices import RunChoices
-from shroom_worker.registry import detector_named
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.choices import RunChoices
 
 
 def pools_of(project: Project) -> list[Split]:

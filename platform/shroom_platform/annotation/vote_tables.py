@@ -10,11 +10,11 @@ from shroom_platform.annotation.models import VOTED, Assignment, Project, Stage
 from shroom_platform.annotation.projects import voter_named
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
+from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import SplitVersion
-from shroom_platform.packing import NamedFile
-from shroom_platform.tables import Table
+from shroom_scoring.annotation.votes import Ballot, Votable, read_votes
 from shroom_scoring.problems import Findings, Problem, quote, refusal, shorten
-from shroom_scoring.votes import Ballot, Votable, read_votes
 
 
 @dataclass(frozen=True)

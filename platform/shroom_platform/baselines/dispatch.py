@@ -9,13 +9,13 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from shroom_platform.baselines.models import Chunk, Run, Worker
+from shroom_platform.common.packing import pack_json
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
-from shroom_platform.packing import pack_json
 from shroom_scoring.problems import printable
-from shroom_worker import protocol
-from shroom_worker.app import CPU, GPU
-from shroom_worker.chunks import ChunkResult
+from shroom_worker.runs.chunks import ChunkResult
+from shroom_worker.transport import protocol
+from shroom_worker.transport.app import CPU, GPU
 
 UNDER_WAY = (State.HELD, State.WAITING, State.RUNNING)
 CHUNKS_PER_WORKER = {CPU: 4, GPU: 2}

@@ -12,10 +12,10 @@ from shroom_platform.datasets.store import inputs_of_version
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job
 from shroom_platform.submissions.models import Submission
-from shroom_scoring.baselines import Example
-from shroom_worker import protocol
-from shroom_worker.app import CPU
-from shroom_worker.choices import RunChoices
+from shroom_scoring.kinds.examples import Example
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.transport import protocol
+from shroom_worker.transport.app import CPU
 
 
 def examples_in(

@@ -2,10 +2,10 @@ from typing import Any
 
 from shroom_platform.baselines import dispatch
 from shroom_platform.baselines.models import Run
-from shroom_platform.baselines.publishing import finish_run
+from shroom_platform.baselines.results import finish_run
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.tasks import database_task
-from shroom_worker import protocol
+from shroom_worker.transport import protocol
 
 
 @database_task(Run.task_name, Run.time_scale)

@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from shroom_platform.analysis.display import format_span
-from shroom_platform.boards.access import BoardView
-from shroom_platform.boards.api import Leaderboard
 from shroom_platform.boards.ranking import Row
+from shroom_platform.boards.schema import Leaderboard
 from shroom_platform.boards.uncertainty import with_uncertainty
-from shroom_platform.tables import Cell, Table
+from shroom_platform.boards.view import BoardView
+from shroom_platform.common.formatting import format_span
+from shroom_platform.common.tables import Cell, Table
 
 
 def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str, Cell]:

@@ -6,12 +6,11 @@ from datetime import datetime
 from typing import NamedTuple
 
 from shroom_platform.baselines.models import Baseline
-from shroom_platform.boards.board import Board
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Score
-
-Metrics = dict[str, float | None]
+from shroom_scoring.uncertainty.resampling import Metrics
 
 
 class Row(NamedTuple):
@@ -28,7 +27,7 @@ class Row(NamedTuple):
     is_proxy: bool = False
 
 
-def merit(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
+def ranking_key(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
     """Greater is better, at full precision. An undefined metric is worse than any number."""
     return tuple(-math.inf if (value := metrics[name]) is None else value for name in order)
 
@@ -48,10 +47,10 @@ def order_of(competition: Competition, metric: str = OVERALL) -> list[str]:
 def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
     """As it stands now: the teams by rank, and the baselines where their scores put them."""
     order = order_of(board.track.competition, metric)
-    teams = [(merit(values[3], order), values) for values in _standings(board, metric)]
+    teams = [(ranking_key(values[3], order), values) for values in _standings(board, metric)]
     ranks = ranks_of(each for each, _ in teams)
     rows = [(each, Row(*values, ranks[each])) for each, values in teams]
-    rows += [(merit(row.metrics, order), row) for row in _baselines(board)]
+    rows += [(ranking_key(row.metrics, order), row) for row in _baselines(board)]
     rows.sort(key=lambda pair: pair[0], reverse=True)
     return [row for _, row in rows]
 

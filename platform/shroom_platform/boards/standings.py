@@ -8,10 +8,11 @@ from typing import NamedTuple
 from django.db.models import F
 
 from shroom_platform.boards.models import OVERALL, Standing
-from shroom_platform.boards.ranking import Metrics, merit, order_of
+from shroom_platform.boards.ranking import order_of, ranking_key
 from shroom_platform.competitions.models import Competition, Counts, Phase
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
+from shroom_scoring.uncertainty.resampling import Metrics
 
 
 class Candidate(NamedTuple):
@@ -25,7 +26,7 @@ def pick(candidates: Sequence[Candidate], counts: str, order: Sequence[str]) -> 
     """Of equally good entries, the earliest is the best. With no choice made, the last counts."""
     by_time = sorted(candidates, key=lambda each: (each.received_at, each.key))
     if counts == Counts.BEST:
-        return max(by_time, key=lambda each: merit(each.metrics, order))
+        return max(by_time, key=lambda each: ranking_key(each.metrics, order))
     choices = {each.chosen_at: each for each in by_time if each.chosen_at}
     return choices[max(choices)] if counts == Counts.CHOSEN and choices else by_time[-1]
 

@@ -70,7 +70,7 @@ def _run_django_command(name: str) -> bool:
     """False if Django has no such command."""
     from django.core.management import execute_from_command_line, get_commands
 
-    from shroom_platform.state import open_database, set_up_django
+    from shroom_platform.common.startup import open_database, set_up_django
 
     with refusals_reported(as_json=False):
         set_up_django()

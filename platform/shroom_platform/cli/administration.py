@@ -21,7 +21,7 @@ from shroom_scoring.files import read_bytes
 from shroom_scoring.problems import printable
 
 if TYPE_CHECKING:
-    from shroom_platform.datasets.planning import SplitPlan
+    from shroom_platform.organizing.imports.planning import SplitPlan
 
 user = typer.Typer(help="Manage accounts.", no_args_is_help=True)
 
@@ -43,17 +43,17 @@ def import_(
     as_json: AsJson = False,
 ) -> None:
     """Load splits, and create the competition if it is new."""
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     with refusals_reported(as_json):
         open_database()
-        from shroom_platform.datasets.importing import apply_import
-        from shroom_platform.datasets.planning import Choices, plan_import
-        from shroom_platform.packing import NamedFile
+        from shroom_platform.common.packing import NamedFile
+        from shroom_platform.organizing.imports.applying import apply_import
+        from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
 
         contents = (NamedFile(path.name, read_bytes(path)) for path in files)
         plan = plan_import(
-            contents, Choices(competition, split, track, open_, replace), progress_bar
+            contents, ImportChoices(competition, split, track, open_, replace), progress_bar
         )
         summaries = [_summary(each) for each in plan.splits]
         if dry_run:
@@ -96,13 +96,13 @@ def apply(
     file: Annotated[Path, Argument(help="A competition file, in TOML.")], as_json: AsJson = False
 ) -> None:
     """Create or update a competition. Phases that the file doesn't list are closed."""
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     with refusals_reported(as_json):
         content = read_bytes(file)
         open_database()
-        from shroom_platform.competitions.file import apply_file
-        from shroom_platform.packing import NamedFile
+        from shroom_platform.common.packing import NamedFile
+        from shroom_platform.organizing.competition_file import apply_file
 
         applied = apply_file(NamedFile(file.name, content), None, folder=file.parent)
     warnings = [warning.as_dict() for warning in applied.warnings]
@@ -116,12 +116,12 @@ def apply(
 
 def export(competition: Competition) -> None:
     """Print a competition's file, as `apply` reads it."""
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     with refusals_reported(as_json=False):
         open_database()
-        from shroom_platform.competitions.actions import competition_named
-        from shroom_platform.competitions.file import export_file
+        from shroom_platform.competitions.finding import competition_named
+        from shroom_platform.organizing.competition_file import export_file
 
         sys.stdout.buffer.write(export_file(competition_named(competition)).encode())
 
@@ -138,15 +138,16 @@ def add(
     """Make an account, and print its password and an API token."""
     from django.db import transaction
 
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     if bool(competition) != bool(team):
         raise typer.BadParameter("--competition and --team go together.")
     with refusals_reported(as_json):
         open_database()
-        from shroom_platform.accounts.actions import add_user, generate_password, issue_token
-        from shroom_platform.competitions.actions import competition_named
-        from shroom_platform.teams.actions import ensure_team, join_team
+        from shroom_platform.accounts.tokens import issue_token
+        from shroom_platform.accounts.users import add_user, generate_password
+        from shroom_platform.competitions.finding import competition_named
+        from shroom_platform.teams.membership import ensure_team, join_team
 
         with transaction.atomic():
             account = add_user(name, email=email, admin=admin)

@@ -5,7 +5,6 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from shroom_platform.analysis.display import format_difference, format_interval, format_p
 from shroom_platform.cli.offline import result_data
 from shroom_platform.cli.options import Competition
 from shroom_platform.cli.output import (
@@ -15,7 +14,12 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_platform.display import format_metric
+from shroom_platform.common.formatting import (
+    format_difference,
+    format_interval,
+    format_metric,
+    format_p,
+)
 from shroom_scoring.analysis.comparing import Comparison, compare_files
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.problems import refusal, shorten
@@ -153,13 +157,13 @@ def report(
     as_json: AsJson = False,
 ) -> None:
     """Write the overview paper's tables and figures, with an HTML report, as one zip."""
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     with refusals_reported(as_json):
         open_database()
-        from shroom_platform.analysis.report.archive import write_report
         from shroom_platform.audit.log import record
         from shroom_platform.competitions.models import Competition as Stored
+        from shroom_platform.studies.report.archive import write_report
 
         found = Stored.objects.filter(slug=competition).first()
         if found is None:

@@ -33,7 +33,7 @@ baseline = typer.Typer(help="Run the reference baselines.", no_args_is_help=True
 @baseline.command("list")
 def list_(as_json: AsJson = False) -> None:
     """List the baselines that are installed."""
-    from shroom_worker.registry import all_detectors
+    from shroom_worker.detectors.registry import all_detectors
 
     found = all_detectors().values()
     if as_json:
@@ -77,10 +77,10 @@ def run(
     as_json: AsJson = False,
 ) -> None:
     """Write a baseline's predictions, in the split's order."""
-    from shroom_worker.choices import RunChoices
-    from shroom_worker.context import Machine
-    from shroom_worker.offline import read_fit, read_target, run_baseline
-    from shroom_worker.registry import detector_named
+    from shroom_worker.detectors.context import Machine
+    from shroom_worker.detectors.registry import detector_named
+    from shroom_worker.runs.choices import RunChoices
+    from shroom_worker.runs.offline import read_fit, read_target, run_baseline
 
     options = dict(each.partition("=")[::2] for each in option or ())
     with refusals_reported(as_json):

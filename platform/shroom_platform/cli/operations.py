@@ -17,7 +17,7 @@ def _database_as_it_is(as_json: bool) -> Iterator[None]:
     """Neither created nor migrated."""
     from django.db import DatabaseError
 
-    from shroom_platform.state import set_up_django
+    from shroom_platform.common.startup import set_up_django
 
     with refusals_reported(as_json):
         set_up_django()

@@ -11,8 +11,7 @@ from rich.console import Console
 from rich.progress import track
 from rich.table import Table
 
-from shroom_platform.analysis.display import format_interval
-from shroom_platform.display import format_metric
+from shroom_platform.common.formatting import format_interval, format_metric
 from shroom_scoring import Refused
 from shroom_scoring.problems import printable
 

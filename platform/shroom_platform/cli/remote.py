@@ -8,7 +8,6 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from shroom_platform.analysis.display import format_interval, format_span
 from shroom_platform.cli.client import Client
 from shroom_platform.cli.options import Competition, LabelField, ProbabilityField
 from shroom_platform.cli.output import (
@@ -19,7 +18,7 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_platform.display import format_metric
+from shroom_platform.common.formatting import format_interval, format_metric, format_span
 from shroom_scoring import Refused
 from shroom_scoring.files import read_bytes
 from shroom_scoring.problems import printable, refusal

@@ -28,11 +28,11 @@ def serve(
     ] = True,
 ) -> None:
     """Migrate the database, then run the web server, the workers and the sweeper."""
+    from shroom_platform.common.startup import open_database
     from shroom_platform.processes.supervisor import listen, local_url, supervise
-    from shroom_platform.state import open_database
-    from shroom_worker.app import GPU, QUEUES
-    from shroom_worker.context import has_torch
-    from shroom_worker.state import data_dir
+    from shroom_worker.detectors.context import has_torch
+    from shroom_worker.transport.app import GPU, QUEUES
+    from shroom_worker.transport.state import data_dir
 
     with refusals_reported(as_json=False):
         listener = listen(host, port)
@@ -87,13 +87,13 @@ def worker(
     precision: Precision = Precisions.auto,
 ) -> None:
     """Run only a worker. One for the gpu queue needs the broker, and no database."""
-    from shroom_worker.app import GPU, QUEUES
-    from shroom_worker.context import Machine
+    from shroom_worker.detectors.context import Machine
+    from shroom_worker.transport.app import GPU, QUEUES
 
     if queue not in QUEUES:
         raise typer.BadParameter(f"The queues are: {', '.join(QUEUES)}.", param_hint="--queue")
     if queue == GPU:
-        from shroom_worker.working import run_gpu_worker
+        from shroom_worker.transport.working import run_gpu_worker
 
         end_with_supervisor()
         with refusals_reported(as_json=False):
@@ -114,7 +114,7 @@ def sweeper() -> None:
 
 
 def _prepare() -> None:
-    from shroom_platform.state import open_database
+    from shroom_platform.common.startup import open_database
 
     end_with_supervisor()
     with refusals_reported(as_json=False):

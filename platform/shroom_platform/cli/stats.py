@@ -14,11 +14,11 @@ from shroom_platform.cli.output import (
     refusals_reported,
 )
 from shroom_scoring import Limits
-from shroom_scoring.datasets import Dataset
-from shroom_scoring.describing import describe
+from shroom_scoring.analysis.describing import describe
+from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.files import read_bytes
 from shroom_scoring.kinds import KINDS
-from shroom_scoring.loading import load_datasets
+from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, printable, refusal
 
 

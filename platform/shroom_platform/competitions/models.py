@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
-from shroom_platform.competitions.times import Moment
+from shroom_platform.common.times import Moment
 from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric

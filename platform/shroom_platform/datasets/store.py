@@ -11,9 +11,9 @@ from django.db.models import Max, Model
 
 from shroom_platform.accounts.models import User
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
-from shroom_scoring.datasets import Datapoint, Dataset, Fields
+from shroom_scoring.datasets.loading import Tracker
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.loading import Tracker
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
 
 BATCH = 2_000
 CACHED_VERSIONS = 64

@@ -12,8 +12,8 @@ from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from shroom_platform.jobs import timing
+from shroom_platform.jobs.broker import publish_soon
 from shroom_platform.jobs.models import Job, State
-from shroom_platform.jobs.publishing import publish_soon
 from shroom_scoring.problems import Refused, printable, shorten
 
 logger = logging.getLogger(__name__)

@@ -8,8 +8,8 @@ from django.db.models import Q
 from django.utils import timezone
 
 from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs.broker import publish
 from shroom_platform.jobs.models import Job, State
-from shroom_platform.jobs.publishing import publish
 
 HEAD_OF_QUEUE = 50
 WORKER_LOST = (
@@ -42,3 +42,6 @@ def _sweep(model: type[Job]) -> None:
             for job in sent:
                 job.wake_ups += 1
                 lifecycle.unchanged(job).update(wake_ups=job.wake_ups, due_at=now + job.patience())
+
+
+SWEEPER = "sweeper"

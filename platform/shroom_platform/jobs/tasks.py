@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db import close_old_connections
 
 from shroom_platform.jobs import timing
-from shroom_worker.app import app
+from shroom_worker.transport.app import app
 
 F = TypeVar("F", bound=Callable[..., None])
 

@@ -5,7 +5,7 @@ from django.db import models
 
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job
-from shroom_worker.app import CPU
+from shroom_worker.transport.app import CPU
 
 
 class Mail(Job):

@@ -9,12 +9,12 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from shroom_platform.jobs.sweeper import SWEEPER
 from shroom_platform.mail.models import Mail
 from shroom_platform.operations.queues import listeners, queue_of
-from shroom_platform.processes.sweeper import SWEEPER
 from shroom_platform.submissions.failures import open_failures
 from shroom_platform.submissions.models import Score
-from shroom_worker.app import CPU, GPU, SCORING, app
+from shroom_worker.transport.app import CPU, GPU, SCORING, app
 
 LEAST_FREE_GB, LOW_FREE_GB = 0.5, 2
 SLOW_SECONDS = 120

@@ -11,7 +11,7 @@ from shroom_platform.baselines.models import Worker
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.jobs.sweeper import job_models
 from shroom_platform.submissions.models import Score
-from shroom_worker.app import SCORING
+from shroom_worker.transport.app import SCORING
 
 RECENT = 200
 

@@ -1,1 +1,1 @@
-"""The organizers' pages. The rules that they apply belong to the other subjects."""
+"""The organizers' workflows that cross several subjects."""

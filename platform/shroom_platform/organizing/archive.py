@@ -7,18 +7,18 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from shroom_platform.access.boards import view_board
+from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.access import view_board
-from shroom_platform.boards.board import boards_of
 from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
 from shroom_platform.boards.standings import rankings_of
-from shroom_platform.competitions.file import export_file
+from shroom_platform.common.packing import unpack
+from shroom_platform.common.tables import Table
 from shroom_platform.competitions.models import Competition
-from shroom_platform.packing import unpack
-from shroom_platform.submissions.access import EntryView, SubmissionView
+from shroom_platform.datasets.boards import boards_of
+from shroom_platform.organizing.competition_file import export_file
 from shroom_platform.submissions.models import Submission, Upload
-from shroom_platform.tables import Table
 
 
 def results_archive(competition: Competition, by: User) -> Iterator[bytes]:

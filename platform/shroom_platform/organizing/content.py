@@ -1,50 +1,41 @@
-"""Editing pages, announcements, files and questions."""
+"""Changing a competition's pages, questions, announcements and files."""
 
-from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+import hashlib
 
-from shroom_platform.competitions.content import delete_content, save_content
-from shroom_platform.competitions.forms import CONTENT_FORMS
-from shroom_platform.competitions.models import Competition
-from shroom_platform.site.forms import posted
-from shroom_platform.site.http import UserRequest, competition_page, organizing
+from django.db import transaction
 
-_SECTIONS = {
-    "pages": ("page", "Further pages, such as an FAQ. The overview links to them."),
-    "announcements": ("announcement", "Shown on the overview, newest first."),
-    "files": ("file", "A participant kit, say. Each can wait for a release time."),
-    "questions": ("question", "Asked with each upload. Teams can answer after the deadline too."),
-}
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import differences, record
+from shroom_platform.competitions.description import describe
+from shroom_platform.competitions.models import Announcement, Attachment, Page, Question
+from shroom_platform.teams.notices import write_to
+
+Content = Page | Question | Announcement | Attachment
 
 
-@organizing
-def content(request: UserRequest, competition: Competition) -> HttpResponse:
-    sections = [
-        (name, *_SECTIONS[name], form.model._default_manager.filter(competition=competition))
-        for name, form in CONTENT_FORMS.items()
-    ]
-    return competition_page(request, competition, "organizing/content.html", {"sections": sections})
+@transaction.atomic
+def save_content(content: Content, by: User | None) -> None:
+    """A new announcement is emailed to the participants too."""
+    competition, what = content.competition, content._meta.verbose_name
+    competition.lock()
+    stored = type(content).objects.filter(pk=content.pk).first()
+    content.save()
+    if stored is None:
+        record(competition, by, "rules", f"Added the {what} {content}.")
+        if isinstance(content, Announcement) and competition.is_launched:
+            write_to(competition, competition.members.all(), content.title, content.text)
+    elif changes := differences(_with_content(stored), _with_content(content)):
+        record(competition, by, "rules", f"Changed the {what} {content}. {changes}")
 
 
-@organizing
-def edit_content(
-    request: UserRequest, competition: Competition, section: str, pk: int | None = None
-) -> HttpResponse:
-    if section not in CONTENT_FORMS:
-        raise Http404
-    model, what = CONTENT_FORMS[section].model, _SECTIONS[section][0]
-    found = None if pk is None else get_object_or_404(model, competition=competition, pk=pk)
-    thing = found or model(competition=competition)
-    form = CONTENT_FORMS[section](posted(request), thing, request.FILES or None)
-    if found and "delete" in request.POST:
-        delete_content(form.thing, request.user)
-        messages.success(request, f"Deleted the {what}.")
-    elif form.is_valid():
-        save_content(form.changed_thing(), request.user)
-        messages.success(request, f"Saved the {what}.")
-    else:
-        title = f"The {what} {found}" if found else f"A new {what}"
-        context = {"form": form, "title": title, "can_delete": found is not None}
-        return competition_page(request, competition, "organizing/edit.html", context)
-    return redirect("content", competition.slug)
+def _with_content(content: Content) -> dict[str, object]:
+    if isinstance(content, Attachment):
+        return describe(content) | {"content": hashlib.sha256(content.packed).hexdigest()[:12]}
+    return describe(content)
+
+
+@transaction.atomic
+def delete_content(content: Content, by: User | None) -> None:
+    """A question's answers stay with their submissions."""
+    record(content.competition, by, "rules", f"Deleted the {content._meta.verbose_name} {content}.")
+    content.delete()

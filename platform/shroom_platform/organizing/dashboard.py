@@ -1,24 +1,17 @@
-"""The organizers' first page: what needs their attention."""
+"""The figures on the organizers' dashboard."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, Min
+from django.db.models import Count
 from django.db.models.functions import TruncDate
-from django.http import HttpResponse
-from django.utils import timezone
 
 from shroom_platform.boards.models import OVERALL, Standing
-from shroom_platform.competitions.checklist import checklist
 from shroom_platform.competitions.models import Competition
-from shroom_platform.jobs.models import State
-from shroom_platform.organizing.suspicions import suspicions
-from shroom_platform.site.http import UserRequest, competition_page, organizing
-from shroom_platform.submissions.failures import open_failures
-from shroom_platform.submissions.models import Score, Submission
+from shroom_platform.submissions.models import Submission
 
-DAYS_SHOWN, MOST_LISTED = 30, 50
+DAYS_SHOWN = 30
 
 
 @dataclass(frozen=True)
@@ -52,27 +45,3 @@ def unanswered(competition: Competition) -> dict[str, list[int]]:
         if not all(answers.get(slug) for slug in asked):
             teams[team].append(pk)
     return dict(sorted(teams.items()))
-
-
-@organizing
-def dashboard(request: UserRequest, competition: Competition) -> HttpResponse:
-    scores = Score.objects.filter(entry__submission__competition=competition)
-    queue = scores.filter(state__in=(State.WAITING, State.RUNNING)).aggregate(
-        length=Count("pk"), since=Min("queued_at")
-    )
-    failures = open_failures().filter(entry__submission__competition=competition)
-    failures = failures.select_related("entry__submission__team", "entry__split__track")
-    checks = checklist(competition)
-    context = {
-        "checks": checks,
-        "checks_left": sum(not check.is_done for check in checks),
-        "uploads": competition.submissions.exclude(team=None).count(),
-        "waiting": competition.members.filter(is_approved=False).count(),
-        "queue": queue["length"],
-        "oldest": queue["since"] and round((timezone.now() - queue["since"]).total_seconds()),
-        "failures": failures.defer("entry__packed").order_by("-pk")[:MOST_LISTED],
-        "days": uploads_by_day(competition),
-        "suspicions": suspicions(competition),
-        "unanswered": unanswered(competition),
-    }
-    return competition_page(request, competition, "organizing/dashboard.html", context)

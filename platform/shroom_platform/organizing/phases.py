@@ -1,57 +1,109 @@
-"""Editing, opening and closing phases."""
+"""Changing phases, within the rules that keep a blind phase blind."""
 
-from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.views.decorators.http import require_POST
+from collections.abc import Sequence
+from datetime import datetime
 
-from shroom_platform.competitions.forms import PhaseForm
-from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.competitions.phases import (
-    PROBING_RISK,
-    close_phase,
-    delete_phase,
-    gives_gold_away,
-    open_phase,
-    save_phases,
+from django.db import transaction
+from django.utils import timezone
+
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import differences, record
+from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.competitions.description import describe
+from shroom_platform.competitions.models import Competition, Phase, Results
+from shroom_platform.datasets.models import Split
+from shroom_scoring.problems import refusal
+
+PROBING_RISK = (
+    "Unlimited uploads with exact scores give hidden gold away, one label at a time. "
+    "For official results, make the phase blind or give it a quota."
 )
-from shroom_platform.site.actions import outcome_shown
-from shroom_platform.site.forms import posted, refusals_shown_on
-from shroom_platform.site.http import UserRequest, competition_page, organizing
-
-_SWITCHES = {
-    "open": (open_phase, "open"),
-    "close": (close_phase, "closed"),
-    "delete": (delete_phase, "deleted"),
-}
 
 
-@organizing
-def phases(request: UserRequest, competition: Competition) -> HttpResponse:
-    rows = [(p, PROBING_RISK if gives_gold_away(p) else "") for p in competition.phases.all()]
-    return competition_page(request, competition, "organizing/phases.html", {"phases": rows})
+def gives_gold_away(phase: Phase) -> bool:
+    if phase.results == Results.BLIND or phase.total_quota or phase.daily_quota or phase.is_over():
+        return False
+    splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
+    return splits.filter(gold_is_public=False).exists()
 
 
-@organizing
-def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
-    found = get_object_or_404(competition.phases, slug=phase) if phase else None
-    form = PhaseForm(posted(request), found or Phase(competition=competition))
-    if form.is_valid():
-        with refusals_shown_on(form):
-            save_phases(competition, [form.changed_thing()], request.user)
-            messages.success(request, f"Saved the phase {form.thing}.")
-            return redirect("phases", competition.slug)
-    title = f"The phase {phase}" if phase else "A new phase"
-    context = {"form": form, "title": title, "lead": PROBING_RISK, "is_compact": True}
-    return competition_page(request, competition, "organizing/edit.html", context)
+@transaction.atomic
+def save_phases(competition: Competition, phases: Sequence[Phase], by: User | None) -> None:
+    """Together, since one may be allowed only once another has changed."""
+    competition.lock()
+    changed = [phase for phase in phases if _save(phase, by)]
+    for phase in Phase.objects.filter(competition=competition):
+        if phase in changed or not phase.is_over():
+            refuse_if_it_unblinds(phase)
 
 
-@require_POST
-@organizing
-def switch_phase(request: UserRequest, competition: Competition, phase: str) -> HttpResponse:
-    found = get_object_or_404(competition.phases, slug=phase)
-    for name in _SWITCHES.keys() & request.POST.keys():
-        switch, outcome = _SWITCHES[name]
-        with outcome_shown(request, f"The phase {found} is {outcome}."):
-            switch(found, request.user)
-    return redirect("phases", competition.slug)
+def _save(phase: Phase, by: User | None) -> bool:
+    stored = Phase.objects.filter(pk=phase.pk).first()
+    changes = differences(describe(stored) if stored else {}, describe(phase))
+    if not changes:
+        return False
+    if phase.opens_at and phase.closes_at and phase.closes_at < phase.opens_at:
+        raise refusal("bad-phase", f"The phase {phase} closes before it opens.")
+    if stored and stored.is_published:
+        text = f"The phase {phase} is published, so its rules can't change. Add a new phase."
+        raise refusal("published", text)
+    if stored and stored.split_slug != phase.split_slug and stored.entries.exists():
+        raise refusal("has-entries", f"The phase {phase} has uploads, so its split can't change.")
+    phase.save()
+    verb = "Changed" if stored else "Added"
+    record(phase.competition, by, "rules", f"{verb} the phase {phase}. {changes}")
+    if stored and stored.counts != phase.counts:
+        refresh_standings(phase.competition, phase=phase)
+    return True
+
+
+def refuse_if_it_unblinds(phase: Phase) -> None:
+    """A phase that shows scores would give away those of a blind phase on the same split."""
+    if phase.is_draft or phase.results == Results.BLIND:
+        return
+    others = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
+    if blind := others.filter(results=Results.BLIND, published_at=None).first():
+        text = (
+            f"The phase {phase} would show scores on the split {phase.split_slug}, whose blind "
+            f"phase {blind} isn't published. Publish that first; until then, keep {phase} a draft."
+        )
+        raise refusal("unblinds", text)
+
+
+def _now() -> datetime:
+    return timezone.now().replace(microsecond=0)
+
+
+def open_phase(phase: Phase, by: User | None) -> None:
+    """From now. A deadline that is still to come stays."""
+    now = _now()
+    if not phase.has_opened(now):
+        phase.opens_at, phase.opens_zone = now, "UTC"
+    if phase.closes_at and phase.closes_at <= now:
+        phase.closes_at = None
+    save_phases(phase.competition, [phase], by)
+
+
+def shut(phase: Phase) -> Phase:
+    """End its extensions, and set it to take no more uploads once it is saved."""
+    now = _now()
+    phase.extensions.filter(closes_at__gt=now).delete()
+    if phase.accepts(now):
+        phase.closes_at, phase.closes_zone = now, "UTC"
+    elif not phase.has_opened(now):
+        phase.opens_at = None
+    return phase
+
+
+@transaction.atomic
+def close_phase(phase: Phase, by: User | None) -> None:
+    save_phases(phase.competition, [shut(phase)], by)
+
+
+@transaction.atomic
+def delete_phase(phase: Phase, by: User | None) -> None:
+    phase.competition.lock()
+    if phase.entries.exists() or phase.is_published:
+        raise refusal("has-entries", f"The phase {phase} has results, so it can only be closed.")
+    record(phase.competition, by, "rules", f"Deleted the phase {phase}.")
+    phase.delete()

@@ -1,91 +1,123 @@
-"""Publishing results, exporting them, and the audit log."""
+"""Official results: a phase's boards, frozen and revealed."""
 
-from django import forms
-from django.core.paginator import Paginator
-from django.http import HttpResponse
-from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
 
-from shroom_platform.audit.models import TOPICS
-from shroom_platform.boards.board import boards_of
-from shroom_platform.boards.exports import FORMATS
-from shroom_platform.boards.publishing import has_drifted, obstacles, publish, reveal_gold
-from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.organizing.archive import results_archive
-from shroom_platform.site.actions import ActionForm, acted
-from shroom_platform.site.http import UserRequest, competition_page, download, organizing
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
+from shroom_platform.boards.ranking import Row, order_of, rank_board
+from shroom_platform.boards.snapshots import _frozen, rows_of, snapshot_of
+from shroom_platform.boards.standings import rankings_of
+from shroom_platform.competitions.models import Phase, Results
+from shroom_platform.datasets.boards import Board, boards_of
+from shroom_platform.datasets.models import Split
+from shroom_platform.jobs.models import State
+from shroom_platform.organizing.phases import save_phases
+from shroom_platform.submissions.models import Score
+from shroom_platform.teams.notices import write_to
+from shroom_scoring.problems import Problem, Refused
 
-PAGE_SIZE = 100
+FOLLOWING = "post-evaluation"
 
 
-class Publish(ActionForm[Phase]):
-    name, button = "publish", "Publish the results"
-    hint = "Everyone will see the boards as they stand now. The phase can't be opened again."
+def obstacles(phase: Phase) -> list[str]:
+    """Why it can't be published now."""
+    found = []
+    if phase.is_draft:
+        found.append("It is a draft, and has never been open.")
+    elif not phase.is_over():
+        found.append("It can still take uploads. Close it, or wait for its last deadline.")
+    splits = [board.split for board in _boards(phase)]
+    if not splits or not all(split.version.has_gold for split in splits):
+        found.append(f"The split {phase.split_slug} has no gold yet.")
+    entries = phase.entries.eligible().filter(submission__team__disqualified_for="")
+    scores = Score.objects.filter(entry__in=entries, version=F("entry__split__current"))
+    if waiting := scores.filter(state__in=(State.WAITING, State.RUNNING)).count():
+        found.append(f"Entries still being scored: {waiting:,}.")
+    if failed := scores.filter(state=State.FAILED).count():
+        found.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
+    found += [
+        f"The blind phase {other} on the same split isn't over."
+        for other in _siblings(phase)
+        if other.results == Results.BLIND and not other.is_over()
+    ]
+    return found
 
-    release_gold = forms.BooleanField(required=False, label="Let participants download the gold")
-    follow = forms.BooleanField(
-        required=False, label="Open a post-evaluation phase, with a public board and no quota"
+
+def _boards(phase: Phase) -> list[Board]:
+    return [board for board in boards_of(phase.competition) if board.phase == phase]
+
+
+def _siblings(phase: Phase) -> list[Phase]:
+    alike = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
+    return list(alike.exclude(pk=phase.pk))
+
+
+@transaction.atomic
+def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool = False) -> None:
+    """`follow` opens a post-evaluation phase on the same split."""
+    competition = phase.competition
+    competition.lock()
+    phase.refresh_from_db()
+    if found := obstacles(phase):
+        raise Refused(*(Problem(code="not-ready", text=text) for text in found))
+    again, phase.published_at = phase.is_published, timezone.now()
+    phase.save(update_fields=["published_at"])
+    for board in _boards(phase):
+        for metric in rankings_of(competition, phase):
+            phase.snapshots.create(
+                split=board.split,
+                version=board.split.version,
+                metric=metric,
+                ranked_by=order_of(competition, metric),
+                rows=[_frozen(row) for row in rank_board(board, metric)],
+                published_at=phase.published_at,
+            )
+    record(competition, by, "results", f"Published the results of {phase}{' again' * again}.")
+    if release_gold:
+        reveal_gold(phase, by)
+    if follow:
+        _open_following(phase, by)
+    text = f"The {'corrected' if again else 'official'} results of the {phase} phase are out."
+    write_to(competition, competition.members.all(), "Results", text)
+
+
+@transaction.atomic
+def reveal_gold(phase: Phase, by: User) -> None:
+    """Of a published phase's split, on every track."""
+    phase.competition.lock()
+    for other in (phase, *_siblings(phase)):
+        is_official = other == phase or other.results != Results.PUBLIC
+        if is_official and not other.is_published:
+            text = f"The phase {other} uses this gold, and isn't published."
+            raise Refused(Problem(code="not-ready", text=text))
+    splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
+    if splits.filter(gold_is_public=False).update(gold_is_public=True):
+        record(phase.competition, by, "gold", f"Released the gold of {phase.split_slug}.")
+
+
+def _open_following(phase: Phase, by: User) -> None:
+    phases = Phase.objects.filter(competition=phase.competition)
+    if any(other.state in ("open", "upcoming") for other in _siblings(phase)):
+        return
+    taken = phases.filter(slug=FOLLOWING).exclude(split_slug=phase.split_slug, opens_at=None)
+    slug = f"after-{phase.slug}"[:50] if taken.exists() else FOLLOWING
+    following = phases.filter(slug=slug).first() or Phase(
+        competition=phase.competition, slug=slug, split_slug=phase.split_slug
     )
-
-    def act(self) -> str:
-        publish(self.subject, self.by, **self.cleaned_data)
-        return f"The results of {self.subject} are published."
+    following.opens_at = timezone.now().replace(microsecond=0)
+    save_phases(phase.competition, [following], by)
 
 
-class Republish(ActionForm[Phase]):
-    name, button = "publish", "Publish again"
-    hint = "The boards as they stand now become the official ones. The earlier ones are kept."
+def has_drifted(phase: Phase) -> bool:
+    """Whether a correction or a ruling has changed the teams' results since they were published."""
 
-    def act(self) -> str:
-        publish(self.subject, self.by)
-        return f"The results of {self.subject} are published again."
+    def results(rows: list[Row]) -> list[tuple[object, ...]]:
+        return [(row.team_id, row.rank, row.metrics) for row in rows if row.team_id]
 
-
-class ReleaseGold(ActionForm[Phase]):
-    name, button = "release", "Release the gold"
-    hint = "Participants can then download it, and the baselines' predictions."
-
-    def act(self) -> str:
-        reveal_gold(self.subject, self.by)
-        return f"The gold of {self.subject.split_slug} is released."
-
-
-@organizing
-def results(request: UserRequest, competition: Competition) -> HttpResponse:
-    boards = boards_of(competition)
-    phases = [
-        (phase, [board for board in boards if board.phase == phase], has_drifted(phase))
-        for phase in competition.phases.all()
-    ]
-    context = {"phases": phases, "formats": {key: title for key, (title, _) in FORMATS.items()}}
-    return competition_page(request, competition, "organizing/results.html", context)
-
-
-@organizing
-def publishing(request: UserRequest, competition: Competition, phase: str) -> HttpResponse:
-    found = get_object_or_404(competition.phases, slug=phase)
-    actions: list[ActionForm[Phase]] = [
-        (Republish if found.is_published else Publish)(request, found)
-    ]
-    splits = [board.split for board in boards_of(competition) if board.phase == found]
-    if found.is_published and not all(split.gold_is_public for split in splits):
-        actions.append(ReleaseGold(request, found))
-    if acted(actions):
-        return redirect("results", competition.slug)
-    context = {"phase": found, "actions": actions, "obstacles": obstacles(found)}
-    return competition_page(request, competition, "organizing/publishing.html", context)
-
-
-@organizing
-def export_results(request: UserRequest, competition: Competition) -> HttpResponseBase:
-    content = results_archive(competition, request.user)
-    return download(f"{competition.slug}.submissions.zip", content, "application/zip")
-
-
-@organizing
-def audit_log(request: UserRequest, competition: Competition) -> HttpResponse:
-    topic = request.GET.get("topic", "")
-    events = competition.events.filter(topic=topic) if topic in TOPICS else competition.events.all()
-    page = Paginator(events, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = {"page": page, "topics": TOPICS, "topic": topic}
-    return competition_page(request, competition, "organizing/audit.html", context)
+    return any(
+        results(rows_of(snapshot)) != results(rank_board(board))
+        for board in _boards(phase)
+        if (snapshot := snapshot_of(board, ""))
+    )

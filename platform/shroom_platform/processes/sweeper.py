@@ -7,15 +7,14 @@ from django.core.management import call_command
 from django.db import DatabaseError, InterfaceError, connections
 
 from shroom_platform.baselines.dispatch import advance, note_presence
-from shroom_platform.jobs.sweeper import sweep
+from shroom_platform.jobs.sweeper import SWEEPER, sweep
 from shroom_platform.jobs.timing import SWEEP_SECONDS
 from shroom_platform.processes.signals import StopSignal
-from shroom_worker.protocol import PRESENCE_SECONDS
-from shroom_worker.reporting import note_alive, process_name
+from shroom_worker.transport.protocol import PRESENCE_SECONDS
+from shroom_worker.transport.reporting import note_alive, process_name
 
 logger = logging.getLogger(__name__)
 
-SWEEPER = "sweeper"
 TIDY_SECONDS = 3600
 
 

@@ -5,21 +5,21 @@ from dataclasses import dataclass
 
 from django.conf import settings
 
-from shroom_platform.boards.board import Board, boards_of
+from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.store import inputs_of
-from shroom_platform.packing import NamedFile
 from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.predictions import Predictions, prediction_tables, read_predictions
+from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions
+from shroom_scoring.predictions.routing import Target, route
 from shroom_scoring.problems import Findings, Problem, Refused, listing, quote, refusal
-from shroom_scoring.routing import Target, route
 
 IsOpen = Callable[[Board], bool]
 """Whether a board takes this upload."""
 
 
 @dataclass(frozen=True)
-class Choices:
+class UploadChoices:
     """What the sender says of the file. Whatever is empty is worked out from the file."""
 
     phase: str = ""
@@ -35,7 +35,7 @@ class Checked:
 
 
 def check_upload(
-    competition: Competition, file: NamedFile, choices: Choices, is_open: IsOpen
+    competition: Competition, file: NamedFile, choices: UploadChoices, is_open: IsOpen
 ) -> Checked:
     """Raises `Refused` with every fault of every file."""
     boards = boards_of(competition)
@@ -66,7 +66,7 @@ def _target(board: Board, is_open: bool) -> Target:
     return Target(phase.slug, split.slug, board.track.slug, inputs_of(split), is_open)
 
 
-def _chosen_boards(boards: list[Board], choices: Choices, is_open: IsOpen) -> list[Board]:
+def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen) -> list[Board]:
     for part, slug in (("phase", choices.phase), ("track", choices.track)):
         if not any(map(is_open, boards)):
             break

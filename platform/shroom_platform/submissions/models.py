@@ -8,7 +8,7 @@ from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.teams.models import Team
-from shroom_worker.app import SCORING
+from shroom_worker.transport.app import SCORING
 
 _STATUS_OF_STATE: dict[str, str] = {
     State.FAILED: "failed",

@@ -9,8 +9,8 @@ from django.conf import settings
 from django.db import transaction
 from django.db.models import Count, Q
 
-from shroom_platform.boards.board import Board
-from shroom_platform.competitions.times import Moment, day_around
+from shroom_platform.common.times import Moment, day_around
+from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
 from shroom_scoring.problems import Problem, Refused

@@ -9,15 +9,15 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.board import Board
+from shroom_platform.common.packing import NamedFile, pack, pack_json
 from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split
-from shroom_platform.packing import NamedFile, pack, pack_json
-from shroom_platform.submissions.checking import Checked, Choices, IsOpen, check_upload
+from shroom_platform.submissions.checking import Checked, IsOpen, UploadChoices, check_upload
 from shroom_platform.submissions.models import Entry, Submission, Upload
+from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_spent
-from shroom_platform.submissions.scoring import score_entries
-from shroom_platform.teams.actions import membership
+from shroom_platform.teams.membership import membership
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import tell
 from shroom_scoring.problems import refusal
@@ -26,12 +26,12 @@ logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
-class Sending:
+class IncomingUpload:
     """A file and all that came with it."""
 
     file: NamedFile
     received_at: datetime
-    choices: Choices = field(default_factory=Choices)
+    choices: UploadChoices = field(default_factory=UploadChoices)
     system: str = ""
     description: str = ""
     answers: dict[str, str] = field(default_factory=dict)
@@ -56,9 +56,9 @@ def admit(user: User, competition: Competition) -> Team:
 
 
 @transaction.atomic
-def file_for(team: Team, by: User, sending: Sending) -> Submission:
+def file_for(team: Team, by: User, incoming: IncomingUpload) -> Submission:
     """An organizer's upload for a team, to any phase that has opened."""
-    submission = accept(team.competition, team, by, sending, is_filed=True)
+    submission = accept(team.competition, team, by, incoming, is_filed=True)
     if not submission.is_repeat:
         record(team.competition, by, "results", f'Filed submission {submission.pk} for "{team}".')
         tell(team, "An upload for you", f"An organizer filed submission {submission.pk} for you.")
@@ -69,7 +69,7 @@ def accept(
     competition: Competition,
     team: Team | None,
     user: User | None,
-    sending: Sending,
+    incoming: IncomingUpload,
     *,
     is_filed: bool = False,
 ) -> Submission:
@@ -79,25 +79,25 @@ def accept(
     """
 
     def takes_organizers(board: Board) -> bool:
-        return team is None or board.phase.has_opened(sending.received_at)
+        return team is None or board.phase.has_opened(incoming.received_at)
 
-    is_open = open_for(team, sending.received_at) if team and not is_filed else takes_organizers
+    is_open = open_for(team, incoming.received_at) if team and not is_filed else takes_organizers
     submission = Submission(
         competition=competition,
         team=team,
         user=user,
-        received_at=sending.received_at,
-        file_name=sending.file.name,
-        file_hash=hashlib.sha256(sending.file.content).hexdigest(),
-        choices=asdict(sending.choices),
-        system=sending.system,
-        description=sending.description,
-        answers=sending.answers,
+        received_at=incoming.received_at,
+        file_name=incoming.file.name,
+        file_hash=hashlib.sha256(incoming.file.content).hexdigest(),
+        choices=asdict(incoming.choices),
+        system=incoming.system,
+        description=incoming.description,
+        answers=incoming.answers,
         is_filed=is_filed,
     )
     while True:
-        checked = check_upload(competition, sending.file, sending.choices, is_open)
-        if pk := _store(submission, sending.file, checked):
+        checked = check_upload(competition, incoming.file, incoming.choices, is_open)
+        if pk := _store(submission, incoming.file, checked):
             stored = Submission.objects.with_entries().get(pk=pk)
             stored.is_repeat = pk != submission.pk
             facts = {"submission": pk, "competition": competition.slug, "team": stored.team_id}
@@ -119,7 +119,7 @@ def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | N
             if earlier := _repeated(submission, team, boards):
                 return earlier.pk
             if not submission.is_filed:
-                _refuse_if_overtaken(team, boards)
+                _recheck_under_lock(team, boards)
                 refuse_if_spent(team, boards, submission.received_at)
         submission.file_warnings = [warning.as_dict() for warning in checked.warnings]
         submission.save()
@@ -141,7 +141,7 @@ def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
     )
 
 
-def _refuse_if_overtaken(team: Team, boards: list[Board]) -> None:
+def _recheck_under_lock(team: Team, boards: list[Board]) -> None:
     """By what an organizer did while the file was being checked."""
     if not Team.objects.filter(pk=team.pk).exists():
         raise refusal("changed", "Your team was merged with another just now. Send it again.")

@@ -3,8 +3,8 @@ import secrets
 from django.db import models
 
 from shroom_platform.accounts.models import User
+from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.competitions.times import Moment
 
 LONGEST_TEAM_NAME = 60
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from shroom_scoring.analysis.errors import Disagreement, differing
-from shroom_scoring.datasets import Dataset
 from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.offline import read_scorable
-from shroom_scoring.predictions import evaluate_with_resamples
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.predictions.on_disk import read_scorable
+from shroom_scoring.predictions.results import Result
+from shroom_scoring.predictions.scoring import evaluate_with_resamples
 from shroom_scoring.problems import Problem, Refused, refusal
-from shroom_scoring.results import Result
 from shroom_scoring.uncertainty.paired import Pair, all_pairs
 
 

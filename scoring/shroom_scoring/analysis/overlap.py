@@ -2,7 +2,7 @@
 
 from collections import defaultdict, deque
 
-from shroom_scoring.datasets import Datapoint, Dataset
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset
 
 
 def shared_keys(first: Dataset, second: Dataset) -> list[tuple[str, str]]:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
 
 FEWEST = 10

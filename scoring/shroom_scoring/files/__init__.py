@@ -34,16 +34,16 @@ def read_tables(
     `expected` holds field names as `plain_name` gives them. It helps to find a header row.
     """
     members: list[Member] = []
-    with _reporting(name, findings, vital=True):
+    with _reporting(name, findings, required=True):
         members = unpack(data, name, limits)
         if not members:
             raise refusal("empty", "The archive holds no data file.")
     tables = []
     for member in members:
-        vital = len(members) == 1 or bool(_DATA_NAME.search(member.name.rpartition("/")[2]))
-        with _reporting(member.name, findings, vital=vital):
+        required = len(members) == 1 or bool(_DATA_NAME.search(member.name.rpartition("/")[2]))
+        with _reporting(member.name, findings, required=required):
             for table in _read_member(member, expected, limits, findings.about(member.name)):
-                if table.faults and not vital:
+                if table.faults and not required:
                     raise Refused(*table.faults)
                 findings.fault.extend(replace(fault, file=table.name) for fault in table.faults)
                 tables.append(table)
@@ -53,12 +53,12 @@ def read_tables(
 
 
 @contextmanager
-def _reporting(name: str, findings: Findings, *, vital: bool) -> Iterator[None]:
+def _reporting(name: str, findings: Findings, *, required: bool) -> Iterator[None]:
     """Turn a refusal into faults. A stray file beside the data is only passed over."""
     try:
         yield
     except Refused as refused:
-        if vital:
+        if required:
             findings.fault.extend(replace(problem, file=name) for problem in refused.problems)
         else:
             findings.about(name).warn("ignored", f"Ignored. {refused.problems[0].description}")
@@ -92,6 +92,8 @@ def _read_workbook(
     tables = []
     for title, lines in sheets.items():
         name = member.name if len(sheets) == 1 else f"{member.name}/{title}"
-        with _reporting(name, findings, vital=len(sheets) == 1 or bool(_DATA_NAME.search(title))):
+        with _reporting(
+            name, findings, required=len(sheets) == 1 or bool(_DATA_NAME.search(title))
+        ):
             tables.append(read_grid(lines, name, expected, limits))
     return tables

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.datasets import Fields
-from shroom_scoring.rows import RowReader
+from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.datapoints import Fields
 
 Vote = Fields
 """One annotator's judgement of one datapoint, as JSON."""

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
-from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
 from shroom_scoring.kinds.judging import Aspect, Judged, Mask, PilotCase
 from shroom_scoring.metrics import Metric
 from shroom_scoring.metrics.counts import Counts, Values

@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.kinds.annotating import Marks, Scheme, Vote
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import refusal
 
 

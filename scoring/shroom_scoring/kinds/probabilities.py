@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable
 
+from shroom_scoring.files.rows import RowReader
 from shroom_scoring.problems import quote
-from shroom_scoring.rows import RowReader
 
 ROUNDING = 1e-6
 SHADES = 8

@@ -11,15 +11,15 @@ from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
 
 
 @dataclass(frozen=True)
-class Standing:
+class RankUncertainty:
     rank_range: tuple[int, int]
     is_level: bool
     """Whether it can't be told apart from the leader by the first metric. The leader is level."""
 
 
-def standings(
+def rank_uncertainties(
     teams: Sequence[Resampled], ranks: Sequence[int], order: Sequence[str]
-) -> list[Standing]:
+) -> list[RankUncertainty]:
     """For teams with these ranks, the leader first, on a board ranked by the metrics in `order`.
 
     A range is the middle 95% of a team's ranks in the resamples. It is widened to hold the team's
@@ -37,7 +37,7 @@ def standings(
             team.metrics[order[0]] is not None and not is_real(p_value(teams[0], team, order[0]))
         )
         span = 1 if is_level else min(int(best), rank), max(int(worst), rank)
-        found.append(Standing(span, is_level))
+        found.append(RankUncertainty(span, is_level))
     return found
 
 

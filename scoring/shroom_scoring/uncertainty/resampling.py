@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.judging import Mask
 from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.problems import Findings

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 if "scoring" in sys.orig_argv:
-    from shroom_scoring import predictions
+    from shroom_scoring.predictions import scoring
 
-    honest = predictions.evaluate_with_resamples
+    honest = scoring.evaluate_with_resamples
 
     def evaluate(*arguments, **options):
         marks, stalled = repr(arguments[2]), Path(os.environ["STALLED"])
@@ -21,4 +21,4 @@ if "scoring" in sys.orig_argv:
             time.sleep(4)
         return honest(*arguments, **options)
 
-    predictions.evaluate_with_resamples = evaluate
+    scoring.evaluate_with_resamples = evaluate

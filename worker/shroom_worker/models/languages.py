@@ -7,11 +7,11 @@ from functools import lru_cache
 
 import regex
 
-from shroom_scoring.baselines import Example
+from shroom_scoring.kinds.examples import Example
 from shroom_scoring.problems import quote, refusal
 from shroom_worker.models.batching import in_batches
 from shroom_worker.models.seq2seq import Pair, Seq2Seq, log_probs
-from shroom_worker.traces import Tokens
+from shroom_worker.models.traces import Tokens
 
 OUTPUT_TAG = "eng_Latn"
 SHORTLIST = 5

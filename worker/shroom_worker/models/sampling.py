@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import torch
 
-from shroom_scoring.baselines import Example
+from shroom_scoring.kinds.examples import Example
 from shroom_worker.models.batching import in_batches
 from shroom_worker.models.languages import prepared_pair
 from shroom_worker.models.runtime import Count

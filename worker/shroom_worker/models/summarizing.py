@@ -6,8 +6,8 @@ import torch
 from transformers.modeling_outputs import BaseModelOutput
 
 from shroom_worker.models.seq2seq import Seq2Seq
+from shroom_worker.models.traces import ALIGNING_ATTENTION, ENTROPY, Trace
 from shroom_worker.models.tracing import trace_pairs
-from shroom_worker.traces import ALIGNING_ATTENTION, ENTROPY, Trace
 
 
 def generate_and_trace(model: Seq2Seq, text: str) -> tuple[str, Trace]:

@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from shroom_scoring.baselines import Example
-from shroom_worker import traces
+from shroom_scoring.kinds.examples import Example
+from shroom_worker.models import traces
 from shroom_worker.models.attention import (
     Tap,
     cross_attention_taps,
@@ -18,7 +18,7 @@ from shroom_worker.models.attention import (
 from shroom_worker.models.batching import in_batches
 from shroom_worker.models.languages import prepared_pair
 from shroom_worker.models.seq2seq import Pair, Seq2Seq, log_probs, step_logits
-from shroom_worker.traces import Tokens, Trace
+from shroom_worker.models.traces import Tokens, Trace
 
 
 def trace_examples(

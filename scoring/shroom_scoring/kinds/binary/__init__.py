@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
-from shroom_scoring.datasets import Dataset, Fields
+from shroom_scoring.files.names import official_name
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
 from shroom_scoring.kinds.binary import schema, slicing
@@ -15,11 +14,12 @@ from shroom_scoring.kinds.binary.gold import read_gold
 from shroom_scoring.kinds.binary.inputs import read_inputs
 from shroom_scoring.kinds.binary.predictions import read_predictions
 from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, PROPOSAL_NAMES, SHARE, TEXTS
+from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.kinds.judging import Judged, Mask, PilotCase
 from shroom_scoring.metrics.accuracy import ACCURACY, accuracy, resampled_accuracy
 from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.metrics.spearman import SPEARMAN, resampled_spearman, spearman
-from shroom_scoring.names import official_name
 from shroom_scoring.problems import Findings
 
 _GOLD_FIELDS = ("labels", "label", SHARE, *FLAGS)

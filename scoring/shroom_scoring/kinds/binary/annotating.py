@@ -4,14 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank
+from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.annotating import Marks, Piece, Question, Scheme, Sheet, Vote
 from shroom_scoring.kinds.binary import schema
 from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, SHARE, label_word
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import quote, refusal
-from shroom_scoring.rows import RowReader
 
 _SIDES = {"src": "source", "tgt": "target"}
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.baselines import Calibration, Predicted, Scored
 from shroom_scoring.kinds.binary.fitting import Mask, Numbers, Sample, cross_fit, prediction_rows
+from shroom_scoring.kinds.examples import Calibration, Predicted, Scored
 
 FEWEST_PER_TASK = 20
 _SLOPES = np.geomspace(0.01, 100, 161)

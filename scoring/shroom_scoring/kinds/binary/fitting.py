@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.baselines import Example, Scored
-from shroom_scoring.datasets import Fields, text_digest
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE, label_word
+from shroom_scoring.kinds.datapoints import Fields, text_digest
+from shroom_scoring.kinds.examples import Example, Scored
 
 FOLDS = 5
 

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank, to_number
+from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.binary import schema
 from shroom_scoring.kinds.binary.schema import FLAGS, SHARE, label_word
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import Findings, quote
-from shroom_scoring.rows import RowReader, rows_of
 
 USUAL_VOTES = 5
 

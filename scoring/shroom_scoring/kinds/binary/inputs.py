@@ -3,12 +3,12 @@
 import sys
 from collections.abc import Iterator
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank, storable_text
+from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.binary.schema import REFERENCES, TASKS, TEXTS, both_names
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import Findings, quote
-from shroom_scoring.rows import RowReader, rows_of
 
 _CHOICES = {
     "task": {task.casefold(): task for task in TASKS},

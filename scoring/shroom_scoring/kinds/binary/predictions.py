@@ -4,14 +4,14 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from shroom_scoring.files.cells import to_number
+from shroom_scoring.files.ids import locate
+from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import Table
-from shroom_scoring.ids import locate
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.binary.fields import pick_fields, warn_of_derived
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, NOT_HALLUCINATION, to_label
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
 from shroom_scoring.problems import Findings, quote
-from shroom_scoring.rows import RowReader
 
 T = TypeVar("T")
 

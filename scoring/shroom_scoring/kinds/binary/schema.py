@@ -2,9 +2,9 @@
 
 from functools import lru_cache
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import to_bit, to_list
 from shroom_scoring.files.table import plain_name
+from shroom_scoring.kinds.datapoints import Fields
 
 HALLUCINATION = "Hallucination"
 NOT_HALLUCINATION = "Not Hallucination"

@@ -1,8 +1,8 @@
 """The groups of binary datapoints that are scored apart."""
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.kinds.binary import schema
 from shroom_scoring.kinds.binary.schema import HALLUCINATION
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.judging import AGREEMENT, PilotCase
 
 _REFERENCES = {"src": "Source-referential", "tgt": "Target-referential", "either": "Either"}

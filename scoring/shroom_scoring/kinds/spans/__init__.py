@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.baselines import Calibration, Example, Predicted, Scored, word_spans
-from shroom_scoring.datasets import Datapoint, Dataset, Fields
 from shroom_scoring.files.cells import is_blank
+from shroom_scoring.files.names import usual_split
+from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.kinds.judging import AGREEMENT, Judged, agreement_band
 from shroom_scoring.kinds.spans import labels, reading
 from shroom_scoring.kinds.spans.labels import HARD, SOFT
@@ -18,9 +20,7 @@ from shroom_scoring.kinds.spans.reading import BY_PRODUCTS, OUTPUT
 from shroom_scoring.kinds.spans.showing import shaded
 from shroom_scoring.metrics.characters import COR, IOU, cor, iou
 from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
-from shroom_scoring.names import usual_split
 from shroom_scoring.problems import Findings, listing, quote
-from shroom_scoring.rows import rows_of
 
 
 class Spans(Kind):

@@ -7,12 +7,12 @@ from itertools import groupby
 import numpy as np
 import regex
 
-from shroom_scoring.datasets import Fields
+from shroom_scoring.files.rows import RowReader
 from shroom_scoring.kinds.annotating import Marks, Piece, Sheet, Vote
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.marking import MarkingScheme
 from shroom_scoring.kinds.spans.labels import HARD, SOFT, marked, outside, read_spans
 from shroom_scoring.kinds.spans.reading import OUTPUT
-from shroom_scoring.rows import RowReader
 
 _JOINS_A_WORD = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w")
 """In scripts that put no spaces between words, each character is a step of its own."""

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank, to_number, to_structure
+from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
 from shroom_scoring.problems import quote
-from shroom_scoring.rows import RowReader
 
 HARD, SOFT = "hard_labels", "soft_labels"
 _SHAPES = {False: "[start, end] pairs", True: 'objects with "start", "end" and a finite "prob"'}

@@ -1,10 +1,10 @@
 """Reading datasets of the `spans` kind."""
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank, storable, storable_text, to_structure
+from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.spans.labels import HARD, SOFT, outside, read_labels, read_spans
 from shroom_scoring.problems import Findings
-from shroom_scoring.rows import RowReader
 
 OUTPUT = "model_output_text"
 BY_PRODUCTS = ("model_output_tokens", "model_output_logits")

@@ -4,7 +4,7 @@ from itertools import groupby
 
 import regex
 
-from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import shade
 from shroom_scoring.kinds.spans.labels import marked, probabilities
 

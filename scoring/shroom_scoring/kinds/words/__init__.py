@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.baselines import Calibration, Example, Predicted, Scored
-from shroom_scoring.datasets import Dataset, Fields
 from shroom_scoring.files.cells import is_blank
+from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import FieldChoice, Kind, Place
+from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
 from shroom_scoring.kinds.judging import AGREEMENT, Aspect, Judged, agreement_band
 from shroom_scoring.kinds.words import layout, pooling, reading, showing
 from shroom_scoring.kinds.words.reading import TYPES
 from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.metrics.detection import METRICS, detection_metrics, resampled_detection
 from shroom_scoring.problems import Findings, listing, quote
-from shroom_scoring.rows import rows_of
 
 RELEASE_CHECKPOINT = "facebook/bart-large-cnn"
 """It made the summaries of both released datasets, which don't name it."""

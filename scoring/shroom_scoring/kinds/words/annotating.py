@@ -5,14 +5,14 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import is_blank, to_bit
+from shroom_scoring.files.rows import RowReader
 from shroom_scoring.kinds.annotating import Marks, Piece, Sheet, Vote
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.marking import MarkingScheme
 from shroom_scoring.kinds.words.layout import labelled_sentences, labelled_words
 from shroom_scoring.kinds.words.reading import TYPES
 from shroom_scoring.problems import listing, quote
-from shroom_scoring.rows import RowReader
 
 _NAMES = ("0", *TYPES, "both")
 """Of each mark, in a table of votes."""

@@ -1,7 +1,7 @@
 """Which words of an output are labelled: those of all its sentences, or of just one."""
 
-from shroom_scoring.baselines import Span, word_spans
-from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.examples import Span, word_spans
 
 
 def labelled_sentences(inputs: Fields) -> list[str]:

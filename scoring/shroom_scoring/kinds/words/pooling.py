@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.judging import Mask, Numbers
 from shroom_scoring.kinds.words.reading import TYPES
 from shroom_scoring.metrics.counts import Indices

@@ -3,7 +3,6 @@
 import re
 from typing import Any
 
-from shroom_scoring.datasets import Fields
 from shroom_scoring.files.cells import (
     is_blank,
     storable_text,
@@ -12,10 +11,11 @@ from shroom_scoring.files.cells import (
     to_number,
     to_structure,
 )
+from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
 from shroom_scoring.kinds.words.layout import labelled_words, sentence_lengths
 from shroom_scoring.problems import Findings, quote
-from shroom_scoring.rows import RowReader
 
 TYPES = ("intrinsic", "extrinsic")
 VOTES = re.compile(r"(intrinsic|extrinsic)_hallucinations-(\w+)")

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from shroom_scoring.baselines import Span
-from shroom_scoring.datasets import Fields
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.examples import Span
 from shroom_scoring.kinds.probabilities import shade
 from shroom_scoring.kinds.words.layout import labelled_words
 from shroom_scoring.kinds.words.reading import TYPES

@@ -1,0 +1,1 @@
+"""Who may see and do what. Pages, the API and exports get data only through here."""

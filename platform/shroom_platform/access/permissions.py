@@ -1,0 +1,159 @@
+"""Who may do and see what. Pages, API and commands ask here, and nowhere else."""
+
+from django.contrib.auth.models import AnonymousUser
+from django.db.models import Q, QuerySet
+
+from shroom_platform.access import permissions
+from shroom_platform.accounts.models import User
+from shroom_platform.baselines.models import Baseline
+from shroom_platform.competitions.models import Attachment, Competition, Phase, Results
+from shroom_platform.datasets.models import Split
+from shroom_platform.submissions.models import Entry, Submission
+
+Viewer = User | AnonymousUser
+
+
+def is_admin(viewer: Viewer) -> bool:
+    """May start competitions, and see the site's status."""
+    return viewer.is_superuser
+
+
+def is_organizer(viewer: Viewer, competition: Competition) -> bool:
+    """Whether previewing or not. For all but the preview itself, ask `can_organize`."""
+    return isinstance(viewer, User) and (is_admin(viewer) or competition.pk in viewer.organized_ids)
+
+
+def is_previewing(viewer: Viewer, competition: Competition) -> bool:
+    previewed = isinstance(viewer, User) and viewer.previewed == competition.pk
+    return previewed and is_organizer(viewer, competition)
+
+
+def can_organize(viewer: Viewer, competition: Competition) -> bool:
+    return is_organizer(viewer, competition) and not is_previewing(viewer, competition)
+
+
+def can_import(viewer: Viewer, slug: str) -> bool:
+    competition = Competition.objects.filter(slug=slug).first()
+    return can_organize(viewer, competition) if competition else is_admin(viewer)
+
+
+def can_annotate(viewer: Viewer, competition: Competition) -> bool:
+    return isinstance(viewer, User) and competition.annotators.filter(user=viewer).exists()
+
+
+def can_see_competition(viewer: Viewer, competition: Competition) -> bool:
+    return competition.is_launched or is_organizer(viewer, competition)
+
+
+def can_download(viewer: Viewer, competition: Competition) -> bool:
+    """Its released data and files."""
+    if not isinstance(viewer, User) or not can_see_competition(viewer, competition):
+        return False
+    if not competition.needs_registration or is_organizer(viewer, competition):
+        return True
+    return competition.members.filter(user=viewer, is_approved=True).exists()
+
+
+def can_get_attachment(viewer: Viewer, attachment: Attachment) -> bool:
+    if attachment.is_released:
+        return can_download(viewer, attachment.competition)
+    return can_organize(viewer, attachment.competition)
+
+
+def can_see_phase(viewer: Viewer, phase: Phase) -> bool:
+    """Its name, times and rules."""
+    if phase.is_draft:
+        return can_organize(viewer, phase.competition)
+    return can_see_competition(viewer, phase.competition)
+
+
+def can_see_board(viewer: Viewer, phase: Phase) -> bool:
+    """The rows of its boards, baselines included."""
+    if phase.visibility == Results.PUBLIC:
+        return can_see_phase(viewer, phase)
+    return can_organize(viewer, phase.competition)
+
+
+def can_see_own_scores(viewer: Viewer, phase: Phase) -> bool:
+    """Those of the viewer's team, with all that follows from them, such as which is best."""
+    return phase.visibility != Results.BLIND or can_organize(viewer, phase.competition)
+
+
+def can_see_scores(viewer: Viewer, entry: Entry) -> bool:
+    """Of any entry. A rival's score is known only from its row on a board."""
+    if entry.submission.team_id is None:
+        return can_see_board(viewer, entry.phase)
+    return can_see_own_scores(viewer, entry.phase) and can_see_submission(viewer, entry.submission)
+
+
+def can_know_of_split(viewer: Viewer, split: Split) -> bool:
+    """Its name and size."""
+    return split.is_released() or can_organize(viewer, split.track.competition)
+
+
+def can_see_inputs(viewer: Viewer, split: Split) -> bool:
+    return can_download(viewer, split.track.competition) and can_know_of_split(viewer, split)
+
+
+def can_see_gold(viewer: Viewer, split: Split) -> bool:
+    if not can_see_inputs(viewer, split):
+        return False
+    return split.gold_is_public or can_organize(viewer, split.track.competition)
+
+
+def is_sender(viewer: Viewer, submission: Submission) -> bool:
+    """Whether it is the viewer's team's."""
+    if not isinstance(viewer, User) or submission.team is None:
+        return False
+    return submission.team.members.filter(user=viewer, is_approved=True).exists()
+
+
+def can_see_submission(viewer: Viewer, submission: Submission) -> bool:
+    """Its file, warnings and description, which the viewer may edit too. Not its scores."""
+    return can_organize(viewer, submission.competition) or is_sender(viewer, submission)
+
+
+def can_see_baseline(viewer: Viewer, baseline: Baseline) -> bool:
+    """Its method and signature."""
+    if can_organize(viewer, baseline.submission.competition):
+        return True
+    phases = [entry.phase for entry in baseline.submission.entries.all()]
+    return not baseline.is_removed and any(can_see_board(viewer, phase) for phase in phases)
+
+
+def can_get_baseline_file(viewer: Viewer, baseline: Baseline) -> bool:
+    """A baseline's predictions become public with the gold."""
+    splits = [entry.split for entry in baseline.submission.entries.all()]
+    return can_see_baseline(viewer, baseline) and all(can_see_gold(viewer, s) for s in splits)
+
+
+def readable_entries(viewer: User, split: Split) -> QuerySet[Entry]:
+    """Those whose predictions the viewer may see, datapoint by datapoint."""
+    competition = split.track.competition
+    entries = split.entries.filter(is_outdated=False)
+    baselines = Q(submission__baseline__is_removed=False)
+    if can_organize(viewer, competition):
+        return entries.filter(baselines | Q(submission__team__isnull=False))
+    allowed = Q(submission__team__in=viewer.memberships.filter(is_approved=True).values("team"))
+    if can_see_gold(viewer, split):
+        shown = [phase for phase in competition.phases.all() if can_see_board(viewer, phase)]
+        allowed |= baselines & Q(phase__in=shown)
+    return entries.filter(allowed)
+
+
+def can_open_account(viewer: User, competition: Competition, account: User) -> bool:
+    """Whether the viewer may let someone into an account, which must open nothing else."""
+    if not can_organize(viewer, competition) or account.is_superuser or account.is_staff:
+        return False
+    if is_admin(viewer):
+        return True
+    roles = (account.memberships, account.annotating)
+    elsewhere = any(role.exclude(competition=competition).exists() for role in roles)
+    return not elsewhere and not account.organized.exists()
+
+
+def can_open(viewer: Viewer, submission: Submission) -> bool:
+    """Whether it is a team's or a baseline's."""
+    if submission.team_id is None:
+        return permissions.can_see_baseline(viewer, submission.baseline)
+    return permissions.can_see_submission(viewer, submission)

@@ -1,0 +1,42 @@
+"""Making accounts and tokens."""
+
+import secrets
+
+from django.core.exceptions import ValidationError
+
+from shroom_platform.accounts.models import User
+from shroom_scoring.problems import printable, quote, refusal
+
+
+def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
+    """An active account, which has no password yet."""
+    if User.objects.filter(username__iexact=name).exists():
+        raise refusal("name-taken", f'There is already an account named "{name}".')
+    if email and User.objects.filter(email__iexact=email).exists():
+        raise refusal("email-taken", f"There is already an account for {email}.")
+    user = User(username=name, email=email.lower(), is_superuser=admin, is_staff=admin)
+    user.set_unusable_password()
+    try:
+        user.full_clean()
+    except ValidationError as error:
+        raise refusal("bad-account", " ".join(error.messages)) from None
+    user.save()
+    return user
+
+
+def account_named(name: str) -> User:
+    """By its name or its email address."""
+    text = printable(name.strip())
+    accounts = User.objects.filter(username__iexact=text) or User.objects.filter(email__iexact=text)
+    if not text or not accounts:
+        raise refusal(
+            "not-found", f"There is no account {quote(name)}. They need to sign up first."
+        )
+    return accounts[0]
+
+
+def generate_password(user: User) -> str:
+    password = secrets.token_hex(8)
+    user.set_password(password)
+    user.save(update_fields=["password"])
+    return password

@@ -1,9 +1,0 @@
-from shroom_platform.analysis.models import Report
-from shroom_platform.analysis.report.jobs import make_report
-from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.tasks import database_task
-
-
-@database_task(Report.task_name, Report.time_scale)
-def report(pk: int) -> None:
-    lifecycle.run(Report, pk, make_report)

@@ -1,1 +1,0 @@
-"""The pages of analysis. Any table on them can be had as CSV, with `?csv=NAME`."""

@@ -1,6 +1,0 @@
-from django import template
-
-from shroom_platform import permissions
-
-register = template.Library()
-register.filter("can_annotate", permissions.can_annotate)

@@ -1,0 +1,107 @@
+"""Putting baselines on the boards, from a finished run or from an organizer's file."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from django.db import transaction
+from django.utils import timezone
+
+from shroom_platform.accounts.models import User
+from shroom_platform.baselines.models import Baseline, Run, examples_in
+from shroom_platform.common.packing import NamedFile, unpack_json
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets import store
+from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs.models import State
+from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_scoring.problems import refusal
+from shroom_worker import Detector
+from shroom_worker.detectors.registry import all_detectors, detector_named
+from shroom_worker.runs.chunks import ChunkResult
+from shroom_worker.runs.finishing import Column, Outcome, Part, finish, gather
+
+
+def finish_run(run: Run) -> None:
+    """Write each detector's predictions for each split. They are scored like any upload."""
+    outcomes = [
+        (detector, version, _outcome(run, detector, version))
+        for detector in map(detector_named, run.detectors)
+        for version in run.targets.select_related("split__track")
+    ]
+    with transaction.atomic():
+        if lifecycle.finish(run):
+            for detector, version, outcome in outcomes:
+                _publish(run, detector, version, outcome)
+
+
+def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
+    kind = run.track.competition.kind
+    members = list(run.members.order_by("pk"))
+    done = [member for member in members if member.state == State.DONE]
+    if members and not done:
+        raise refusal("no-members", "None of the baselines that it combines has finished.")
+
+    def part(version: SplitVersion, *, with_gold: bool) -> Part:
+        read = store.whole_version if with_gold else store.inputs_of_version
+        columns = (
+            [column for member in done for column in columns_of(member, member.detectors, version)]
+            if members
+            else columns_of(run, [detector.name], version)
+        )
+        return Part(str(version.split), read(version, kind), columns)
+
+    fit = [part(run.fit, with_gold=True)] if run.fit else []
+    outcome = finish(detector, part(target, with_gold=False), fit, run.run_choices.per_task)
+    if left_out := [name for member in members if member not in done for name in member.detectors]:
+        outcome.notes.append(f"Left out, as they didn't finish: {', '.join(left_out)}.")
+    return outcome
+
+
+def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Column]:
+    chunks = [
+        (chunk.positions, ChunkResult(**unpack_json(chunk.packed_result or b"")))
+        for chunk in run.chunks.filter(version=version)
+    ]
+    examples = examples_in(version, run.track)
+    return [gather(detector_named(name), examples, chunks, run.run_choices) for name in names]
+
+
+def _publish(run: Run, detector: Detector, version: SplitVersion, outcome: Outcome) -> None:
+    competition, split = run.track.competition, version.split
+    file = NamedFile(f"{split}.{detector.name}.json", outcome.as_file())
+    for phase in competition.phases.filter(split_slug=split.slug):
+        incoming = IncomingUpload(file, timezone.now(), UploadChoices(phase.slug, run.track.slug))
+        Baseline.objects.create(
+            submission=accept(competition, None, run.started_by, incoming),
+            run=run,
+            name=detector.name,
+            method=detector.method,
+            signature=outcome.signature,
+            notes=outcome.notes,
+            fallbacks=outcome.fallbacks,
+            is_proxy=outcome.is_proxy,
+        )
+
+
+@transaction.atomic
+def upload_baseline(competition: Competition, user: User, incoming: IncomingUpload) -> Baseline:
+    """The incoming's system name is the baseline's name, and its description the method."""
+    name = " ".join(incoming.system.split())
+    if not name or name.casefold() in all_detectors():
+        raise refusal("bad-name", "Give it a name that no built-in baseline has.")
+    submission = accept(competition, None, user, replace(incoming, system=name))
+    return Baseline.objects.create(
+        submission=submission,
+        name=name,
+        method=incoming.description,
+        signature=f"uploaded|file:{submission.file_hash[:12]}",
+        notes=["An organizer uploaded these predictions. The site didn't compute them."],
+    )
+
+
+def remove_baseline(baseline: Baseline) -> None:
+    """From all the competition's boards, earlier runs included. Nothing is deleted."""
+    alike = Baseline.objects.filter(name=baseline.name, is_proxy=baseline.is_proxy)
+    alike.filter(submission__competition=baseline.submission.competition).update(is_removed=True)

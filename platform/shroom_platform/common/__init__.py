@@ -1,0 +1,1 @@
+"""Helpers that know nothing of competitions, and that any other part may use."""

@@ -1,0 +1,24 @@
+"""A score with its interval, as tables show it."""
+
+from dataclasses import dataclass
+
+from shroom_platform.common.formatting import format_difference, format_interval, format_metric
+from shroom_scoring.uncertainty.resampling import Interval
+
+NO_NUMBER = "–"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    value: float | None
+    interval: Interval | None
+    is_difference: bool = False
+
+    @property
+    def number(self) -> str:
+        if self.value is None:
+            return NO_NUMBER
+        return (format_difference if self.is_difference else format_metric)(self.value)
+
+    def __str__(self) -> str:
+        return f"{self.number} {format_interval(self.interval)}".strip()

@@ -1,0 +1,49 @@
+"""Getting Django and its database ready for a command."""
+
+import fcntl
+import os
+import sys
+
+import django
+from django.conf import settings
+from django.core.management import call_command
+from django.db import DatabaseError, connection
+
+from shroom_scoring.problems import refusal
+from shroom_worker.transport.logs import set_up_logging
+
+
+def set_up_django() -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "shroom_platform.settings"
+    set_up_logging()
+    try:
+        django.setup()
+    except OSError as error:
+        text = (
+            f"Can't use {error.filename}: {error.strerror}. Set SHROOM_DATA_DIR to another folder."
+        )
+        raise refusal("data-dir", text) from None
+
+
+def open_database(*, upgrade: bool = False) -> None:
+    """Create the database if it is new. An older one is migrated only if `upgrade` is set."""
+    set_up_django()
+    from django.db.migrations.executor import MigrationExecutor
+
+    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        try:
+            executor = MigrationExecutor(connection)
+        except DatabaseError as error:
+            text = f"Can't reach the database: {' '.join(str(error).split())}"
+            raise refusal("database", text) from None
+        if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+            raise refusal("database", "The database is from a later release. Install that one.")
+        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            return
+        if not executor.loader.applied_migrations:
+            print(f"Creating the database {connection.settings_dict['NAME']}", file=sys.stderr)
+        elif not upgrade:
+            text = "The database is from an earlier release. Back it up, then run `shroom migrate`."
+            raise refusal("database", text)
+        call_command("migrate", verbosity=0, interactive=False)

@@ -1,0 +1,11 @@
+"""Finding the competition that a command names."""
+
+from shroom_platform.competitions.models import Competition
+from shroom_scoring.problems import listing, printable, quote, refusal
+
+
+def competition_named(slug: str) -> Competition:
+    if competition := Competition.objects.filter(slug=printable(slug)).first():
+        return competition
+    known = listing(Competition.objects.values_list("slug", flat=True)) or "none"
+    raise refusal("not-found", f"There is no competition {quote(slug)}. This site has {known}.")

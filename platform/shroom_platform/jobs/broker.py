@@ -1,0 +1,34 @@
+"""Waking workers. If the broker is away, the sweeper does it later."""
+
+import logging
+from collections.abc import Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from typing import Any
+
+from shroom_platform.jobs import timing
+from shroom_platform.jobs.models import Job
+from shroom_worker.transport.app import app
+
+logger = logging.getLogger(__name__)
+
+_courier = ThreadPoolExecutor(1, "publisher")
+
+
+def publish(job: Job) -> bool:
+    return _send([(job.task_name, job.message())])
+
+
+def publish_soon(jobs: Iterable[Job]) -> None:
+    """A frozen broker holds an attempt for seconds, which a request doesn't wait out."""
+    messages = [(job.task_name, job.message()) for job in jobs]
+    wait([_courier.submit(_send, messages)], timing.PUBLISH_SECONDS)
+
+
+def _send(messages: list[tuple[str, dict[str, Any]]]) -> bool:
+    try:
+        for task, options in messages:
+            app.send_task(task, **options)
+    except Exception as error:  # noqa: BLE001 - the job is safe, whatever the transport raises
+        logger.warning("The broker can't be reached (%s). Jobs wait in the database.", error)
+        return False
+    return True

@@ -1,0 +1,42 @@
+"""Finding competitions, and changing their settings and organizers."""
+
+from collections.abc import Iterable
+
+from django.db import transaction
+
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import differences, record
+from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.competitions.description import describe
+from shroom_platform.competitions.models import Competition
+from shroom_scoring.problems import refusal
+
+
+@transaction.atomic
+def save_competition(competition: Competition, by: User | None) -> None:
+    if competition.pk is None:
+        competition.save()
+        record(competition, by, "rules", "Created the competition.")
+        return
+    competition.lock()
+    stored = Competition.objects.get(pk=competition.pk)
+    if stored.kind_name != competition.kind_name and stored.tracks.exists():
+        raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so its kind can't change.")
+    competition.save()
+    if changes := differences(describe(stored), describe(competition)):
+        record(competition, by, "rules", f"Changed the settings. {changes}")
+    if stored.ranking != competition.ranking:
+        refresh_standings(competition)
+
+
+@transaction.atomic
+def set_organizers(competition: Competition, accounts: Iterable[User], by: User | None) -> None:
+    """Admins organize every competition, listed or not."""
+    competition.lock()
+    before, after = set(competition.organizers.all()), set(accounts)
+    if by and not by.is_superuser and not after:
+        raise refusal("no-organizer", "A competition needs an organizer. Add another first.")
+    competition.organizers.set(after)
+    for verb, changed in (("Added", after - before), ("Removed", before - after)):
+        for account in changed:
+            record(competition, by, "rules", f"{verb} the organizer {account}.")

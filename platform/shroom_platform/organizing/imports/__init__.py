@@ -1,0 +1,1 @@
+"""Importing splits: a plan to preview, and then its effects on entries and phases."""

@@ -1,0 +1,50 @@
+"""An import in two steps: a preview, then the decision to save just what it showed."""
+
+from dataclasses import asdict
+from datetime import timedelta
+
+from django.utils import timezone
+
+from shroom_platform.access import permissions
+from shroom_platform.accounts.models import User
+from shroom_platform.common.packing import NamedFile, pack, unpack
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.models import StagedImport
+from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_import
+from shroom_scoring.problems import quote, refusal
+
+KEPT_FOR = timedelta(days=1)
+
+
+def _plan(user: User, file: NamedFile, choices: ImportChoices) -> Plan:
+    if not permissions.can_import(user, choices.competition):
+        raise refusal(
+            "not-yours", f"You don't organize a competition {quote(choices.competition)}."
+        )
+    return plan_import([file], choices)
+
+
+def stage_import(user: User, file: NamedFile, choices: ImportChoices) -> tuple[Plan, StagedImport]:
+    plan = _plan(user, file, choices)
+    StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    staged = user.staged_imports.create(
+        name=file.name,
+        packed=pack(file.content),
+        choices=asdict(choices),
+        fingerprint=plan.fingerprint,
+    )
+    return plan, staged
+
+
+def save_staged_import(staged: StagedImport) -> Competition:
+    plan = _plan(
+        staged.user, NamedFile(staged.name, unpack(staged.packed)), ImportChoices(**staged.choices)
+    )
+    if plan.fingerprint != staged.fingerprint:
+        raise refusal(
+            "changed", "The competition changed after the preview. Preview the file again."
+        )
+    competition = apply_import(plan, staged.user)
+    staged.delete()
+    return competition

@@ -1,1 +1,0 @@
-"""What all pages share: layout, styles, errors and middleware."""

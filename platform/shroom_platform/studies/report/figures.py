@@ -1,0 +1,129 @@
+"""Charts as figures for print. Only the making of a report imports this, and so matplotlib."""
+
+import io
+import warnings
+from collections.abc import Sequence
+
+import matplotlib
+import numpy as np
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import ListedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from shroom_platform.studies.charts import DASHES, Chart, Lines, Ranges, Verdicts
+from shroom_platform.studies.drawing import ticks
+from shroom_scoring.problems import printable, shorten
+
+_COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
+"""Okabe and Ito's, less the yellow."""
+_MARKERS = "os^Dv"
+_GREY, _PALE = "#666666", "#dddddd"
+_FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai")
+_LONGEST_NAME = 32
+
+
+def render(chart: Chart) -> tuple[bytes, bytes]:
+    """As PDF and as SVG."""
+    installed = set(font_manager.get_font_names())
+    with matplotlib.rc_context(), warnings.catch_warnings():
+        matplotlib.rcdefaults()
+        matplotlib.rc("text", parse_math=False)  # names are users' text
+        matplotlib.rc("font", size=8, family=[name for name in _FONTS if name in installed])
+        matplotlib.rc("pdf", fonttype=42)  # publishers refuse Type 3 fonts
+        matplotlib.rc("axes", axisbelow=True)
+        matplotlib.rc("axes.spines", top=False, right=False)
+        matplotlib.rc("grid", color=_PALE, linewidth=0.5)
+        matplotlib.rc("legend", frameon=False)
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure()
+        draw(figure, chart)
+        pdf, svg = io.BytesIO(), io.BytesIO()
+        figure.savefig(pdf, format="pdf", bbox_inches="tight")
+        figure.savefig(svg, format="svg", bbox_inches="tight")
+    return pdf.getvalue(), svg.getvalue()
+
+
+def draw(figure: Figure, chart: Chart) -> None:
+    axes = figure.add_axes((0, 0, 1, 1))
+    if isinstance(chart, Lines):
+        figure.set_size_inches(2.8, 2.1)
+        _lines(axes, chart)
+    elif isinstance(chart, Ranges):
+        figure.set_size_inches(3.2, max(0.17 * len(chart.rows), 0.7))
+        _ranges(axes, chart)
+    else:
+        side = max(0.16 * len(chart.names), 1.4)
+        figure.set_size_inches(side, side)
+        _verdicts(axes, chart)
+
+
+def _label(name: str) -> str:
+    """Keeps a closing remark, such as that it is a proxy."""
+    own, bracket, remark = printable(name).rpartition(" (")
+    return shorten(own, _LONGEST_NAME) + bracket + shorten(remark, _LONGEST_NAME)
+
+
+def _legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
+    """The names are passed, as matplotlib leaves out a label that starts with an underscore."""
+    labels = [f" {_label(name)}" for name in names]
+    axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1))
+
+
+def _lines(axes: Axes, chart: Lines) -> None:
+    drawn = {number: series for number, series in enumerate(chart.series) if series.points}
+    handles = []
+    for number, series in drawn.items():
+        dashes = DASHES[number % len(DASHES)]
+        handles += axes.plot(
+            *np.transpose(series.points),
+            color=_COLOURS[number % len(_COLOURS)],
+            linestyle=(0, dashes) if dashes else "-",
+            linewidth=1.2,
+            marker=_MARKERS[number % len(_MARKERS)] if chart.has_dots(series) else "",
+            markersize=3,
+            drawstyle="steps-post" if chart.in_steps else "default",
+            clip_on=False,
+        )
+    points = np.array([point for series in chart.series for point in series.points])
+    x, y = ticks(chart.x, points[:, 0].tolist()), ticks(chart.y, points[:, 1].tolist())
+    axes.set(xlabel=chart.x.title, xticks=x, xlim=(x[0], x[-1]))
+    axes.set(ylabel=chart.y.title, yticks=y, ylim=(y[0], y[-1]))
+    axes.grid()
+    _legend(axes, handles, [series.name for series in drawn.values()])
+
+
+def _ranges(axes: Axes, chart: Ranges) -> None:
+    handles = {}
+    for place, row in enumerate(chart.rows):
+        name, colour, marker = (
+            ("Baseline", _COLOURS[1], "s") if row.is_baseline else ("Team", _COLOURS[0], "o")
+        )
+        axes.plot(row.interval, (place, place), color=colour, linewidth=1.2)
+        [handles[name]] = axes.plot(row.value, place, marker, color=colour, markersize=3.5)
+    axes.set_yticks(range(len(chart.rows)), [_label(row.name) for row in chart.rows])
+    axes.set(xlabel=chart.x.title, ylabel=chart.y.title, ylim=(len(chart.rows) - 0.4, -0.6))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(axis="x")
+    _legend(axes, list(handles.values()), list(handles))
+
+
+def _verdicts(axes: Axes, chart: Verdicts) -> None:
+    size = len(chart.names)
+    meanings = {"A is better": "#004f7c", "Can't be told apart": _PALE, "B is better": _COLOURS[4]}
+    cells = np.full((size, size), np.nan)
+    for first, second in chart.level:
+        cells[first, second] = cells[second, first] = 1
+    for better, worse in chart.better:
+        cells[better, worse], cells[worse, better] = 0, 2
+    colours = ListedColormap(list(meanings.values()))
+    axes.pcolormesh(cells, cmap=colours, vmin=0, vmax=2, edgecolors="white", linewidth=0.5)
+    centres, labels = np.arange(size) + 0.5, list(map(_label, chart.names))
+    axes.set_xticks(centres, labels, rotation=90)
+    axes.set_yticks(centres, labels)
+    axes.set(xlabel="System B", ylabel="System A", ylim=(size, 0))
+    axes.tick_params(length=0)
+    axes.spines[:].set_visible(False)
+    _legend(axes, [Patch(color=colour) for colour in meanings.values()], list(meanings))

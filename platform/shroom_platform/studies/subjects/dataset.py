@@ -1,0 +1,82 @@
+"""The splits in figures, and how far their annotators agree."""
+
+from collections.abc import Sequence
+
+from shroom_platform.common.estimates import NO_NUMBER
+from shroom_platform.common.formatting import format_span
+from shroom_platform.datasets import store
+from shroom_platform.datasets.models import Split
+from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
+from shroom_platform.studies.systems import Datapoints
+from shroom_scoring.analysis.slices import FEWEST, slice_members
+from shroom_scoring.annotation.agreement import agreement
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset
+from shroom_scoring.kinds.judging import AGREEMENT
+from shroom_scoring.kinds.schemes import SCHEMES
+
+_FIGURES = {
+    "fleiss_kappa": "Fleiss' κ",
+    "pairwise": "Agreeing pairs",
+    "unanimous": "Unanimous",
+    "with_majority": "With the gold",
+}
+
+
+def splits_table(splits: Sequence[Split]) -> Exhibit:
+    rows: list[list[Content]] = [
+        [
+            *(split.slug, str(split.track), split.version.item_count),
+            *(
+                _about_gold(store.whole_dataset(split))
+                if split.version.has_gold
+                else [NO_NUMBER] * 3
+            ),
+            split.version.content_hash[:12],
+        ]
+        for split in splits
+    ]
+    return Exhibit(
+        "splits",
+        "The splits",
+        f"Hallucinated is the share of {splits[0].kind.unit} that the gold marks, and votes are "
+        "those on one datapoint. The hash names the current version.",
+        ["Split", "Track", "Datapoints", "Hallucinated", "Votes", "Fleiss' κ", "Hash"],
+        rows,
+    )
+
+
+def _about_gold(dataset: Dataset) -> list[Content]:
+    scheme, size = SCHEMES[dataset.kind.name], dataset.kind.size
+    marks = [scheme.gold_marks(item.gold, size(item.inputs)) for item in dataset.items if item.gold]
+    votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
+    return [
+        sum(int((each > 0).sum()) for each in marks) / max(sum(map(len, marks)), 1),
+        format_span((min(votes), max(votes))),
+        or_dash(agreement(dataset)["fleiss_kappa"]),
+    ]
+
+
+def agreement_table(datapoints: Datapoints) -> Exhibit | None:
+    """None if no datapoint has two votes."""
+    kind = datapoints.split.kind
+    items = list(map(Datapoint, datapoints.keys, datapoints.inputs, datapoints.gold))
+    groups = {"All": {"All": list(range(len(items)))}}
+    groups |= slice_members(kind, datapoints.inputs, datapoints.gold)
+    groups.pop(AGREEMENT, None)
+    rows: list[list[Content]] = []
+    for group, members in groups.items():
+        for name, places in members.items():
+            found = agreement(Dataset(kind, [items[place] for place in places]))
+            if not rows and found["pairwise"] is None:
+                return None
+            figures = [found[figure] if len(places) >= FEWEST else None for figure in _FIGURES]
+            rows.append([group, name, len(places), *map(or_dash, figures)])
+    return Exhibit(
+        "agreement",
+        "Annotator agreement",
+        f"Over {kind.unit}: Fleiss' κ, then the shares of pairs of votes that agree, of "
+        f"{kind.unit} on which all votes agree, and of votes that equal the gold.",
+        ["By", "Slice", "Datapoints", *_FIGURES.values()],
+        rows,
+        groups=1,
+    )

@@ -1,0 +1,136 @@
+"""One system: its scores by slice, its confusion matrix and its curves."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from shroom_platform.common.estimates import Estimate
+from shroom_platform.studies.charts import Lines, Series, share_axis
+from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
+from shroom_platform.studies.systems import Datapoints, System
+from shroom_scoring.analysis import curves
+from shroom_scoring.analysis.slices import FEWEST, score_slices
+from shroom_scoring.kinds.judging import Judged
+
+_DIAGONAL = [(0, 0), (1, 1)]
+_NO_NUMBER = (
+    f"A slice has no number if it has fewer than {FEWEST} datapoints, or if its gold or its "
+    "predictions are too uniform for the metric."
+)
+
+
+def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
+    kind, seed = datapoints.split.kind, datapoints.version.content_hash
+    metrics = datapoints.split.track.competition.ranking
+    rows: list[list[Content]] = [
+        [
+            each.group,
+            each.name,
+            each.size,
+            *(Estimate(each.metrics[m.name], each.intervals[m.name]) for m in metrics),
+        ]
+        for each in score_slices(kind, datapoints.inputs, datapoints.gold, predictions, seed)
+    ]
+    return Exhibit(
+        "slices",
+        "Scores by slice",
+        f"With 95% intervals. {_NO_NUMBER}",
+        ["By", "Slice", "Datapoints", *(metric.title for metric in metrics)],
+        rows,
+        groups=1,
+    )
+
+
+def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
+    """Several systems side by side, by the first metric."""
+    kind, seed = datapoints.split.kind, datapoints.version.content_hash
+    metric = datapoints.split.track.competition.ranking[0]
+    columns = [
+        score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), seed)
+        for each in systems
+    ]
+    return Exhibit(
+        "slices",
+        f"{metric.title} of the best systems, by slice",
+        _NO_NUMBER,
+        ["By", "Slice", "Datapoints", *(system.name for system in systems)],
+        [
+            [
+                row[0].group,
+                row[0].name,
+                row[0].size,
+                *(or_dash(s.metrics[metric.name]) for s in row),
+            ]
+            for row in zip(*columns, strict=True)
+        ],
+        groups=1,
+    )
+
+
+def confusion(judged: Judged, unit: str) -> Exhibit:
+    matrix = curves.confusion(judged)
+    return Exhibit(
+        "confusion",
+        "Confusion matrix",
+        f"Numbers of {unit}. Where a system gives no labels, a probability above 0.5 flags.",
+        ["Gold", "Flagged", "Not flagged"],
+        [
+            ["Hallucination", matrix.found, matrix.missed],
+            ["No hallucination", matrix.false_alarms, matrix.passed],
+        ],
+    )
+
+
+def threshold_curves(judged: Judged, unit: str) -> list[Exhibit]:
+    """None unless the gold has both labels."""
+    if not (points := curves.thresholds(judged)):
+        return []
+    base_rate = float(judged.labels.mean())
+    caption = f"From flagging the {unit} whose probability is at least a threshold."
+    precision_recall = Lines(
+        share_axis("Recall"),
+        share_axis("Precision"),
+        [Series("This system", [(each.recall, each.precision) for each in points])],
+        guide=Series("Chance", [(0, base_rate), (1, base_rate)]),
+    )
+    roc = Lines(
+        share_axis("False positive rate"),
+        share_axis("True positive rate"),
+        [Series("This system", [(0, 0), *((p.false_alarm_rate, p.recall) for p in points)])],
+        guide=Series("Chance", _DIAGONAL),
+    )
+    return [
+        Exhibit(
+            "precision-recall",
+            "Precision and recall",
+            caption,
+            ["Threshold", "Recall", "Precision"],
+            [[each.probability, each.recall, each.precision] for each in points],
+            precision_recall,
+        ),
+        Exhibit(
+            "roc",
+            "ROC curve",
+            caption,
+            ["Threshold", "False positive rate", "True positive rate"],
+            [[each.probability, each.false_alarm_rate, each.recall] for each in points],
+            roc,
+        ),
+    ]
+
+
+def calibration(judged: Judged, unit: str) -> Exhibit:
+    bins = curves.calibration(judged)
+    x, y = "Mean probability", "Mean share of votes"
+    return Exhibit(
+        "calibration",
+        "Calibration",
+        f"The {unit} in {curves.BINS} bins by probability, against the annotators' votes.",
+        [x, y, unit.title()],
+        [[each.probability, each.share, each.size] for each in bins],
+        Lines(
+            share_axis(x),
+            share_axis(y),
+            [Series("This system", [(each.probability, each.share) for each in bins])],
+            guide=Series("Calibrated", _DIAGONAL),
+        ),
+    )

@@ -1,0 +1,70 @@
+"""Which differences between systems are real."""
+
+from collections.abc import Sequence
+
+from shroom_platform.common.estimates import Estimate
+from shroom_platform.studies.charts import Verdicts
+from shroom_platform.studies.exhibits import Content, Exhibit, PValue
+from shroom_platform.studies.systems import System
+from shroom_scoring.metrics import Metric
+from shroom_scoring.uncertainty.paired import Difference, Pair, difference, is_real
+
+
+def as_estimate(found: Difference) -> Estimate:
+    return Estimate(found.value, found.interval, is_difference=True)
+
+
+def _verdict(first: System, second: System, found: Difference, p_value: float | None) -> str:
+    if p_value is None or found.value is None:
+        return "Can't be tested"
+    if not is_real(p_value):
+        return "Can't be told apart"
+    return f"{(first if found.value > 0 else second).name} is better"
+
+
+def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exhibit:
+    rows: list[list[Content]] = []
+    tests: dict[str, list[str]] = {}
+    for metric in metrics:
+        found = difference(first.resampled, second.resampled, metric.name)
+        tests.setdefault(found.test, []).append(metric.title)
+        verdict = _verdict(first, second, found, found.p_value)
+        scores = [system.resampled.metrics[metric.name] for system in (first, second)]
+        rows.append([metric.title, *scores, as_estimate(found), PValue(found.p_value), verdict])
+    methods = "; ".join(f"{test} for {', '.join(titles)}" for test, titles in tests.items())
+    return Exhibit(
+        "difference",
+        "The paired difference",
+        f"With its 95% interval, from the same resamples for both. Two-sided p-values: {methods}.",
+        ["Metric", "A", "B", "A less B", "p", "At 5%"],
+        rows,
+    )
+
+
+def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) -> Exhibit:
+    better = [
+        (pair.first, pair.second) if (pair.difference.value or 0) > 0 else (pair.second, pair.first)
+        for pair in pairs
+        if is_real(pair.corrected)
+    ]
+    tested = [pair for pair in pairs if pair.corrected is not None]
+    level = [(pair.first, pair.second) for pair in tested if not is_real(pair.corrected)]
+    untested = " A system whose score is undefined isn't tested." * (len(tested) < len(pairs))
+    return Exhibit(
+        f"pairs-{metric.name}",
+        f"All pairs, by {metric.title}",
+        f"{len(better):,} of {len(tested):,} pairs differ at 5%, after Holm's correction for all "
+        f"of them. The p-values are two-sided, from {pairs[0].difference.test}.{untested}",
+        ["A", "B", "A less B", "p", "Holm's p"],
+        [
+            [
+                systems[pair.first].name,
+                systems[pair.second].name,
+                as_estimate(pair.difference),
+                PValue(pair.difference.p_value),
+                PValue(pair.corrected),
+            ]
+            for pair in pairs
+        ],
+        Verdicts([system.name for system in systems], better, level),
+    )

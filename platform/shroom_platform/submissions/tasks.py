@@ -1,9 +1,0 @@
-from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.tasks import database_task
-from shroom_platform.submissions.models import Score
-from shroom_platform.submissions.scoring import compute_score
-
-
-@database_task(Score.task_name)
-def score(pk: int) -> None:
-    lifecycle.run(Score, pk, compute_score)

@@ -1,0 +1,1 @@
+"""Everything HTTP: addresses, middleware, the API, and a folder of pages for each subject."""

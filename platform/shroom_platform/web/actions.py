@@ -1,0 +1,58 @@
+"""Pages with several small forms, each of which does one thing."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, ClassVar, Generic, TypeVar
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest
+
+from shroom_platform.web.forms import refusals_shown_on
+from shroom_platform.web.http import UserRequest
+from shroom_scoring import Refused
+
+S = TypeVar("S")
+
+
+class ActionForm(forms.Form, Generic[S]):
+    """Bound only if its own button was pressed. `site/_action.html` shows it."""
+
+    name: ClassVar[str]
+    button: ClassVar[str]
+    hint: ClassVar[str] = ""
+
+    def __init__(self, request: UserRequest, subject: S, **options: Any) -> None:
+        is_posted = request.POST.get("action") == self.name
+        data, files = (request.POST, request.FILES) if is_posted else (None, None)
+        super().__init__(data, files, auto_id=f"{self.name}-%s", **options)
+        self.request, self.by, self.subject = request, request.user, subject
+        self.prepare()
+
+    def prepare(self) -> None:
+        """Fit the fields to the subject."""
+
+    def act(self) -> str:
+        """Returns what to tell the person, or raises `Refused`."""
+        raise NotImplementedError
+
+
+def acted(actions: Sequence[ActionForm[Any]]) -> bool:
+    """Carry out the one that was posted. If that fails, its form shows why."""
+    for form in actions:
+        if form.is_valid():
+            with refusals_shown_on(form):
+                messages.success(form.request, form.act())
+                return True
+    return False
+
+
+@contextmanager
+def outcome_shown(request: HttpRequest, success: str) -> Iterator[None]:
+    """For a button with no form: the next page says how it went."""
+    try:
+        yield
+    except Refused as refused:
+        messages.error(request, " ".join(problem.description for problem in refused.problems))
+    else:
+        messages.success(request, success)

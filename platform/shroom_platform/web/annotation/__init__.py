@@ -1,0 +1,1 @@
+"""Pages for annotators, and for organizers who build a dataset."""

@@ -1,0 +1,91 @@
+"""The annotators' pages. Of an item they get its sheet, and nothing else."""
+
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import BadRequest
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect, render
+from django.utils.cache import add_never_cache_headers
+
+from shroom_platform.access import permissions
+from shroom_platform.annotation import assigning, projects
+from shroom_platform.annotation.models import Reason, Voter
+from shroom_platform.web.annotation import lookups
+from shroom_platform.web.forms import posted, refusals_shown_on
+from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
+from shroom_scoring import Refused
+
+
+class AnswerForm(forms.Form):
+    action = forms.ChoiceField(choices=[(name, name) for name in ("vote", "skip", "undo")])
+    assignment = forms.IntegerField(min_value=0, max_value=2**62)
+    revision = forms.IntegerField(min_value=0)
+
+
+@signed_in
+def join(request: UserRequest, slug: str, invitation: str) -> HttpResponse:
+    project = lookups.invited_project(slug, invitation)
+    if permissions.can_annotate(request.user, project.competition):
+        return redirect("annotate", slug)
+    form = forms.Form(posted(request))
+    if form.is_valid():
+        with refusals_shown_on(form):
+            projects.join(project, request.user)
+            return redirect("annotate", slug)
+    context = {"form": form, "competition": project.competition}
+    return render(request, "annotation/join.html", context)
+
+
+@signed_in
+def annotate(request: UserRequest, slug: str) -> HttpResponse:
+    voter = lookups.own_voter(request.user, slug)
+    notice, status = "", 200
+    if request.method == "POST":
+        try:
+            _act(voter, request.POST)
+        except Refused as refused:
+            notice, status = refused.problems[0].description, status_of(refused)
+        if not is_htmx(request):
+            if notice:
+                messages.warning(request, notice)
+            return redirect("annotate", slug)
+    template = "annotation/_work.html" if is_htmx(request) else "annotation/annotate.html"
+    response = render(request, template, {"notice": notice, **_work(voter)}, status=status)
+    add_never_cache_headers(response)
+    return response
+
+
+def _act(voter: Voter, data: QueryDict) -> None:
+    form = AnswerForm(data)
+    if not form.is_valid():
+        raise BadRequest
+    action, pk, revision = (form.cleaned_data[name] for name in form.fields)
+    answers = {name: str(value) for name, value in data.items()}
+    if action == "vote":
+        assigning.cast_vote(voter, pk, revision, answers)
+    elif action == "skip":
+        assigning.skip(voter, pk, revision, answers.get("reason", ""), answers.get("note", ""))
+    else:
+        assigning.undo(voter, pk, revision)
+
+
+def _work(voter: Voter) -> dict[str, Any]:
+    assignment = assigning.next_assignment(voter)
+    project, scheme = voter.project, voter.project.scheme
+    context = {
+        "competition": project.competition,
+        "project": project,
+        "voter": voter,
+        "last": assigning.last_answer(voter) if project.is_open and not voter.is_excluded else None,
+    }
+    if assignment is None:
+        return context
+    item, vote = assignment.item, assignment.vote
+    return context | {
+        "assignment": {"pk": assignment.pk, "revision": assignment.revision},
+        "sheet": scheme.sheet(item.inputs, sides=project.asks_sides),
+        "answers": scheme.answers(vote, item.size) if vote else {},
+        "reasons": Reason.choices,
+    }

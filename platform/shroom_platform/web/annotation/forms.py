@@ -1,0 +1,163 @@
+"""The organizers' forms."""
+
+from typing import Any
+
+from django import forms
+from django.http import QueryDict
+
+from shroom_platform.annotation.card import LICENCES, OTHER_LICENCE, Terms
+from shroom_platform.annotation.criteria import ABSTRACTIVE, Criteria, detectors_to_select_by
+from shroom_platform.annotation.models import Project
+from shroom_platform.annotation.selecting import has_summaries, pools_of
+from shroom_platform.datasets.models import Split
+from shroom_platform.organizing.phases import PROBING_RISK
+from shroom_platform.web.forms import FileForm
+from shroom_scoring.annotation.releasing import has_two_tracks
+from shroom_worker import Needs
+
+
+def _seed_field() -> forms.IntegerField:
+    return forms.IntegerField(
+        min_value=0, max_value=2**31, help_text="The same seed gives the same result."
+    )
+
+
+def _tick(label: str, help_text: str = "") -> forms.BooleanField:
+    return forms.BooleanField(required=False, label=label, help_text=help_text)
+
+
+def _paragraphs(label: str, help_text: str, rows: int, *, required: bool = False) -> forms.Field:
+    widget = forms.Textarea({"rows": rows})
+    return forms.CharField(
+        label=label, help_text=help_text, required=required, max_length=50_000, widget=widget
+    )
+
+
+class RulesForm(forms.Form):
+    votes_wanted = forms.IntegerField(
+        label="Votes for each item", min_value=1, max_value=50, help_text="A tie gets one more."
+    )
+    hold_minutes = forms.IntegerField(
+        label="Minutes until an item counts as abandoned",
+        min_value=1,
+        max_value=7 * 24 * 60,
+        help_text="Then it goes to another annotator.",
+    )
+    asks_sides = _tick(
+        "Ask about source and target separately",
+        "The label follows from the answer about the item's proper reference.",
+    )
+    is_open = _tick("Annotation is open", "Untick it to pause.")
+    guidelines = _paragraphs("Guidelines", "Markdown. Empty it to get the usual ones back.", 14)
+
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        initial = {name: getattr(project, name) for name in self.base_fields}
+        super().__init__(data, initial=initial | {"guidelines": project.guidelines_text})
+        self.usual = project.scheme.guidelines.strip()
+        if not project.scheme.has_sides:
+            del self.fields["asks_sides"]
+
+    def clean_guidelines(self) -> str:
+        text = str(self.cleaned_data["guidelines"]).replace("\r\n", "\n")
+        return "" if text == self.usual else text
+
+
+class SelectionForm(forms.Form):
+    pools = forms.MultipleChoiceField(error_messages={"required": "Tick at least one pool."})
+    size = forms.IntegerField(label="Items to select", min_value=1, max_value=1_000_000)
+    seed = _seed_field()
+    drops_duplicates = _tick("Drop duplicates and empty outputs")
+    drop_by = forms.ChoiceField(
+        label="Drop what is flagged by",
+        required=False,
+        help_text="The usual one, tng, finds outputs that loop.",
+    )
+    drop_at = forms.FloatField(
+        label="At a score of", required=False, help_text="Empty for its own threshold: 2 for tng."
+    )
+    balances = _tick("Balance pools, tasks and checkpoints")
+    spread_by = forms.ChoiceField(
+        label="Choose",
+        required=False,
+        help_text="Spreading over a score gives a range of quality.",
+    )
+    model = forms.CharField(
+        label="Model for that score",
+        required=False,
+        max_length=300,
+        help_text="Empty for the usual one. Or a name on the hub, or a folder on the workers.",
+    )
+
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        self.offered = pools_of(project)
+        detectors = detectors_to_select_by(project.kind)
+        private = [str(pool.pk) for pool in self.offered if not pool.is_released()]
+        initial = vars(Criteria(size=4_000)) | {"pools": private}
+        super().__init__(data, initial=initial)
+        titles = {
+            name: name if each.needs is Needs.TEXTS else f"{name} (needs {each.needs.value})"
+            for name, each in detectors.items()
+        }
+        spreads = [(name, f"evenly over {title}") for name, title in titles.items()]
+        if has_summaries(project.kind, self.offered):
+            spreads.insert(0, (ABSTRACTIVE, "the most abstractive summaries, as for TLHD-CNNDM"))
+        for name, choices in {
+            "pools": [(pool.pk, str(pool)) for pool in self.offered],
+            "drop_by": [("", "nothing"), *titles.items()],
+            "spread_by": [("", "at random"), *spreads],
+        }.items():
+            self.fields[name].choices = choices  # type: ignore[attr-defined]
+
+    def chosen(self) -> tuple[list[Split], Criteria]:
+        data = dict(self.cleaned_data)
+        ticked = data.pop("pools")
+        return [pool for pool in self.offered if str(pool.pk) in ticked], Criteria(**data)
+
+
+class VotesForm(FileForm):
+    replace = _tick("Replace stored votes that differ", "Otherwise such a file is refused.")
+
+
+class ReleaseForm(forms.Form):
+    keeps_splits = _tick(
+        "Keep the splits and ids, and only update the gold",
+        "Uploads are scored again. The shares, the seed and what was left out stay as they were.",
+    )
+    dev_percent = forms.IntegerField(
+        label="Dev share, in %", min_value=1, max_value=99, help_text="The others go to test."
+    )
+    overlap_percent = forms.IntegerField(
+        label="Overlap of the test sets, in %",
+        min_value=0,
+        max_value=100,
+        help_text="The share that both tracks have.",
+    )
+    seed = _seed_field()
+    keeps_disfluent = _tick("Keep outputs that were voted non-fluent")
+    opens_test = _tick("Open the test phase at once", PROBING_RISK)
+    licence = forms.ChoiceField(
+        choices=[*((key, name) for key, (name, _) in LICENCES.items()), (OTHER_LICENCE, "Other")],
+        help_text="It must suit the licences of the pool's texts.",
+    )
+    credit = forms.CharField(required=False, max_length=500, help_text="Whom users should credit.")
+    licence_text = _paragraphs("Licence terms", "Needed for another licence.", 2)
+    about = _paragraphs("About the data", "Markdown for the card: where the texts come from.", 3)
+    shows_guidelines = _tick("Put the guidelines on the card")
+
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        last = project.last_release
+        initial = last.choices | {"keeps_splits": True, "opens_test": False} if last else {}
+        super().__init__(data, initial=vars(Terms()) | initial)
+        if not last:
+            del self.fields["keeps_splits"]
+        if not has_two_tracks(project.kind):
+            del self.fields["overlap_percent"]
+        if not project.scheme.has_fluency:
+            del self.fields["keeps_disfluent"]
+
+    def clean(self) -> dict[str, Any]:
+        data = self.cleaned_data
+        if data.get("licence") == OTHER_LICENCE and not data.get("licence_text"):
+            self.add_error("licence_text", "Give the terms of that licence.")
+        # Browsers send line ends in two ways, and a preview must match its release.
+        return {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in data.items()}

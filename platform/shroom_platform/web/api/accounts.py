@@ -1,0 +1,16 @@
+from ninja import Router, Schema
+
+from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.schemas import refusals
+
+router = Router(tags=["Account"])
+
+
+class Account(Schema):
+    name: str
+    admin: bool
+
+
+@router.get("/me", response={200: Account, **refusals(401)}, summary="Say whose token this is")
+def me(request: ApiUserRequest) -> Account:
+    return Account(name=request.auth.username, admin=request.auth.is_superuser)

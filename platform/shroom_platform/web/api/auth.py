@@ -1,0 +1,38 @@
+"""Who is calling the API. Only tokens count there, never cookies."""
+
+from typing import Any
+
+from django.contrib.auth.models import AnonymousUser
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.accounts.models import User
+from shroom_platform.accounts.tokens import token_owner
+
+
+class ApiUserRequest(HttpRequest):
+    """A request to a route that needs a token."""
+
+    auth: User
+
+
+class PersonalToken(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return token_owner(token)
+
+
+def _without_token(request: HttpRequest) -> AnonymousUser | None:
+    """A wrong token is still refused, so that its sender learns of it."""
+    return None if "Authorization" in request.headers else AnonymousUser()
+
+
+TOKEN = PersonalToken()
+OPTIONAL_TOKEN = [TOKEN, _without_token]
+OR_NO_TOKEN: dict[str, Any] = {"security": [{}]}
+"""How a route with `OPTIONAL_TOKEN` says so in the OpenAPI docs."""
+
+
+def viewer_of(request: HttpRequest) -> Viewer:
+    caller = getattr(request, "auth", None)
+    return caller if isinstance(caller, User) else AnonymousUser()

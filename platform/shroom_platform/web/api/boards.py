@@ -1,0 +1,28 @@
+from django.http import HttpRequest
+from ninja import Router
+
+from shroom_platform.access.boards import view_board
+from shroom_platform.boards.schema import Leaderboard
+from shroom_platform.web import lookups
+from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.web.api.schemas import refusals
+
+router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
+
+
+@router.get(
+    "/competitions/{slug}/leaderboards/{phase}/{track}",
+    response={200: Leaderboard, **refusals(401, 404)},
+    summary="Get a leaderboard",
+    openapi_extra=OR_NO_TOKEN,
+)
+def leaderboard(
+    request: HttpRequest, slug: str, phase: str, track: str, metric: str = ""
+) -> Leaderboard:
+    """One row for each team and baseline, best first, at full precision. Baselines have no rank.
+
+    Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
+    """
+    viewer = viewer_of(request)
+    board = lookups.board(viewer, lookups.competition(viewer, slug), phase, track)
+    return Leaderboard.of(view_board(viewer, board, metric))

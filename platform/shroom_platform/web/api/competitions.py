@@ -1,0 +1,97 @@
+from datetime import datetime
+
+from django.http import HttpRequest
+from ninja import Field, Router, Schema
+
+from shroom_platform.access import permissions
+from shroom_platform.web import lookups
+from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.web.api.schemas import refusals
+
+router = Router(tags=["Competitions"], auth=OPTIONAL_TOKEN)
+
+
+class CompetitionName(Schema):
+    slug: str
+    title: str
+
+
+class CompetitionList(Schema):
+    competitions: list[CompetitionName]
+
+
+class SplitSummary(Schema):
+    split: str
+    track: str
+    items: int
+    gold: bool
+
+
+class BoardSummary(Schema):
+    phase: str
+    track: str
+    split: str
+    state: str
+    results: str
+    closes_at: datetime | None = Field(description="The first instant that is too late.")
+
+
+class CompetitionDetails(CompetitionName):
+    kind: str
+    splits: list[SplitSummary]
+    boards: list[BoardSummary]
+    questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
+
+
+@router.get(
+    "/competitions",
+    response={200: CompetitionList, **refusals(401)},
+    summary="List the competitions",
+    openapi_extra=OR_NO_TOKEN,
+)
+def competitions(request: HttpRequest) -> CompetitionList:
+    names = [
+        CompetitionName(slug=each.slug, title=each.title)
+        for each in lookups.competitions(viewer_of(request))
+    ]
+    return CompetitionList(competitions=names)
+
+
+@router.get(
+    "/competitions/{slug}",
+    response={200: CompetitionDetails, **refusals(401, 404)},
+    summary="List splits and boards",
+    openapi_extra=OR_NO_TOKEN,
+)
+def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
+    """A split's `gold` says whether your download of it would have labels."""
+    viewer = viewer_of(request)
+    found = lookups.competition(viewer, slug)
+    splits = [
+        SplitSummary(
+            split=split.slug,
+            track=split.track.slug,
+            items=split.version.item_count,
+            gold=split.version.has_gold and permissions.can_see_gold(viewer, split),
+        )
+        for split in lookups.splits(viewer, found)
+    ]
+    boards = [
+        BoardSummary(
+            phase=b.phase.slug,
+            track=b.track.slug,
+            split=b.split.slug,
+            state=b.phase.state,
+            results=b.phase.visibility,
+            closes_at=b.phase.closes_at,
+        )
+        for b in lookups.boards(viewer, found)
+    ]
+    return CompetitionDetails(
+        slug=found.slug,
+        title=found.title,
+        kind=found.kind_name,
+        splits=splits,
+        boards=boards,
+        questions={each.slug: each.text for each in found.questions.all()},
+    )

@@ -1,0 +1,36 @@
+from typing import Any, Literal
+
+from django.http.response import HttpResponseBase
+from ninja import Router
+
+from shroom_platform.access.splits import SplitView
+from shroom_platform.web import lookups
+from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.schemas import refusals
+from shroom_platform.web.downloads import split_download
+
+router = Router(tags=["Data"])
+
+
+@router.get(
+    "/competitions/{slug}/data/{split}/{track}",
+    response={200: list[dict[str, Any]], **refusals(401, 404, 422)},
+    summary="Download a split",
+)
+def data(
+    request: ApiUserRequest,
+    slug: str,
+    split: str,
+    track: str,
+    spelling: Literal["", "release", "proposal"] = "",
+    gold: bool = True,
+) -> HttpResponseBase:
+    """The whole split as one JSON array, with the fields that you may see.
+
+    `spelling` is `release` (the default) or `proposal`. `gold=false` leaves the labels out.
+    """
+    found = lookups.readable_split(
+        request.auth, lookups.competition(request.auth, slug), split, track
+    )
+    view = SplitView.for_viewer(request.auth, found, want_gold=gold)
+    return split_download(request.auth, view, spelling)

@@ -1,0 +1,1 @@
+"""Pages for running, uploading and reading about baselines."""

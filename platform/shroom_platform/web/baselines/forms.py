@@ -1,0 +1,88 @@
+"""The form that starts runs. Its fields depend on the competition's detectors and tasks."""
+
+from django import forms
+from django.http import QueryDict
+
+from shroom_platform.baselines.models import Run, examples_in
+from shroom_platform.baselines.runs import detectors_for
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import boards_of
+from shroom_worker import Detector, Needs
+from shroom_worker.runs.choices import RunChoices
+
+_CHECKPOINT, _MODEL, _OPTION = "checkpoint-", "model-", "option-"
+
+
+class RunForm(forms.Form):
+    detectors = forms.MultipleChoiceField(
+        error_messages={"required": "Tick at least one baseline."}
+    )
+
+    def __init__(self, data: QueryDict | None, competition: Competition) -> None:
+        super().__init__(data)
+        self.offered = detectors_for(competition)
+        self.fields["detectors"].choices = [(d.name, d.name) for d in self.offered]  # type: ignore[attr-defined]
+        self.initial["detectors"] = [detector.name for detector in self.offered]
+        if any(detector.needs is Needs.CHECKPOINT for detector in self.offered):
+            self._add_checkpoints(competition)
+        for detector in self.offered:
+            if detector.models:
+                self._add_name(
+                    _MODEL + detector.name, f"Model for {detector.name}", detector.models[0]
+                )
+            for name, values in detector.options.items():
+                label, choices = f"{detector.name}: {name}", [(value, value) for value in values]
+                self.fields[_OPTION + name] = forms.ChoiceField(
+                    label=label, choices=choices, required=False
+                )
+        if competition.kind.is_calibrated:
+            self.fields["per_task"] = forms.BooleanField(
+                required=False, label="Fit a threshold for each task"
+            )
+
+    def _add_checkpoints(self, competition: Competition) -> None:
+        named: dict[str, set[str]] = {}
+        for board in boards_of(competition):
+            for example in (
+                examples_in(board.split.version, board.track) if board.track.is_model_aware else ()
+            ):
+                named.setdefault(example.task, set()).add(example.checkpoint)
+        for task, checkpoints in sorted(named.items()):
+            usual = ", ".join(sorted(checkpoints - {""})) or "The data names none"
+            self._add_name(_CHECKPOINT + task, f"Checkpoint for {task or 'all tasks'}", usual)
+        self.fields["checkpoints_are_own"] = forms.BooleanField(
+            required=False,
+            label="Where the data names no checkpoint, these made the outputs",
+            help_text="A run on any other model than a datapoint's own is labelled a proxy.",
+        )
+        on_boards = Run.objects.filter(track__competition=competition, targets__isnull=False)
+        if last := on_boards.order_by("pk").last():
+            self.initial.update(
+                {_CHECKPOINT + k: v for k, v in last.run_choices.checkpoints.items()}
+            )
+            self.initial["checkpoints_are_own"] = last.run_choices.checkpoints_are_own
+
+    def _add_name(self, field: str, label: str, usual: str) -> None:
+        widget = forms.TextInput({"placeholder": usual})
+        self.fields[field] = forms.CharField(
+            label=label, required=False, max_length=300, widget=widget
+        )
+
+    @property
+    def settings(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name != "detectors"]
+
+    def _given(self, prefix: str) -> dict[str, str]:
+        data = self.cleaned_data
+        return {k.removeprefix(prefix): v for k, v in data.items() if k.startswith(prefix) and v}
+
+    def chosen(self) -> tuple[list[Detector], RunChoices, dict[str, str]]:
+        """The arguments for `start_runs`."""
+        choices = RunChoices(
+            checkpoints=self._given(_CHECKPOINT),
+            checkpoints_are_own=self.cleaned_data.get("checkpoints_are_own", False),
+            per_task=self.cleaned_data.get("per_task", False),
+            options=self._given(_OPTION),
+        )
+        detectors = [d for d in self.offered if d.name in self.cleaned_data["detectors"]]
+        return detectors, choices, self._given(_MODEL)

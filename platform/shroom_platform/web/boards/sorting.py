@@ -1,0 +1,65 @@
+"""Reordering a ranked board for reading. Ranks stay as they are."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from shroom_platform.boards.ranking import Row, ranking_key
+from shroom_platform.boards.view import BoardView
+from shroom_scoring.metrics import Metric
+
+
+@dataclass(frozen=True)
+class Column:
+    name: str
+    title: str
+    key: Callable[[Row], Any]
+    starts_descending: bool = False
+    is_number: bool = False
+    is_minor: bool = False
+    """Left out on narrow screens."""
+
+
+@dataclass(frozen=True)
+class Heading:
+    column: Column
+    direction: str
+    """`ascending` or `descending`, if the board is sorted by this column."""
+    link: str
+    """The `sort` value that a click asks for."""
+
+
+def _columns(view: BoardView) -> list[Column]:
+    def of_metric(metric: Metric) -> Column:
+        key = partial(_value, metric.name)
+        return Column(
+            metric.name, metric.title, key, True, True, is_minor=metric not in view.ranking
+        )
+
+    places = {id(row): place for place, row in enumerate(view.rows)}
+    return [
+        Column("rank", "Rank", lambda row: places[id(row)]),
+        Column("team", "Team", lambda row: row.name.casefold()),
+        *map(of_metric, view.board.split.kind.metrics),
+        Column("entries", "Entries", lambda row: row.entries, True, True, is_minor=True),
+        Column("received", "Received", lambda row: row.received_at, True, is_minor=True),
+    ]
+
+
+def _value(metric: str, row: Row) -> tuple[float, ...]:
+    return ranking_key(row.metrics, [metric])
+
+
+def sort_rows(view: BoardView, sort: str) -> tuple[list[Heading], list[Row]]:
+    """`sort` is a column's name, after a minus for descending order."""
+    columns = _columns(view)
+    chosen = next((c for c in columns if c.name == sort.removeprefix("-")), columns[0])
+    descending = sort == f"-{chosen.name}"
+    headings = []
+    for column in columns:
+        is_chosen = column is chosen
+        direction = ("descending" if descending else "ascending") if is_chosen else ""
+        next_descends = not descending if is_chosen else column.starts_descending
+        headings.append(Heading(column, direction, "-" * next_descends + column.name))
+    return headings, sorted(view.rows, key=chosen.key, reverse=descending)

@@ -1,0 +1,1 @@
+"""Pages for importing, browsing and downloading splits."""

@@ -1,0 +1,59 @@
+"""Listing, browsing and downloading splits."""
+
+from django.core.exceptions import BadRequest
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
+
+from shroom_platform.access import permissions
+from shroom_platform.access.splits import SplitView
+from shroom_platform.web import lookups
+from shroom_platform.web.downloads import split_download
+from shroom_platform.web.http import UserRequest, competition_page, signed_in
+from shroom_scoring import Refused
+from shroom_scoring.problems import printable
+
+PAGE_SIZE = 25
+
+
+def splits(request: HttpRequest, slug: str) -> HttpResponse:
+    competition = lookups.competition(request.user, slug)
+    views = [
+        SplitView.for_viewer(request.user, s) for s in lookups.splits(request.user, competition)
+    ]
+    return competition_page(
+        request,
+        competition,
+        "datasets/splits.html",
+        {"views": views, "can_download": permissions.can_download(request.user, competition)},
+    )
+
+
+@signed_in
+def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpResponse:
+    competition = lookups.competition(request.user, slug)
+    found = lookups.readable_split(request.user, competition, split, track)
+    view = SplitView.for_viewer(request.user, found)
+    view.note_reading(request.user)
+    search = printable(request.GET.get("q", "").strip()[:500])
+    page = Paginator(view.rows(search, request.GET), PAGE_SIZE).get_page(request.GET.get("page"))
+    context = {
+        "view": view,
+        "search": search,
+        "filters": [(f, counts, request.GET.get(f.field)) for f, counts in view.facets.items()],
+        "page": page,
+        "items": [view.present(row) for row in page],
+    }
+    return competition_page(request, competition, "datasets/browse.html", context)
+
+
+@signed_in
+def download_split(request: UserRequest, slug: str, split: str, track: str) -> HttpResponseBase:
+    found = lookups.readable_split(
+        request.user, lookups.competition(request.user, slug), split, track
+    )
+    view = SplitView.for_viewer(request.user, found, want_gold=request.GET.get("gold") != "false")
+    try:
+        return split_download(request.user, view, request.GET.get("spelling"))
+    except Refused as refused:
+        raise BadRequest from refused

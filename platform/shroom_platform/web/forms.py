@@ -1,0 +1,61 @@
+"""What forms share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.forms.renderers import TemplatesSetting
+from django.http import HttpRequest, QueryDict
+
+from shroom_platform.common.fields import faults_of
+from shroom_platform.common.packing import NamedFile, from_uploads
+from shroom_scoring import Problem, Refused
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "site/form.html"
+    field_template_name = "site/field.html"
+
+
+def posted(request: HttpRequest) -> QueryDict | None:
+    return request.POST if request.method == "POST" else None
+
+
+@contextmanager
+def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    try:
+        yield
+    except Refused as refused:
+        for problem in refused.problems:
+            form.add_error(None, problem.description)
+
+
+class _FilesInput(forms.FileInput):
+    allow_multiple_selected = True
+
+
+class FilesField(forms.FileField):
+    widget = _FilesInput
+
+    def clean(self, value: Any, initial: Any = None) -> list[Any]:
+        return [forms.FileField.clean(self, file) for file in value or [None]]
+
+
+class FileForm(forms.Form):
+    """A form that takes one file, or several as if they were zipped."""
+
+    file = FilesField(allow_empty_file=True)
+
+    @property
+    def upload_mb(self) -> int:
+        return int(settings.LIMITS.upload_mb)
+
+    def checked_file(self) -> NamedFile:
+        """The file, if every field is valid. Otherwise raises `Refused`."""
+        if not self.is_valid():
+            raise Refused(*(Problem(code="bad-request", text=text) for text in faults_of(self)))
+        uploads = self.cleaned_data["file"]
+        settings.LIMITS.check_upload(sum(upload.size for upload in uploads))
+        return from_uploads(uploads)

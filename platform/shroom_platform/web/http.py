@@ -1,0 +1,89 @@
+"""What views share."""
+
+from collections.abc import Callable, Iterable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec, cast
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http.response import HttpResponseBase
+from django.shortcuts import render
+from django.utils.http import content_disposition_header
+
+from shroom_platform.access import permissions
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Competition
+from shroom_platform.teams.membership import team_of
+from shroom_platform.web import lookups
+from shroom_scoring import Refused
+
+P = ParamSpec("P")
+
+_STATUS_OF_CODE = {
+    "too-large": 413,
+    **dict.fromkeys(("closed", "no-team", "not-approved", "disqualified"), 403),
+    **dict.fromkeys(("quota", "rate"), 429),
+}
+
+
+class UserRequest(HttpRequest):
+    """A request that has passed `signed_in`."""
+
+    user: User
+
+
+def signed_in(
+    view: Callable[Concatenate[UserRequest, P], HttpResponseBase],
+) -> Callable[Concatenate[HttpRequest, P], HttpResponseBase]:
+    return cast(Callable[Concatenate[HttpRequest, P], HttpResponseBase], login_required(view))
+
+
+def organizing(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """For a page of a competition's organizers, which gets the competition in place of its slug."""
+
+    @wraps(view)
+    def authorized(request: UserRequest, /, slug: str, **parts: Any) -> HttpResponseBase:
+        return view(request, lookups.organized_competition(request.user, slug), **parts)
+
+    return signed_in(authorized)
+
+
+def site_url(request: HttpRequest) -> str:
+    """With no final slash."""
+    return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
+
+
+def is_htmx(request: HttpRequest) -> bool:
+    return request.headers.get("HX-Request") == "true"
+
+
+def status_of(refused: Refused) -> int:
+    codes = {problem.code for problem in refused.problems}
+    return next((status for code, status in _STATUS_OF_CODE.items() if code in codes), 422)
+
+
+def competition_page(
+    request: HttpRequest,
+    competition: Competition,
+    template: str,
+    context: dict[str, Any],
+    status: int = 200,
+) -> HttpResponse:
+    frame = {
+        "competition": competition,
+        "team": team_of(request.user, competition),
+        "organizes": permissions.can_organize(request.user, competition),
+        "previews": permissions.is_previewing(request.user, competition),
+    }
+    return render(request, template, frame | context, status=status)
+
+
+def download(
+    name: str, content: Iterable[bytes], content_type: str = "application/octet-stream"
+) -> StreamingHttpResponse:
+    headers = {
+        "Content-Disposition": content_disposition_header(True, name),
+        "Cache-Control": "private, no-store",
+    }
+    return StreamingHttpResponse(content, content_type=content_type, headers=headers)

@@ -1,0 +1,95 @@
+import logging
+import time
+from collections.abc import Callable
+
+from django.conf import settings
+from django.http import HttpRequest
+from django.http.response import HttpResponseBase
+from django_htmx.http import HttpResponseClientRedirect
+
+from shroom_platform.accounts.models import User
+from shroom_platform.web.errors import error_response
+from shroom_platform.web.http import is_htmx
+from shroom_scoring import Refused
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[HttpRequest], HttpResponseBase]
+
+OTHER_FIELDS_BYTES = 256 * 1024
+PREVIEWED = "previewed"
+CONTENT_POLICY = (
+    "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'"
+)
+
+
+def limit_requests(respond: Handler) -> Handler:
+    """Refuse a body that is too large before any of it is read, and a path that can't be stored."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if "\0" in request.path:
+            return error_response(request, 404)
+        length = request.headers.get("Content-Length", "")
+        if not length and "Transfer-Encoding" in request.headers:
+            return error_response(request, 411)  # Django would read it as empty
+        try:
+            size = int(length) if length.isdecimal() else 0
+            settings.LIMITS.check_upload(size - OTHER_FIELDS_BYTES)
+        except Refused as refused:
+            return error_response(request, 413, refused.problems)
+        return respond(request)
+
+    return middleware
+
+
+def redirect_whole_page(respond: Handler) -> Handler:
+    """A redirect in answer to htmx, as after a session ends, moves the browser, not a fragment."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = respond(request)
+        if is_htmx(request) and response.status_code == 302:
+            moved = HttpResponseClientRedirect(response["Location"])
+            moved.cookies = response.cookies
+            return moved
+        return response
+
+    return middleware
+
+
+def apply_preview(respond: Handler) -> Handler:
+    """An organizer who previews a competition has only a participant's rights in it."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        if PREVIEWED in request.session and isinstance(request.user, User):
+            request.user.previewed = request.session[PREVIEWED]
+        return respond(request)
+
+    return middleware
+
+
+def restrict_content(respond: Handler) -> Handler:
+    """Were users' text ever to reach a page as markup, it could run, load and send nothing."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        response = respond(request)
+        response["Content-Security-Policy"] = CONTENT_POLICY
+        return response
+
+    return middleware
+
+
+def log_requests(respond: Handler) -> Handler:
+    """By route and not by path, which may hold an invitation or a reset link."""
+
+    def middleware(request: HttpRequest) -> HttpResponseBase:
+        start = time.perf_counter()
+        response = respond(request)
+        route = request.resolver_match.route if request.resolver_match else ""
+        if logger.isEnabledFor(logging.INFO) and route != "healthz":
+            milliseconds = round(1000 * (time.perf_counter() - start))
+            facts = {"method": request.method, "route": route, "status": response.status_code}
+            logger.info("%s /%s %s", *facts.values(), extra=facts | {"ms": milliseconds})
+        return response
+
+    return middleware

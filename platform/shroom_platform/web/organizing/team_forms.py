@@ -1,0 +1,138 @@
+"""What an organizer can do to a team, and to an account."""
+
+from django import forms
+from django.db import transaction
+from django.utils import timezone
+
+from shroom_platform.accounts.users import account_named
+from shroom_platform.common.fields import MomentField
+from shroom_platform.common.packing import from_uploads
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import boards_of, slugs_of
+from shroom_platform.organizing import teams
+from shroom_platform.organizing.recovery import LINK_DAYS, activate, issue_reset_link
+from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.submissions.uploading import IncomingUpload, file_for
+from shroom_platform.teams.membership import ensure_team
+from shroom_platform.teams.models import LONGEST_TEAM_NAME, Team
+from shroom_platform.web.actions import ActionForm
+from shroom_platform.web.forms import FilesField
+from shroom_platform.web.http import site_url
+
+
+class Move(ActionForm[Team]):
+    name, button = "move", "Move a member"
+    hint = "Uploads stay with the team that sent them."
+
+    to = forms.CharField(label="To", max_length=LONGEST_TEAM_NAME, help_text="A team, new or not.")
+
+    def prepare(self) -> None:
+        self.fields["member"] = forms.ModelChoiceField(self.subject.members.select_related("user"))
+        self.order_fields(["member"])
+
+    def act(self) -> str:
+        member = self.cleaned_data["member"]
+        with transaction.atomic():
+            team = ensure_team(self.subject.competition, self.cleaned_data["to"])
+            teams.move_member(member, team, self.by)
+        return f"{member} is in {team}."
+
+
+class Merge(ActionForm[Team]):
+    name, button = "merge", "Merge into another team"
+    hint = "Its members and uploads go to that team, and share its quota. This can't be undone."
+
+    def prepare(self) -> None:
+        others = self.subject.competition.teams.exclude(pk=self.subject.pk)
+        self.fields["into"] = forms.ModelChoiceField(others)
+
+    def act(self) -> str:
+        teams.merge_teams(self.subject, self.cleaned_data["into"], self.by)
+        return f"Merged {self.subject} into {self.cleaned_data['into']}."
+
+
+class Extend(ActionForm[Team]):
+    name, button = "extend", "Give an extension"
+
+    closes = MomentField(
+        label="Until", required=False, is_deadline=True, help_text="Leave empty to end one."
+    )
+
+    def prepare(self) -> None:
+        phases = self.subject.competition.phases.filter(published_at=None).exclude(closes_at=None)
+        self.fields["phase"] = forms.ModelChoiceField(phases, to_field_name="slug")
+        self.order_fields(["phase"])
+
+    def act(self) -> str:
+        closes = self.cleaned_data["closes"]
+        teams.extend(self.subject, self.cleaned_data["phase"], closes, self.by)
+        return f"Extended to {closes.in_words}." if closes else "The usual deadline holds."
+
+
+class FileForTeam(ActionForm[Team]):
+    name, button = "file", "File an upload for it"
+    hint = "Such as one that came by email. It is taken after the deadline too, and costs no quota."
+
+    file = FilesField(allow_empty_file=True)
+    phase = forms.ChoiceField()
+    track = forms.ChoiceField(required=False)
+    system = forms.CharField(required=False, max_length=100, label="System name")
+    label_field = forms.CharField(required=False, max_length=200, help_text="If it is in doubt.")
+    probability_field = forms.CharField(required=False, max_length=200, help_text="Likewise.")
+
+    def prepare(self) -> None:
+        boards = boards_of(self.subject.competition)
+        slugs = slugs_of([board for board in boards if board.phase.has_opened(timezone.now())])
+        for name, unset in (("phase", "Pick one"), ("track", "From the file")):
+            field = self.fields[name]
+            assert isinstance(field, forms.ChoiceField)
+            field.choices = [("", unset), *((slug, slug) for slug in slugs[f"{name}s"])]
+
+    def act(self) -> str:
+        data = dict(self.cleaned_data)
+        file, system = from_uploads(data.pop("file")), data.pop("system")
+        incoming = IncomingUpload(file, timezone.now(), UploadChoices(**data), system)
+        return f"Filed as submission {file_for(self.subject, self.by, incoming).pk}."
+
+
+class Disqualify(ActionForm[Team]):
+    name, button = "disqualify", "Disqualify"
+    hint = "It leaves the boards and can't upload. Nothing is deleted, and you can reinstate it."
+
+    reason = forms.CharField(max_length=300, help_text="The team is told this.")
+
+    def act(self) -> str:
+        teams.disqualify(self.subject, self.cleaned_data["reason"], self.by)
+        return f"{self.subject} is disqualified."
+
+
+class Reinstate(ActionForm[Team]):
+    name, button = "reinstate", "Reinstate"
+
+    def act(self) -> str:
+        teams.reinstate(self.subject, self.by)
+        return f"{self.subject} is back on the boards."
+
+
+class _AccountForm(ActionForm[Competition]):
+    account = forms.CharField(label="Account name or email", max_length=254)
+
+
+class Activate(_AccountForm):
+    name, button = "activate", "Activate an account"
+    hint = "For someone whose confirmation email never came."
+
+    def act(self) -> str:
+        account = account_named(self.cleaned_data["account"])
+        activate(account, self.subject, self.by)
+        return f"{account} can sign in."
+
+
+class ResetLink(_AccountForm):
+    name, button = "reset", "Make a password reset link"
+    hint = "Whoever has the link gets the account, so send it to the address on file."
+
+    def act(self) -> str:
+        account = account_named(self.cleaned_data["account"])
+        link = site_url(self.request) + issue_reset_link(account, self.subject, self.by)
+        return f"For {account.email or account}, to use once within {LINK_DAYS} days: {link}"

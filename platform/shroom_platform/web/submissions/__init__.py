@@ -1,0 +1,1 @@
+"""Pages for uploading predictions, and for looking back at uploads."""

@@ -1,0 +1,142 @@
+"""What may come with an upload, from a page or through the API, and what may change later."""
+
+import json
+from dataclasses import fields
+from datetime import datetime
+
+from django import forms
+
+from shroom_platform.boards import entries
+from shroom_platform.common.fields import LongTextField
+from shroom_platform.competitions.models import Competition
+from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.queueing import retry_scoring
+from shroom_platform.submissions.uploading import IncomingUpload
+from shroom_platform.web.actions import ActionForm
+from shroom_platform.web.forms import FileForm
+from shroom_scoring.files.cells import storable
+
+_ANSWER = "answer-"
+
+
+class _Details(forms.Form):
+    system = forms.CharField(required=False, max_length=100, label="System name")
+    description = LongTextField(required=False, max_length=5_000, rows=2)
+
+    def ask(self, competition: Competition, answers: dict[str, str]) -> None:
+        """Add a field for each of the organizers' questions."""
+        for question in competition.questions.all():
+            self.fields[_ANSWER + question.slug] = forms.CharField(
+                required=False,
+                max_length=2_000,
+                label=question.text,
+                initial=answers.get(question.slug),
+            )
+
+    @property
+    def questions(self) -> list[forms.BoundField]:
+        return [field for field in self if field.name.startswith(_ANSWER)]
+
+    def given_answers(self) -> dict[str, str]:
+        return {f.name.removeprefix(_ANSWER): self.cleaned_data[f.name] for f in self.questions}
+
+
+class UploadForm(_Details, FileForm):
+    phase = forms.CharField(required=False, max_length=50)
+    track = forms.CharField(required=False, max_length=50)
+    label_field = forms.CharField(required=False, max_length=200)
+    probability_field = forms.CharField(required=False, max_length=200)
+    answers = forms.CharField(required=False, max_length=20_000)
+
+    def clean_answers(self) -> dict[str, str]:
+        try:
+            answers = json.loads(self.cleaned_data["answers"] or "{}")
+        except (ValueError, RecursionError):
+            answers = None
+        if not isinstance(answers, dict) or not all(isinstance(a, str) for a in answers.values()):
+            raise forms.ValidationError('Give a JSON object of texts, such as {"team-size": "3"}.')
+        return dict(storable(answers))
+
+    def incoming(self, received_at: datetime) -> IncomingUpload:
+        """Raises `Refused` if a field is invalid."""
+        file, data = self.checked_file(), self.cleaned_data
+        choices = UploadChoices(**{field.name: data[field.name] for field in fields(UploadChoices)})
+        answers = data["answers"] | {k: text for k, text in self.given_answers().items() if text}
+        return IncomingUpload(
+            file, received_at, choices, data["system"], data["description"], answers
+        )
+
+
+class Describe(ActionForm[Submission], _Details):
+    name, button = "describe", "Update the description"
+    hint = "You can change these at any time, even after the deadline."
+
+    def prepare(self) -> None:
+        self.initial = {"system": self.subject.system, "description": self.subject.description}
+        self.ask(self.subject.competition, self.subject.answers)
+
+    def act(self) -> str:
+        system, description = self.cleaned_data["system"], self.cleaned_data["description"]
+        entries.describe_submission(
+            self.subject, system, description, self.given_answers(), self.by
+        )
+        return "Saved."
+
+
+class Choose(ActionForm[Submission]):
+    name, button = "choose", "Choose it for the board"
+    hint = "Until the deadline. If your team never chooses, its last entry counts."
+
+    def prepare(self) -> None:
+        choosable = filter(entries.can_be_chosen, self.subject.entries.all())
+        self.entries = {str(entry.pk): entry for entry in choosable}
+        self.initial = {"tracks": list(self.entries)}
+        self.fields["tracks"] = forms.MultipleChoiceField(
+            choices=[(pk, entry.split.track.slug) for pk, entry in self.entries.items()],
+            widget=forms.CheckboxSelectMultiple,
+        )
+
+    def act(self) -> str:
+        for pk in self.cleaned_data["tracks"]:
+            entries.choose(self.entries[pk], self.by)
+        return "This is now your team's choice."
+
+
+class Withdraw(ActionForm[Submission]):
+    name, button = "withdraw", "Withdraw it"
+    hint = "It leaves the boards, and its quota stays spent. Only an organizer can bring it back."
+
+    def act(self) -> str:
+        entries.withdraw(self.subject, self.by)
+        return "Withdrawn."
+
+
+class Void(ActionForm[Submission]):
+    name, button = "void", "Void it"
+    hint = "It leaves the boards. Nothing is deleted, and you can restore it."
+
+    reason = forms.CharField(max_length=300, help_text="The team is told this.")
+    refund = forms.BooleanField(required=False, initial=True, label="Give the team its quota back")
+
+    def act(self) -> str:
+        reason, refund = self.cleaned_data["reason"], self.cleaned_data["refund"]
+        entries.void(self.subject, reason, self.by, refund=refund)
+        return "Voided."
+
+
+class Restore(ActionForm[Submission]):
+    name, button = "restore", "Restore it"
+
+    def act(self) -> str:
+        entries.restore(self.subject, self.by)
+        return "Restored."
+
+
+class Retry(ActionForm[Submission]):
+    name, button = "retry", "Score it again"
+    hint = "Refused if the team has since used the quota that the failure gave back."
+
+    def act(self) -> str:
+        retry_scoring(self.subject, self.by)
+        return "It is in the queue again."

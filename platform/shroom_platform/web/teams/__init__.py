@@ -1,0 +1,1 @@
+"""Pages for registering, and for one's own team."""

@@ -1,0 +1,68 @@
+"""What a person can do about their team."""
+
+from django import forms
+from django.urls import reverse
+from django.utils.html import format_html
+
+from shroom_platform.competitions.models import Competition
+from shroom_platform.teams import membership
+from shroom_platform.teams.models import LONGEST_TEAM_NAME, Member, Team
+from shroom_platform.web.actions import ActionForm
+
+
+def _name_field() -> forms.CharField:
+    return forms.CharField(
+        label="Team name", max_length=LONGEST_TEAM_NAME, help_text="Shown on the leaderboards."
+    )
+
+
+class RegistrationForm(forms.Form):
+    name = _name_field()
+    accepts = forms.BooleanField(required=False)
+
+    def fit_to(self, competition: Competition, invited_to: Team | None) -> None:
+        url = reverse("terms", args=[competition.slug])
+        self.fields["accepts"].label = format_html('I accept the <a href="{}">terms</a>', url)
+        if not competition.terms:
+            del self.fields["accepts"]
+        if invited_to:
+            del self.fields["name"]
+
+
+class Rename(ActionForm[Team]):
+    name, button = "rename", "Rename the team"
+
+    new_name = _name_field()
+
+    def prepare(self) -> None:
+        self.initial = {"new_name": self.subject.name}
+
+    def act(self) -> str:
+        membership.rename_team(self.subject, self.cleaned_data["new_name"], self.by)
+        return f"The team is now {self.subject}."
+
+
+class RenewInvitation(ActionForm[Team]):
+    name, button = "renew", "Make a new invitation link"
+    hint = "The present one stops working."
+
+    def act(self) -> str:
+        membership.renew_invitation(self.subject)
+        return "The team has a new invitation link."
+
+
+class Leave(ActionForm[Member]):
+    name, button = "leave", "Leave the team"
+    hint = "Once a team has uploaded, only an organizer can move you."
+
+    def act(self) -> str:
+        membership.leave_team(self.subject)
+        return "You have left the team."
+
+
+class AcceptTerms(ActionForm[Competition]):
+    name, button = "accept", "Accept the terms"
+
+    def act(self) -> str:
+        membership.accept_terms(self.by, self.subject)
+        return "Thank you. Your acceptance is recorded."

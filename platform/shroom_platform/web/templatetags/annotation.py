@@ -1,0 +1,6 @@
+from django import template
+
+from shroom_platform.access import permissions
+
+register = template.Library()
+register.filter("can_annotate", permissions.can_annotate)

@@ -1,0 +1,105 @@
+"""Filters and tags that every template can use."""
+
+from datetime import UTC, datetime
+from typing import Any
+from urllib.parse import urlencode
+
+import nh3
+from django import template
+from django.conf import settings
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString, mark_safe
+from markdown_it import MarkdownIt
+
+from shroom_platform.access import permissions
+from shroom_platform.common.formatting import format_metric
+from shroom_platform.common.times import Moment
+from shroom_platform.web import http
+from shroom_scoring.problems import Problem, advice
+
+register = template.Library()
+register.filter("metric", format_metric)
+register.filter("can_get", permissions.can_get_attachment)
+
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+
+
+@register.filter
+def markdown(text: str) -> SafeString:
+    return mark_safe(nh3.clean(_MARKDOWN.render(text)))
+
+
+@register.filter
+def value_of(mapping: dict[str, Any] | None, key: str) -> Any:
+    return mapping.get(key) if mapping else None
+
+
+@register.filter
+def moment(when: datetime) -> SafeString:
+    utc = when.astimezone(UTC)
+    shown = f"{utc.day} {utc:%b %Y, %H:%M} UTC"
+    return format_html('<time datetime="{}">{}</time>', utc.isoformat(timespec="seconds"), shown)
+
+
+@register.filter
+def zoned(when: Moment) -> SafeString:
+    """In its own zone. A script adds the viewer's time, and a countdown."""
+    return format_html(
+        '<time datetime="{}">{}</time><span class="local" data-instant="{}"></span>',
+        *(when.named.isoformat(), when.in_words, when.instant.isoformat()),
+    )
+
+
+@register.filter
+def is_admin(viewer: permissions.Viewer | None) -> bool:
+    return viewer is not None and bool(viewer) and permissions.is_admin(viewer)
+
+
+@register.simple_tag(takes_context=True)
+def site_url(context: template.RequestContext) -> str:
+    return http.site_url(context.request)
+
+
+@register.simple_tag
+def sends_email() -> bool:
+    return bool(settings.SENDS_EMAIL)
+
+
+@register.simple_tag
+def kind_template(competition: Any, name: str) -> str:
+    """The template in which a competition's kind shows something its own way."""
+    return f"kinds/{competition.kind_name}/{name}.html"
+
+
+@register.filter
+def come_back(request: HttpRequest | None) -> str:
+    """The query that brings a visitor back here, or to where they were going, once signed in."""
+    if not request:
+        return ""
+    target = request.GET.get("next") if request.path.startswith("/accounts/") else request.path
+    return f"?{urlencode({'next': target})}" if target else ""
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, title: str, *routes: str) -> SafeString:
+    """A link to a competition's first route, marked as current on any of them."""
+    match = context.request.resolver_match
+    current = "page" if match and match.url_name in routes else "false"
+    url = reverse(routes[0], args=[context["competition"].slug])
+    return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, title)
+
+
+@register.filter
+def in_words(problem: Problem | dict[str, Any]) -> str:
+    """A problem, stored or not, without its advice for the command line."""
+    if isinstance(problem, Problem):
+        return problem.description
+    return str(problem["message"]).removesuffix(advice(problem["options"]))
+
+
+@register.filter
+def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+    """For a mapping with users' keys, where `.items` could name one of them."""
+    return list(mapping.items())

@@ -1,0 +1,86 @@
+"""Drawing intervals, tables and charts."""
+
+from itertools import groupby
+from typing import Any
+
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from shroom_platform.common import formatting
+from shroom_platform.common.estimates import Estimate
+from shroom_platform.studies import drawing
+from shroom_platform.studies.exhibits import Content, Exhibit, PValue
+from shroom_scoring.uncertainty.resampling import Interval
+
+register = template.Library()
+register.filter("interval", formatting.format_interval)
+register.filter("difference", formatting.format_difference)
+register.filter("p_value", formatting.format_p)
+register.filter("span", formatting.format_span)
+register.inclusion_tag("studies/_lines.html", name="lines")(drawing.draw)
+
+
+@register.simple_tag
+def estimate(value: float | None, interval: Interval | None, scale: drawing.Scale) -> SafeString:
+    return _estimate(Estimate(value, interval), scale)
+
+
+def _estimate(shown: Estimate, scale: drawing.Scale) -> SafeString:
+    return format_html(
+        '<span class="estimate"><span>{}</span> {}<small>{}</small></span>',
+        shown.number,
+        _bar(shown, scale),
+        formatting.format_interval(shown.interval),
+    )
+
+
+def _bar(shown: Estimate, scale: drawing.Scale) -> SafeString:
+    """It repeats the numbers beside it, so screen readers skip it."""
+    value, interval = shown.value, shown.interval
+    if value is None or not interval:
+        return SafeString()
+    dot = min(max(value, scale.low), scale.high)
+    return format_html(
+        '<svg class="bar" viewBox="0 0 {} 12" aria-hidden="true"><title>{}</title>'
+        '<path class="track" d="M{} 6H{}"/>{}<path class="span" d="M{} 6H{}"/>'
+        '<path class="point" d="M{} 0V12"/></svg>',
+        drawing.BAR_WIDTH,
+        formatting.format_interval(interval),
+        scale.start,
+        scale.end,
+        format_html('<path class="zero" d="M{} 0V12"/>', scale(0)) if shown.is_difference else "",
+        *map(scale, (*interval, dot)),
+    )
+
+
+@register.inclusion_tag("studies/_table.html")
+def exhibit_table(exhibit: Exhibit) -> dict[str, Any]:
+    """The columns that only group the rows become headings over them, which suits a phone."""
+    first = exhibit.groups
+    columns = [[row[n] for row in exhibit.rows] for n in range(first, len(exhibit.headings))]
+    numeric = [any(not isinstance(cell, str | None) for cell in column) for column in columns]
+    scales = [_scale([cell for cell in column if isinstance(cell, Estimate)]) for column in columns]
+    groups = []
+    for names, members in groupby(exhibit.rows, key=lambda row: row[:first]):
+        rows = [row[first:] for row in members]
+        title = " · ".join(map(str, names))
+        cells = [zip(map(_cell, row, scales), numeric, strict=True) for row in rows]
+        groups.append(("" if title == rows[0][0] else title, cells))
+    headings = list(zip(exhibit.headings[first:], numeric, strict=True))
+    return {"title": exhibit.title, "headings": headings, "groups": groups}
+
+
+def _scale(estimates: list[Estimate]) -> drawing.Scale:
+    zero = [(0, 0)] if any(each.is_difference for each in estimates) else []
+    return drawing.bar_scale([*(each.interval for each in estimates), *zero])
+
+
+def _cell(cell: Content, scale: drawing.Scale) -> str:
+    if isinstance(cell, Estimate):
+        return _estimate(cell, scale)
+    if isinstance(cell, str):
+        return format_html("<bdi>{}</bdi>", cell)
+    if isinstance(cell, PValue | None):
+        return str(cell or "")
+    return formatting.format_metric(cell) if isinstance(cell, float) else f"{cell:,}"

@@ -1,0 +1,104 @@
+from allauth.account import views as allauth
+from django.conf import settings
+from django.contrib import admin
+from django.contrib.auth.decorators import login_required
+from django.urls import URLPattern, URLResolver, include, path, re_path
+from django.views.generic import RedirectView
+
+from shroom_platform.web import errors, health
+from shroom_platform.web.accounts import views as accounts
+from shroom_platform.web.api.root import api
+from shroom_platform.web.baselines import run_views
+from shroom_platform.web.baselines import views as baselines
+from shroom_platform.web.boards import views as boards
+from shroom_platform.web.competitions import views as competitions
+from shroom_platform.web.datasets import datapoint_views, import_views
+from shroom_platform.web.datasets import views as datasets
+from shroom_platform.web.operations import views as operations
+from shroom_platform.web.organizing import setup_views
+from shroom_platform.web.submissions import upload_views
+from shroom_platform.web.submissions import views as submissions
+from shroom_platform.web.teams import views as teams
+
+handler400 = errors.bad_request
+handler403 = errors.forbidden
+handler404 = errors.not_found
+handler500 = errors.server_error
+
+_competition: list[URLPattern | URLResolver] = [
+    path("", competitions.overview, name="overview"),
+    path("pages/<slug:page>/", competitions.page, name="page"),
+    path("terms/", competitions.terms, name="terms"),
+    path("files/<int:pk>", competitions.attachment, name="attachment"),
+    path("team/", teams.team, name="team"),
+    path("join/<str:invitation>/", teams.join, name="join"),
+    path("data/", datasets.splits, name="splits"),
+    path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
+    path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
+    path(
+        "data/<slug:split>/<slug:track>/<int:number>/", datapoint_views.datapoint, name="datapoint"
+    ),
+    path("submit/", upload_views.upload, name="upload"),
+    path("submissions/", submissions.history, name="history"),
+    path("leaderboards/", boards.leaderboards, name="leaderboards"),
+    path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
+    path(
+        "leaderboards/<slug:phase>/<slug:track>.<slug:extension>",
+        boards.export_board,
+        name="export_board",
+    ),
+    path("baselines/", run_views.baselines, name="baselines"),
+    path("baselines/upload/", run_views.upload, name="upload_baseline"),
+    path("baselines/runs/<int:pk>/", run_views.switch_run, name="switch_run"),
+    path("organize/", include("shroom_platform.web.organizing.urls")),
+]
+
+_by_email: list[URLPattern] = [
+    path("confirm/", allauth.email_verification_sent, name="account_email_verification_sent"),
+    path("confirm/<str:key>/", allauth.confirm_email, name="account_confirm_email"),
+    path("forgot/", allauth.password_reset, name="account_reset_password"),
+    path("forgot/sent/", allauth.password_reset_done, name="account_reset_password_done"),
+    re_path(
+        r"^forgot/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$",
+        allauth.password_reset_from_key,
+        name="account_reset_password_from_key",
+    ),
+    path(
+        "forgot/done/",
+        RedirectView.as_view(pattern_name="account_login"),
+        name="account_reset_password_from_key_done",
+    ),
+]
+if not settings.SENDS_EMAIL:
+    _by_email = []
+
+urlpatterns = [
+    path("", competitions.home, name="home"),
+    path("new/", setup_views.create, name="create"),
+    path("competitions/<slug:slug>/", include(_competition)),
+    path("submissions/<int:pk>/", submissions.submission, name="submission"),
+    path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
+    path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
+    path("baselines/<int:pk>/file", baselines.baseline_file, name="baseline_file"),
+    path("baselines/<int:pk>/remove/", baselines.remove, name="remove_baseline"),
+    path("import/", import_views.import_splits, name="import"),
+    path("import/<int:pk>/", import_views.save_import, name="save_import"),
+    path("accounts/", accounts.account, name="account"),
+    path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    path("accounts/reset/<str:secret>/", accounts.reset_link, name="reset_link"),
+    path("accounts/", include(_by_email)),
+    path("accounts/signup/", allauth.signup, name="account_signup"),
+    path("accounts/login/", allauth.login, name="account_login"),
+    path("accounts/logout/", allauth.logout, name="account_logout"),
+    path("accounts/password/", allauth.password_change, name="account_change_password"),
+    path("accounts/password/set/", allauth.password_set, name="account_set_password"),
+    path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("", include("shroom_platform.web.studies.urls")),
+    path("", include("shroom_platform.web.annotation.urls")),
+    path("api/v1/", api.urls),
+    path("status/", operations.status, name="status"),
+    path("healthz", health.healthz, name="healthz"),
+    # Django's own login form has no limit on attempts, so sign-in goes through ours.
+    path("django-admin/login/", login_required(errors.forbidden)),
+    path("django-admin/", admin.site.urls),
+]

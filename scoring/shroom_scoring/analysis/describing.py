@@ -1,0 +1,31 @@
+"""A dataset in figures."""
+
+from collections import Counter
+
+import numpy as np
+
+from shroom_scoring.annotation.agreement import agreement
+from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.schemes import SCHEMES
+
+
+def describe(dataset: Dataset) -> Fields:
+    """As JSON. Without gold, `marked` and `votes` are empty and the agreement is undefined."""
+    kind, scheme = dataset.kind, SCHEMES[dataset.kind.name]
+    sizes = [kind.size(item.inputs) for item in dataset.items]
+    labelled = [(i.gold, size) for i, size in zip(dataset.items, sizes, strict=True) if i.gold]
+    marked = {}
+    if labelled:
+        marks = np.concatenate([scheme.gold_marks(gold, size) for gold, size in labelled])
+        marked = {name: int((marks >> bit & 1).sum()) for bit, name in enumerate(scheme.classes)}
+    votes = Counter(len(scheme.votes_in(gold)) for gold, _ in labelled)
+    return {
+        "kind": kind.name,
+        "items": len(dataset.items),
+        "unit": scheme.unit,
+        "units": sum(sizes),
+        "marked": marked,
+        "counts": {k: dict(sorted(v.items())) for k, v in kind.count_facets(dataset).items()},
+        "votes": {str(count): votes[count] for count in sorted(votes)},
+        "agreement": agreement(dataset),
+    }

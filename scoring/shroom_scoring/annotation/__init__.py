@@ -1,0 +1,1 @@
+"""The rules of building a dataset: selection, votes, agreement and splitting."""

@@ -1,0 +1,79 @@
+"""How far annotators agree, whatever the kind of task."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.kinds.annotating import Marks, Scheme
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.schemes import SCHEMES
+
+Figures = dict[str, float | None]
+Counts = NDArray[np.int64]
+"""A row for each unit and a column for each category, holding how many votes chose it."""
+
+
+def fleiss_kappa(counts: Counts) -> float | None:
+    """Units may differ in their number of votes; those with fewer than two are left out.
+
+    None if no unit is left, or if all votes chose one category.
+    """
+    counts = counts[counts.sum(axis=1) > 1]
+    if np.count_nonzero(counts.sum(axis=0)) < 2:
+        return None
+    shares = (counts / counts.sum(axis=1, keepdims=True)).mean(axis=0)
+    by_chance = float((shares**2).sum())
+    return (float(agreeing_pairs(counts).mean()) - by_chance) / (1 - by_chance)
+
+
+def agreeing_pairs(counts: Counts) -> NDArray[np.float64]:
+    """For each unit, the share of its pairs of votes that agree. Each needs two votes."""
+    votes = counts.sum(axis=1)
+    return np.asarray((counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1)), dtype=float)
+
+
+def count_marks(scheme: Scheme, votes: Sequence[Marks]) -> Counts:
+    """One datapoint's votes, of which there is at least one."""
+    categories = np.arange(2 ** len(scheme.classes))
+    return np.asarray((np.array(votes)[:, :, None] == categories).sum(axis=0), dtype=np.int64)
+
+
+def agreement(dataset: Dataset) -> Figures:
+    """The figures for a dataset's own votes, over the datapoints that have at least two.
+
+    `fleiss_kappa`, then shares: `pairwise` of pairs of votes that agree, `unanimous` of units,
+    `with_majority` of votes that equal the gold, and `with_majority_<class>` of the votes on that
+    class's gold units. An undefined figure is None, as all are for a dataset without votes.
+    """
+    scheme = SCHEMES[dataset.kind.name]
+    judged = []
+    for item in dataset.items:
+        if item.gold and len(votes := scheme.votes_in(item.gold)) > 1:
+            size = dataset.kind.size(item.inputs)
+            counts = count_marks(scheme, [scheme.marks(vote, size) for vote in votes.values()])
+            judged.append((counts, scheme.gold_marks(item.gold, size)))
+    return _figures(scheme, judged)
+
+
+def _figures(scheme: Scheme, judged: Iterable[tuple[Counts, Marks]]) -> Figures:
+    categories = np.arange(2 ** len(scheme.classes))
+    none = np.zeros((0, len(categories)), dtype=np.int64), np.zeros(0, dtype=np.int8)
+    counts, gold = map(np.concatenate, zip(none, *judged, strict=True))
+    votes = counts.sum(axis=1)
+    figures = {
+        "fleiss_kappa": fleiss_kappa(counts),
+        "pairwise": _share(agreeing_pairs(counts).sum(), len(counts)),
+        "unanimous": _share((counts.max(axis=1) == votes).sum(), len(counts)),
+        "with_majority": _share(counts[np.arange(len(gold)), gold].sum(), votes.sum()),
+    }
+    for bit, name in enumerate(scheme.classes):
+        own = counts[gold >> bit & 1 == 1]
+        figures[f"with_majority_{name}"] = _share(
+            own[:, categories >> bit & 1 == 1].sum(), own.sum()
+        )
+    return figures
+
+
+def _share(part: float, whole: float) -> float | None:
+    return float(part / whole) if whole else None

@@ -1,0 +1,146 @@
+"""From voted items and the rest of their pool to the splits of a competition."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.annotation.selection import identity, source_of
+from shroom_scoring.annotation.splitting import Card, dev_and_test, two_tracks
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.schemes import SCHEMES
+
+TRAIN, DEV, TEST = "train", "val", "test"
+
+Place = tuple[str, str]
+"""A split and a track."""
+
+
+@dataclass(frozen=True)
+class Output:
+    """A datapoint of a pool, with its gold if it was annotated."""
+
+    name: str
+    track: str
+    inputs: Fields
+    gold: Fields | None = None
+
+
+@dataclass(frozen=True)
+class Division:
+    dev_share: float
+    overlap: float
+    seed: int
+
+
+@dataclass(frozen=True)
+class Splits:
+    datasets: dict[Place, Dataset]
+    origins: dict[int, str]
+    """For each id in dev and test, the name of its item."""
+
+    def origin(self, row: Datapoint) -> str:
+        return self.origins.get(row.inputs.get("id", 0), "")
+
+    def labelled_items(self) -> list[Datapoint]:
+        """Once each, even if both tracks have them."""
+        rows = (row for dataset in self.datasets.values() for row in dataset.items if row.gold)
+        return list({self.origin(row) or row.key: row for row in rows}.values())
+
+
+def has_two_tracks(kind: Kind) -> bool:
+    """Then a release shares the items out. Otherwise each stays on the track of its pool."""
+    return len(kind.tracks) == 2
+
+
+def make_splits(
+    kind: Kind, labelled: Sequence[Output], rest: Sequence[Output], division: Division
+) -> Splits:
+    """Every row gets a new id, by lot, and another on each track. Rows are in the order of ids."""
+    # Whoever guessed the seed could otherwise replay the dealing, which depends on the labels.
+    secret = shuffle_key(
+        division.seed, sorted((each.name, _labels(kind, each)) for each in labelled)
+    )
+    names_checkpoints = any(each.inputs.get(kind.checkpoint_field) for each in (*labelled, *rest))
+
+    def fits_both(each: Output) -> bool:
+        return not names_checkpoints or bool(each.inputs.get(kind.checkpoint_field))
+
+    by_name = {each.name: each for each in labelled}
+    cards = [replace(_card(kind, each), is_for_both=fits_both(each)) for each in labelled]
+    dev, test = dev_and_test(cards, division.dev_share, secret)
+    rows: list[tuple[Place, Output]] = []
+    for split, part, overlap in ((DEV, dev, 0.0), (TEST, test, division.overlap)):
+        if has_two_tracks(kind):
+            shares = zip(kind.tracks, two_tracks(part, overlap, secret), strict=True)
+            rows += [((split, track), by_name[c.name]) for track, own in shares for c in own]
+        else:
+            rows += [((split, by_name[card.name].track), by_name[card.name]) for card in part]
+    stays = not has_two_tracks(kind) or {each.track for each in rest} == set(kind.tracks)
+    for each in rest:
+        tracks = [each.track] if stays else kind.tracks[: 2 if fits_both(each) else 1]
+        rows += [((TRAIN, track), each) for track in tracks]
+    rows.sort(key=lambda row: (row[0][0] == TRAIN, shuffle_key(secret, row[0], row[1].name)))
+    return _numbered(kind, rows)
+
+
+def _labels(kind: Kind, each: Output) -> list[list[int]]:
+    scheme, size = SCHEMES[kind.name], kind.size(each.inputs)
+    votes = scheme.votes_in(each.gold or {}).values()
+    return sorted(scheme.marks(vote, size).tolist() for vote in votes)
+
+
+def _card(kind: Kind, each: Output) -> Card:
+    example = kind.example(each.name, each.inputs)
+    marks = SCHEMES[kind.name].gold_marks(each.gold or {}, kind.size(each.inputs))
+    strata = (each.track, example.task, example.checkpoint, str(marks.any()))
+    return Card(each.name, source_of(example), strata)
+
+
+def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
+    items: dict[Place, list[Datapoint]] = {}
+    origins = {}
+    for number, (place, each) in enumerate(rows, start=1):
+        is_aware = kind.is_model_aware(place[1])
+        inputs = kind.public_inputs(each.inputs | {"id": number}, model_aware=is_aware)
+        items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold))
+        if each.gold:
+            origins[number] = each.name
+    places = sorted(items, key=lambda place: ((TRAIN, DEV, TEST).index(place[0]), place[1]))
+    return Splits({place: Dataset(kind, items[place]) for place in places}, origins)
+
+
+def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
+    """With new gold under the same ids. A row whose output was replaced since keeps its own."""
+    by_name = {each.name: each for each in labelled}
+
+    def updated(item: Datapoint, field: str) -> Datapoint:
+        new = by_name.get(splits.origin(item))
+        is_same = new is not None and new.inputs[field] == item.inputs.get(field)
+        return replace(item, gold=new.gold) if new and is_same and item.gold else item
+
+    datasets = {
+        place: Dataset(old.kind, [updated(item, old.kind.output_field) for item in old.items])
+        for place, old in splits.datasets.items()
+    }
+    return Splits(datasets, splits.origins)
+
+
+def without_duplicates_of(
+    kind: Kind, rest: Iterable[Output], selected: Iterable[Fields]
+) -> list[Output]:
+    """A copy of a selected item would show a test input before its phase, with its checkpoint."""
+
+    def whole(inputs: Fields) -> bytes:
+        example = kind.example("", inputs)
+        return identity(replace(example, words=[(0, len(example.output))]))
+
+    taken = set(map(whole, selected))
+    return [each for each in rest if whole(each.inputs) not in taken]
+
+
+def all_targets(kind: Kind, pool: Iterable[Fields]) -> list[Fields]:
+    """Each distinct target, sorted, so that a row's place says nothing about its split."""
+    examples = (kind.example("", inputs) for inputs in pool)
+    found = {(each.task, each.target) for each in examples if each.target.strip()}
+    return [{"task": task, "tgt": target} for task, target in sorted(found)]

@@ -1,0 +1,125 @@
+"""Choosing which outputs of a pool to annotate."""
+
+import unicodedata
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.kinds.examples import Example, Span
+
+BANDS = 10
+"""A score's range is cut into so many of equal width."""
+_OUTLIERS = 0.01
+"""The share of scores at each end that doesn't stretch the range."""
+
+
+@dataclass(frozen=True)
+class Candidate:
+    name: str
+    """Unique in the pool."""
+    cell: tuple[str, ...] = ()
+    """What is balanced, the outermost first."""
+    score: float | None = None
+    band: int | None = None
+
+
+def plain_text(text: str) -> str:
+    """Texts that differ only in case, spacing or Unicode form count as one."""
+    return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
+
+
+def source_of(example: Example) -> str:
+    return plain_text(example.source) or plain_text(example.reference)
+
+
+def identity(example: Example) -> bytes:
+    """The same for duplicates: datapoints with one source and one output to judge."""
+    judged = " ".join(example.output[start:end] for start, end in example.words)
+    return shuffle_key(source_of(example), plain_text(judged))
+
+
+def with_bands(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Bands are drawn within each cell, as a score means something else for each task."""
+    cells: dict[tuple[str, ...], list[Candidate]] = {}
+    for each in candidates:
+        cells.setdefault(each.cell, []).append(each)
+    banded = []
+    for members in cells.values():
+        scores = [each.score for each in members if each.score is not None] or [0.0]
+        low, high = np.quantile(scores, [_OUTLIERS, 1 - _OUTLIERS]).tolist()
+        if low == high:
+            low, high = min(scores), max(scores)
+        for each in members:
+            place = None if each.score is None else (each.score - low) / ((high - low) or 1)
+            band = None if place is None else min(max(int(place * BANDS), 0), BANDS - 1)
+            banded.append(replace(each, band=band))
+    return banded
+
+
+def choose_evenly(candidates: Sequence[Candidate], size: int, seed: int) -> list[Candidate]:
+    """As many from each cell as from any other, and then from each of its bands.
+
+    What a small cell or band can't give comes from the others. Those without a score come last.
+    """
+    return _share_out(
+        sorted(candidates, key=lambda each: shuffle_key(seed, each.name)), size, seed, 0
+    )
+
+
+def _share_out(members: list[Candidate], size: int, seed: int, depth: int) -> list[Candidate]:
+    if size >= len(members) or not size:
+        return members[:size]
+    at_bands = depth == len(members[0].cell)
+    groups: dict[object, list[Candidate]] = {}
+    for each in members:
+        groups.setdefault(each.band if at_bands else each.cell[depth], []).append(each)
+    unscored = groups.pop(None, [])
+    above = members[0].cell[:depth]
+    order = sorted(groups, key=lambda name: shuffle_key(seed, above, name))
+    quotas = _level([len(groups[name]) for name in order], size)
+    chosen = []
+    for name, quota in zip(order, quotas, strict=True):
+        group = groups[name]
+        chosen += group[:quota] if at_bands else _share_out(group, quota, seed, depth + 1)
+    return chosen + unscored[: size - len(chosen)]
+
+
+def _level(stocks: Sequence[int], size: int) -> list[int]:
+    """Quotas as equal as the stocks allow. The earliest get what doesn't divide."""
+    quotas = [0] * len(stocks)
+    while size and (unspent := [n for n, stock in enumerate(stocks) if quotas[n] < stock]):
+        step = max(size // len(unspent), 1)
+        for n in unspent:
+            taken = min(step, stocks[n] - quotas[n], size)
+            quotas[n] += taken
+            size -= taken
+    return quotas
+
+
+def abstractiveness(
+    words: Sequence[str], aligned_to: Sequence[Span | None], source: str
+) -> tuple[float, float]:
+    """Per word: how many separate passages of the source a text copies, and how many are new."""
+    passages = new = 0
+    before: Span | None = None
+    for word, span in zip(words, aligned_to, strict=True):
+        if span is None:
+            new += any(map(str.isalnum, word))
+        elif before is None or not source[before[1] : span[0]].isspace():
+            passages += 1
+        before = span
+    return passages / (len(words) or 1), new / (len(words) or 1)
+
+
+def choose_abstractive(measures: dict[str, tuple[float, float]], size: int, seed: int) -> list[str]:
+    """As for TLHD-CNNDM: half from the top of each ranking. One in both tops is taken once."""
+    shuffled = sorted(measures, key=lambda name: shuffle_key(seed, name))
+    by_passages = iter(sorted(shuffled, key=lambda name: -measures[name][0]))
+    by_new_words = iter(sorted(shuffled, key=lambda name: -measures[name][1]))
+    chosen: dict[str, None] = {}
+    for turn in range(min(size, len(measures))):
+        ranking = by_new_words if turn % 2 else by_passages
+        chosen[next(name for name in ranking if name not in chosen)] = None
+    return list(chosen)

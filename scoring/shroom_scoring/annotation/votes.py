@@ -1,0 +1,115 @@
+"""Reading a table of votes: an item, an annotator and a label in each row."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from shroom_scoring.annotation.selection import plain_text
+from shroom_scoring.files import read_tables
+from shroom_scoring.files.cells import is_blank, to_id
+from shroom_scoring.files.rows import RowReader, rows_of
+from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.annotating import Scheme, Vote
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, listing, printable, quote
+
+LONGEST_NAME = 150
+
+_ITEM = ("item", "item_id", "id")
+_ANNOTATOR = ("annotator", "annotator_id", "worker_id", "rater")
+_TRACK = "track"
+
+
+@dataclass(frozen=True)
+class Votable:
+    """An item that votes can name."""
+
+    number: int
+    key: str
+    split: str
+    """As `pool.model-aware`."""
+    inputs: Fields
+
+
+@dataclass(frozen=True)
+class Ballot:
+    item: Votable
+    annotator: str
+    vote: Vote
+    place: str
+
+
+def read_votes(
+    data: bytes,
+    name: str,
+    scheme: Scheme,
+    items: Iterable[Votable],
+    limits: Limits,
+    findings: Findings,
+) -> list[Ballot]:
+    """At most one for each item and annotator. They are usable only if no fault was found."""
+    by_key: dict[str, list[Votable]] = {}
+    for item in items:
+        by_key.setdefault(item.key, []).append(item)
+    fields = (*_ITEM, *_ANNOTATOR, _TRACK, *scheme.vote_fields, *scheme.other_vote_fields)
+    ballots: dict[tuple[int, str], Ballot] = {}
+    for table in read_tables(data, name, set(map(plain_name, fields)), limits, findings):
+        about = findings.about(table.name)
+        for row in rows_of(table, about) if _has_columns(table, scheme, about) else ():
+            if ballot := _read_row(row, scheme, by_key):
+                first = ballots.setdefault(
+                    (ballot.item.number, plain_text(ballot.annotator)), ballot
+                )
+                if first.vote != ballot.vote:
+                    text = "Rows that contradict the same annotator's vote on the same item"
+                    row.fault("two-votes", text, f"against {first.place}")
+                elif first is not ballot:
+                    row.warn("repeated-vote", "Rows that repeat a vote, which counts once")
+    if not ballots and not findings.fault.gathered():
+        findings.about(name).fault("no-votes", "It holds no votes.")
+    return list(ballots.values())
+
+
+def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
+    wanted = (_ITEM, _ANNOTATOR, ("label", *scheme.other_vote_fields))
+    if absent := [names[0] for names in wanted if not table.find(*names)]:
+        text = f"It has no column {listing(absent)}. Its columns are {listing(table.fields)}."
+        findings.fault("which-fields", text)
+    return not absent
+
+
+def _read_row(row: RowReader, scheme: Scheme, by_key: dict[str, list[Votable]]) -> Ballot | None:
+    if _name(row, "status") in ("excluded", "spare"):  # as the site's own table of votes has it
+        row.warn("uncounted", "Rows whose status is excluded or spare, passed over")
+        return None
+    if all(is_blank(row.get(field)) for field in ("label", *scheme.other_vote_fields)):
+        row.warn("no-label", "Rows without a label, passed over")
+        return None
+    item, annotator = _item(row, by_key), " ".join(_name(row, *_ANNOTATOR).split())
+    if not annotator or len(annotator) > LONGEST_NAME or printable(annotator) != annotator:
+        text = f"Rows without an annotator's name of up to {LONGEST_NAME} characters"
+        row.fault("bad-annotator", text, quote(row.get(*_ANNOTATOR)))
+        return None
+    vote = item and scheme.read_vote(row, item.inputs)
+    return Ballot(item, annotator, vote, row.table.place(row.index)) if item and vote else None
+
+
+def _item(row: RowReader, by_key: dict[str, list[Votable]]) -> Votable | None:
+    key, track = _name(row, *_ITEM), _name(row, _TRACK).casefold()
+    found = by_key.get(key, [])
+    if track:
+        found = [item for item in found if track in (item.split, item.split.partition(".")[2])]
+    if not found:
+        where = (f"track {quote(track)}",) if track else ()
+        row.fault("unknown-item", "Rows whose item is not among those selected", quote(key), *where)
+    elif len(found) > 1:
+        text = 'Rows whose item is in several pools, which a column "track" must tell apart'
+        row.fault("which-item", text, " or ".join(item.split for item in found))
+    return found[0] if len(found) == 1 else None
+
+
+def _name(row: RowReader, *fields: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    name = to_id(row.get(*fields))
+    text = "" if name is None else str(name)
+    return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text

@@ -1,0 +1,1 @@
+"""Loading datasets from files, and joining inputs with gold."""

@@ -1,0 +1,94 @@
+"""Inputs and gold may arrive in separate files, in either order."""
+
+from dataclasses import replace
+
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.problems import Findings, quote, shorten
+
+
+def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
+    """Join a file to a split by key: gold keeps the inputs there, and new inputs keep the gold."""
+    if not _same_items(old, new, findings):
+        return old
+    _guard_against_slips(old, new, findings)
+    keeps_inputs = new.has_gold and old.has_texts
+    outcome = "the loaded text is kept" if keeps_inputs else "the file's text replaces it"
+    items = []
+    for stored in old.items:
+        given = new.items[new.positions[stored.key]]
+        winner, loser = (stored, given) if keeps_inputs else (given, stored)
+        for field in _differing(winner.inputs, loser.inputs):
+            text = f'Rows whose "{field}" differs from the one loaded; {outcome}'
+            findings.warn("texts-differ", text, _name(old, stored))
+        if given.gold and stored.gold and given.gold != stored.gold:
+            findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
+        inputs = loser.inputs | {
+            k: v for k, v in winner.inputs.items() if v != "" or k not in loser.inputs
+        }
+        extra = (stored.extra or {}) | (given.extra or {})
+        items.append(Datapoint(stored.key, inputs, given.gold or stored.gold, extra or None))
+    return Dataset(old.kind, items)
+
+
+def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None:
+    """Predictions are named like gold, and a file with shifted ids still has all the ids."""
+    kind = old.kind
+    pairs = [(stored, new.items[new.positions[stored.key]]) for stored in old.items]
+    if any(
+        a.gold and b.gold and kind.votes_field in a.gold.keys() - b.gold.keys() for a, b in pairs
+    ):
+        text = "Its labels lack the votes that the loaded gold has. Is it a predictions file?"
+        findings.fault(
+            "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
+        )
+    for a, b in pairs if old.has_gold or new.has_gold else ():
+        if kind.size(a.inputs) != kind.size(b.inputs):
+            text = "Rows whose output differs in length from the one loaded, as its gold can't"
+            findings.fault("other-length", text, _name(old, a), options=("replace",))
+    others = sum(kind.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
+    if 2 * others > len(pairs):
+        text = f"{others:,} of its {len(pairs):,} outputs differ from those with the same ids."
+        findings.fault(
+            "other-items", f"{text} It can only replace the split.", options=("replace",)
+        )
+
+
+def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
+    """Without ids, a corrected text would be a new datapoint. If few change, keys are kept."""
+    if old.has_ids or new.has_ids or len(old.items) != len(new.items):
+        return new
+    moved = [(a, b) for a, b in zip(old.items, new.items, strict=True) if a.key != b.key]
+    if 2 * len(moved) >= len(old.items) or any(b.key in old.positions for _, b in moved):
+        return new
+    items = [replace(b, key=a.key) for a, b in zip(old.items, new.items, strict=True)]
+    return Dataset(new.kind, items)
+
+
+def _differing(first: Fields, second: Fields) -> list[str]:
+    """An empty or absent field says nothing, so it differs from nothing."""
+    return [k for k, v in first.items() if v != "" and second.get(k, "") not in ("", v)]
+
+
+def _same_items(old: Dataset, new: Dataset, findings: Findings) -> bool:
+    if old.positions.keys() == new.positions.keys():
+        return True
+    if old.has_ids == new.has_ids:
+        for source, other, code, text in (
+            (old, new, "missing-id", "Datapoints of the loaded split that the file lacks"),
+            (new, old, "unknown-id", "Datapoints that the loaded split doesn't have"),
+        ):
+            for item in source.items:
+                if item.key not in other.positions:
+                    findings.fault(code, text, _name(source, item))
+        cause = "The file doesn't cover the same datapoints as the loaded split."
+    else:
+        cause = "Only one of the file and the loaded split has ids, so they can't be joined."
+    findings.fault("other-items", f"{cause} It can only replace the split.", options=("replace",))
+    return False
+
+
+def _name(dataset: Dataset, item: Datapoint) -> str:
+    if dataset.has_ids:
+        return f"id {shorten(item.key)}"
+    output = item.inputs.get(dataset.kind.output_field)
+    return f"row {dataset.positions[item.key] + 1} ({quote(output)})"

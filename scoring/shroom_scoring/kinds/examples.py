@@ -1,0 +1,62 @@
+"""What passes between a kind of task and the detectors that are its baselines."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from shroom_scoring.kinds.datapoints import Fields
+
+Span = Sequence[int]
+"""A start and an end, in code points. The end is not included."""
+
+
+def word_spans(text: str, start: int = 0) -> list[Span]:
+    """The words of a text, split at whitespace, for a text that begins at `start`."""
+    return [(start + word.start(), start + word.end()) for word in re.finditer(r"\S+", text)]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Example:
+    """A datapoint as detectors read it, whatever its kind. It has no gold."""
+
+    key: str
+    source: str
+    output: str
+    reference: str
+    """The one text that the output is judged against: the source or the target."""
+    words: Sequence[Span]
+    """The words of the output that are judged."""
+    sentences: Sequence[int] = ()
+    """How many of those words each sentence has, where that is known."""
+    target: str = ""
+    task: str = ""
+    checkpoint: str = ""
+    source_language: str = ""
+
+
+@dataclass(frozen=True)
+class Scored:
+    """Examples with a detector's score for each, which is None where it has none."""
+
+    examples: Sequence[Example]
+    scores: Sequence[Any]
+    gold: Sequence[Fields] = ()
+    """Only for examples to fit on."""
+
+
+@dataclass(frozen=True)
+class Calibration:
+    high_is_suspicious: bool = True
+    flag_at: float | None = None
+    """The method's own threshold, for when there is nothing to fit on."""
+    per_task: bool = False
+
+
+@dataclass(frozen=True)
+class Predicted:
+    rows: list[Fields]
+    parameters: dict[str, str] = field(default_factory=dict)
+    """For the signature."""
+    notes: list[str] = field(default_factory=list)
+    """How the rows came about, in words."""

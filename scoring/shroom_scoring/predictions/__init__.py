@@ -1,0 +1,1 @@
+"""Checking predictions against a dataset, and scoring them."""

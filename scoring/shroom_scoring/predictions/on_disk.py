@@ -1,0 +1,52 @@
+"""Checking a predictions file on disk against a dataset file."""
+
+import os
+from pathlib import Path
+
+from shroom_scoring.datasets.loading import load_datasets
+from shroom_scoring.files import read_bytes
+from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.limits import Limits
+from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions
+from shroom_scoring.predictions.routing import pair_files
+from shroom_scoring.problems import Findings, Problem, refusal
+
+File = str | os.PathLike[str]
+
+
+def read_scorable(
+    predictions: File, gold: File, choice: FieldChoice, limits: Limits | None = None
+) -> tuple[Dataset, Predictions, tuple[Problem, ...]]:
+    """A labelled split, checked predictions for it, and the warnings about them."""
+    checked, findings = check_files(Path(predictions), Path(gold), choice, limits, with_gold=True)
+    if len(checked) > 1:
+        text = (
+            "It has predictions for several splits of the gold. Name one split's file as the gold."
+        )
+        raise refusal("which-split", text, file=Path(predictions).name)
+    [(dataset, predicted)] = checked
+    if not dataset.has_gold:
+        text = "It has no labels to score against. Without them, a file can only be validated."
+        raise refusal("no-gold", text, file=Path(gold).name)
+    return dataset, predicted, findings.warnings
+
+
+def check_files(
+    predictions: Path, data: Path, choice: FieldChoice, limits: Limits | None, *, with_gold: bool
+) -> tuple[list[tuple[Dataset, Predictions]], Findings]:
+    limits = limits or Limits.from_environment()
+    about_data = Findings()  # its warnings are for whoever made the dataset
+    datasets = load_datasets(read_bytes(data), data.name, limits, about_data, with_gold=with_gold)
+    about_data.refuse_if_faulty()
+
+    findings = Findings()
+    kind = datasets[0][1].kind
+    content = read_bytes(predictions)
+    tables = prediction_tables(content, predictions.name, kind, choice, limits, findings)
+    pairs = pair_files(tables, datasets) if tables else []
+    checked = [(dataset, read_predictions(t, dataset, choice, findings)) for t, dataset in pairs]
+    findings.refuse_if_faulty()
+    for name in () if with_gold else {t.name for t in tables} - {t.name for t, _ in pairs}:
+        findings.about(name).warn("ignored", f"Not checked, as it isn't for {data.name}.")
+    return checked, findings

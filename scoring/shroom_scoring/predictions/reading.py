@@ -1,0 +1,61 @@
+"""From a file to predictions under item keys, and from those to a score."""
+
+from dataclasses import replace
+from typing import Any
+
+from shroom_scoring.files import read_tables
+from shroom_scoring.files.names import official_name
+from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.base import FieldChoice, Kind
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.limits import Limits
+from shroom_scoring.predictions.matching import match_rows
+from shroom_scoring.problems import Findings, shorten
+
+Predictions = dict[str, Any]
+"""By item key. A value is JSON, in the shape that its kind gives it."""
+
+
+def prediction_tables(
+    data: bytes, name: str, kind: Kind, choice: FieldChoice, limits: Limits, findings: Findings
+) -> list[Table]:
+    """The tables of an upload, less those beside the predictions that are about something else."""
+    limits.check_upload(len(data), name)
+    names = ["id", *kind.prediction_fields, *filter(None, (choice.label, choice.probability))]
+    tables = read_tables(data, name, set(map(plain_name, names)), limits, findings)
+
+    def is_meant(table: Table) -> bool:
+        return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)
+
+    shortest = min((len(table.rows) for table in tables if is_meant(table)), default=0)
+    kept = []
+    for table in tables:
+        if is_meant(table) or len(table.rows) >= shortest:
+            kept.append(table)
+        else:
+            findings.about(table.name).warn("ignored", "Ignored: it holds no predictions.")
+    return kept
+
+
+def read_predictions(
+    table: Table, dataset: Dataset, choice: FieldChoice, findings: Findings
+) -> Predictions:
+    """Check a table against a dataset's inputs. The result is usable only if no fault was found."""
+    dataset = _without_gold(dataset)
+    findings = findings.about(table.name)
+    rows = dataset.kind.read_predictions(table, choice, findings)
+    order = match_rows(table, rows, dataset, findings)
+    predictions = {}
+    for item, row in zip(dataset.items, order or (), strict=False):
+        if row is not None and rows[row] is not None:
+            name = f"id {shorten(item.key)}" if dataset.has_ids else table.place(row)
+            dataset.kind.check_prediction(rows[row], item.inputs, name, findings)
+            predictions[item.key] = rows[row]
+    return predictions
+
+
+def _without_gold(dataset: Dataset) -> Dataset:
+    """What validation can't read, it can't leak."""
+    if not dataset.has_gold:
+        return dataset
+    return Dataset(dataset.kind, [replace(item, gold=None) for item in dataset.items])

@@ -1,0 +1,160 @@
+"""Which split each file of an upload is for: by the choice made, else its name, else its rows."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from shroom_scoring.files.cells import to_id
+from shroom_scoring.files.names import mentioned, official_name
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.predictions.matching import fit
+from shroom_scoring.problems import Findings, refusal
+
+LIKELY = 0.5
+"""The least `fit` at which a file is taken to be meant for a split."""
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    """A split that predictions may be for, in the phase that takes them."""
+
+    phase: str
+    split: str
+    track: str
+    dataset: Dataset
+    is_open: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.phase} / {self.track}"
+
+
+def route(
+    tables: Sequence[Table], targets: Sequence[Target], chosen: Sequence[Target], findings: Findings
+) -> dict[Target, Table]:
+    """Give each table one of the `chosen` targets, which the sender picked from all `targets`."""
+    routed: dict[Target, Table] = {}
+    tables = [part for table in tables for part in _parts(table, targets)]
+    for table in _leave_out_unchosen(tables, targets, chosen, findings):
+        about = findings.about(table.name)
+        candidates = _candidates(table, chosen)
+        if len(candidates) != 1:
+            _ask(table, candidates, chosen, about)
+        elif rival := routed.get(candidates[0]):
+            about.fault(
+                "two-files", f"This and {rival.name} are both for {candidates[0]}. Keep one."
+            )
+        else:
+            routed[candidates[0]] = table
+            _point_to_better_target(table, candidates[0], targets, about)
+    return routed
+
+
+def _parts(table: Table, targets: Sequence[Target]) -> list[Table]:
+    """One file may hold several tracks, where no id is in two of them."""
+    if not table.find("id"):
+        return [table]
+    keys = [str(to_id(value)) for value in table.column("id")]
+    splits = {(t.split, t.track): t.dataset.positions for t in targets if t.dataset.has_ids}
+    covered = {
+        name: ids for name, ids in splits.items() if len(ids.keys() & keys) > LIKELY * len(ids)
+    }
+    owner = {key: name for name, ids in covered.items() for key in ids}
+    if len(covered) < 2 or len(owner) < sum(map(len, covered.values())):
+        return [table]
+    rows: dict[tuple[str, str], list[int]] = {name: [] for name in covered}
+    for index, key in enumerate(keys):
+        rows[owner.get(key, next(iter(covered)))].append(index)  # a stray id is refused there
+    return [
+        replace(table.part(indices), name=f"{table.name}/{split}.{track}")
+        for (split, track), indices in rows.items()
+    ]
+
+
+def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
+    pool = list(targets)
+    for part in ("track", "split", "phase"):
+        if names := mentioned(table.name, (getattr(target, part) for target in pool)):
+            named = [target for target in pool if getattr(target, part) in names]
+            # Phases share splits, and `test.model-aware.json` outlives the phase called test.
+            if part != "phase" or any(target.is_open for target in named):
+                pool = named
+    if len(pool) > 1:
+        fits = {target: fit(table, target.dataset) for target in pool}
+        best = max(*fits.values(), LIKELY)
+        open_ones = [target for target in pool if target.is_open]
+        pool = [target for target in pool if fits[target] == best]
+        # A word in a name, as in `trial-7.json`, yields to ids that fit elsewhere.
+        pool = pool or [target for target in targets if fit(table, target.dataset) == 1]
+        if not pool and len(open_ones) == 1:
+            return open_ones
+    return [target for target in pool if target.is_open] or pool[:1]
+
+
+def _leave_out_unchosen(
+    tables: Sequence[Table], targets: Sequence[Target], chosen: Sequence[Target], findings: Findings
+) -> Sequence[Table]:
+    """From a zip for several splits, a choice picks the files that it covers."""
+    if len(tables) == 1 or len(chosen) == len(targets):
+        return tables
+    covered = {(target.split, target.track) for target in chosen}
+    kept: list[Table] = []
+    dropped: list[Table] = []
+    for table in tables:
+        meant = {(target.split, target.track) for target in _candidates(table, targets)}
+        (dropped if meant and not meant & covered else kept).append(table)
+    if not kept:
+        return tables
+    for table in dropped:
+        findings.about(table.name).warn("ignored", "Ignored: not for the chosen phase and track.")
+    return kept
+
+
+def _ask(
+    table: Table, candidates: Sequence[Target], chosen: Sequence[Target], findings: Findings
+) -> None:
+    if candidates:
+        text = f"It could be for {' or '.join(map(str, candidates))}. Choose one."
+    else:
+        sizes = ", ".join(f"{t} has {len(t.dataset.items):,}" for t in chosen if t.is_open)
+        text = (
+            f"Neither its name nor its ids and {len(table.rows):,} rows show what it is for "
+            f"({sizes}). Choose a phase and track to see its faults."
+        )
+    findings.fault("which-split", text, options=("phase", "track"))
+
+
+def _point_to_better_target(
+    table: Table, target: Target, targets: Sequence[Target], findings: Findings
+) -> None:
+    if not target.is_open or fit(table, target.dataset) > LIKELY:
+        return
+    for other in targets:
+        if other.is_open and fit(table, other.dataset) == 1:
+            text = f"Its name or the choice made says {target}, but its ids are those of {other}."
+            findings.fault("other-split", text, options=("phase", "track"))
+            return
+
+
+def pair_files(
+    tables: Sequence[Table], datasets: Sequence[tuple[str, Dataset]]
+) -> list[tuple[Table, Dataset]]:
+    """Offline, where either side may be a zip. Files agree by their names first, then their rows.
+
+    A single dataset gets the table that suits it best. Otherwise each table gets its dataset.
+    """
+
+    def ranking_key(table: Table, name: str, dataset: Dataset) -> tuple[int, float]:
+        agreement = sum(bool(mentioned(table.name, [s])) for s in official_name(name) if s)
+        return agreement, fit(table, dataset)
+
+    pairs = []
+    for rivals in [tables] if len(datasets) == 1 else [[table] for table in tables]:
+        merits = [(ranking_key(t, name, d), t, name, d) for t in rivals for name, d in datasets]
+        best = max(each[0] for each in merits)
+        winners = [each[1:] for each in merits if each[0] == best]
+        if len(winners) > 1:
+            ways = " or ".join(f"{table.name} with {name}" for table, name, _ in winners[:4])
+            text = f"Can't tell which files go together: {ways}. Unpack and name single files."
+            raise refusal("which-split", text)
+        pairs.append((winners[0][0], winners[0][2]))
+    return pairs

@@ -1,0 +1,67 @@
+"""One competition and a small cast: owner and teammate, a rival, an outsider and an admin."""
+
+from datetime import datetime
+from types import SimpleNamespace
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from shroom_platform.teams.membership import ensure_team, join_team
+from tests.examples import datapoints
+from tests.platform.helpers import OTHER_IDS, Person, load
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _emptying_passes_the_audit_logs_triggers():
+    """A test that commits is followed by emptying every table."""
+    flush = connection.ops.execute_sql_flush
+
+    def flush_without_triggers(statements):
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
+            triggers = dict(cursor.fetchall())
+        flush([*(f"DROP TRIGGER {name}" for name in triggers), *statements, *triggers.values()])
+
+    connection.ops.execute_sql_flush = flush_without_triggers
+
+
+@pytest.fixture(autouse=True)
+def _database(db):
+    pass
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    """Stops the site's clock at a time."""
+
+    def set_to(text):
+        monkeypatch.setattr(timezone, "now", lambda: datetime.fromisoformat(text))
+
+    return set_to
+
+
+@pytest.fixture
+def competition():
+    files = {
+        "val.model-agnostic.json": datapoints(None, [0, 1, 4, 5]),
+        "val.model-aware.json": datapoints(None, [0, 1, 2, 4, 5], model="org/maker"),
+        "test.model-agnostic.json": datapoints(OTHER_IDS),
+        "test.model-aware.json": datapoints(model="org/maker"),
+    }
+    return load(files, open=True)
+
+
+@pytest.fixture
+def cast(competition):
+    people = {name: Person(name) for name in ("owner", "teammate", "rival", "outsider")}
+    for name, team in (("owner", "Owls"), ("teammate", "Owls"), ("rival", "Rooks")):
+        join_team(people[name].user, ensure_team(competition, team))
+    return SimpleNamespace(**people, admin=Person("admin", admin=True), anonymous=Person())
+
+
+@pytest.fixture
+def organizer(competition):
+    person = Person("organizer")
+    competition.organizers.add(person.user)
+    return person

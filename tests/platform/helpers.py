@@ -1,0 +1,92 @@
+import html
+import json
+import tomllib
+
+import tomli_w
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test import Client
+
+from shroom_platform.accounts.tokens import issue_token
+from shroom_platform.accounts.users import add_user
+from shroom_platform.boards import tasks
+from shroom_platform.common.packing import NamedFile
+from shroom_platform.competitions.models import Competition
+from shroom_platform.organizing.competition_file import apply_file, export_file
+from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
+from shroom_platform.submissions.models import Score
+from tests.examples import encoded
+
+OTHER_IDS = [100, 101, 102, 103, 104, 105]
+PAGES = "/competitions/task/"
+API = "/api/v1/competitions/task/"
+
+
+def plan(files, slug="task", **choices):
+    named = [NamedFile(name, encoded(content)) for name, content in files.items()]
+    return plan_import(named, ImportChoices(slug, **choices))
+
+
+def load(files, slug="task", **choices):
+    return apply_import(plan(files, slug, **choices))
+
+
+def configure(slug="task", **settings):
+    """Apply a competition file. Its phases stay as they are, unless `phases` is given."""
+    if "phases" not in settings and (found := Competition.objects.filter(slug=slug).first()):
+        settings["phases"] = tomllib.loads(export_file(found)).get("phases", [])
+    content = tomli_w.dumps({"slug": slug, **settings}).encode()
+    return apply_file(NamedFile("task.toml", content), None)
+
+
+def set_rules(**rules):
+    """Make `test` the only phase that is open, since long ago."""
+    return configure(phases=[{"slug": "test", "opens": "2020-01-01 UTC", **rules}])
+
+
+def run_jobs():
+    """What a worker does. The end-to-end tests use a real one."""
+    for pk in Score.objects.filter(state="waiting").values_list("pk", flat=True):
+        tasks.lifecycle.run(Score, pk, tasks.compute_score)
+
+
+def file(content, name):
+    return SimpleUploadedFile(name, encoded(content))
+
+
+def text(response):
+    return b"".join(response).decode(errors="replace")
+
+
+class Person(Client):
+    """Signed in to the pages, and carrying a token for the API."""
+
+    def __init__(self, name=None, admin=False):
+        self.user = name and add_user(name, admin=admin)
+        super().__init__(
+            headers=name and {"Authorization": f"Bearer {issue_token(self.user, 'test')}"}
+        )
+        if name:
+            self.force_login(self.user)
+
+    def json(self, url):
+        response = self.get(url)
+        assert response.status_code == 200
+        return json.loads(text(response))
+
+    def act(self, url, action, **fields):
+        """Press a form's button. Returns the text of the page that follows."""
+        return html.unescape(text(self.post(url, {"action": action, **fields}, follow=True)))
+
+    def upload(self, content, name="run.json", slug="task", **fields):
+        url = f"/api/v1/competitions/{slug}/submissions"
+        return self.post(url, {"file": file(content, name), **fields})
+
+    def scored(self, *arguments, **fields):
+        accepted = self.upload(*arguments, **fields)
+        assert accepted.status_code == 201, accepted.json()
+        run_jobs()
+        return self.json(f"/api/v1/submissions/{accepted.json()['id']}")
+
+    def board(self, phase="test", track="model-aware"):
+        return self.json(f"{API}leaderboards/{phase}/{track}")["rows"]

@@ -1,0 +1,88 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from shroom_platform.boards.scoring import compute_score
+from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs.sweeper import sweep
+from shroom_platform.submissions.models import Score
+from shroom_worker.transport.app import app
+from tests.examples import SCORES, predictions
+from tests.platform.helpers import run_jobs
+
+
+@pytest.fixture
+def job(cast):
+    cast.owner.upload(predictions())
+    take_messages()
+    return Score.objects.get()
+
+
+def take_messages():
+    with app.connection_for_read() as connection:
+        return connection.default_channel.queue_purge("scoring")
+
+
+def fall_due():
+    Score.objects.update(due_at=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_job_is_published_when_its_upload_commits(cast, django_capture_on_commit_callbacks):
+    take_messages()
+    with django_capture_on_commit_callbacks(execute=True):
+        assert cast.owner.upload(predictions()).json()["status"] == "queued"
+        assert take_messages() == 0
+    assert take_messages() == 1
+
+
+def test_only_one_worker_gets_a_job(job):
+    assert lifecycle.claim(Score, job.pk).attempt == 1
+    assert lifecycle.claim(Score, job.pk) is None
+
+
+def test_a_worker_that_lost_its_lease_stores_nothing(job):
+    slow = lifecycle.claim(Score, job.pk)
+    sweep()
+    assert Score.objects.get().state == "running"
+    fall_due()
+    sweep()
+    assert take_messages() == 1
+    quick = lifecycle.claim(Score, job.pk)
+    assert not lifecycle.finish(slow, metrics={"accuracy": 0})
+    compute_score(quick)
+    lifecycle.fail(slow, "Too late.")
+    assert (Score.objects.get().state, Score.objects.get().metrics) == (
+        "done",
+        pytest.approx(SCORES),
+    )
+
+
+def test_an_unclaimed_job_is_republished_ever_less_often_and_never_fails(job):
+    waits = []
+    for _ in range(5):
+        fall_due()
+        sweep()
+        sweep()
+        assert take_messages() == 1
+        waits.append(round((Score.objects.get().due_at - timezone.now()).total_seconds()))
+    assert (waits, Score.objects.get().state) == ([4, 8, 16, 30, 30], "waiting")
+
+
+def test_a_job_that_keeps_failing_gives_its_reason_and_can_be_retried(job, cast):
+    def crash(_):
+        raise ZeroDivisionError("a secret")
+
+    for _ in range(3):
+        lifecycle.run(Score, job.pk, crash)
+    submission = job.entry.submission_id
+    [entry] = cast.owner.json(f"/api/v1/submissions/{submission}")["entries"]
+    assert entry["status"] == "failed"
+    assert entry["error"].startswith(
+        "Gave up after 3 attempts. The site hit an error (ZeroDivisionError)."
+    )
+    cast.owner.post(f"/submissions/{submission}/", {"action": "retry"})
+    assert Score.objects.get().state == "failed"
+    cast.admin.post(f"/submissions/{submission}/", {"action": "retry"})
+    run_jobs()
+    assert cast.owner.board()[0]["metrics"] == pytest.approx(SCORES)

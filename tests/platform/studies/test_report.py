@@ -1,0 +1,128 @@
+import csv
+import io
+import json
+import re
+import zipfile
+
+import pytest
+from matplotlib.figure import Figure
+
+from shroom_platform.analysis.models import Report
+from shroom_platform.competitions.models import Competition
+from shroom_platform.studies.charts import Axis, Lines, Series
+from shroom_platform.studies.drawing import ticks
+from shroom_platform.studies.report import figures
+from shroom_platform.studies.report.archive import write_report
+from shroom_platform.teams.membership import ensure_team, join_team
+from shroom_scoring import Refused
+from tests.examples import answers, span_guesses
+from tests.platform.helpers import PAGES, Person, load, text
+from tests.platform.studies.conftest import add_baseline, run, send, write_reports
+
+REPORTS = f"{PAGES}organize/analysis/"
+ODD_NAME = r"=<b>$\frac$ & 100% 菌"
+
+
+def members(content):
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast):
+    join_team(cast.outsider.user, ensure_team(competition, ODD_NAME))
+    best = send(cast.outsider, "test", 0.1)
+    send(cast.owner, "test", 0.6)
+    add_baseline(competition, cast, "_mine", run("test", 0.4), "test")
+    for _ in range(2):
+        assert cast.admin.post(REPORTS).status_code == 302
+    assert "Writing the report" in text(cast.admin.get(REPORTS))
+    url = f"{PAGES}organize/reports/{Report.objects.get().pk}"
+    assert cast.admin.get(url).status_code == 404
+    write_reports()
+    assert url in text(cast.admin.get(REPORTS))
+    for refused in (cast.owner.get(url), cast.owner.get(REPORTS), cast.owner.post(REPORTS)):
+        assert refused.status_code == 404
+
+    files = members(b"".join(cast.admin.get(url)))
+    stems = {
+        folder: {name.split("/")[1].split(".")[0] for name in files if name.startswith(folder)}
+        for folder in ("figures/", "tables/", "data/")
+    }
+    assert stems["figures/"] < stems["tables/"] == stems["data/"]
+    for subject in ("results", "pairs-accuracy", "pilot-mt-gold-label", "best-so-far"):
+        assert files[f"figures/test_model-aware_{subject}.pdf"].startswith(b"%PDF")
+    document, page = files["report.tex"].decode(), files["report.html"].decode()
+    assert set(re.findall(r"\{((?:tables|figures)/[^}]+)\}", document)) <= set(files)
+    for section in ("Dataset", "Participation", "Results", "Baselines", "Significance"):
+        assert rf"\section{{{section}}}" in document
+        assert f">{section}</h2>" in page
+    assert all(
+        link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
+    )
+    assert page.count("<img") == len(stems["figures/"])
+
+    assert "=&lt;b&gt;$" in page
+    assert ODD_NAME not in page
+    results = files["tables/test_model-aware_results.tex"].decode()
+    assert r"\$\textbackslash{}frac\$ \& 100\% 菌" in results
+    assert r"\DeclareUnicodeCharacter{83CC}" in files["characters.tex"].decode()
+    accuracy = best.entries[0]["metrics"]["accuracy"]
+    assert f"'{ODD_NAME},{accuracy}," in files["data/test_model-aware_results.csv"].decode()
+
+
+def test_the_report_of_the_real_2024_runs_has_the_official_scores(db, corpus, shroom_2024):
+    name = "test.model-agnostic.json"
+    competition = load(
+        {f: (shroom_2024 / f).read_bytes() for f in (name, "test.model-aware.json")}, open=True
+    )
+    expected = {}
+    for case in json.loads((corpus / "expected-scores.json").read_text()):
+        path = corpus / case["predictions"]
+        if case["gold"].endswith(name) and "metrics" in case and "options" not in case:
+            person = Person(path.parent.name)
+            join_team(person.user, ensure_team(competition, path.parent.name))
+            person.scored(path.read_bytes(), path.name)
+            expected[path.parent.name] = case["metrics"]["accuracy"]
+    files = members(write_report(competition).content)
+    rows = list(csv.DictReader(io.StringIO(files["data/test_model-agnostic_results.csv"].decode())))
+    assert {row["System"]: float(row["Accuracy"]) for row in rows} == pytest.approx(expected)
+    for row in rows:
+        assert 0.035 < float(row["Accuracy high"]) - float(row["Accuracy low"]) < 0.05
+    assert all(kappa in files["tables/splits.tex"] for kappa in (b"0.3694", b"0.3204"))
+    assert b"model-agnostic shares no datapoints with model-aware" in files["report.html"]
+
+
+def test_a_report_needs_data_but_no_scores_and_no_particular_kind(db):
+    with pytest.raises(Refused, match="Import a split first"):
+        write_report(Competition.objects.create(slug="new", title="New"))
+    competition = load({"en-val.jsonl": answers()})
+    assert b"No system has a score yet" in members(write_report(competition).content)["report.html"]
+    person = Person("owner")
+    join_team(person.user, ensure_team(competition, "Owls"))
+    person.scored(span_guesses())
+    assert (
+        b"Owls,1.0,1.0,1.0" in members(write_report(competition).content)["data/val_en_results.csv"]
+    )
+
+
+def test_a_figure_names_its_axes_and_every_series():
+    figure = Figure()
+    series = [Series(name, [(0, 1), (1, 0)]) for name in ("_first", "x" * 90 + " (proxy)")]
+    figures.draw(figure, Lines(Axis("Recall"), Axis("Precision"), series))
+    [axes] = figure.axes
+    assert (axes.get_xlabel(), axes.get_ylabel()) == ("Recall", "Precision")
+    names = [each.get_text().strip() for each in axes.get_legend().get_texts()]
+    assert names == ["_first", "x" * 31 + "… (proxy)"]
+
+
+@pytest.mark.parametrize(
+    ("axis", "values", "expected"),
+    [
+        (Axis("", (0, 1)), [], [0, 0.2, 0.4, 0.6, 0.8, 1]),
+        (Axis(""), [0.737, 0.829], [0.72, 0.74, 0.76, 0.78, 0.8, 0.82, 0.84]),
+        (Axis(""), [0.5], [0.44, 0.46, 0.48, 0.5, 0.52, 0.54, 0.56]),
+        (Axis("", (0, 2), is_whole=True), [], [0, 1, 2]),
+    ],
+)
+def test_ticks_are_round_and_span_the_data(axis, values, expected):
+    assert ticks(axis, values) == expected

@@ -1,0 +1,79 @@
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.binary.calibration import pooled
+from shroom_scoring.kinds.binary.fitting import FOLDS, Numbers, Sample, cross_fit, prediction_rows
+from shroom_scoring.kinds.examples import Predicted, Scored
+from shroom_scoring.problems import refusal
+from shroom_worker.detectors.base import Detector
+
+
+def _candidates(size: int) -> dict[str, Any]:
+    """Each predicts the share of votes from the members' scores and the task."""
+    from sklearn.ensemble import ExtraTreesRegressor
+    from sklearn.impute import SimpleImputer
+    from sklearn.linear_model import Ridge
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import PolynomialFeatures, QuantileTransformer
+    from sklearn.svm import SVR
+
+    def on_ranks(*steps: Any) -> Any:
+        ranks = QuantileTransformer(n_quantiles=min(100, size // 2))
+        return make_pipeline(
+            SimpleImputer(strategy="median", keep_empty_features=True), ranks, *steps
+        )
+
+    return {
+        "ridge": on_ranks(Ridge(1.0)),
+        "ridge-quadratic": on_ranks(PolynomialFeatures(2), Ridge(3.0)),
+        "svr": on_ranks(SVR(C=0.3, gamma=0.7)),
+        "extra-trees": on_ranks(ExtraTreesRegressor(100, min_samples_leaf=5, random_state=0)),
+    }
+
+
+class Ensemble(Detector):
+    name = "ensemble"
+    method = (
+        "A scikit-learn model over other baselines' scores and the NLG task. Of four models, it "
+        "takes the one that best predicts the shares of votes in cross-validation on the fit split."
+    )
+    members = ("chrf", "tng", "rt", "nli", "nli-reverse")
+    needs_fit = True
+
+    def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
+        from sklearn.model_selection import KFold, cross_val_score
+
+        assert fit is not None
+        tasks = np.unique([example.task for example in fit.examples])
+        chosen = set()
+
+        def scores(scored: Scored) -> Numbers:
+            return np.array([list(map(pooled, row)) for row in scored.scores], dtype=float)
+
+        def features(sample: Sample) -> Numbers:
+            return np.column_stack([sample.values, sample.tasks[:, None] == tasks])
+
+        def choose_and_predict(known: Sample, wanted: Sample) -> Numbers:
+            if len(known) < 2 * FOLDS:
+                raise refusal("no-fit", f"{len(known)} labelled datapoints are too few to fit on.")
+            models = _candidates(len(known))
+            trial = {
+                "cv": KFold(FOLDS, shuffle=True, random_state=0),
+                "scoring": "neg_mean_squared_error",
+            }
+            merits = {
+                name: cross_val_score(model, features(known), known.shares, **trial).mean()
+                for name, model in models.items()
+            }
+            chosen.add(best := max(merits, key=merits.__getitem__))
+            shares = models[best].fit(features(known), known.shares).predict(features(wanted))
+            return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))  # into 0 to 1, with no ties
+
+        probabilities, notes = cross_fit(target, fit, scores, choose_and_predict)
+        rows = prediction_rows(probabilities, probabilities.tolist())
+        return Predicted(rows, {"learner": ",".join(sorted(chosen))}, notes)
+
+
+DETECTORS = [Ensemble()]

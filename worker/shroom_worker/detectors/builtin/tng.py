@@ -1,0 +1,30 @@
+from collections import Counter
+from collections.abc import Sequence
+
+from shroom_scoring.kinds.examples import Example
+from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.context import Context
+
+N = 4
+
+
+def top_count(text: str) -> int:
+    words = text.split()
+    grams = Counter(tuple(words[start : start + N]) for start in range(len(words) - N + 1))
+    return max(grams.values(), default=0)
+
+
+class TopNgram(Detector):
+    name = "tng"
+    method = (
+        "How often the output's most repeated word 4-gram occurs, less the same count for the "
+        "source. It finds outputs that loop. From Guerreiro, Voita and Martins (2023)."
+    )
+    flag_at = 2
+    chunk_size = 2_000
+
+    def score(self, examples: Sequence[Example], context: Context) -> list[int]:
+        return [top_count(each.output) - top_count(each.source) for each in examples]
+
+
+DETECTORS = [TopNgram()]

@@ -1,0 +1,122 @@
+"""Running a baseline on files, in this process."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from shroom_scoring.datasets.loading import Tracker, load_datasets, untracked
+from shroom_scoring.files import read_bytes
+from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, listing, refusal
+from shroom_worker.detectors.base import Detector, Needs
+from shroom_worker.detectors.context import Machine, require_torch
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.runs.chunks import cut_into_chunks, score_chunk, share_passes
+from shroom_worker.runs.finishing import Column, Outcome, Part, examples_of, finish, gather
+
+Named = tuple[str, Dataset]
+
+
+def read_target(path: Path, limit: int | None = None) -> Named:
+    """The one split in a file, without its gold."""
+    datasets = _read(path, with_gold=False)
+    if len(datasets) > 1:
+        text = f"It holds several splits: {listing(name for name, _ in datasets)}. Unpack it."
+        raise refusal("which-split", text, file=path.name)
+    name, dataset = datasets[0]
+    return name, replace(dataset, items=dataset.items[:limit])
+
+
+def read_fit(paths: Sequence[Path]) -> list[Named]:
+    datasets = [named for path in paths for named in _read(path, with_gold=True)]
+    for name, dataset in datasets:
+        if not dataset.has_gold:
+            raise refusal("no-gold", "It has no labels to fit on.", file=name)
+    return datasets
+
+
+def _read(path: Path, *, with_gold: bool) -> list[Named]:
+    findings, limits = Findings(), Limits.from_environment()
+    datasets = load_datasets(read_bytes(path), path.name, limits, findings, with_gold=with_gold)
+    findings.refuse_if_faulty()
+    return datasets
+
+
+def run_baseline(
+    detector: Detector,
+    target: Named,
+    fit: Sequence[Named],
+    choices: RunChoices,
+    machine: Machine,
+    members: Sequence[Detector] = (),
+    tracker: Tracker = untracked,
+) -> Outcome:
+    scorers = list(members) if detector.members else [detector]
+    if detector.members and any(each.needs is Needs.CHECKPOINT for each in scorers):
+        # The model is meant as their checkpoint. The other members keep their own.
+        tasks = {each.task for _, dataset in (target, *fit) for each in examples_of(dataset)}
+        choices = replace(choices, model="", checkpoints=dict.fromkeys(tasks, choices.model))
+    _check(detector, scorers, [target, *fit], choices)
+    # A split that is both scored and fitted on is run once.
+    done: list[tuple[Dataset, list[Column]]] = []
+
+    def part(name: str, dataset: Dataset) -> Part:
+        for other, columns in done:
+            if examples_of(other) == examples_of(dataset):
+                return Part(name, dataset, columns)
+        done.append((dataset, score_split(scorers, (name, dataset), choices, machine, tracker)))
+        return Part(name, dataset, done[-1][1])
+
+    return finish(detector, part(*target), [part(*named) for named in fit], choices.per_task)
+
+
+def score_split(
+    detectors: Sequence[Detector],
+    split: Named,
+    choices: RunChoices,
+    machine: Machine,
+    tracker: Tracker = untracked,
+) -> list[Column]:
+    examples = examples_of(split[1])
+    columns = []
+    for group in share_passes(detectors):
+        chunks = cut_into_chunks(group, examples, choices)
+        description = f"{', '.join(detector.name for detector in group)} on {split[0]}"
+        results = [
+            (positions, score_chunk(group, [examples[p] for p in positions], choices, machine))
+            for positions in tracker(chunks, len(chunks), description)
+        ]
+        columns += [gather(detector, examples, results, choices) for detector in group]
+    return columns
+
+
+def _check(
+    detector: Detector, scorers: Sequence[Detector], splits: Sequence[Named], choices: RunChoices
+) -> None:
+    """Refuse what would fail later, before any time is spent."""
+    kind = splits[0][1].kind
+    if detector.needs_fit and len(splits) == 1:
+        raise refusal(
+            "no-fit", f"{detector.name} needs a labelled split to fit on.", options=("fit",)
+        )
+    if len(splits) > 1 and not kind.is_calibrated:
+        raise refusal(
+            "no-fit", f"Baselines of the kind {kind.name} aren't fitted. Leave out --fit."
+        )
+    if unknown := choices.options.keys() - {name for each in scorers for name in each.options}:
+        raise refusal("bad-option", f"{detector.name} has no option {listing(sorted(unknown))}.")
+    if choices.model and all(each.needs is Needs.TEXTS for each in scorers):
+        raise refusal("bad-option", f"{detector.name} uses no model. Leave out --model.")
+    for each in (detector, *scorers):
+        if each is not detector and each.members:
+            raise refusal("bad-option", f"{each.name} can't be a member of an ensemble.")
+        if each.needs is not Needs.TEXTS:
+            require_torch()
+        for name, dataset in splits:
+            if dataset.kind is not kind or kind.name not in each.kinds:
+                text = (
+                    f"{each.name} is for {' or '.join(each.kinds)} data, not {dataset.kind.name}."
+                )
+                raise refusal("wrong-kind", text, file=name)
+            cut_into_chunks([each], examples_of(dataset), choices)

@@ -1,0 +1,43 @@
+"""The Celery app: on Redis if `REDIS_URL` is set, otherwise on folders in the data directory."""
+
+import os
+from typing import Any
+
+from celery import Celery
+
+from shroom_worker.transport.state import data_dir
+
+SCORING, CPU, GPU = "scoring", "cpu", "gpu"
+QUEUES = (SCORING, CPU, GPU)
+
+
+def _broker() -> dict[str, Any]:
+    if url := os.environ.get("REDIS_URL"):
+        # With the defaults, publishing to a frozen Redis blocks a request for over a minute.
+        options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
+        # An acknowledgement that times out keeps its prefetch slot for good, and stalls the worker.
+        options["ack_emulation"] = False
+        return {"broker_url": url, "broker_transport_options": options}
+    return {
+        "broker_url": "filesystem://localhost",
+        "broker_transport": "shroom_worker.transport.folders:Transport",
+        "broker_transport_options": {"folder": str(data_dir() / "queues")},
+    }
+
+
+# A message only wakes a worker: the job is a database row, and a sweeper resends what is lost.
+# So nothing here retries, acknowledges late or stores a result.
+app = Celery("shroom", fixups=[], set_as_current=False)
+app.conf.update(
+    **_broker(),
+    accept_content=["json"],
+    broker_connection_max_retries=None,
+    broker_connection_retry_on_startup=True,
+    task_default_queue=SCORING,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_cancel_long_running_tasks_on_connection_loss=True,  # none is; it ends a warning
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    worker_prefetch_multiplier=1,
+)

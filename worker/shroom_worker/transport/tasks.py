@@ -1,0 +1,60 @@
+"""The task that scores a chunk."""
+
+import logging
+import time
+from collections import deque
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from shroom_scoring.problems import Refused, shorten
+from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.chunks import score_chunk
+from shroom_worker.transport import protocol
+from shroom_worker.transport.app import app
+from shroom_worker.transport.protocol import CHUNK_SECONDS, Assignment
+from shroom_worker.transport.reporting import repeatedly, send
+
+logger = logging.getLogger(__name__)
+
+machine = Machine()
+"""This worker's. Its device is picked in the first task, after the fork."""
+
+_SENDING_TRIES = 10
+_recent: deque[tuple[Assignment, dict[str, Any]]] = deque(maxlen=4)
+
+
+def work_on(data: dict[str, Any]) -> None:
+    assignment = Assignment.from_json(data)
+    report = partial(send, protocol.REPORT, assignment.run, assignment.chunk, assignment.attempt)
+    report(protocol.STARTED, None)
+    with repeatedly(partial(report, protocol.HEARTBEAT, None), assignment.heartbeat_seconds):
+        ending: tuple[str, Any]
+        try:
+            ending = protocol.RESULT, _result(assignment)
+        except Refused as refused:
+            ending = protocol.REFUSED, " ".join(each.description for each in refused.problems)
+        except Exception as error:
+            logger.exception("Chunk %s failed on attempt %s", assignment.chunk, assignment.attempt)
+            ending = protocol.CRASHED, f"The worker hit an error: {shorten(repr(error), 300)}"
+        for _ in range(_SENDING_TRIES):
+            if report(*ending):
+                return
+            time.sleep(2)
+
+
+def _result(assignment: Assignment) -> dict[str, Any]:
+    """A chunk that waited long may have been sent twice. It is computed once."""
+    for earlier, result in _recent:
+        if earlier == assignment:
+            return result
+    detectors = [detector_named(name) for name in assignment.detectors]
+    result = asdict(score_chunk(detectors, assignment.examples, assignment.choices, machine))
+    _recent.append((assignment, result))
+    return result
+
+
+app.task(
+    work_on, name=protocol.SCORE_CHUNK, soft_time_limit=CHUNK_SECONDS, time_limit=CHUNK_SECONDS + 60
+)

@@ -1,0 +1,51 @@
+"""Running a worker process."""
+
+import os
+from typing import Any
+
+from celery.signals import setup_logging
+
+from shroom_worker.detectors.context import Machine, require_torch
+from shroom_worker.transport import tasks
+from shroom_worker.transport.app import GPU, SCORING, app
+from shroom_worker.transport.logs import set_up_logging
+from shroom_worker.transport.protocol import PRESENCE_SECONDS, PRESENT
+from shroom_worker.transport.reporting import note_alive, process_name, repeatedly, send
+
+
+def run_worker(queue: str, concurrency: int) -> None:
+    """Take tasks from one queue until the process is told to stop."""
+    name = process_name(queue)
+    arguments = [
+        "--quiet",
+        "worker",
+        f"--queues={queue}",
+        f"--hostname={name}",
+        f"--concurrency={concurrency}",
+        "--pool=prefork",  # the only pool that enforces time limits
+        "--without-gossip",
+        "--without-heartbeat",
+        "--without-mingle",
+    ]
+    # Scoring's own queue carries its announcements, so that they show that it is being read.
+    route: dict[str, Any] = (
+        {"queue": SCORING} if queue == SCORING else {"expires": 3 * PRESENCE_SECONDS}
+    )
+
+    def announce() -> None:
+        if send(PRESENT, name, queue, **route):
+            note_alive()
+
+    set_up_logging()
+    setup_logging.connect(lambda **_: None, weak=False)  # or Celery would install its own
+    announce()
+    with repeatedly(announce, PRESENCE_SECONDS):
+        app.worker_main(arguments)
+
+
+def run_gpu_worker(machine: Machine) -> None:
+    """One process for one device. CUDA doesn't survive a fork, so torch is loaded after it."""
+    require_torch()
+    os.nice(10)  # on a shared machine, pages and scoring come first
+    tasks.machine = machine
+    run_worker(GPU, concurrency=1)
