@@ -64,7 +64,7 @@ def _pads_cells(text: str, separator: str) -> bool:
 def _guess_separator(sample: str, expected: Collection[str]) -> str:
     """The separator that gives the most familiar header, and rows as wide as it."""
 
-    def ranking_key(separator: str) -> tuple[int, bool, int]:
+    def merit(separator: str) -> tuple[int, bool, int]:
         top: list[Line] = []
         with suppress(Refused):
             top.extend(islice(filled(_lines(sample, separator)), HEADER_WITHIN))
