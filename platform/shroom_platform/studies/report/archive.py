@@ -9,6 +9,8 @@ from django.contrib.staticfiles import finders
 from django.template.loader import render_to_string
 from django.utils import timezone
 
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.studies.report import latex
@@ -19,6 +21,13 @@ _STYLESHEETS = ("site/site.css", "studies/studies.css")
 
 def archive_name(competition: Competition) -> str:
     return f"{competition.slug}-report.zip"
+
+
+def write_report_for(competition: Competition, by: User | None) -> NamedFile:
+    """Write the report at once, and log who did, since it shows hidden scores."""
+    archive = write_report(competition)
+    record(competition, by, "download", "Wrote the report.")
+    return archive
 
 
 def write_report(competition: Competition) -> NamedFile:
