@@ -102,8 +102,8 @@ def upload(
     received_at, user = timezone.now(), request.auth
     competition = lookups.competition(user, slug)
     team = admit(user, competition)
-    sending = UploadForm(fields.model_dump(), request.FILES).sending(received_at)
-    return Status(201, Submission.of(user, accept(competition, team, user, sending)))
+    incoming = UploadForm(fields.model_dump(), request.FILES).incoming(received_at)
+    return Status(201, Submission.of(user, accept(competition, team, user, incoming)))
 
 
 @router.get(
