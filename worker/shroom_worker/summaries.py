@@ -10,17 +10,21 @@ from shroom_worker.detectors.context import Context, Machine, require_torch
 
 @dataclass(frozen=True, kw_only=True)
 class Word:
+    """A word of a summary, with its offsets in the summary's text."""
+
     text: str
     start: int
     end: int
     probability: float
-    """Of being hallucinated. It ranks words, and isn't calibrated."""
+    """How likely the word is to be hallucinated. It ranks words, and isn't calibrated."""
     aligned_to: tuple[int, int] | None
-    """Where it was copied from in the source."""
+    """The span of the source that the word was copied from, or None."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class Summary:
+    """A generated summary with its marked words."""
+
     text: str
     words: tuple[Word, ...]
     warnings: tuple[str, ...]
@@ -29,7 +33,11 @@ class Summary:
 def summarize(
     text: str, *, model: str = RELEASE_CHECKPOINT, device: str = "auto", precision: str = "auto"
 ) -> Summary:
-    """Scores are scaled by the paper's fixed ranges. Raises `shroom_scoring.Refused`."""
+    """Summarize a text, and give each word of the summary a probability of hallucination.
+
+    Scores are scaled by the paper's fixed ranges. An empty text, or a model that can't be used,
+    raises `shroom_scoring.Refused`.
+    """
     if not text.strip():
         raise refusal("empty", "There is no text to summarize.")
     context = Context(model, {}, Machine(device, precision))
@@ -42,16 +50,17 @@ def summarize(
     spans = word_spans(summary)
     raw = score_words(summary, spans, trace)
     probabilities = to_probabilities([raw], ("align", "entropy"), online=True)[0] or []
-    words = [
-        Word(
+    words = []
+    for (start, end), probability, source_span in zip(
+        spans, probabilities, raw["aligned_to"], strict=True
+    ):
+        word = Word(
             text=summary[start:end],
             start=start,
             end=end,
-            probability=p,
-            aligned_to=place and tuple(place),
+            probability=probability,
+            aligned_to=(source_span[0], source_span[1]) if source_span else None,
         )
-        for (start, end), p, place in zip(spans, probabilities, raw["aligned_to"], strict=True)
-    ]
-    return Summary(
-        text=summary, words=tuple(words), warnings=tuple(f"{f}." for f in trace.fallbacks)
-    )
+        words.append(word)
+    warnings = tuple(f"{fallback}." for fallback in trace.fallbacks)
+    return Summary(text=summary, words=tuple(words), warnings=warnings)

@@ -1,4 +1,4 @@
-"""The interface of a baseline."""
+"""The interface that every detector implements. The site shows detectors as baselines."""
 
 from collections.abc import Mapping, Sequence
 from enum import Enum
@@ -6,70 +6,100 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
+from shroom_scoring.problems import refusal
 
 if TYPE_CHECKING:
     from shroom_worker.detectors.context import Context
 
 
 class Needs(Enum):
+    """What a detector needs in order to run, which decides its queue."""
+
     TEXTS = "texts"
-    """Runs on the `cpu` queue, without torch."""
+    """It needs only the texts, and runs on the `cpu` queue without torch."""
     MODEL = "a model"
-    """Its own, named in `Detector.models`."""
+    """It needs a model of its own, which `Detector.models` names."""
     CHECKPOINT = "the checkpoint"
-    """The model that made the output. Never runs on a model-agnostic track."""
+    """It needs the model that made the output, so it never runs on a model-agnostic track."""
 
 
 class Detector:
-    """Set `name` and `method`, write `score`, and change the other attributes as needed."""
+    """A method that scores outputs for hallucination.
+
+    A subclass sets `name` and `method`, defines `score`, and changes the other attributes as
+    needed.
+    """
 
     name: str
     method: str
-    """A few sentences, shown with its results."""
+    """A few sentences that describe the method. They are shown with its results."""
     version: str = "1"
-    """Part of the signature. Change it, or add your choices to it, when the scores would change."""
+    """The version in a run's signature. Change it whenever the scores would change."""
     kinds: tuple[str, ...] = ("binary",)
     needs: Needs = Needs.TEXTS
     models: tuple[str, ...] = ()
     """The models that the method is defined with, the default first. Any other is a proxy."""
     suspicious: Literal["high", "low"] = "high"
+    """Whether high or low scores point to a hallucination."""
     flag_at: float | None = None
     """The method's own threshold, used when there are no labels to fit one on."""
     chunk_size: int = 256
 
-    # What follows, but for `score` and `finish`, serves the built-in detectors and is not public.
+    # Of the members below, only `score` and `finish` are public. The rest serve built-in detectors.
     options: Mapping[str, Sequence[str]] = {}
     """Each option's possible values, the default first."""
     reads: frozenset[str] = frozenset()
-    """What it takes from the checkpoint's forward pass. All detectors that take any share one."""
+    """The arrays that it takes from the checkpoint's forward pass, which detectors share."""
     members: tuple[str, ...] = ()
     """The detectors whose scores it combines, unless others are chosen."""
     needs_fit: bool = False
+    """Whether it can only run with a labelled split to fit on."""
     is_constant: bool = False
-    """Whether it treats all outputs alike, so that they can't be selected by it."""
+    """Whether it treats all outputs alike, and so can't help to select items for annotation."""
 
     def score(self, examples: Sequence[Example], context: "Context") -> Sequence[Any]:
-        """A raw score for each example of a chunk, as JSON. None where there can't be one."""
-        return [0] * len(examples)
+        """Return a raw score for each example of a chunk, or None where there can't be one.
+
+        Every detector must define this. A score may be any value that JSON can hold.
+        """
+        text = (
+            f"The baseline {self.name} can't run: its class {type(self).__name__} defines no "
+            "method score(examples, context)."
+        )
+        raise refusal("bad-detector", text)
 
     def finish(
         self, examples: Sequence[Example], scores: Sequence[Any], options: Mapping[str, str]
     ) -> Sequence[Any]:
-        """The step that needs a whole split, such as scaling."""
+        """Return the final scores, after any step that needs the whole split, such as scaling."""
         return scores
 
     def lacks(self, example: Example) -> str:
-        """Why an example can't be scored, if it can't."""
+        """Return the reason why an example can't be scored, or "" if it can."""
         if not example.output.strip():
             return "the output is empty"
         if self.needs is Needs.CHECKPOINT and not example.source.strip():
             return "the source is empty"
-        return "" if example.reference.strip() else "there is no text to compare with"
+        if not example.reference.strip():
+            return "there is no text to compare with"
+        return ""
 
     def reads_with(self, options: Mapping[str, str]) -> frozenset[str]:
+        """Return the arrays that it takes from the forward pass when run with these options."""
         return self.reads
 
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
-        return kind.predict(
-            target, fit, Calibration(self.suspicious == "high", self.flag_at, per_task)
-        )
+        """Turn the target's scores into prediction rows, calibrated on `fit` if there is one."""
+        calibration = Calibration(self.suspicious == "high", self.flag_at, per_task)
+        return kind.predict(target, fit, calibration)
+
+
+class WholeSplitDetector(Detector):
+    """A built-in detector that has nothing to compute for a single chunk.
+
+    It does all its work in `finish` or `predict`, which see the whole split.
+    """
+
+    def score(self, examples: Sequence[Example], context: "Context") -> list[int]:
+        """Return a placeholder for each example, which only says that it can be scored."""
+        return [0] * len(examples)

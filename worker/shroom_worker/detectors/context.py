@@ -22,6 +22,7 @@ def has_torch() -> bool:
 
 
 def require_torch() -> None:
+    """Refuse, with the command that installs them, if torch or transformers is missing."""
     if not has_torch():
         text = 'Models need torch and transformers. In a clone, run: pip install ".[baselines]"'
         raise refusal("no-extra", text)
@@ -29,7 +30,7 @@ def require_torch() -> None:
 
 @dataclass
 class Machine:
-    """Where models run. Nothing of torch is imported until one is needed."""
+    """The device and precision that were asked for. torch is imported only for `hardware`."""
 
     device: str = "auto"
     precision: str = "auto"
@@ -44,21 +45,24 @@ class Machine:
 
 @dataclass
 class Context:
-    """Public: `model`, `device`, `options` and `count`."""
+    """What a detector gets with a chunk. `model`, `device`, `options` and `count` are public."""
 
     model: str
     """The name or folder of the model to use. A chunk's examples all have the same one."""
     options: dict[str, str]
     machine: Machine
     reads: frozenset[str] = frozenset()
-    """What all the chunk's detectors together take from the forward pass."""
+    """The arrays that any of the chunk's detectors takes from the forward pass."""
     shared: dict[str, Any] = field(default_factory=dict)
+    """The results that `once` keeps for the chunk's other detectors."""
     fallbacks: Counter[str] = field(default_factory=Counter)
+    """How many examples were treated in each special way, by its description."""
     revision: str = ""
+    """The hub's commit of the model, once it is loaded."""
 
     @property
     def device(self) -> str:
-        """For torch, such as `cuda`."""
+        """The name of the device as torch takes it, such as `cuda`."""
         return str(self.machine.hardware.device)
 
     def count(self, fallback: str, times: int = 1) -> None:
@@ -67,6 +71,7 @@ class Context:
             self.fallbacks[fallback] += times
 
     def load(self, model_class: type[M]) -> M:
+        """Return the chunk's model, loading it if it isn't in memory, and note its revision."""
         from shroom_worker.models.runtime import load
 
         loaded = load(model_class, self.model, self.machine.hardware)
@@ -74,7 +79,7 @@ class Context:
         return loaded
 
     def once(self, name: str, compute: Callable[[], T]) -> T:
-        """Share a result among the detectors of a chunk."""
+        """Return the result of `compute`, which runs once for all the detectors of a chunk."""
         if name not in self.shared:
             self.shared[name] = compute()
         result: T = self.shared[name]

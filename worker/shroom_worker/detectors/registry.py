@@ -17,7 +17,7 @@ logger = logging.getLogger(__name__)
 
 @cache
 def all_detectors() -> dict[str, Detector]:
-    """By name, those that need least first."""
+    """Return every installed detector by name, leaving out plug-ins that fail to load."""
     found: dict[str, Detector] = {}
     for module in pkgutil.iter_modules(builtin.__path__):
         for detector in import_module(f"{builtin.__name__}.{module.name}").DETECTORS:
@@ -30,13 +30,16 @@ def all_detectors() -> dict[str, Detector]:
             found[detector.name] = detector
         except Exception as error:  # noqa: BLE001 - another package's fault must not stop the site
             logger.warning("The detector %s is left out: %r", entry.value, error)
-    order = sorted(
-        found.values(), key=lambda d: (bool(d.members), list(Needs).index(d.needs), d.name)
-    )
-    return {detector.name: detector for detector in order}
+    return {detector.name: detector for detector in sorted(found.values(), key=_listing_order)}
+
+
+def _listing_order(detector: Detector) -> tuple[bool, int, str]:
+    """Sort the detectors that need least first, and ensembles last."""
+    return bool(detector.members), list(Needs).index(detector.needs), detector.name
 
 
 def detector_named(name: str) -> Detector:
+    """Return the detector with this name, or refuse with a list of those installed."""
     if detector := all_detectors().get(name):
         return detector
     known = ", ".join(all_detectors())

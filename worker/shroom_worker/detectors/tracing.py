@@ -10,12 +10,13 @@ from shroom_worker.models.traces import Trace
 
 
 class TraceDetector(Detector):
-    """A detector that reads the pass of the checkpoint over the given source and output."""
+    """A detector that reads the checkpoint's forward pass over the given source and output."""
 
     needs = Needs.CHECKPOINT
     chunk_size = 128
 
     def read(self, example: Example, trace: Trace) -> Any:
+        """Return one example's raw score from the arrays that `reads` names."""
         raise NotImplementedError
 
     def score(self, examples: Sequence[Example], context: Context) -> list[Any]:

@@ -12,7 +12,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 MOST_PADDING = 1.3
-"""A batch ends where its longest member is this many times as long as the next."""
+"""About how many times as long as its shortest item a batch's longest item may be."""
 
 
 def in_batches(
@@ -21,7 +21,11 @@ def in_batches(
     budget: int,
     run: Callable[[list[T]], Sequence[R]],
 ) -> list[R]:
-    """`run`'s result for each item, in the items' order."""
+    """Call `run` on batches of items of similar length, and return its results in the items' order.
+
+    `budget` is the most tokens in a batch, padding included. A batch that runs out of memory is
+    halved and tried again.
+    """
     lengths = [max(length(item), 1) for item in items]
     order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
     results: dict[int, R] = {}
@@ -37,7 +41,7 @@ def in_batches(
         except (RuntimeError, MemoryError) as error:
             if not _is_out_of_memory(error):
                 raise
-        # Out here the failed batch's tensors are no longer held by the exception.
+        # This is outside the handler, where the exception no longer holds the batch's tensors.
         if len(batch) == 1:
             text = f"Out of memory on a single example of {longest} tokens. Use a larger device."
             raise refusal("out-of-memory", text)
@@ -53,6 +57,7 @@ def _is_out_of_memory(error: Exception) -> bool:
 
 
 def release_memory() -> None:
+    """Hand the GPU memory that torch has cached back to the device."""
     if torch.cuda.is_initialized():
         torch.cuda.empty_cache()
 
@@ -60,8 +65,9 @@ def release_memory() -> None:
 def padded(
     rows: Sequence[Sequence[int]], filler: int, device: torch.device
 ) -> tuple[Tensor, Tensor]:
-    """The rows, filled on the right, and the mask of what is real."""
+    """Return the rows as one tensor, padded on the right, and the mask of the real tokens."""
     width = max(map(len, rows))
-    ids = torch.tensor([[*row, *[filler] * (width - len(row))] for row in rows], device=device)
+    filled = [list(row) + [filler] * (width - len(row)) for row in rows]
+    ids = torch.tensor(filled, device=device)
     lengths = torch.tensor([len(row) for row in rows], device=device)
     return ids, (torch.arange(width, device=device) < lengths[:, None]).long()

@@ -1,4 +1,4 @@
-"""Natural language inference."""
+"""Running a model for natural language inference."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -25,42 +25,41 @@ class EntailmentModel(Model):
             _trim_relative_positions(self.network.deberta.encoder)
 
     def entailment(self, pairs: Sequence[tuple[str, str]], count: Count) -> list[float]:
-        """For each premise and hypothesis, the probability that the first entails the second."""
+        """Return for each pair the probability that its premise entails its hypothesis."""
         encoded = [
             self.tokenizer(*pair, truncation=True, max_length=self.longest) for pair in pairs
         ]
         for pair, inputs in zip(pairs, encoded, strict=True):
-            if len(inputs.input_ids) == self.longest < len(self.tokenizer(*pair).input_ids):
+            is_full = len(inputs.input_ids) == self.longest
+            if is_full and len(self.tokenizer(*pair).input_ids) > self.longest:
                 count(f"The longer text was cut to fit {self.longest} tokens")
         budget = self.hardware.token_budget
         return in_batches(encoded, lambda inputs: len(inputs.input_ids), budget, self._run)
 
     def _run(self, batch: list[Any]) -> list[float]:
-        fillers = {"input_ids": self.tokenizer.pad_token_id}
-        inputs = {
-            name: padded(
-                [each[name] for each in batch], fillers.get(name, 0), self.hardware.device
-            )[0]
-            for name in batch[0]
-        }
+        inputs = {}
+        for name in batch[0]:
+            filler = self.tokenizer.pad_token_id if name == "input_ids" else 0
+            inputs[name], _ = padded([each[name] for each in batch], filler, self.hardware.device)
         logits = self.network(**inputs).logits.cpu().double()
         return torch.softmax(logits, dim=-1)[:, self.label].tolist()
 
 
 def _trim_relative_positions(encoder: Any) -> None:
-    """DeBERTa attends to all 512 relative positions even in a sentence of 20 tokens.
+    """Make DeBERTa's layers look only at the relative positions that can occur in a batch.
 
-    Handing each layer only those that can occur gives the same result in far less time.
+    It would otherwise attend to all 512, even in a sentence of 20 tokens. The result is the same,
+    in far less time.
     """
     if not encoder.relative_attention:
         return
     middle = encoder.rel_embeddings.num_embeddings // 2
 
     def trim(layer: Any, args: Any, kwargs: dict[str, Any]) -> tuple[Any, dict[str, Any]]:
-        reach = layer.attention.self.pos_ebd_size = min(args[0].shape[1], middle)
-        return args, kwargs | {
-            "rel_embeddings": kwargs["rel_embeddings"][middle - reach : middle + reach]
-        }
+        reach = min(args[0].shape[1], middle)
+        layer.attention.self.pos_ebd_size = reach
+        reachable = kwargs["rel_embeddings"][middle - reach : middle + reach]
+        return args, kwargs | {"rel_embeddings": reachable}
 
     for layer in encoder.layer:
         layer.register_forward_pre_hook(trim, with_kwargs=True)

@@ -11,6 +11,8 @@ _DTYPES = {"fp32": torch.float32, "bf16": torch.bfloat16}
 
 @dataclass(frozen=True)
 class Hardware:
+    """A device that this machine has, and the precision to run models in."""
+
     device: torch.device
     precision: str
 
@@ -26,19 +28,23 @@ class Hardware:
 
     @property
     def token_budget(self) -> int:
-        """Tokens in a batch, padding included. A CPU gains nothing from more than a few hundred."""
+        """The most tokens in a batch, with padding. A CPU gains nothing beyond a few hundred."""
         return 512 if self.device.type == "cpu" else 16_384
 
 
 def pick_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
+    """Resolve `auto` to the best device and precision here, and refuse a missing device."""
     available = {
         "cuda": torch.cuda.device_count() if torch.cuda.is_available() else 0,
         "mps": int(torch.backends.mps.is_available()),
         "cpu": 1,
     }
     usable = [name for name, count in available.items() if count]
-    name, _, index = (usable[0] if device == "auto" else device).partition(":")
-    if not (index or "0").isdecimal() or int(index or 0) >= available.get(name, 0):
+    if device == "auto":
+        device = usable[0]
+    name, _, index = device.partition(":")
+    number = index or "0"
+    if not number.isdecimal() or int(number) >= available.get(name, 0):
         raise refusal("no-device", f"No device {quote(device)} here. It has: {', '.join(usable)}.")
     chosen = torch.device(name, int(index)) if index else torch.device(name)
     if precision == "auto":
@@ -47,7 +53,7 @@ def pick_hardware(device: str = "auto", precision: str = "auto") -> Hardware:
 
 
 def _is_fast_at_bf16(device: torch.device) -> bool:
-    """Without its own instructions, bf16 is slower than fp32."""
+    """Whether the device has bf16 instructions. Without them, bf16 is slower than fp32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
     if device.type == "cpu":

@@ -1,4 +1,4 @@
-"""NLLB's language tags, which the data seldom gives."""
+"""Choosing NLLB's language tags, which the data seldom gives."""
 
 import re
 from collections.abc import Sequence
@@ -21,7 +21,10 @@ _LETTERS = {"Hans": r"\p{Han}", "Hant": r"\p{Han}", "Jpan": r"[\p{Han}\p{Hiragan
 
 
 def prepared_pair(model: Seq2Seq, example: Example) -> Pair:
-    """An example's tokens, with language tags if the model takes them."""
+    """Tokenize an example, with language tags if the model takes them.
+
+    If the example names no source language, the tag that makes the output likeliest is taken.
+    """
     pair = model.pair(example.source, example.output)
     if not model.is_tagged:
         return pair
@@ -37,36 +40,45 @@ def prepared_pair(model: Seq2Seq, example: Example) -> Pair:
     candidates = [
         model.with_tags(pair, tag, OUTPUT_TAG) for tag in tags_of_script(example.source, tags)
     ]
-    if len(candidates) > SHORTLIST:  # Latin has over a hundred, so first judge them on a few tokens
+    # The Latin script has over a hundred tags, so they are first compared on a few tokens.
+    if len(candidates) > SHORTLIST:
         openings = [Pair(_opening(each.source), _opening(each.output)) for each in candidates]
-        candidates = [candidates[index] for index in _likeliest(model, openings)[:SHORTLIST]]
-    best = candidates[_likeliest(model, candidates)[0] if len(candidates) > 1 else 0]
+        candidates = [candidates[index] for index in _by_likelihood(model, openings)[:SHORTLIST]]
+    best = candidates[0]
+    if len(candidates) > 1:
+        best = candidates[_by_likelihood(model, candidates)[0]]
     return replace(best, fallbacks=(*best.fallbacks, "The source's language was guessed"))
 
 
 @lru_cache(maxsize=2)
 def _tags(tokenizer: object) -> tuple[str, ...]:
+    """Return the language tags in the tokenizer's vocabulary, such as `fra_Latn`."""
     vocabulary = tokenizer.get_vocab()  # type: ignore[attr-defined]
     return tuple(sorted(t for t in vocabulary if re.fullmatch(r"[a-z]{3}_[A-Z][a-z]{3}", t)))
 
 
 def tags_of_script(text: str, tags: Sequence[str]) -> list[str]:
-    """Those of the script that most of the text's letters are in. All, if it has no letters."""
-    counts = {
-        script: len(regex.findall(_LETTERS.get(script, rf"\p{{Script={script}}}"), text))
-        for script in {tag[4:] for tag in tags}
-    }
+    """Return the tags of the script that most of the text is in, or all if it has no letters."""
+    counts = {}
+    for script in {_script_of(tag) for tag in tags}:
+        letter = _LETTERS.get(script, rf"\p{{Script={script}}}")
+        counts[script] = len(regex.findall(letter, text))
     most = max(counts.values())
-    return [tag for tag in tags if counts[tag[4:]] == most]
+    return [tag for tag in tags if counts[_script_of(tag)] == most]
+
+
+def _script_of(tag: str) -> str:
+    return tag.partition("_")[2]
 
 
 def _opening(tokens: Tokens) -> Tokens:
+    """Return the tokens cut to the first few, with the end token after them."""
     end = min(tokens.end, tokens.first + OPENING_TOKENS)
     return replace(tokens, ids=[*tokens.ids[:end], tokens.ids[-1]], end=end)
 
 
-def _likeliest(model: Seq2Seq, pairs: list[Pair]) -> list[int]:
-    """The pairs' indices, from the likeliest output down."""
+def _by_likelihood(model: Seq2Seq, pairs: list[Pair]) -> list[int]:
+    """Return the pairs' indices, starting with the pair whose output is likeliest."""
 
     def run(batch: list[Pair]) -> list[float]:
         logits = model.network(**model.inputs(batch)).logits

@@ -21,20 +21,20 @@ if not os.isatty(2):
 
 
 class Count(Protocol):
-    """Records a fallback."""
+    """A function that counts examples that were treated in a special way: `Context.count`."""
 
     def __call__(self, fallback: str, times: int = 1) -> None: ...
 
 
 class Model:
-    """A subclass loads its weights in `__init__`."""
+    """The base of every model that `load` keeps in memory. A subclass loads in `__init__`."""
 
     def __init__(self, name: str, hardware: Hardware) -> None:
         self.name, self.hardware = name, hardware
 
     @property
     def revision(self) -> str:
-        """The hub's commit. A folder has none."""
+        """The model's commit on the hub, shortened. It is empty for a model in a folder."""
         if Path(self.name).is_dir():
             return ""
         for file in ("config.json", "hparams.yaml"):
@@ -43,7 +43,11 @@ class Model:
         return ""
 
     def pretrained(self, auto_class: Any) -> Any:
-        """Never with remote code, a pickle of anything but tensors, or weights left at random."""
+        """Load the network for inference with one of transformers' auto classes.
+
+        It refuses remote code, a pickle of anything but tensors, and a checkpoint that would leave
+        weights at random.
+        """
         network, report = auto_class.from_pretrained(
             self.name,
             dtype=self.hardware.dtype,
@@ -62,6 +66,7 @@ class Model:
 
 
 def load_tokenizer(name: str) -> Any:
+    """Load a model's tokenizer, and fail if it has no vocabulary beyond its special tokens."""
     tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
     if len(tokenizer) <= len(tokenizer.all_special_ids) + 2:
         raise ValueError("its tokenizer's files are missing")
@@ -69,6 +74,7 @@ def load_tokenizer(name: str) -> Any:
 
 
 def longest_input(config: Any, tokenizer: Any) -> int:
+    """Return the most tokens that a model takes, or 512 if it states no real limit."""
     stated = (getattr(config, "max_position_embeddings", None), tokenizer.model_max_length)
     return min((int(limit) for limit in stated if limit and limit < 100_000), default=512)
 
@@ -79,21 +85,24 @@ _loaded: OrderedDict[tuple[type[Model], str, Hardware], Model] = OrderedDict()
 
 
 def load(model_class: type[M], name: str, hardware: Hardware) -> M:
+    """Return a model from memory, or load it in place of the least recently used one."""
     key = (model_class, name, hardware)
     if key not in _loaded:
+        # Old models go before the new one is loaded, so that they never need room together.
         while _loaded and len(_loaded) >= int(os.environ.get("SHROOM_MODELS_IN_MEMORY") or 2):
-            _loaded.popitem(last=False)  # before loading, so that the two never need room together
+            _loaded.popitem(last=False)
             gc.collect()
             release_memory()
         try:
             _loaded[key] = model_class(name, hardware)
-        except Exception as error:  # noqa: BLE001 - the hub and each file format have their own
+        except Exception as error:  # noqa: BLE001 - the hub and each file format raise their own
             raise _unavailable(name, error) from None
     _loaded.move_to_end(key)
     return cast(M, _loaded[key])
 
 
 def _unavailable(name: str, error: Exception) -> Refused:
+    """Return the refusal that explains why a model can't be loaded."""
     cause = shorten(" ".join(str(error).split()), 200).rstrip(".") or type(error).__name__
     if isinstance(error, pickle.UnpicklingError):
         cause = "its weights file holds more than tensors, which would be unsafe to load"

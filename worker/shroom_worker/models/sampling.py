@@ -13,14 +13,17 @@ from shroom_worker.models.seq2seq import Seq2Seq
 
 
 def longest_sample(output_tokens: int) -> int:
-    """A sample far longer than the output is unlike it already, so it needn't be finished."""
+    """Return the most tokens to generate for a sample.
+
+    A sample that is far longer than the output is unlike it already, so it needn't be finished.
+    """
     return 2 * output_tokens + 10
 
 
 def dropout_samples(
     model: Seq2Seq, example: Example, size: int, seed: int, count: Count
 ) -> list[str]:
-    """Greedy outputs that differ by their dropout masks alone. They are generated as one batch."""
+    """Generate `size` greedy outputs in one batch, which differ only by their dropout masks."""
     pair = prepared_pair(model, example)
     for fallback in pair.fallbacks:
         count(fallback)
@@ -47,6 +50,7 @@ def dropout_samples(
 
 @contextmanager
 def _dropout(model: Seq2Seq, seed: int) -> Iterator[None]:
+    """Turn the model's dropout on, with a seed, while the block runs."""
     network = model.network
     for stack in (network.get_encoder(), network.get_decoder()):
         stack.layerdrop = 0.0  # training mode would otherwise skip whole layers too

@@ -17,6 +17,8 @@ from shroom_worker.models.traces import Tokens
 
 @dataclass(frozen=True)
 class Pair:
+    """The tokens of a source and its output. Its length is their number together."""
+
     source: Tokens
     output: Tokens
     fallbacks: tuple[str, ...] = ()
@@ -26,6 +28,8 @@ class Pair:
 
 
 class Seq2Seq(Model):
+    """An encoder-decoder checkpoint with its tokenizer."""
+
     def __init__(self, name: str, hardware: Hardware) -> None:
         super().__init__(name, hardware)
         self.network = self.pretrained(transformers.AutoModelForSeq2SeqLM)
@@ -41,32 +45,41 @@ class Seq2Seq(Model):
             raise ValueError("its tokenizer doesn't close a text with an end token")
 
     def pair(self, source: str, output: str) -> Pair:
-        """Tokenize both, each cut to the model's length. Language tags are yet to be set."""
+        """Tokenize a source and an output, each cut to fit. Language tags are set later."""
         sides, fallbacks = [], []
         for side, text in (("source", source), ("output", output)):
             tokens, is_cut = self._tokens(text, is_output=side == "output")
             sides.append(tokens)
-            fallbacks += [f"The {side} was cut to {self.longest:,} tokens"] * is_cut
+            if is_cut:
+                fallbacks.append(f"The {side} was cut to {self.longest:,} tokens")
         return Pair(sides[0], sides[1], tuple(fallbacks))
 
     def _tokens(self, text: str, *, is_output: bool) -> tuple[Tokens, bool]:
+        """Return a text's tokens with the special tokens around them, and whether it was cut."""
         has_offsets = self.tokenizer.is_fast
-        encoded = self.tokenizer(
-            **{"text_target" if is_output else "text": text},
-            add_special_tokens=False,
-            return_offsets_mapping=has_offsets,
-        )
+        options = {"add_special_tokens": False, "return_offsets_mapping": has_offsets}
+        if is_output:
+            encoded = self.tokenizer(text_target=text, **options)
+        else:
+            encoded = self.tokenizer(text, **options)
         room = self.longest - len(self._leading) - 1
         own = encoded.input_ids[:room]
         ids = [*self._leading, *own, self.tokenizer.eos_token_id]
         pieces = self.tokenizer.convert_ids_to_tokens(ids)
         first, end = len(self._leading), len(ids) - 1
-        spans = encoded.offset_mapping[:room] if has_offsets else _find(pieces[first:end], text)
-        spans = [_trimmed(*each, text) for each in zip(spans, pieces[first:end], strict=True)]
-        tokens = Tokens(ids, pieces, [*[(0, 0)] * first, *spans, (0, 0)], first, end)
+        own_pieces = pieces[first:end]
+        offsets = encoded.offset_mapping[:room] if has_offsets else _find_offsets(own_pieces, text)
+        spans: list[Span] = [(0, 0)] * len(ids)
+        spans[first:end] = [
+            _without_leading_space(span, piece, text)
+            for span, piece in zip(offsets, own_pieces, strict=True)
+        ]
+        tokens = Tokens(ids, pieces, spans, first, end)
         return tokens, len(encoded.input_ids) > room
 
     def with_tags(self, pair: Pair, source: str, output: str) -> Pair:
+        """Return the pair with these language tags as the first token of each side."""
+
         def tagged(tokens: Tokens, tag: str) -> Tokens:
             ids = [self.tokenizer.convert_tokens_to_ids(tag), *tokens.ids[1:]]
             return replace(tokens, ids=ids, pieces=[tag, *tokens.pieces[1:]])
@@ -74,7 +87,7 @@ class Seq2Seq(Model):
         return replace(pair, source=tagged(pair.source, source), output=tagged(pair.output, output))
 
     def inputs(self, pairs: Sequence[Pair]) -> dict[str, Any]:
-        """For a pass in which position i of the decoder predicts token i of the output."""
+        """Return the inputs of a pass in which decoder position i predicts output token i."""
         filler, device = self.tokenizer.pad_token_id, self.hardware.device
         ids, mask = padded([pair.source.ids for pair in pairs], filler, device)
         fed, _ = padded([[self.start_id, *pair.output.ids[:-1]] for pair in pairs], filler, device)
@@ -88,24 +101,33 @@ class Seq2Seq(Model):
 
 
 def step_logits(logits: Tensor, output: Tokens) -> Tensor:
+    """Return one example's logits for the output's own tokens and its end token."""
     return logits[output.first : len(output.ids)].float()
 
 
 def log_probs(logits: Tensor, output: Tokens) -> Tensor:
-    """Of the output's own tokens and its end token, from one example's logits."""
+    """Return the log-probability of each of the output's own tokens and of its end token."""
     steps = step_logits(logits, output)
     wanted = torch.tensor(output.ids[output.first :], device=steps.device)
     return steps.gather(1, wanted[:, None]).squeeze(1) - steps.logsumexp(dim=1)
 
 
-def _trimmed(span: Span, piece: str, text: str) -> Span:
-    """Some tokenizers count the space before a word, or give a bare space the next letter."""
+def _without_leading_space(span: Span, piece: str, text: str) -> Span:
+    """Return a token's span without the space before it.
+
+    Some tokenizers include that space, or give a token that is only a space the next letter.
+    """
     start, end = span
-    return (end - len(text[start:end].lstrip()), end) if piece.lstrip("▁") else (start, start)
+    if not piece.lstrip("▁"):
+        return start, start
+    return end - len(text[start:end].lstrip()), end
 
 
-def _find(pieces: Sequence[str], text: str) -> list[Span]:
-    """Offsets for a tokenizer that gives none. A piece not in the text gets an empty span."""
+def _find_offsets(pieces: Sequence[str], text: str) -> list[Span]:
+    """Find each piece's span in the text, for a tokenizer that gives no offsets.
+
+    A piece that is not in the text gets an empty span.
+    """
     spans: list[Span] = []
     position = 0
     for piece in pieces:

@@ -11,7 +11,10 @@ from shroom_worker.models.tracing import trace_pairs
 
 
 def generate_and_trace(model: Seq2Seq, text: str) -> tuple[str, Trace]:
-    """With the checkpoint's own settings for summaries, which for T5 include a prompt."""
+    """Generate a summary of the text, and return it with the trace that BART-GBP reads.
+
+    It uses the checkpoint's own settings for summaries, which for T5 include a prompt.
+    """
     tasks = getattr(model.network.config, "task_specific_params", None) or {}
     settings = dict(tasks.get("summarization", {}))
     prompt = settings.pop("prefix", "")
@@ -27,7 +30,9 @@ def generate_and_trace(model: Seq2Seq, text: str) -> tuple[str, Trace]:
             **settings,
         )
     summary: str = model.tokenizer.decode(generated[0], skip_special_tokens=True).strip()
-    pairs, reads = [model.pair(prompt + text, summary)], (ALIGNING_ATTENTION, ENTROPY)
+    pairs = [model.pair(prompt + text, summary)]
+    reads = (ALIGNING_ATTENTION, ENTROPY)
     [trace] = trace_pairs(model, pairs, reads, encoder_outputs=BaseModelOutput(states))
-    spans = [[max(end - len(prompt), 0) for end in span] for span in trace.source.spans]
+    # The caller's offsets count from the start of the text, not of the prompt.
+    spans = [[max(offset - len(prompt), 0) for offset in span] for span in trace.source.spans]
     return summary, replace(trace, source=replace(trace.source, spans=list(spans)))

@@ -9,11 +9,11 @@ from torch import Tensor
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.models import traces
 from shroom_worker.models.attention import (
-    Tap,
+    AttentionTap,
     cross_attention_taps,
     encoder_taps,
-    listening,
     mean_weights,
+    recording,
 )
 from shroom_worker.models.batching import in_batches
 from shroom_worker.models.languages import prepared_pair
@@ -24,28 +24,31 @@ from shroom_worker.models.traces import Tokens, Trace
 def trace_examples(
     model: Seq2Seq, examples: Sequence[Example], reads: Collection[str]
 ) -> list[Trace]:
+    """Return each example's trace, with the arrays that `reads` names."""
     return trace_pairs(model, [prepared_pair(model, example) for example in examples], reads)
 
 
 def trace_pairs(
     model: Seq2Seq, pairs: Sequence[Pair], reads: Collection[str], **computed: Any
 ) -> list[Trace]:
-    """`computed` is passed to the model, for an encoder output that is known already."""
+    """Return each tokenized pair's trace, with the arrays that `reads` names.
+
+    `computed` is passed on to the model, for an encoder output that is known already.
+    """
     taps = _taps(model.network, reads)
 
     def run(batch: list[Pair]) -> list[Trace]:
-        with listening([tap for layers in taps.values() for tap in layers]):
+        with recording([tap for layers in taps.values() for tap in layers]):
             logits = model.network(**model.inputs(batch), **computed).logits
             return [trace(row, pair, logits[row]) for row, pair in enumerate(batch)]
 
     def trace(row: int, pair: Pair, logits: Tensor) -> Trace:
-        width, steps = len(pair.source.ids), slice(pair.output.first, len(pair.output.ids))
-        arrays = {
-            name: mean_weights(
-                layers, row, slice(width) if name == traces.SOURCE_ATTENTION else steps, width
-            )
-            for name, layers in taps.items()
-        }
+        width = len(pair.source.ids)
+        steps = slice(pair.output.first, len(pair.output.ids))
+        arrays = {}
+        for name, layers in taps.items():
+            queries = slice(width) if name == traces.SOURCE_ATTENTION else steps
+            arrays[name] = mean_weights(layers, row, queries, width)
         if traces.LOG_PROBS in reads:
             arrays[traces.LOG_PROBS] = log_probs(logits, pair.output)
         if traces.ENTROPY in reads:
@@ -57,11 +60,12 @@ def trace_pairs(
 
 
 def aligning_layers(depth: int) -> list[int]:
-    """Indices 9 and 10 of BART's 12 layers, and the same relative places at other depths."""
+    """Return the layers that align best: 9 and 10 of BART's 12, scaled to other depths."""
     return sorted({min(round((index + 1) * depth / 12), depth) - 1 for index in (9, 10)})
 
 
-def _taps(network: Any, reads: Collection[str]) -> dict[str, list[Tap]]:
+def _taps(network: Any, reads: Collection[str]) -> dict[str, list[AttentionTap]]:
+    """Return the layers to tap for each attention array that `reads` names."""
     taps = {}
     if traces.LAST_ATTENTION in reads:
         taps[traces.LAST_ATTENTION] = cross_attention_taps(network)[-1:]
@@ -76,22 +80,32 @@ def _taps(network: Any, reads: Collection[str]) -> dict[str, list[Tap]]:
 
 
 def _entropy(model: Seq2Seq, logits: Tensor, output: Tokens) -> Tensor:
-    """Of each step's choice, among the tokens that generation would have allowed there."""
-    rules = model.network.generation_config
-    sequence = [model.start_id, *output.ids]
-    size = rules.no_repeat_ngram_size or 0
-    followers: dict[tuple[int, ...], list[int]] = {}
-    banned: list[tuple[int, int]] = []
-    for length in range(1, len(sequence)):  # so many tokens stand before the one predicted
-        barred = [model.tokenizer.eos_token_id] if length < (rules.min_length or 0) else []
-        if 0 < size <= length + 1:
-            earlier = followers.setdefault(tuple(sequence[length - size + 1 : length]), [])
-            barred += earlier
-            earlier.append(sequence[length])
-        if length > output.first:
-            banned += [(length - 1 - output.first, token) for token in barred]
+    """Return the entropy at each step, over the tokens that generation would have allowed there."""
     steps = step_logits(logits, output).clone()
-    if banned:
-        steps[tuple(torch.tensor(banned, device=steps.device).T)] = -1e9
+    if banned := _banned_tokens(model, output):
+        step_numbers, tokens = torch.tensor(banned, device=steps.device).T
+        steps[step_numbers, tokens] = -1e9
     logs = steps.log_softmax(dim=1)
     return -(logs.exp() * logs).sum(dim=1)
+
+
+def _banned_tokens(model: Seq2Seq, output: Tokens) -> list[tuple[int, int]]:
+    """Return each step and token that the minimum length or the ban on repeats rules out."""
+    rules = model.network.generation_config
+    sequence = [model.start_id, *output.ids]
+    ngram_size = rules.no_repeat_ngram_size or 0
+    followers: dict[tuple[int, ...], list[int]] = {}
+    banned: list[tuple[int, int]] = []
+    for position in range(1, len(sequence)):
+        tokens = []
+        if position < (rules.min_length or 0):
+            tokens.append(model.tokenizer.eos_token_id)
+        if 0 < ngram_size <= position + 1:
+            prefix = tuple(sequence[position - ngram_size + 1 : position])
+            seen_after_prefix = followers.setdefault(prefix, [])
+            tokens += seen_after_prefix
+            seen_after_prefix.append(sequence[position])
+        step = position - 1 - output.first
+        if step >= 0:
+            banned += [(step, token) for token in tokens]
+    return banned

@@ -11,16 +11,17 @@ from shroom_worker.detectors.base import Detector, Needs
 @dataclass(frozen=True, kw_only=True)
 class RunChoices:
     model: str = ""
-    """Instead of the detector's usual model, or of every checkpoint."""
+    """A model to use instead of the detector's usual one, or instead of every checkpoint."""
     checkpoints: Mapping[str, str] = field(default_factory=dict)
-    """By task, instead of those that the data names."""
+    """The checkpoint to use for each task, instead of the one that the data names."""
     checkpoints_are_own: bool = False
-    """Whether those are the ones that made the outputs, where the data names none."""
+    """Whether the chosen checkpoints really made the outputs for which the data names none."""
     per_task: bool = False
+    """Whether each task gets a threshold of its own."""
     options: Mapping[str, str] = field(default_factory=dict)
 
     def model_for(self, detector: Detector, example: Example) -> str:
-        """Empty if it needs none, or if no checkpoint is known."""
+        """Return the model to run on an example, or "" if none is needed or none is known."""
         if detector.needs is Needs.CHECKPOINT:
             return self.model or self.checkpoints.get(example.task) or example.checkpoint
         if detector.needs is Needs.MODEL:
@@ -28,20 +29,21 @@ class RunChoices:
         return ""
 
     def is_proxy(self, detector: Detector, example: Example) -> bool:
+        """Whether the example would be scored with another model than the method asks for."""
         model = self.model_for(detector, example)
         if detector.needs is Needs.CHECKPOINT:
-            return (
-                model != example.checkpoint if example.checkpoint else not self.checkpoints_are_own
-            )
+            if example.checkpoint:
+                return model != example.checkpoint
+            return not self.checkpoints_are_own
         return bool(model) and model not in detector.models
 
     def options_for(self, detector: Detector) -> dict[str, str]:
-        """Every option of the detector, with its chosen or default value."""
-        chosen = {k: self.options.get(k, values[0]) for k, values in detector.options.items()}
-        for name, value in chosen.items():
-            if value not in detector.options[name]:
-                known = listing(detector.options[name])
-                raise refusal(
-                    "bad-option", f"The option {name} is one of {known}, not {quote(value)}."
-                )
+        """Return every option of the detector with its chosen or default value, or refuse one."""
+        chosen = {}
+        for name, allowed in detector.options.items():
+            value = self.options.get(name, allowed[0])
+            if value not in allowed:
+                text = f"The option {name} is one of {listing(allowed)}, not {quote(value)}."
+                raise refusal("bad-option", text)
+            chosen[name] = value
         return chosen

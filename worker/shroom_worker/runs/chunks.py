@@ -1,4 +1,4 @@
-"""Cutting a split into chunks, and scoring one. The same offline and on a worker."""
+"""Cutting a split into chunks and scoring one, in the same way offline and on a worker."""
 
 import json
 import time
@@ -17,18 +17,21 @@ from shroom_worker.runs.choices import RunChoices
 
 @dataclass(frozen=True)
 class ChunkResult:
+    """The raw scores of one chunk, and how they were computed."""
+
     scores: dict[str, list[Any]]
-    """By detector, and so are the fallbacks."""
+    """Each detector's score for each example, by the detector's name."""
     fallbacks: dict[str, dict[str, int]]
+    """How often each detector treated an example in each special way, by the detector's name."""
     model: str
-    """With its revision. Empty if there is none."""
+    """The model's name with its revision, or "" if no model was used."""
     device: str
     precision: str
     seconds: float
 
 
 def share_passes(detectors: Sequence[Detector]) -> list[list[Detector]]:
-    """Those that read the checkpoint's forward pass run together, and the others alone."""
+    """Group the detectors: those that read the forward pass together, and the others alone."""
     readers = [detector for detector in detectors if detector.reads]
     alone = [[detector] for detector in detectors if not detector.reads]
     return [*alone, readers] if readers else alone
@@ -37,7 +40,7 @@ def share_passes(detectors: Sequence[Detector]) -> list[list[Detector]]:
 def cut_into_chunks(
     detectors: Sequence[Detector], examples: Sequence[Example], choices: RunChoices
 ) -> list[list[int]]:
-    """Positions, in chunks of one model and similar lengths."""
+    """Return the examples' positions, in chunks that have one model and similar lengths."""
     by_model: dict[str, list[int]] = {}
     for position, example in enumerate(examples):
         by_model.setdefault(choices.model_for(detectors[0], example), []).append(position)
@@ -51,9 +54,13 @@ def cut_into_chunks(
     size = min(detector.chunk_size for detector in detectors)
     chunks = []
     for positions in by_model.values():
-        positions.sort(key=lambda p: len(examples[p].reference) + len(examples[p].output))
+        positions.sort(key=lambda position: _length(examples[position]))
         chunks += [positions[start : start + size] for start in range(0, len(positions), size)]
     return chunks
+
+
+def _length(example: Example) -> int:
+    return len(example.reference) + len(example.output)
 
 
 def score_chunk(
@@ -62,11 +69,14 @@ def score_chunk(
     choices: RunChoices,
     machine: Machine,
 ) -> ChunkResult:
+    """Score examples that need the same model with one group from `share_passes`."""
     start = time.perf_counter()
     first = detectors[0]
     hardware = None if first.needs is Needs.TEXTS else machine.hardware
     model = choices.model_for(first, examples[0])
-    reads = frozenset().union(*(_reads(detector, choices) for detector in detectors))
+    reads: frozenset[str] = frozenset()
+    for detector in detectors:
+        reads |= detector.reads_with(choices.options_for(detector))
     shared: dict[str, Any] = {}
     scores, fallbacks, revision = {}, {}, ""
     for detector in detectors:
@@ -84,11 +94,8 @@ def score_chunk(
     )
 
 
-def _reads(detector: Detector, choices: RunChoices) -> frozenset[str]:
-    return detector.reads_with(choices.options_for(detector))
-
-
 def _score(detector: Detector, examples: Sequence[Example], context: Context) -> list[Any]:
+    """Return one detector's scores, with None for each example that it can't score."""
     lacks = [detector.lacks(example) for example in examples]
     context.fallbacks.update(Counter(f"No score: {lack}" for lack in lacks if lack))
     usable = [example for example, lack in zip(examples, lacks, strict=True) if not lack]
@@ -96,7 +103,8 @@ def _score(detector: Detector, examples: Sequence[Example], context: Context) ->
     if len(given) != len(usable):
         text = f"{detector.name} gave {len(given)} scores for {len(usable)} examples."
         raise refusal("bad-detector", text)
-    # Through JSON, as on a worker: NumPy's values become plain, and what isn't finite becomes None.
+    # A worker's scores travel as JSON. The same round trip here makes NumPy's values plain, and
+    # turns NaN and infinity into None, so that offline runs get the same scores.
     given = storable(json.loads(json.dumps(given, default=lambda value: value.tolist())))
     context.count("No score: the detector could give none", given.count(None))
     remaining = iter(given)

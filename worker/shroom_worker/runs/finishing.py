@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shroom_scoring.kinds.datapoints import Dataset, Fields
-from shroom_scoring.kinds.examples import Example, Scored
+from shroom_scoring.kinds.examples import Example, Predicted, Scored
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
 from shroom_worker.runs.choices import RunChoices
@@ -15,6 +15,7 @@ from shroom_worker.runs.chunks import ChunkResult
 
 
 def examples_of(dataset: Dataset) -> list[Example]:
+    """Return the split's items as detectors see them, without gold."""
     return [dataset.kind.example(item.key, item.inputs) for item in dataset.items]
 
 
@@ -56,7 +57,7 @@ def gather(
 
 @dataclass(frozen=True)
 class Part:
-    """A split with its columns: the detector's own, or one for each member of an ensemble."""
+    """A split with its scores: the detector's own column, or one for each member of an ensemble."""
 
     name: str
     dataset: Dataset
@@ -65,6 +66,8 @@ class Part:
 
 @dataclass(frozen=True)
 class Outcome:
+    """A finished run's prediction rows, and what is shown with them."""
+
     rows: list[Fields]
     signature: str
     notes: list[str]
@@ -72,51 +75,76 @@ class Outcome:
     is_proxy: bool
 
     def as_file(self, *, lines: bool = False) -> bytes:
+        """Return the rows as a JSON array, or as JSON Lines."""
         rows = [json.dumps(row, allow_nan=False) for row in self.rows]
-        return ("\n".join(rows) + "\n" if lines else "[\n" + ",\n".join(rows) + "\n]\n").encode()
+        if lines:
+            return ("\n".join(rows) + "\n").encode()
+        return ("[\n" + ",\n".join(rows) + "\n]\n").encode()
 
 
 def finish(detector: Detector, target: Part, fit: Sequence[Part], per_task: bool) -> Outcome:
-    """Predict `target`, whose gold is never read."""
+    """Turn the target's scores into predictions, fitted on `fit`. The target's gold is not read."""
     kind = target.dataset.kind
-    known = _scored(detector, fit, with_gold=True) if fit else None
-    predicted = detector.predict(
-        kind, _scored(detector, [target], with_gold=False), known, per_task
-    )
+    known = _joined_scores(detector, fit, with_gold=True) if fit else None
+    wanted = _joined_scores(detector, [target], with_gold=False)
+    predicted = detector.predict(kind, wanted, known, per_task)
     rows = [
         {"id": item.inputs["id"], **row} if "id" in item.inputs else row
         for item, row in zip(target.dataset.items, predicted.rows, strict=True)
     ]
 
-    columns = [column for part in (target, *fit) for column in part.columns]
-    members = [f"{c.detector.name}:{c.detector.version}" for c in target.columns]
-    is_proxy = any(column.is_proxy for column in columns)
-    parts = {
-        detector.name: detector.version,
-        **({"members": "+".join(members)} if detector.members else target.columns[0].options),
-        "model": ",".join(sorted({m for column in columns for m in column.models if m})),
-        "proxy": "yes" if is_proxy else "",
-        "precision": ",".join(sorted({p for column in columns for p in column.precisions if p})),
-        **predicted.parameters,
-        "fit": ",".join(part.dataset.content_hash[:12] for part in fit),
-    }
+    is_proxy = any(column.is_proxy for part in (target, *fit) for column in part.columns)
     notes = [f"Fitted on {' and '.join(part.name for part in fit)}."] if fit else []
     if is_proxy:
         notes.append("A proxy: it ran on another model than the method asks for.")
-    fallbacks = {
-        f"{column.detector.name}: {text}" if detector.members else text: count
-        for column in target.columns
-        for text, count in column.fallbacks.items()
-    }
-    signature = "|".join(f"{name}:{value}" for name, value in parts.items() if value)
+    fallbacks = {}
+    for column in target.columns:
+        prefix = f"{column.detector.name}: " if detector.members else ""
+        for text, count in column.fallbacks.items():
+            fallbacks[prefix + text] = count
+    signature = _signature(detector, target, fit, predicted, is_proxy)
     return Outcome(rows, signature, notes + predicted.notes, fallbacks, is_proxy)
 
 
-def _scored(detector: Detector, parts: Sequence[Part], *, with_gold: bool) -> Scored:
-    examples, scores = [], list[Any]()
+def _signature(
+    detector: Detector, target: Part, fit: Sequence[Part], predicted: Predicted, is_proxy: bool
+) -> str:
+    """Return one line that names everything on which the predictions depend."""
+    if detector.members:
+        members = [column.detector for column in target.columns]
+        settings = {"members": "+".join(f"{each.name}:{each.version}" for each in members)}
+    else:
+        settings = target.columns[0].options
+    models: set[str] = set()
+    precisions: set[str] = set()
+    for part in (target, *fit):
+        for column in part.columns:
+            models |= column.models
+            precisions |= column.precisions
+    fields = {
+        detector.name: detector.version,
+        **settings,
+        "model": ",".join(sorted(models - {""})),
+        "proxy": "yes" if is_proxy else "",
+        "precision": ",".join(sorted(precisions - {""})),
+        **predicted.parameters,
+        "fit": ",".join(part.dataset.content_hash[:12] for part in fit),
+    }
+    return "|".join(f"{name}:{value}" for name, value in fields.items() if value)
+
+
+def _joined_scores(detector: Detector, parts: Sequence[Part], *, with_gold: bool) -> Scored:
+    """Join the parts' examples and scores. An ensemble gets a tuple of its members' scores."""
+    examples: list[Example] = []
+    scores: list[Any] = []
+    gold: list[Fields] = []
     for part in parts:
         examples += examples_of(part.dataset)
         columns = [column.scores for column in part.columns]
-        scores += zip(*columns, strict=True) if detector.members else columns[0]
-    gold = [item.gold or {} for part in parts for item in part.dataset.items] if with_gold else []
+        if detector.members:
+            scores += zip(*columns, strict=True)
+        else:
+            scores += columns[0]
+        if with_gold:
+            gold += [item.gold or {} for item in part.dataset.items]
     return Scored(examples, scores, gold)

@@ -15,11 +15,11 @@ from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, score_chunk, share_passes
 from shroom_worker.runs.finishing import Column, Outcome, Part, examples_of, finish, gather
 
-Named = tuple[str, Dataset]
+NamedSplit = tuple[str, Dataset]
 
 
-def read_target(path: Path, limit: int | None = None) -> Named:
-    """The one split in a file, without its gold."""
+def read_target(path: Path, limit: int | None = None) -> NamedSplit:
+    """Read the one split in a file, without its gold, and keep its first `limit` items."""
     datasets = _read(path, with_gold=False)
     if len(datasets) > 1:
         text = f"It holds several splits: {listing(name for name, _ in datasets)}. Unpack it."
@@ -28,7 +28,8 @@ def read_target(path: Path, limit: int | None = None) -> Named:
     return name, replace(dataset, items=dataset.items[:limit])
 
 
-def read_fit(paths: Sequence[Path]) -> list[Named]:
+def read_fit(paths: Sequence[Path]) -> list[NamedSplit]:
+    """Read the splits to fit on, and refuse any that has no labels."""
     datasets = [named for path in paths for named in _read(path, with_gold=True)]
     for name, dataset in datasets:
         if not dataset.has_gold:
@@ -36,7 +37,7 @@ def read_fit(paths: Sequence[Path]) -> list[Named]:
     return datasets
 
 
-def _read(path: Path, *, with_gold: bool) -> list[Named]:
+def _read(path: Path, *, with_gold: bool) -> list[NamedSplit]:
     findings, limits = Findings(), Limits.from_environment()
     datasets = load_datasets(read_bytes(path), path.name, limits, findings, with_gold=with_gold)
     findings.refuse_if_faulty()
@@ -45,19 +46,20 @@ def _read(path: Path, *, with_gold: bool) -> list[Named]:
 
 def run_baseline(
     detector: Detector,
-    target: Named,
-    fit: Sequence[Named],
+    target: NamedSplit,
+    fit: Sequence[NamedSplit],
     choices: RunChoices,
     machine: Machine,
     members: Sequence[Detector] = (),
     tracker: Tracker = untracked,
 ) -> Outcome:
+    """Score the target and the splits to fit on, and return the target's predictions."""
     scorers = list(members) if detector.members else [detector]
     if detector.members and any(each.needs is Needs.CHECKPOINT for each in scorers):
-        # The model is meant as their checkpoint. The other members keep their own.
+        # The chosen model is for the members that need a checkpoint. The others keep their own.
         tasks = {each.task for _, dataset in (target, *fit) for each in examples_of(dataset)}
         choices = replace(choices, model="", checkpoints=dict.fromkeys(tasks, choices.model))
-    _check(detector, scorers, [target, *fit], choices)
+    _check_run(detector, scorers, [target, *fit], choices)
     # A split that is both scored and fitted on is run once.
     done: list[tuple[Dataset, list[Column]]] = []
 
@@ -65,36 +67,42 @@ def run_baseline(
         for other, columns in done:
             if examples_of(other) == examples_of(dataset):
                 return Part(name, dataset, columns)
-        done.append((dataset, score_split(scorers, (name, dataset), choices, machine, tracker)))
-        return Part(name, dataset, done[-1][1])
+        columns = score_split(scorers, (name, dataset), choices, machine, tracker)
+        done.append((dataset, columns))
+        return Part(name, dataset, columns)
 
     return finish(detector, part(*target), [part(*named) for named in fit], choices.per_task)
 
 
 def score_split(
     detectors: Sequence[Detector],
-    split: Named,
+    split: NamedSplit,
     choices: RunChoices,
     machine: Machine,
     tracker: Tracker = untracked,
 ) -> list[Column]:
-    examples = examples_of(split[1])
+    """Score a split chunk by chunk, and return a column for each detector."""
+    name, dataset = split
+    examples = examples_of(dataset)
     columns = []
     for group in share_passes(detectors):
         chunks = cut_into_chunks(group, examples, choices)
-        description = f"{', '.join(detector.name for detector in group)} on {split[0]}"
-        results = [
-            (positions, score_chunk(group, [examples[p] for p in positions], choices, machine))
-            for positions in tracker(chunks, len(chunks), description)
-        ]
+        description = f"{', '.join(detector.name for detector in group)} on {name}"
+        results = []
+        for positions in tracker(chunks, len(chunks), description):
+            chunk = [examples[position] for position in positions]
+            results.append((positions, score_chunk(group, chunk, choices, machine)))
         columns += [gather(detector, examples, results, choices) for detector in group]
     return columns
 
 
-def _check(
-    detector: Detector, scorers: Sequence[Detector], splits: Sequence[Named], choices: RunChoices
+def _check_run(
+    detector: Detector,
+    scorers: Sequence[Detector],
+    splits: Sequence[NamedSplit],
+    choices: RunChoices,
 ) -> None:
-    """Refuse what would fail later, before any time is spent."""
+    """Refuse a run that would fail later, before any time is spent on it."""
     kind = splits[0][1].kind
     if detector.needs_fit and len(splits) == 1:
         raise refusal(
@@ -119,4 +127,4 @@ def _check(
                     f"{each.name} is for {' or '.join(each.kinds)} data, not {dataset.kind.name}."
                 )
                 raise refusal("wrong-kind", text, file=name)
-            cut_into_chunks([each], examples_of(dataset), choices)
+            cut_into_chunks([each], examples_of(dataset), choices)  # refuses a missing checkpoint

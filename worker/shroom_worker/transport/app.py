@@ -11,7 +11,7 @@ SCORING, CPU, GPU = "scoring", "cpu", "gpu"
 QUEUES = (SCORING, CPU, GPU)
 
 
-def _broker() -> dict[str, Any]:
+def _broker_settings() -> dict[str, Any]:
     if url := os.environ.get("REDIS_URL"):
         # With the defaults, publishing to a frozen Redis blocks a request for over a minute.
         options = {"socket_timeout": 1, "socket_connect_timeout": 1, "max_retries": 0}
@@ -29,14 +29,15 @@ def _broker() -> dict[str, Any]:
 # So nothing here retries, acknowledges late or stores a result.
 app = Celery("shroom", fixups=[], set_as_current=False)
 app.conf.update(
-    **_broker(),
+    **_broker_settings(),
     accept_content=["json"],
     broker_connection_max_retries=None,
     broker_connection_retry_on_startup=True,
     task_default_queue=SCORING,
     task_ignore_result=True,
     task_publish_retry=False,
-    worker_cancel_long_running_tasks_on_connection_loss=True,  # none is; it ends a warning
+    # This only affects tasks that acknowledge late, so it is set just to silence Celery's warning.
+    worker_cancel_long_running_tasks_on_connection_loss=True,
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,

@@ -22,6 +22,8 @@ logger = logging.getLogger(__name__)
 
 
 class Channel(virtual.Channel):
+    """Queues whose messages are JSON files, named so that they sort by the time of sending."""
+
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)  # type: ignore[no-untyped-call]
         self._root = Path(self.connection.client.transport_options["folder"])
@@ -76,10 +78,11 @@ class Transport(virtual.Transport):
     driver_type = driver_name = "folders"
 
     def drain_events(self, connection: Any, timeout: float | None = None, **_: Any) -> None:
-        """Return after one poll.
+        """Poll the queues once and return, however long the timeout is.
 
         Celery acknowledges messages only between two calls. A worker at its prefetch limit would
         otherwise sit out the whole timeout, of two seconds, before it took another.
         """
-        timeout = timeout and min(timeout, self.polling_interval)
+        if timeout:
+            timeout = min(timeout, self.polling_interval)
         super().drain_events(connection, timeout)  # type: ignore[no-untyped-call]

@@ -7,12 +7,12 @@ from datetime import UTC, datetime
 
 from shroom_scoring.problems import refusal
 
-_USUAL = vars(logging.makeLogRecord({})).keys() | {"message", "asctime"}
+_STANDARD_ATTRIBUTES = vars(logging.makeLogRecord({})).keys() | {"message", "asctime"}
 _LEVELS = ("debug", "info", "warning", "error")
 
 
 class JsonFormatter(logging.Formatter):
-    """What a call gives as `extra` becomes fields of the line."""
+    """Formats a record as one line of JSON, with a field for each value given as `extra`."""
 
     def format(self, record: logging.LogRecord) -> str:
         line: dict[str, object] = {
@@ -23,21 +23,23 @@ class JsonFormatter(logging.Formatter):
             "message": record.getMessage(),
         }
         for name, value in vars(record).items():
-            if name not in _USUAL and isinstance(value, str | int | float):
+            if name not in _STANDARD_ATTRIBUTES and isinstance(value, str | int | float):
                 line[name] = value
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return json.dumps(line)
 
 
-def _setting(name: str, usual: str, allowed: tuple[str, ...]) -> str:
-    value = os.environ.get(name, "").strip().lower() or usual
+def _setting(name: str, default: str, allowed: tuple[str, ...]) -> str:
+    """Return an environment variable's value, and refuse one that isn't allowed."""
+    value = os.environ.get(name, "").strip().lower() or default
     if value not in allowed:
         raise refusal("setting", f"{name} must be one of {', '.join(allowed)}.")
     return value
 
 
 def set_up_logging() -> None:
+    """Send the log to standard error, in the format and at the level that the environment sets."""
     handler = logging.StreamHandler()
     if _setting("SHROOM_LOG_FORMAT", "text", ("text", "json")) == "json":
         handler.setFormatter(JsonFormatter())

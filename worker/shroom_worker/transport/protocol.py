@@ -11,25 +11,30 @@ from shroom_scoring.kinds.examples import Example
 from shroom_worker.runs.choices import RunChoices
 
 SCORE_CHUNK = "shroom.score_chunk"
-"""Takes an `Assignment`."""
+"""The name of the task that scores a chunk. It takes an `Assignment`."""
 REPORT = "shroom.report"
-"""Takes a run, a chunk, an attempt, one of the events below, and what goes with it."""
+"""The name of the task that applies a worker's report.
+
+It takes a run, a chunk, an attempt, one of the events below, and that event's data.
+"""
 PRESENT = "shroom.present"
-"""Takes a worker's name and queue."""
+"""The name of the task that records that a worker is alive. It takes its name and queue."""
 
 STARTED, HEARTBEAT = "started", "heartbeat"
 RESULT = "result"
 REFUSED = "refused"
-"""It can't work until a person changes something."""
+"""The event of a chunk that can't be scored until a person changes something."""
 CRASHED = "crashed"
 
 PRESENCE_SECONDS = 10
 CHUNK_SECONDS = 3_600
-"""Long enough to download a model."""
+"""The time limit of a chunk, which is long enough to download a model."""
 
 
 @dataclass(frozen=True)
 class Assignment:
+    """Everything that a worker needs to score one chunk and report on it."""
+
     run: int
     chunk: int
     attempt: int

@@ -15,17 +15,21 @@ logger = logging.getLogger(__name__)
 
 
 def process_name(role: str) -> str:
+    """Return a name that tells this process from all others, such as `cpu-41@host`."""
     return f"{role}-{os.getpid()}@{socket.gethostname()}"
 
 
 def note_alive() -> None:
-    """For a container's health check."""
+    """Touch the file that a container's health check watches, if one is set."""
     if path := os.environ.get("SHROOM_ALIVE_FILE"):
         Path(path).touch()
 
 
 def send(task: str, *arguments: Any, queue: str = CPU, expires: float | None = None) -> bool:
-    """On a connection of its own, since it is called from threads and around forks."""
+    """Send a task to a queue, and return whether the broker took it.
+
+    It opens a connection of its own, since it is called from threads and around forks.
+    """
     try:
         with app.connection_for_write() as connection:
             app.send_task(task, args=arguments, queue=queue, expires=expires, connection=connection)
@@ -37,7 +41,7 @@ def send(task: str, *arguments: Any, queue: str = CPU, expires: float | None = N
 
 @contextmanager
 def repeatedly(action: Callable[[], object], seconds: float) -> Iterator[None]:
-    """Do something at intervals, in the background, while the block runs."""
+    """Call `action` at intervals, in a background thread, while the block runs."""
     ended = threading.Event()
 
     def loop() -> None:

@@ -19,13 +19,14 @@ from shroom_worker.transport.reporting import repeatedly, send
 logger = logging.getLogger(__name__)
 
 machine = Machine()
-"""This worker's. Its device is picked in the first task, after the fork."""
+"""Where this worker runs models. The device is picked in the first task, after the fork."""
 
 _SENDING_TRIES = 10
 _recent: deque[tuple[Assignment, dict[str, Any]]] = deque(maxlen=4)
 
 
 def work_on(data: dict[str, Any]) -> None:
+    """Score an assigned chunk, and report its start, its heartbeats and how it ended."""
     assignment = Assignment.from_json(data)
     report = partial(send, protocol.REPORT, assignment.run, assignment.chunk, assignment.attempt)
     report(protocol.STARTED, None)
@@ -45,7 +46,7 @@ def work_on(data: dict[str, Any]) -> None:
 
 
 def _result(assignment: Assignment) -> dict[str, Any]:
-    """A chunk that waited long may have been sent twice. It is computed once."""
+    """Score a chunk, or return its recent result, as one that waited long may be sent twice."""
     for earlier, result in _recent:
         if earlier == assignment:
             return result

@@ -27,10 +27,10 @@ def run_worker(queue: str, concurrency: int) -> None:
         "--without-heartbeat",
         "--without-mingle",
     ]
-    # Scoring's own queue carries its announcements, so that they show that it is being read.
-    route: dict[str, Any] = (
-        {"queue": SCORING} if queue == SCORING else {"expires": 3 * PRESENCE_SECONDS}
-    )
+    route: dict[str, Any] = {"expires": 3 * PRESENCE_SECONDS}
+    if queue == SCORING:
+        # A scoring worker announces itself through its own queue, which proves that it is read.
+        route = {"queue": SCORING}
 
     def announce() -> None:
         if send(PRESENT, name, queue, **route):
@@ -44,7 +44,10 @@ def run_worker(queue: str, concurrency: int) -> None:
 
 
 def run_gpu_worker(machine: Machine) -> None:
-    """One process for one device. CUDA doesn't survive a fork, so torch is loaded after it."""
+    """Take tasks from the `gpu` queue, with one process for the one device.
+
+    CUDA doesn't survive a fork, so torch is imported only after Celery has forked.
+    """
     require_torch()
     os.nice(10)  # on a shared machine, pages and scoring come first
     tasks.machine = machine

@@ -1,3 +1,5 @@
+"""Two detectors that look at where the checkpoint's last decoder layer attends."""
+
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.tracing import TraceDetector
 from shroom_worker.models.traces import LAST_ATTENTION, Trace
@@ -15,7 +17,8 @@ class IgnoredSource(TraceDetector):
     reads = frozenset({LAST_ATTENTION})
 
     def read(self, example: Example, trace: Trace) -> float | None:
-        received = trace.arrays[LAST_ATTENTION].sum(axis=0)[trace.source.first : trace.source.end]
+        own_tokens = slice(trace.source.first, trace.source.end)
+        received = trace.arrays[LAST_ATTENTION].sum(axis=0)[own_tokens]
         return float((received < IGNORED_BELOW).mean()) if received.size else None
 
 

@@ -1,12 +1,20 @@
+"""The BART-GBP detector. Its algorithm is in `shroom_worker.detectors.gbp`."""
+
 from collections.abc import Mapping, Sequence
 from itertools import combinations
 from typing import Any
 
 from shroom_scoring.kinds.examples import Example
-from shroom_worker.detectors.gbp.words import ONLINE_RANGES, Raw, score_words, to_probabilities
+from shroom_worker.detectors.gbp.words import (
+    ONLINE_RANGES,
+    RawScores,
+    score_words,
+    to_probabilities,
+)
 from shroom_worker.detectors.tracing import TraceDetector
 from shroom_worker.models.traces import ALIGNING_ATTENTION, ENTROPY, SOURCE_ATTENTION, Trace
 
+# Pairs come first, because the first value, align+entropy, is the default.
 _COMBINATIONS = ["+".join(each) for size in (2, 1, 3) for each in combinations(ONLINE_RANGES, size)]
 
 
@@ -24,20 +32,21 @@ class BartGbp(TraceDetector):
     chunk_size = 32
 
     def reads_with(self, options: Mapping[str, str]) -> frozenset[str]:
-        return self.reads | ({SOURCE_ATTENTION} if "alpha" in options["scores"] else set())
+        if "alpha" in options["scores"]:
+            return self.reads | {SOURCE_ATTENTION}
+        return self.reads
 
-    def read(self, example: Example, trace: Trace) -> Raw:
+    def read(self, example: Example, trace: Trace) -> RawScores:
         return score_words(example.output, example.words, trace)
 
     def finish(
         self, examples: Sequence[Example], scores: Sequence[Any], options: Mapping[str, str]
     ) -> list[Any]:
-        names, online = options["scores"].split("+"), options["scaling"] == "online"
+        names = options["scores"].split("+")
+        scaled = to_probabilities(scores, names, online=options["scaling"] == "online")
         return [
-            raw and {"word_probs": probabilities, "aligned_to": raw["aligned_to"]}
-            for raw, probabilities in zip(
-                scores, to_probabilities(scores, names, online=online), strict=True
-            )
+            {"word_probs": probabilities, "aligned_to": raw["aligned_to"]} if raw else None
+            for raw, probabilities in zip(scores, scaled, strict=True)
         ]
 
 

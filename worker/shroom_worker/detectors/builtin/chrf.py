@@ -1,3 +1,5 @@
+"""A detector that measures the overlap of character n-grams with the reference."""
+
 from collections.abc import Sequence
 
 from shroom_scoring.kinds.examples import Example

@@ -1,3 +1,5 @@
+"""Two detectors that take COMET's estimate of a translation's quality."""
+
 from collections.abc import Sequence
 
 from shroom_scoring.kinds.examples import Example
@@ -17,9 +19,11 @@ class Comet(Detector):
     chunk_size = 128
 
     def texts(self, example: Example, context: Context) -> tuple[str, ...]:
-        has_target = bool(example.target.strip())
-        context.count("No target, so the source was used in its place", not has_target)
-        return example.source, example.output, example.target if has_target else example.source
+        """Return the texts that the model is given: the source, the output and a reference."""
+        if example.target.strip():
+            return example.source, example.output, example.target
+        context.count("No target, so the source was used in its place")
+        return example.source, example.output, example.source
 
     def score(self, examples: Sequence[Example], context: Context) -> list[float]:
         from shroom_worker.models.comet import CometModel

@@ -1,3 +1,5 @@
+"""A detector that learns to combine the scores of other detectors."""
+
 from typing import Any
 
 import numpy as np
@@ -7,11 +9,14 @@ from shroom_scoring.kinds.binary.calibration import pooled
 from shroom_scoring.kinds.binary.fitting import FOLDS, Numbers, Sample, cross_fit, prediction_rows
 from shroom_scoring.kinds.examples import Predicted, Scored
 from shroom_scoring.problems import refusal
-from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.base import WholeSplitDetector
 
 
-def _candidates(size: int) -> dict[str, Any]:
-    """Each predicts the share of votes from the members' scores and the task."""
+def _candidate_models(size: int) -> dict[str, Any]:
+    """Return the models to choose among, by name, for a labelled sample of this size.
+
+    Each predicts the share of votes from the members' scores and the task.
+    """
     from sklearn.ensemble import ExtraTreesRegressor
     from sklearn.impute import SimpleImputer
     from sklearn.linear_model import Ridge
@@ -33,7 +38,7 @@ def _candidates(size: int) -> dict[str, Any]:
     }
 
 
-class Ensemble(Detector):
+class Ensemble(WholeSplitDetector):
     name = "ensemble"
     method = (
         "A scikit-learn model over other baselines' scores and the NLG task. Of four models, it "
@@ -53,23 +58,24 @@ class Ensemble(Detector):
             return np.array([list(map(pooled, row)) for row in scored.scores], dtype=float)
 
         def features(sample: Sample) -> Numbers:
-            return np.column_stack([sample.values, sample.tasks[:, None] == tasks])
+            one_hot_tasks = sample.tasks[:, None] == tasks
+            return np.column_stack([sample.values, one_hot_tasks])
 
         def choose_and_predict(known: Sample, wanted: Sample) -> Numbers:
             if len(known) < 2 * FOLDS:
                 raise refusal("no-fit", f"{len(known)} labelled datapoints are too few to fit on.")
-            models = _candidates(len(known))
-            trial = {
-                "cv": KFold(FOLDS, shuffle=True, random_state=0),
-                "scoring": "neg_mean_squared_error",
-            }
-            merits = {
-                name: cross_val_score(model, features(known), known.shares, **trial).mean()
-                for name, model in models.items()
-            }
-            chosen.add(best := max(merits, key=merits.__getitem__))
+            models = _candidate_models(len(known))
+            folds = KFold(FOLDS, shuffle=True, random_state=0)
+            errors = {}
+            for name, model in models.items():
+                errors[name] = -cross_val_score(
+                    model, features(known), known.shares, cv=folds, scoring="neg_mean_squared_error"
+                ).mean()
+            best = min(errors, key=lambda name: errors[name])
+            chosen.add(best)
             shares = models[best].fit(features(known), known.shares).predict(features(wanted))
-            return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))  # into 0 to 1, with no ties
+            # A sigmoid brings the shares between 0 and 1 without the ties that clipping would make.
+            return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))
 
         probabilities, notes = cross_fit(target, fit, scores, choose_and_predict)
         rows = prediction_rows(probabilities, probabilities.tolist())

@@ -1,3 +1,5 @@
+"""Word-level detectors that align runs of words in the output to the source."""
+
 import string
 from collections import Counter
 from collections.abc import Sequence
@@ -11,31 +13,45 @@ from shroom_worker.detectors.context import Context
 _NO_PUNCTUATION = str.maketrans("", "", string.punctuation)
 
 
-def _plain(word: str) -> str:
+def _normalized(word: str) -> str:
     return word.lower().translate(_NO_PUNCTUATION)
 
 
 def longest_runs(
     words: Sequence[str], source: Sequence[str], shortest: int
 ) -> list[tuple[int, int, int]]:
-    """The start in `words`, the start in `source` and the length of each run, taken greedily."""
+    """Find the runs of `words` that also occur in `source`, taking the longest first.
+
+    A run is its start in `words`, its start in `source` and its length, which is at least
+    `shortest`. No two runs share a word of `words`.
+    """
     places: dict[str, list[int]] = {}
     for place, word in enumerate(source):
         places.setdefault(word, []).append(place)
     free = [True] * len(words)
     runs: list[tuple[int, int, int]] = []
     while True:
-        best, following = (0, 0, 0), dict[int, int]()
-        for start in reversed(range(len(words))):
-            matches = places.get(words[start], []) if free[start] else []
-            following = {place: following.get(place + 1, 0) + 1 for place in matches}
-            for place, length in following.items():
-                best = max(best, (length, -start, -place))  # ties: first in the output, then source
-        length, start, place = best[0], -best[1], -best[2]
+        start, place, length = _longest_free_run(words, free, places)
         if length < shortest:
             return runs
         runs.append((start, place, length))
         free[start : start + length] = [False] * length
+
+
+def _longest_free_run(
+    words: Sequence[str], free: Sequence[bool], places: dict[str, list[int]]
+) -> tuple[int, int, int]:
+    """Return the longest run of free words. Ties go to the first in the output, then the source."""
+    best = (0, 0, 0)
+    length_from: dict[int, int] = {}
+    # Going backwards, a run is one word longer than the run that starts at the next word.
+    for start in reversed(range(len(words))):
+        matches = places.get(words[start], []) if free[start] else []
+        length_from = {place: length_from.get(place + 1, 0) + 1 for place in matches}
+        for place, length in length_from.items():
+            best = max(best, (length, -start, -place))
+    length, negated_start, negated_place = best
+    return -negated_start, -negated_place, length
 
 
 class Lexical(Detector):
@@ -56,23 +72,24 @@ class Lexical(Detector):
     def _score(self, example: Example) -> dict[str, Any]:
         spans = word_spans(example.source)
         written = [example.source[start:end] for start, end in spans]
-        source = [_plain(word) for word in written]
+        source = [_normalized(word) for word in written]
         sentence_of = [0, *accumulate(word.endswith(".") for word in written)]
-        words = (_plain(example.output[start:end]) for start, end in example.words)
+        words = (_normalized(example.output[start:end]) for start, end in example.words)
         probabilities, aligned_to = [], []
         for size in example.sentences or [len(example.words)]:
             runs = longest_runs(list(islice(words, size)), source, self.shortest)
-            drawn: Counter[int] = Counter()
+            words_by_source_sentence: Counter[int] = Counter()
             for _, place, length in runs:
-                drawn[sentence_of[place]] += length
-            own, places = [1.0] * size, list[Any]([None] * size)
+                words_by_source_sentence[sentence_of[place]] += length
+            aligned_words = words_by_source_sentence.total()
+            sentence_probabilities = [1.0] * size
+            source_spans: list[Any] = [None] * size
             for start, place, length in runs:
-                own[start : start + length] = [
-                    1 - drawn[sentence_of[place]] / drawn.total()
-                ] * length
-                places[start : start + length] = spans[place : place + length]
-            probabilities += own
-            aligned_to += places
+                share = words_by_source_sentence[sentence_of[place]] / aligned_words
+                sentence_probabilities[start : start + length] = [1 - share] * length
+                source_spans[start : start + length] = spans[place : place + length]
+            probabilities += sentence_probabilities
+            aligned_to += source_spans
         return {"word_probs": probabilities, "aligned_to": aligned_to}
 
 

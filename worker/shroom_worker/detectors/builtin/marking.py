@@ -1,3 +1,5 @@
+"""The two constant baselines for spans, which mark everything or nothing."""
+
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,10 +16,13 @@ class Mark(Detector):
         self.name, self.method, self.everything = name, method, everything
 
     def lacks(self, example: Example) -> str:
+        """Accept every example, since no text is read."""
         return ""
 
     def score(self, examples: Sequence[Example], context: Context) -> list[dict[str, Any]]:
-        return [{"hard_labels": [[0, len(e.output)]] if self.everything else []} for e in examples]
+        if self.everything:
+            return [{"hard_labels": [[0, len(example.output)]]} for example in examples]
+        return [{"hard_labels": []} for _ in examples]
 
 
 DETECTORS = [

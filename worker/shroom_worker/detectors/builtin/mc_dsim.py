@@ -1,3 +1,5 @@
+"""A detector that compares the output with samples generated under Monte Carlo dropout."""
+
 import re
 from collections.abc import Sequence
 from statistics import fmean
@@ -11,14 +13,14 @@ SAMPLES = 10
 
 
 class _NoSynonyms:
-    """Stands in for WordNet, which would have to be downloaded."""
+    """A stand-in for WordNet, which would have to be downloaded."""
 
     def synsets(self, word: str) -> list[None]:
         return []
 
 
 def meteor(output: str, sample: str) -> float:
-    """With exact and stem matches, and the output as the reference."""
+    """Return the sample's METEOR score against the output, with exact and stem matches."""
     from nltk.translate.meteor_score import single_meteor_score
 
     words = [re.findall(r"\w+|[^\w\s]", text) for text in (output, sample)]
@@ -26,7 +28,7 @@ def meteor(output: str, sample: str) -> float:
 
 
 def seed_of(example: Example) -> int:
-    """From its texts, so that neither its chunk nor its worker changes an example's samples."""
+    """Derive a seed from an example's texts, so that it is the same in any chunk or worker."""
     return int(text_digest([example.source, example.output]), 16) >> 1
 
 

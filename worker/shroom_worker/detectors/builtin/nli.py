@@ -1,3 +1,5 @@
+"""Two detectors that ask an inference model whether one text entails the other."""
+
 from collections.abc import Sequence
 
 from shroom_scoring.kinds.examples import Example
@@ -13,15 +15,14 @@ class Entailment(Detector):
     suspicious = "low"
 
     def pair(self, example: Example) -> tuple[str, str]:
-        """The premise and the hypothesis."""
+        """Return the premise and the hypothesis."""
         return example.reference, example.output
 
     def score(self, examples: Sequence[Example], context: Context) -> list[float]:
         from shroom_worker.models.entailment import EntailmentModel
 
-        return context.load(EntailmentModel).entailment(
-            list(map(self.pair, examples)), context.count
-        )
+        pairs = [self.pair(example) for example in examples]
+        return context.load(EntailmentModel).entailment(pairs, context.count)
 
 
 class ReverseEntailment(Entailment):

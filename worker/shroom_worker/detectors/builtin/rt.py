@@ -1,11 +1,13 @@
+"""A detector that finds the same output given for different sources."""
+
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from shroom_scoring.kinds.examples import Example
-from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.base import WholeSplitDetector
 
 
-class RepeatedTargets(Detector):
+class RepeatedTargets(WholeSplitDetector):
     name = "rt"
     method = (
         "The number of different sources in the split that have this very output. It finds stock "

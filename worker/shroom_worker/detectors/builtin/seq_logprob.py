@@ -1,3 +1,5 @@
+"""A detector that takes the checkpoint's confidence in its own output."""
+
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.tracing import TraceDetector
 from shroom_worker.models.traces import LOG_PROBS, Trace

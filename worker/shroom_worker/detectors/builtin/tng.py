@@ -1,3 +1,5 @@
+"""A detector that finds outputs that repeat themselves."""
+
 from collections import Counter
 from collections.abc import Sequence
 
@@ -5,12 +7,14 @@ from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context
 
-N = 4
+NGRAM_SIZE = 4
 
 
 def top_count(text: str) -> int:
+    """Return how often the text's most repeated n-gram of words occurs."""
     words = text.split()
-    grams = Counter(tuple(words[start : start + N]) for start in range(len(words) - N + 1))
+    starts = range(len(words) - NGRAM_SIZE + 1)
+    grams = Counter(tuple(words[start : start + NGRAM_SIZE]) for start in starts)
     return max(grams.values(), default=0)
 
 

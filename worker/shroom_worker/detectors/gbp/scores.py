@@ -15,17 +15,22 @@ Scores = NDArray[np.float64]
 
 
 def beta_align(alignment: Alignment, output: Sequence[str]) -> Scores:
-    """For every token, the share of the sentence's tokens that are aligned."""
-    counts = np.array([token != FULL_STOP for token in output])
-    share = sum(place is not None for place in alignment) / max(int(counts.sum()), 1)
-    return np.where(counts, share, np.nan)
+    """Give every token the share of the sentence's tokens that are aligned."""
+    is_counted = np.array([token != FULL_STOP for token in output])
+    aligned = sum(place is not None for place in alignment)
+    return np.where(is_counted, aligned / max(int(is_counted.sum()), 1), np.nan)
 
 
 def entropy_segments(unaligned: Sequence[bool], entropy: Sequence[float]) -> list[list[int]]:
-    """An unaligned token joins the segment before it if it lowers that one's mean entropy."""
+    """Group the indices of the unaligned tokens into segments.
+
+    A token joins the segment just before it if it lowers that segment's mean entropy.
+    """
     segments: list[list[int]] = []
-    for index in (index for index, flag in enumerate(unaligned) if flag):
-        follows = segments and segments[-1][-1] == index - 1
+    for index, is_unaligned in enumerate(unaligned):
+        if not is_unaligned:
+            continue
+        follows = bool(segments) and segments[-1][-1] == index - 1
         if follows and entropy[index] < fmean(entropy[member] for member in segments[-1]):
             segments[-1].append(index)
         else:
@@ -34,9 +39,9 @@ def entropy_segments(unaligned: Sequence[bool], entropy: Sequence[float]) -> lis
 
 
 def beta_entropy(alignment: Alignment, output: Sequence[str], entropy: Sequence[float]) -> Scores:
-    """For unaligned tokens, 1 / (H + 1), with the entropy H at their segment's first token."""
+    """Give each unaligned token 1 / (H + 1), where H is the entropy at its segment's start."""
     unaligned = [
-        p is None and token != FULL_STOP for p, token in zip(alignment, output, strict=True)
+        place is None and token != FULL_STOP for place, token in zip(alignment, output, strict=True)
     ]
     scores = np.full(len(output), np.nan)
     for segment in entropy_segments(unaligned, entropy):
@@ -45,20 +50,23 @@ def beta_entropy(alignment: Alignment, output: Sequence[str], entropy: Sequence[
 
 
 def aligned_segments(alignment: Alignment) -> list[list[int]]:
-    """The longest runs of tokens that follow each other in the source too."""
+    """Group the indices of the aligned tokens into runs that are consecutive in the source too."""
     segments: list[list[int]] = []
     for index, place in enumerate(alignment):
-        if place is not None and index and alignment[index - 1] == place - 1:
+        if place is None:
+            continue
+        if index > 0 and alignment[index - 1] == place - 1:
             segments[-1].append(index)
-        elif place is not None:
+        else:
             segments.append([index])
     return segments
 
 
 def alpha(alignment: Alignment, source_attention: ArrayLike) -> Scores:
-    """For aligned tokens, their segment's mean association with the sentence's other segments.
+    """Give each aligned token its segment's mean association with the sentence's other segments.
 
-    That is the encoder's mean attention between two segments' source tokens, in both directions.
+    The association of two segments is the encoder's mean attention between their source tokens, in
+    both directions.
     """
     attention = np.asarray(source_attention)
     segments = aligned_segments(alignment)

@@ -1,4 +1,4 @@
-"""From one pass over an output to its words' scores, and from those to probabilities."""
+"""Scoring an output's words from its forward pass, and scaling the scores to probabilities."""
 
 import re
 from collections.abc import Collection, Iterator, Sequence
@@ -12,13 +12,18 @@ from shroom_worker.detectors.gbp.scores import Scores, alpha, beta_align, beta_e
 from shroom_worker.models.traces import ALIGNING_ATTENTION, ENTROPY, SOURCE_ATTENTION, Trace
 
 ONLINE_RANGES = {"align": (0.0, 1.0), "entropy": (0.08, 0.71), "alpha": (0.0, 0.02)}
-"""The paper's, for scaling without a dataset."""
+"""The paper's fixed range of each score, for scaling when there is no dataset to take one from."""
 
-Raw = dict[str, Any]
-"""Unscaled: for each score, each word's value and all tokens' range. And each word's alignment."""
+RawScores = dict[str, Any]
+"""One output's unscaled scores.
+
+`words` has each word's value of each score, `ranges` has each score's lowest and highest value over
+all tokens, and `aligned_to` has each word's span in the source.
+"""
 
 
-def score_words(text: str, words: Sequence[Span], trace: Trace) -> Raw:
+def score_words(text: str, words: Sequence[Span], trace: Trace) -> RawScores:
+    """Align the output to its source, and return the unscaled scores of its words."""
     own = slice(trace.output.first, trace.output.end)
     output = [plain_piece(piece) for piece in trace.output.pieces[own]]
     source = [plain_piece(piece) for piece in trace.source.pieces]
@@ -34,21 +39,24 @@ def score_words(text: str, words: Sequence[Span], trace: Trace) -> Raw:
         if SOURCE_ATTENTION in arrays:
             scores["alpha"][part] = alpha(alignment[part], arrays[SOURCE_ATTENTION])
 
-    tokens = [_tokens_of(word, text, spans) for word in words]
-    places = [
-        [trace.source.spans[p] for t in each if (p := alignment[t]) is not None] for each in tokens
-    ]
+    word_scores: dict[str, list[float | None]] = {name: [] for name in scores}
+    aligned_to = []
+    for word in words:
+        tokens = _tokens_of(word, text, spans)
+        for name, values in scores.items():
+            word_scores[name].append(_lowest(values[tokens]))
+        places = [alignment[token] for token in tokens]
+        source_spans = [trace.source.spans[place] for place in places if place is not None]
+        aligned_to.append(_passage(source_spans))
     return {
-        "words": {
-            name: [_lowest(values[each]) for each in tokens] for name, values in scores.items()
-        },
+        "words": word_scores,
         "ranges": {name: _range(values) for name, values in scores.items()},
-        "aligned_to": [_passage(each) for each in places],
+        "aligned_to": aligned_to,
     }
 
 
 def _sentences(text: str, output: Sequence[str], spans: Sequence[Span]) -> Iterator[slice]:
-    """A sentence ends at a full stop that a space follows."""
+    """Yield the tokens of each sentence as a slice. One ends at a full stop before a space."""
     start = 0
     for index, (token, (_, end)) in enumerate(zip(output, spans, strict=True)):
         if (token == FULL_STOP and text[end : end + 1].isspace()) or index == len(output) - 1:
@@ -57,26 +65,35 @@ def _sentences(text: str, output: Sequence[str], spans: Sequence[Span]) -> Itera
 
 
 def _tokens_of(word: Span, text: str, spans: Sequence[Span]) -> list[int]:
-    """By character offsets. As in the authors' code, a lone punctuation mark doesn't count."""
+    """Return the indices of the tokens that overlap a word.
+
+    As in the authors' code, a lone punctuation mark is left out, unless the word has nothing else.
+    """
     within = [
         index for index, (start, end) in enumerate(spans) if start < word[1] and end > word[0]
     ]
-    return [i for i in within if not re.fullmatch(r"\s*[^\w\s]", text[slice(*spans[i])])] or within
+    wordlike = [index for index in within if not _is_punctuation(text[slice(*spans[index])])]
+    return wordlike or within
+
+
+def _is_punctuation(token: str) -> bool:
+    return re.fullmatch(r"\s*[^\w\s]", token) is not None
 
 
 def _lowest(values: Scores) -> float | None:
-    """The least faithful token gives its word the highest probability."""
+    """Return the score of a word's least faithful token, or None if no token has a score."""
     covered = values[~np.isnan(values)]
     return float(covered.min()) if covered.size else None
 
 
 def _range(values: Scores) -> list[float]:
+    """Return the lowest and the highest score, or an empty list if no token has a score."""
     covered = values[~np.isnan(values)]
     return [float(covered.min()), float(covered.max())] if covered.size else []
 
 
 def _passage(spans: Sequence[Span]) -> Span | None:
-    """Where a word's first aligned token lies in the source, with those that follow it there."""
+    """Return the source span of a word's first aligned token, joined with those next to it."""
     if not spans:
         return None
     start, end = spans[0]
@@ -87,19 +104,25 @@ def _passage(spans: Sequence[Span]) -> Span | None:
 
 
 def to_probabilities(
-    raws: Sequence[Raw | None], names: Collection[str], *, online: bool
+    raws: Sequence[RawScores | None], names: Collection[str], *, online: bool
 ) -> list[list[float] | None]:
-    """Scale and invert each named score, and give each word the highest. Uncovered words get 0."""
-    ranges = dict(ONLINE_RANGES)
-    for name in () if online else names:
-        ends = [end for raw in raws if raw for end in raw["ranges"][name]]
-        if ends and min(ends) < max(ends):  # one value alone gives no scale
-            ranges[name] = (min(ends), max(ends))
+    """Turn each output's raw scores into a probability of hallucination for each word.
 
-    def probabilities(raw: Raw) -> list[float]:
+    Each named score is scaled and inverted, and a word takes the highest result, or 0 if no score
+    covers it. Online scaling uses the paper's fixed ranges, and offline scaling those of `raws`.
+    """
+    ranges = dict(ONLINE_RANGES)
+    if not online:
+        for name in names:
+            ends = [end for raw in raws if raw for end in raw["ranges"][name]]
+            if ends and min(ends) < max(ends):  # one value alone gives no scale
+                ranges[name] = (min(ends), max(ends))
+
+    def probabilities(raw: RawScores) -> list[float]:
         highest = np.zeros(len(raw["aligned_to"]))
         for name in names:
-            (low, high), scores = ranges[name], np.array(raw["words"][name], dtype=float)
+            low, high = ranges[name]
+            scores = np.array(raw["words"][name], dtype=float)
             highest = np.fmax(highest, 1 - (scores - low) / (high - low))
         return [float(value) for value in highest.clip(0, 1)]
 
