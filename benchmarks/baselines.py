@@ -8,7 +8,7 @@ from typing import Any
 
 import transformers
 
-from benchmarks.models import ours, parser_for, sample_of, warm_up
+from benchmarks.models import our_scores, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, timed
 from shroom_scoring.kinds.datapoints import Dataset
@@ -21,17 +21,19 @@ Loops = dict[str, Callable[[Example], float]]
 
 
 @dataclass
-class Race:
+class Comparison:
+    """Runs our detectors and the plain loops on the same data, and reports both."""
+
     report: Report
     machine: Machine
     fit: Dataset
 
     def run(self, loops: Loops, data: Dataset, model: str, target: float) -> list[tuple[Any, Any]]:
-        """Returns our scores and the plain ones, for each detector."""
+        """Time both ways, and return our scores and the plain ones for each detector."""
         names, examples = list(loops), examples_of(data)
         warm_up(names[0], data, model, self.machine)
         loops[names[0]](examples[0])
-        fast, our_time = timed(lambda: ours(names, data, model, self.machine))
+        fast, our_time = timed(lambda: our_scores(names, data, model, self.machine))
         slow, plain_time = timed(lambda: [list(map(loop, examples)) for loop in loops.values()])
         title = f"{' + '.join(names)}, {len(examples)} items"
         self.report.figure(f"{title}: ours", our_time, "s")
@@ -40,9 +42,9 @@ class Race:
         return list(zip(fast, slow, strict=True))
 
     def run_and_compare(self, loops: Loops, data: Dataset, model: str, target: float) -> None:
-        """Both sets of scores are cut at one threshold, which is fitted on the other split."""
+        """Time both ways, and check that their accuracies agree at a threshold fitted on `fit`."""
         scores = self.run(loops, data, model, target)
-        fitted = ours(list(loops), self.fit, model, self.machine)
+        fitted = our_scores(list(loops), self.fit, model, self.machine)
         for name, pair, known in zip(loops, scores, fitted, strict=True):
             first, second = (self._accuracy(name, data, each, known) for each in pair)
             self.report.at_most(
@@ -55,12 +57,9 @@ class Race:
         self, name: str, data: Dataset, scores: Sequence[Any], known: Sequence[Any]
     ) -> float:
         fit = Scored(examples_of(self.fit), known, [item.gold or {} for item in self.fit.items])
-        rows = (
-            detector_named(name)
-            .predict(data.kind, Scored(examples_of(data), scores), fit, False)
-            .rows
-        )
-        pairs = zip(rows, data.items, strict=True)
+        target = Scored(examples_of(data), scores)
+        predicted = detector_named(name).predict(data.kind, target, fit, per_task=False)
+        pairs = zip(predicted.rows, data.items, strict=True)
         return fmean(row["label"] == (item.gold or {})["label"] for row, item in pairs)
 
 
@@ -75,11 +74,11 @@ def main() -> None:
     device = str(machine.hardware.device)
     report = Report(f"Baselines on {machine.hardware.name} in {machine.hardware.precision}")
     data = sample_of(arguments.data, arguments.items)
-    race = Race(report, machine, sample_of(arguments.fit, arguments.items))
+    comparison = Comparison(report, machine, sample_of(arguments.fit, arguments.items))
 
     model = detector_named("nli").models[0]
     plain = Plain(transformers.AutoModelForSequenceClassification, model, device)
-    race.run_and_compare({"nli": plain.nli}, data, model, 6)
+    comparison.run_and_compare({"nli": plain.nli}, data, model, 6)
 
     plain = Plain(
         transformers.AutoModelForSeq2SeqLM, checkpoint, device, attn_implementation="eager"
@@ -89,11 +88,11 @@ def main() -> None:
         "attn-ign-src": plain.attn_ign_src,
         "attn-to-eos": plain.attn_to_eos,
     }
-    race.run_and_compare(loops, data, checkpoint, 6)
+    comparison.run_and_compare(loops, data, checkpoint, 6)
 
     plain = Plain(transformers.AutoModelForSeq2SeqLM, checkpoint, device)
     few = replace(data, items=data.items[: max(arguments.items // 40, 2)])
-    [(fast, slow)] = race.run({"mc-dsim": plain.mc_dsim}, few, checkpoint, 4)
+    [(fast, slow)] = comparison.run({"mc-dsim": plain.mc_dsim}, few, checkpoint, 4)
     report.figure("  mean score, ours (the random samples differ)", fmean(fast))
     report.figure("  mean score, plain", fmean(slow))
     report.end()

@@ -8,6 +8,7 @@ from statistics import median
 import httpx
 
 from benchmarks.report import Report, timed
+from benchmarks.shell import call_in_site
 from benchmarks.synthetic import write_predictions, write_split
 from benchmarks.upload_to_score import seconds_to_score
 from tests.harness.site import STACKS, Site, site_on
@@ -16,14 +17,7 @@ SIZES, UPLOADS_EACH, ITEMS, ROUNDS = (100, 1_000), 50, 1_500, 60
 PAGE = "/competitions/bench/leaderboards/test/model-aware/"
 
 
-def _in_shell(site: Site, call: str) -> str:
-    script = f"from benchmarks import crowd; crowd.{call}"
-    done = site.run("shell", "-v0", "-c", script, PYTHONPATH=str(Path(__file__).parents[1]))
-    assert done.returncode == 0, done.stderr
-    return done.stdout
-
-
-def _crowded(stack: str, teams: int, cleanup: ExitStack) -> Site:
+def _site_with_teams(stack: str, teams: int, cleanup: ExitStack) -> Site:
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     site = cleanup.enter_context(site_on(stack, folder))
     site.json(
@@ -33,25 +27,26 @@ def _crowded(stack: str, teams: int, cleanup: ExitStack) -> Site:
         "bench",
         "--open",
     )
-    _in_shell(site, f"add_teams({teams}, {UPLOADS_EACH}, {ITEMS})")
+    call_in_site(site, "add_teams", teams, UPLOADS_EACH, ITEMS)
     site.serve("--no-gpu-worker")
     return site
 
 
-def _read(client: httpx.Client) -> float:
+def _seconds_to_read(client: httpx.Client) -> float:
     return timed(lambda: client.get(PAGE).raise_for_status())[1]
 
 
 def measure(stack: str, report: Report) -> None:
     with ExitStack() as cleanup:
-        sites = [_crowded(stack, teams, cleanup) for teams in SIZES]
+        sites = [_site_with_teams(stack, teams, cleanup) for teams in SIZES]
         readers = [httpx.Client(base_url=site.url, timeout=60) for site in sites]
-        rounds = [list(map(_read, readers)) for _ in range(ROUNDS)]  # in turn, to share any noise
+        # The sites take turns, so that both meet the same noise.
+        rounds = [[_seconds_to_read(reader) for reader in readers] for _ in range(ROUNDS)]
         small, large = map(median, zip(*rounds, strict=True))
         report.figure(f"{stack}: 100 teams", small * 1000, "ms")
         report.figure(f"{stack}: 1,000 teams", large * 1000, "ms")
         report.at_most(f"{stack}: ratio", large / small, 2)
-        counts = [int(_in_shell(site, f"print_queries({PAGE!r})")) for site in sites]
+        counts = [int(call_in_site(site, "print_queries", PAGE)) for site in sites]
         report.figure(f"{stack}: queries", counts[0])
         report.at_most(f"{stack}: further queries", abs(counts[1] - counts[0]), 0)
 
@@ -60,7 +55,7 @@ def measure(stack: str, report: Report) -> None:
             for seed in range(5):
                 run = write_predictions(site.folder / "run.json", ITEMS, -1 - seed)
                 uploads.append(seconds_to_score(site.participant("bench", f"new-{seed}"), run))
-                reads.append(_read(reader))
+                reads.append(_seconds_to_read(reader))
             report.figure(
                 f"{stack}: {teams:,} teams, upload to score", median(uploads) * 1000, "ms"
             )

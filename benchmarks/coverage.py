@@ -17,12 +17,13 @@ ITEMS = {"binary": 1_500, "words": 250, "spans": 150}
 
 
 def simulate(name: str, items: int, trials: int, population: int) -> dict[str, tuple[float, float]]:
-    """By metric: how often the interval holds the true value, and how often equal systems differ.
+    """Return for each metric how often its interval covers the truth, and its false alarm rate.
 
-    The true value is the score on a population. Each trial draws a split from it, for two systems
-    that come from one process and err independently.
+    The truth is the score on a population. Each trial draws a split from it, for two systems that
+    come from one process and err independently. A false alarm is a test that tells them apart.
     """
-    kind, (make_gold, make_system) = KINDS[name], WORLDS[name]
+    kind = KINDS[name]
+    make_gold, make_system = WORLDS[name]
     chance = np.random.default_rng(2024)
     gold = make_gold(chance, population)
     first, second = make_system(chance, gold), make_system(chance, gold)

@@ -1,4 +1,4 @@
-"""Fills a site with teams. It runs inside `shroom shell`."""
+"""What benchmarks do directly on a site's database. `benchmarks.shell` calls these functions."""
 
 import json
 import random
@@ -8,6 +8,10 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from shroom_platform.accounts.tokens import issue_token
+from shroom_platform.accounts.users import add_user
+from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.baselines.runs import start_runs
 from shroom_platform.boards.scoring import compute_score
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
@@ -16,28 +20,35 @@ from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.uploading import IncomingUpload, accept
-from shroom_platform.teams.membership import create_team
+from shroom_platform.teams.membership import create_team, join_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.kinds.binary.schema import SHARE, label_word
+from shroom_worker.detectors.registry import detector_named
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.transport.app import GPU
 
 
 def add_teams(teams: int, uploads_each: int, items: int) -> None:
-    """Each team's best upload is really scored. The others are rows with no predictions."""
+    """Add teams with scored uploads.
+
+    Each team's best upload is really scored. The others are rows with no predictions.
+    """
     competition = Competition.objects.get()
     for number in range(teams):
         chance = random.Random(number)
         shares = (chance.random() for _ in range(items))
         rows = [{"id": i, "label": label_word(p > 0.5), SHARE: p} for i, p in enumerate(shares)]
-        sending = IncomingUpload(NamedFile("run.json", json.dumps(rows).encode()), timezone.now())
+        upload = IncomingUpload(NamedFile("run.json", json.dumps(rows).encode()), timezone.now())
         with transaction.atomic():
             team = create_team(competition, f"Team {number}")
-            _add_worse(team, uploads_each - 1)
-            best = accept(competition, team, None, sending)
+            _add_worse_entries(team, uploads_each - 1)
+            best = accept(competition, team, None, upload)
             lifecycle.run(Score, Score.objects.get(entry__submission=best).pk, compute_score)
 
 
-def _add_worse(team: Team, count: int) -> None:
-    [board], now = boards_of(team.competition), timezone.now()
+def _add_worse_entries(team: Team, count: int) -> None:
+    [board] = boards_of(team.competition)
+    now = timezone.now()
     version = board.split.version
     sent = Submission.objects.bulk_create(
         Submission(
@@ -57,9 +68,45 @@ def _add_worse(team: Team, count: int) -> None:
 
 
 def print_queries(path: str) -> None:
-    """Of a page, once this process has read it."""
+    """Print the number of queries that a page takes, once this process has warmed its caches."""
     client = Client(headers={"Host": "localhost"})
     client.get(path)
     with CaptureQueriesContext(connection) as queries:
         assert client.get(path).status_code == 200
     print(len(queries))
+
+
+def add_participants(teams: int) -> None:
+    """Add teams of one member each, and print each member's token."""
+    competition = Competition.objects.get()
+    for number in range(teams):
+        user = add_user(f"team-{number}")
+        join_team(user, create_team(competition, user.username))
+        print(issue_token(user, "benchmark"))
+
+
+def print_scores() -> None:
+    """Print every score as JSON, with its attempts and its times in seconds since the epoch."""
+    rows = []
+    for score in Score.objects.select_related("entry"):
+        assert score.finished_at is not None
+        row = {
+            "submission": score.entry.submission_id,
+            "metrics": score.metrics,
+            "attempt": score.attempt,
+            "queued_at": score.queued_at.timestamp(),
+            "finished_at": score.finished_at.timestamp(),
+        }
+        rows.append(row)
+    print(json.dumps(rows))
+
+
+def start_baselines(*names: str) -> None:
+    start_runs(Competition.objects.get(), [detector_named(name) for name in names], RunChoices())
+
+
+def print_whether_gpu_is_busy() -> None:
+    """Print as JSON whether the GPU worker has finished some chunks and has more to come."""
+    assert not Run.objects.filter(state=State.FAILED).exists(), "A baseline run failed."
+    states = set(Chunk.objects.filter(queue=GPU).values_list("state", flat=True))
+    print(json.dumps({State.DONE, State.HELD} <= states))

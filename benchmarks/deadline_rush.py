@@ -13,6 +13,7 @@ import httpx
 from scipy.stats import spearmanr
 
 from benchmarks.report import Report, timed
+from benchmarks.shell import call_in_site
 from benchmarks.synthetic import write_predictions, write_split
 from shroom_scoring.kinds.binary.schema import SHARE
 from tests.harness.services import eventually
@@ -23,23 +24,6 @@ BOARDS = (
     "/competitions/bench/leaderboards/test/model-aware/",
     "/api/v1/competitions/bench/leaderboards/test/model-aware",
 )
-MAKE_TEAMS = f"""
-from shroom_platform.accounts.actions import add_user, issue_token
-from shroom_platform.teams.actions import ensure_team, join_team
-for number in range({TEAMS}):
-    user = add_user(f"team-{{number}}")
-    join_team(user, ensure_team(Competition.objects.get(), user.username))
-    print(issue_token(user, "benchmark"))
-"""
-READ_SCORES = """
-import json
-print(json.dumps([
-    (*values, end.timestamp(), start.timestamp())
-    for *values, end, start in Score.objects.values_list(
-        "entry__submission", "metrics", "attempt", "finished_at", "queued_at"
-    )
-]))
-"""
 
 
 def plain_scores(run: Path, gold: Path) -> dict[str, float]:
@@ -51,6 +35,7 @@ def plain_scores(run: Path, gold: Path) -> dict[str, float]:
 
 
 def read_boards(site: Site, ended: threading.Event) -> list[float]:
+    """Read the board as a page and through the API in turn, and return each read's seconds."""
     times: list[float] = []
     with httpx.Client(base_url=site.url, timeout=60) as client:
         while not ended.wait(0.2):
@@ -59,7 +44,7 @@ def read_boards(site: Site, ended: threading.Event) -> list[float]:
 
 
 def send_all(client: httpx.Client, runs: list[Path]) -> dict[int, Path]:
-    """One team's uploads, one after another, and within its limit of 60 a minute."""
+    """Send one team's uploads in turn, within its limit of 60 a minute. Return the files by id."""
     sent: dict[int, Path] = {}
     first = math.inf
     for number, run in enumerate(runs):
@@ -77,37 +62,37 @@ def measure(site: Site, stack: str, report: Report) -> None:
     ]
     expected = {run: plain_scores(run, gold) for run in runs}
     site.json("import", gold, "--competition", "bench", "--open")
-    clients = [
-        site.api(token) for token in site.run("shell", "-v0", "-c", MAKE_TEAMS).stdout.split()
-    ]
+    clients = [site.api(token) for token in call_in_site(site, "add_participants", TEAMS).split()]
     site.serve("--no-gpu-worker")
     for client in clients:
         client.base_url = site.api().base_url
-    shares = [runs[: len(range(team, UPLOADS, TEAMS))] for team in range(TEAMS)]
+    # The uploads are dealt to the teams in turn, so the first teams send one more than the last.
+    runs_by_team = [runs[: len(range(team, UPLOADS, TEAMS))] for team in range(TEAMS)]
 
     ended, start = threading.Event(), time.time()
     with ThreadPoolExecutor(TEAMS + READERS) as pool:
         readers = [pool.submit(read_boards, site, ended) for _ in range(READERS)]
         try:
-            sent = {
-                pk: run for each in pool.map(send_all, clients, shares) for pk, run in each.items()
-            }
+            sent: dict[int, Path] = {}
+            for sent_by_team in pool.map(send_all, clients, runs_by_team):
+                sent |= sent_by_team
             report.figure(f"{stack}: all acknowledged after", time.time() - start, "s")
             eventually(
                 lambda: "still being scored" not in httpx.get(site.url + BOARDS[0]).text, 900, 1
             )
         finally:
             ended.set()
-    scores = json.loads(site.run("shell", "-v0", "-c", READ_SCORES).stdout)
+    scores = json.loads(call_in_site(site, "print_scores"))
     assert len(sent) == len(scores) == UPLOADS
-    for pk, metrics, attempt, *_ in scores:
-        assert attempt == 1
-        assert all(math.isclose(metrics[k], v, abs_tol=1e-9) for k, v in expected[sent[pk]].items())
+    for score in scores:
+        assert score["attempt"] == 1
+        for metric, value in expected[sent[score["submission"]]].items():
+            assert math.isclose(score["metrics"][metric], value, abs_tol=1e-9)
     assert "Traceback" not in site.log
-    report.at_most(
-        f"{stack}: all scored after", max(score[3] for score in scores) - start, 300, "s"
-    )
-    report.figure(f"{stack}: longest wait for a score", max(s[3] - s[4] for s in scores), "s")
+    last_finished = max(score["finished_at"] for score in scores)
+    report.at_most(f"{stack}: all scored after", last_finished - start, 300, "s")
+    longest_wait = max(score["finished_at"] - score["queued_at"] for score in scores)
+    report.figure(f"{stack}: longest wait for a score", longest_wait, "s")
     reads = [seconds for reader in readers for seconds in reader.result()]
     report.figure(f"{stack}: {len(reads)} reads of the board, median", median(reads), "s")
     report.figure(f"{stack}: their p95", quantiles(reads, n=20)[-1], "s")

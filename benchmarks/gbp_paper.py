@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from shroom_worker.detectors.gbp_metrics.words import RawScores, to_probabilities
+
 from benchmarks.models import parser_for
 from benchmarks.report import Report
 from shroom_platform.cli.output import progress_bar
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine
-from shroom_worker.detectors.gbp.words import Raw, to_probabilities
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, score_chunk
@@ -40,12 +41,12 @@ TABLE_4 = {
 }
 
 
-def raw_scores(name: str, dataset: Dataset, machine: Machine) -> list[Raw]:
-    """One pass gives all three scores, and so every row of every table."""
+def raw_scores(name: str, dataset: Dataset, machine: Machine) -> list[RawScores]:
+    """Return all three unscaled scores from one pass, which is enough for every table."""
     group, examples = [detector_named("bart-gbp")], examples_of(dataset)
     choices = RunChoices(options={"scores": "align+entropy+alpha"})
     chunks = cut_into_chunks(group, examples, choices)
-    raws: dict[int, Raw] = {}
+    raws: dict[int, RawScores] = {}
     for positions in progress_bar(chunks, len(chunks), name):
         result = score_chunk(group, [examples[p] for p in positions], choices, machine)
         raws.update(zip(positions, result.scores["bart-gbp"], strict=True))
@@ -57,26 +58,34 @@ def metrics(dataset: Dataset, predictions: Sequence[Any]) -> dict[str, float]:
     return {k: v or 0 for k, v in dataset.kind.evaluate(gold, predictions, Findings()).items()}
 
 
-def gbp(dataset: Dataset, raws: list[Raw], scores: str) -> dict[str, float]:
+def gbp_metrics(dataset: Dataset, raws: list[RawScores], scores: str) -> dict[str, float]:
     probabilities = to_probabilities(raws, scores.split("+"), online=False)
     return metrics(dataset, [{"word_probs": each} for each in probabilities])
 
 
-def recall(dataset: Dataset, raws: list[Raw], part: str, types: Sequence[str]) -> float:
-    """The share of hallucinated words that have a token of the given part."""
+def recall(dataset: Dataset, raws: list[RawScores], part: str, types: Sequence[str]) -> float:
+    """Return the share of hallucinated words that have an aligned, an unaligned, or any token."""
     covered = []
     for item, raw in zip(dataset.items, raws, strict=True):
-        cover = {"aligned": raw["aligned_to"], "unaligned": raw["words"]["entropy"]}
-        for index, value in enumerate(cover.get(part, raw["words"]["align"])):
+        # Each of these lists has None for the words that have no token of that part.
+        values_by_part = {
+            "aligned": raw["aligned_to"],
+            "unaligned": raw["words"]["entropy"],
+            "both": raw["words"]["align"],
+        }
+        for index, value in enumerate(values_by_part[part]):
             if item.gold and any(item.gold[name][index] for name in types):
                 covered.append(value is not None)
     return sum(covered) / len(covered)
 
 
-def compare(report: Report, column: int, name: str, dataset: Dataset, raws: list[Raw]) -> None:
+def compare(
+    report: Report, column: int, name: str, dataset: Dataset, raws: list[RawScores]
+) -> None:
+    """Report our figures for one dataset beside that dataset's column of each table."""
     for method, published in TABLE_1.items():
         if method == "bart-gbp":
-            ours, tolerance = gbp(dataset, raws, "align+entropy"), 0.01
+            ours, tolerance = gbp_metrics(dataset, raws, "align+entropy"), 0.01
         else:
             [lexical] = score_split(
                 [detector_named(method)], (name, dataset), RunChoices(), Machine()
@@ -85,7 +94,7 @@ def compare(report: Report, column: int, name: str, dataset: Dataset, raws: list
         for metric, value in zip(METRICS, published[column], strict=True):
             report.near(f"{name}, Table 1: {method} {metric}", ours[metric], value, tolerance)
     for scores, areas in TABLE_2.items():
-        area = gbp(dataset, raws, scores)["pr_auc"]
+        area = gbp_metrics(dataset, raws, scores)["pr_auc"]
         report.near(f"{name}, Table 2: {scores} pr_auc", area, areas[column], None)
     subsets = {
         "all": ("extrinsic", "intrinsic"),

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import transformers
 
-from benchmarks.models import ours, parser_for, sample_of, warm_up
+from benchmarks.models import our_scores, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, peak_gigabytes, timed
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT as MODEL
@@ -30,8 +30,8 @@ def main() -> None:
     examples, few = examples_of(data), examples_of(fewer)
 
     warm_up("bart-gbp", data, MODEL, machine)
-    _, scoring = timed(lambda: ours(["bart-gbp"], data, MODEL, machine))
-    _, scoring_few = timed(lambda: ours(["bart-gbp"], fewer, MODEL, machine))
+    _, scoring = timed(lambda: our_scores(["bart-gbp"], data, MODEL, machine))
+    _, scoring_few = timed(lambda: our_scores(["bart-gbp"], fewer, MODEL, machine))
     report.figure(f"scoring {len(examples)} summaries", scoring, "s")
     report.at_most("peak memory so far", peak_gigabytes(), 4, "GB")
 

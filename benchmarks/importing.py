@@ -12,7 +12,7 @@ from tests.harness.site import STACKS, site_on
 
 
 def measure(stack: str, items: int) -> tuple[float, float]:
-    """Seconds, and the peak memory in GB, of the whole command on a migrated database."""
+    """Return the seconds and peak gigabytes of the whole command, on a migrated database."""
     with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
         split = write_split(site.folder / "train.model-aware.json", items)
         site.run("migrate").check_returncode()
@@ -27,7 +27,8 @@ def measure(stack: str, items: int) -> tuple[float, float]:
 def main() -> None:
     report = Report("Import")
     for stack in STACKS:
-        (small, _), (large, memory) = measure(stack, 30_000), measure(stack, 300_000)
+        small, _ = measure(stack, 30_000)
+        large, memory = measure(stack, 300_000)
         report.figure(f"{stack}: 30,000 rows", small, "s")
         report.figure(f"{stack}: 300,000 rows", large, "s")
         report.at_most(f"{stack}: ratio", large / small, 12)

@@ -7,7 +7,7 @@ from statistics import median
 
 import psutil
 
-from benchmarks.memory import family, forget_peaks, peak_megabytes
+from benchmarks.memory import forget_peaks, peak_megabytes, processes_of
 from benchmarks.report import Report
 from benchmarks.synthetic import write_predictions, write_split
 from benchmarks.upload_to_score import seconds_to_score
@@ -17,18 +17,18 @@ SIZES, ROUNDS = (1_500, 15_000, 150_000), 7
 
 
 def measure(stack: str, items: int) -> tuple[float, float]:
-    """The median of the seconds, and the peak memory of the largest web or scoring process."""
+    """Return the median seconds, and the peak megabytes of the largest web or scoring process."""
     with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
         gold = write_split(site.folder / "test.model-aware.json", items)
         site.json("import", gold, "--competition", "bench", "--open")
         supervisor = psutil.Process(site.serve("--no-gpu-worker").pid)
         client = site.participant("bench", "team")
-        forget_peaks(family(supervisor, "web", "scoring"))
+        forget_peaks(processes_of(supervisor, "web", "scoring"))
         times = [
             seconds_to_score(client, write_predictions(site.folder / "run.json", items, seed))
             for seed in range(ROUNDS)
         ]
-        return median(times), max(map(peak_megabytes, family(supervisor, "web", "scoring")))
+        return median(times), max(map(peak_megabytes, processes_of(supervisor, "web", "scoring")))
 
 
 def main() -> None:

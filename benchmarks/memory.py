@@ -6,17 +6,19 @@ from pathlib import Path
 import psutil
 
 
-def family(supervisor: psutil.Process, *roles: str) -> list[psutil.Process]:
-    """The children of `shroom serve` with one of these words in their command, and theirs."""
+def processes_of(supervisor: psutil.Process, *roles: str) -> list[psutil.Process]:
+    """Return the descendants of `shroom serve` that have one of these roles in their command."""
     children = supervisor.children(recursive=True)
     return [child for child in children if set(roles) & set(child.cmdline())]
 
 
 def megabytes(processes: list[psutil.Process], measure: str) -> float:
+    """Return the processes' total memory by one of psutil's measures, such as `rss` or `pss`."""
     return float(sum(getattr(each.memory_full_info(), measure) for each in processes)) / 1e6
 
 
 def forget_peaks(processes: list[psutil.Process]) -> None:
+    """Reset the peak memory that Linux has recorded for each process."""
     for each in processes:
         Path(f"/proc/{each.pid}/clear_refs").write_text("5")
 

@@ -22,6 +22,7 @@ def parser_for(description: str | None) -> argparse.ArgumentParser:
 
 
 def sample_of(path: Path, size: int) -> Dataset:
+    """Read a labelled file, and return a seeded sample of its items."""
     return sampled(read_fit([path])[0][1], size)
 
 
@@ -31,10 +32,10 @@ def sampled(dataset: Dataset, size: int) -> Dataset:
     )
 
 
-def ours(
+def our_scores(
     names: Sequence[str], dataset: Dataset, model: str, machine: Machine
 ) -> list[Sequence[Any]]:
-    """Each detector's scores, as `shroom baseline run` computes them."""
+    """Return each detector's scores, as `shroom baseline run` computes them."""
     detectors = [detector_named(name) for name in names]
     columns = score_split(detectors, ("", dataset), RunChoices(model=model), machine)
     return [column.scores for column in columns]
@@ -42,4 +43,4 @@ def ours(
 
 def warm_up(name: str, dataset: Dataset, model: str, machine: Machine) -> None:
     """Load the model, which no timing includes."""
-    ours([name], replace(dataset, items=dataset.items[:1]), model, machine)
+    our_scores([name], replace(dataset, items=dataset.items[:1]), model, machine)

@@ -20,6 +20,7 @@ ROUNDS = 300
 
 
 def prepare(site: Site, size: int) -> Visitor:
+    """Serve an annotation project of this size, and return the annotator who will be timed."""
     load_pool(site, "pool.model-aware.json", outputs(size))
     own, other = sessions(site, ["organizer", "fastest"])
     site.serve()
@@ -39,7 +40,7 @@ def prepare(site: Site, size: int) -> Visitor:
 
 
 def measure(stack: str, report: Report) -> None:
-    """Each size has a site of its own, and they take turns, so that both meet the same noise."""
+    """Time both sizes, each on a site of its own. They take turns to meet the same noise."""
     with ExitStack() as cleanup:
         annotators, pages = {}, {}
         seconds: dict[int, list[float]] = {size: [] for size in SIZES}

@@ -1,4 +1,4 @@
-"""The baselines of speed: transformers as it comes, in fp32, one example at a time."""
+"""The loops that our speed is compared with: plain transformers in fp32, one example at a time."""
 
 from statistics import fmean
 from typing import Any

@@ -1,4 +1,4 @@
-"""The baseline: what an organizer would write with json and SciPy, and run for each upload."""
+"""The scorer that an organizer would write with json and SciPy, and run for each upload."""
 
 import json
 import sys

@@ -11,14 +11,14 @@ from pathlib import Path
 import httpx
 import psutil
 
-from benchmarks.memory import family, forget_peaks, peak_megabytes
+from benchmarks.memory import forget_peaks, peak_megabytes, processes_of
 from benchmarks.report import Report, timed
 from benchmarks.synthetic import write_split
 from shroom_scoring.limits import MEGABYTE
 from tests.harness.site import site_on
 
 HEADROOM = 512 * MEGABYTE
-"""Of address space, beyond what a process has when it is idle."""
+"""The address space that a web process may take beyond what it has when idle."""
 
 
 def _zipped(members: dict[str, bytes]) -> bytes:
@@ -30,7 +30,7 @@ def _zipped(members: dict[str, bytes]) -> bytes:
 
 
 def cases() -> Iterator[tuple[str, bytes, str]]:
-    """A name, a file, and the code that must refuse it."""
+    """Yield each case's name, its file, and the code of the problem that must refuse it."""
     spaces = b" " * (1000 * MEGABYTE)
     yield "51 MB", spaces[: 51 * MEGABYTE], "too-large"
     yield "a zip of 1,000 MB", _zipped({"run.json": spaces}), "too-large"
@@ -48,6 +48,7 @@ def cases() -> Iterator[tuple[str, bytes, str]]:
 
 
 def refused_after(client: httpx.Client, content: bytes, code: str) -> float:
+    """Upload a file, check that it is refused with this code, and return the seconds it took."""
     url, files = "competitions/bench/submissions", {"file": ("run", content)}
     reply, seconds = timed(lambda: client.post(url, files=files))
     assert code in [problem["code"] for problem in reply.json()["problems"]], reply.text
@@ -64,7 +65,7 @@ def main() -> None:
         for _ in range(60):
             refused_after(hasty, b"", "empty")
         report.at_most("the 61st upload in a minute", refused_after(hasty, b"", "rate"), 1, "s")
-        web = family(supervisor, "web")
+        web = processes_of(supervisor, "web")
         for process in web:
             cap = process.memory_info().vms + HEADROOM
             process.rlimit(resource.RLIMIT_AS, (cap, cap))

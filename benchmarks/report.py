@@ -12,17 +12,21 @@ T = TypeVar("T")
 
 
 def timed(work: Callable[[], T]) -> tuple[T, float]:
+    """Call `work`, and return its result and the seconds that it took."""
     start = time.perf_counter()
     return work(), time.perf_counter() - start
 
 
 def peak_gigabytes(usage: resource.struct_rusage | None = None) -> float:
-    """By default, of this process."""
+    """Return the peak memory in a record of resource usage, by default this process's."""
     usage = usage or resource.getrusage(resource.RUSAGE_SELF)
-    return usage.ru_maxrss * (1 if sys.platform == "darwin" else 1024) / 1e9
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return usage.ru_maxrss * bytes_per_unit / 1e9
 
 
 class Report:
+    """Prints figures as they are measured, and remembers whether any missed its target."""
+
     def __init__(self, title: str) -> None:
         self._missed = 0
         machine = f"{os.cpu_count()} cores, {platform.machine()}"
@@ -38,17 +42,23 @@ class Report:
         self._judge(name, value, unit, f"at least {target:g}", value >= target)
 
     def near(self, name: str, value: float, published: float, tolerance: float | None) -> None:
-        """With no tolerance, the published figure is only shown."""
+        """Print a figure beside the published one, and judge it if a tolerance is given."""
         line = f"  {name:<52}{value:>8.4f}  paper {published:.4f}  {value - published:+.4f}"
         if tolerance is not None:
             met = abs(value - published) <= tolerance
-            self._missed += not met
-            line += f"  within {tolerance:g}: {'met' if met else 'MISSED'}"
+            line += f"  within {tolerance:g}: {self._verdict(met)}"
         print(line, flush=True)
 
     def _judge(self, name: str, value: float, unit: str, target: str, met: bool) -> None:
-        self._missed += not met
-        self.figure(name, value, f"{unit:<3} target {target}: {'met' if met else 'MISSED'}")
+        self.figure(name, value, f"{unit:<3} target {target}: {self._verdict(met)}")
+
+    def _verdict(self, met: bool) -> str:
+        """Return the word for a target's outcome, and count it if it was missed."""
+        if met:
+            return "met"
+        self._missed += 1
+        return "MISSED"
 
     def end(self) -> None:
+        """Exit, with status 1 if any target was missed."""
         sys.exit(1 if self._missed else 0)

@@ -51,6 +51,7 @@ def main() -> None:
         "ours, a split's first score, which draws the resamples": ours_cold,
         "ours, each further score": ours,
     }
+    # A round holds each way's intervals and seconds.
     rounds = [[timed(way) for way in ways.values()] for _ in range(ROUNDS)]
     seconds = [median(each[place][1] for each in rounds) for place in range(len(ways))]
     for name, value in zip(ways, seconds, strict=True):

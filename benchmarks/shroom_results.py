@@ -14,7 +14,7 @@ from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.finishing import Part, finish
-from shroom_worker.runs.offline import Named, read_fit, read_target, score_split
+from shroom_worker.runs.offline import NamedSplit, read_fit, read_target, score_split
 
 FILES = {
     "model-agnostic": ("test.model-agnostic.json", "val.model-agnostic.json"),
@@ -23,21 +23,24 @@ FILES = {
 FORWARD_PASS = ("seq-logprob", "attn-ign-src", "attn-to-eos", "bart-gbp")
 
 
-def scored(names: Sequence[str], split: Named, model: str, machine: Machine) -> Part:
+def scored(names: Sequence[str], split: NamedSplit, model: str, machine: Machine) -> Part:
     detectors = [detector_named(name) for name in names]
     return Part(
         *split, score_split(detectors, split, RunChoices(model=model), machine, progress_bar)
     )
 
 
-def only(names: Sequence[str], part: Part) -> Part:
+def with_columns(names: Sequence[str], part: Part) -> Part:
     return replace(part, columns=[c for c in part.columns if c.detector.name in names])
 
 
 def show(name: str, track: str, test: Part, fit: Sequence[Part]) -> None:
+    """Print a baseline's metrics on a test set, with its signature and fallbacks."""
     detector = detector_named(name)
     names = detector.members or [name]
-    outcome = finish(detector, only(names, test), [only(names, part) for part in fit], False)
+    outcome = finish(
+        detector, with_columns(names, test), [with_columns(names, part) for part in fit], False
+    )
     predictions = [(row["label"] == HALLUCINATION, row[SHARE]) for row in outcome.rows]
     gold = [item.gold or {} for item in test.dataset.items]
     metrics = test.dataset.kind.evaluate(gold, predictions, Findings())

@@ -21,7 +21,7 @@ def binary_system(chance: Generator, gold: Sequence[Fields], noise: float = 0.3)
 
 
 def words_gold(chance: Generator, items: int) -> list[Fields]:
-    """Hallucinated words cluster in some datapoints, as real ones do."""
+    """Draw word labels in which hallucinations cluster in some datapoints, as real ones do."""
     gold = []
     for size, rate in zip(chance.integers(5, 25, items), chance.beta(1, 4, items), strict=True):
         marked, is_intrinsic = chance.random(size) < rate, chance.random(size) < 0.4
@@ -56,3 +56,4 @@ WORLDS: dict[str, tuple[Callable[..., list[Fields]], Callable[..., list[Any]]]] 
     "words": (words_gold, words_system),
     "spans": (spans_gold, spans_system),
 }
+"""For each kind, the functions that draw its gold and a system's predictions for that gold."""

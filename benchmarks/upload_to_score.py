@@ -15,29 +15,23 @@ from statistics import median, quantiles
 import httpx
 import psutil
 
-from benchmarks.memory import family, megabytes
+from benchmarks.memory import megabytes, processes_of
 from benchmarks.report import Report, timed
+from benchmarks.shell import call_in_site
 from benchmarks.synthetic import write_predictions, write_split
 from tests.harness.services import eventually
 from tests.harness.site import STACKS, Site, scored, site_on, upload
 
 ITEMS, ROUNDS, BUSY_ROUNDS = 1_500, 20, 40
-START_BASELINES = """
-from shroom_platform.baselines.starting import start_runs
-from shroom_worker.choices import RunChoices
-from shroom_worker.registry import detector_named
-detectors = [detector_named(name) for name in ("nli", "nli-reverse", "chrf", "tng")]
-start_runs(Competition.objects.get(), detectors, RunChoices())
-"""
-IS_UNDER_WAY = """
-states = set(Chunk.objects.filter(queue="gpu").values_list("state", flat=True))
-exit(not {"done", "held"} <= states or Run.objects.filter(state="failed").exists())
-"""
 PLAIN = Path(__file__).with_name("plain_scorer.py")
 
 
 def seconds_to_score(client: httpx.Client, run: Path) -> float:
     return timed(lambda: scored(client, upload(client, "bench", run), pause=0.01))[1]
+
+
+def _gpu_is_busy(site: Site) -> bool:
+    return bool(json.loads(call_in_site(site, "print_whether_gpu_is_busy")))
 
 
 def measure(site: Site, stack: str, report: Report) -> None:
@@ -60,7 +54,7 @@ def measure(site: Site, stack: str, report: Report) -> None:
     report.figure(f"{stack}: upload to score, slowest, cold caches included", max(ours), "s")
     report.at_most(f"{stack}: ratio of medians", median(ours) / median(plain), 0.3)
 
-    serving = family(supervisor, "web", "scoring")
+    serving = processes_of(supervisor, "web", "scoring")
     report.at_most(
         f"{stack}: web and scoring, idle, resident", megabytes(serving, "rss"), 700, "MB"
     )
@@ -70,13 +64,13 @@ def measure(site: Site, stack: str, report: Report) -> None:
     whole = [supervisor, *supervisor.children(recursive=True)]
     report.figure(f"{stack}: all of `shroom serve`, likewise", megabytes(whole, "pss"), "MB")
 
-    site.run("shell", "-c", START_BASELINES).check_returncode()
-    eventually(lambda: site.run("shell", "-c", IS_UNDER_WAY).returncode == 0, 900, pause=5)
+    call_in_site(site, "start_baselines", "nli", "nli-reverse", "chrf", "tng")
+    eventually(lambda: _gpu_is_busy(site), 900, pause=5)
     busy = []
     for seed in range(ROUNDS, ROUNDS + BUSY_ROUNDS):
         run = write_predictions(site.folder / "run.json", ITEMS, seed)
         busy.append(seconds_to_score(client, run))
-    assert site.run("shell", "-c", IS_UNDER_WAY).returncode == 0, "The run ended too soon."
+    assert _gpu_is_busy(site), "The run ended too soon."
     report.at_most(f"{stack}: p95 during a baseline run", quantiles(busy, n=20)[-1], 2, "s")
 
 
