@@ -20,7 +20,7 @@ class Confusion:
 
 @dataclass(frozen=True)
 class Threshold:
-    """What comes of flagging every unit whose probability is at least `probability`."""
+    """The result of flagging every unit whose probability is at least `probability`."""
 
     probability: float
     precision: float
@@ -30,41 +30,60 @@ class Threshold:
 
 @dataclass(frozen=True)
 class Bin:
+    """A bin of units, with their mean probability and their mean share of votes."""
+
     size: int
     probability: float
     share: float
-    """Both are means over the bin's units."""
 
 
 def confusion(judged: Judged) -> Confusion:
-    passed, false_alarms, missed, found = np.bincount(2 * judged.labels + judged.flags, minlength=4)
+    """Count the units by their gold label and the system's label."""
+    from sklearn.metrics import confusion_matrix  # slow to import
+
+    if not len(judged.labels):
+        return Confusion(0, 0, 0, 0)
+    matrix = confusion_matrix(judged.labels, judged.flags, labels=[False, True])
+    passed, false_alarms, missed, found = matrix.ravel()
     return Confusion(int(found), int(missed), int(false_alarms), int(passed))
 
 
 def thresholds(judged: Judged) -> list[Threshold]:
-    """The points of the precision-recall and ROC curves. There are none unless both labels occur.
+    """Return the points of the precision-recall and ROC curves, the highest threshold first.
 
-    Of a long curve, points are kept at even steps along it.
+    There are none unless both labels occur. A long curve is thinned to points at even steps.
     """
+    from sklearn.metrics import precision_recall_curve, roc_curve  # slow to import
+
     if judged.labels.all() or not judged.labels.any():
         return []
-    levels, level = np.unique(-judged.probabilities, return_inverse=True)
-    found = np.bincount(level, judged.labels).cumsum()
-    alarms = np.bincount(level, ~judged.labels).cumsum()
-    points = np.c_[0 - levels, found / (found + alarms), found / found[-1], alarms / alarms[-1]]
+    precision, recall, levels = precision_recall_curve(judged.labels, judged.probabilities)
+    alarm_rates, _, _ = roc_curve(judged.labels, judged.probabilities, drop_intermediate=False)
+    # Each curve has an extra point at which nothing is flagged, and they run in opposite orders.
+    points = np.column_stack([levels, precision[:-1], recall[:-1], alarm_rates[1:][::-1]])[::-1]
     if len(points) > MOST_POINTS:
-        along = points[:, 2] + points[:, 3]
+        along = points[:, 2] + points[:, 3]  # recall plus false alarm rate, which only grows
         marks = np.linspace(along[0], along[-1], MOST_POINTS)
         points = points[np.unique(np.searchsorted(along, marks))]
     return [Threshold(*point) for point in points.tolist()]
 
 
 def calibration(judged: Judged) -> list[Bin]:
-    """Ten bins of equal width, less the empty ones. A number outside 0 to 1 counts as that end."""
+    """Group the units into ten bins of equal width by probability, leaving out empty bins.
+
+    A probability below 0 or above 1 counts as 0 or 1.
+    """
+    from scipy.stats import binned_statistic  # slow to import
+
+    if not len(judged.labels):
+        return []
     probabilities = judged.probabilities.clip(0, 1)
-    bins = np.minimum((probabilities * BINS).astype(int), BINS - 1)
-    members = (bins == number for number in np.unique(bins))
+    # scikit-learn's calibration curve takes only labels of 0 and 1, and not shares of votes.
+    columns = [np.ones(len(probabilities)), probabilities, judged.shares]
+    # Whole numbers are exact as edges, so 0.3 falls in the bin that starts at 0.3.
+    sums = binned_statistic(probabilities * BINS, columns, "sum", bins=range(BINS + 1)).statistic
     return [
-        Bin(int(own.sum()), float(probabilities[own].mean()), float(judged.shares[own].mean()))
-        for own in members
+        Bin(int(size), probability / size, share / size)
+        for size, probability, share in sums.T.tolist()
+        if size
     ]

@@ -26,7 +26,7 @@ ALL, FLUENT = "All outputs", "Fluent outputs"
 class Method:
     name: str
     scores: Numbers
-    """Raw, one for each datapoint. NaN where there is none, which is never flagged."""
+    """The raw score of each datapoint. A missing score is NaN, and is never flagged."""
     high_is_suspicious: bool
 
 
@@ -46,11 +46,11 @@ class Cell:
     outputs: str
     task: str
     size: int | None
-    """None if it isn't annotated."""
+    """The number of datapoints, or None if they lack these annotations."""
     majority: float | None = None
     """The accuracy of the most frequent label. None if there are too few datapoints."""
     cutoffs: Sequence[Sequence[Cutoff]] = ()
-    """For each method, unless there are too few datapoints."""
+    """Each method's cut-offs. It is empty if there are too few datapoints."""
 
     def optimal_accuracy(self, method: int) -> float | None:
         own = self.cutoffs[method] if self.cutoffs else ()
@@ -87,17 +87,28 @@ def _cell(
 
 
 def cutoffs(scores: Numbers, high_is_suspicious: bool, gold: Mask) -> list[Cutoff]:
-    """Equally spaced from the lowest score to the highest. What is beyond one is flagged.
+    """Evaluate equally spaced cut-offs from the lowest score to the highest.
 
-    Scores that don't vary have none.
+    Scores beyond a cut-off are flagged. Scores that are all equal have no cut-offs.
     """
+    from sklearn.metrics import precision_recall_fscore_support  # slow to import
+
     present = scores[~np.isnan(scores)]
     if not len(present) or not np.ptp(present):
         return []
-    found = []
-    for value in np.linspace(present.min(), present.max(), CUTOFFS).tolist():
-        flags = scores > value if high_is_suspicious else scores < value
-        hits, flagged, marked = int((flags & gold).sum()), int(flags.sum()), int(gold.sum())
-        precision, recall = (hits / whole if whole else None for whole in (flagged, marked))
-        found.append(Cutoff(value, accuracy(gold, flags), precision, recall))
-    return found
+    values = np.linspace(present.min(), present.max(), CUTOFFS).tolist()
+    flags = [scores > value if high_is_suspicious else scores < value for value in values]
+    # Each cut-off is a column, so that one call scores them all.
+    precisions, recalls, _, _ = precision_recall_fscore_support(
+        np.column_stack([gold] * CUTOFFS), np.column_stack(flags), zero_division=np.nan
+    )
+    return [
+        Cutoff(value, accuracy(gold, flagged), _none_if_nan(precision), _none_if_nan(recall))
+        for value, flagged, precision, recall in zip(
+            values, flags, precisions, recalls, strict=True
+        )
+    ]
+
+
+def _none_if_nan(value: float) -> float | None:
+    return None if np.isnan(value) else float(value)

@@ -12,11 +12,11 @@ from shroom_scoring.kinds.annotating import Marks, Scheme
 
 @dataclass(frozen=True)
 class AnnotatorAgreement:
-    """One annotator's votes, each paired with every other vote on the same unit."""
+    """How far one annotator's votes agree with every other vote on the same units."""
 
     agreement: float | None
     kappa: float | None
-    """Cohen's, over those pairs."""
+    """Cohen's kappa over those pairs of votes."""
     flagged: float | None
     """The share of units that they call hallucinated."""
 
@@ -33,7 +33,7 @@ class Comparison:
 def compare(
     scheme: Scheme, items: Iterable[tuple[int, Mapping[int, Marks]]], excluded: Collection[int] = ()
 ) -> Comparison:
-    """Each item comes with its votes by annotator.
+    """Measure agreement overall, by annotator and by item, from each item's votes by annotator.
 
     An excluded annotator is still compared with the others, and counts for nothing else.
     """
@@ -69,11 +69,19 @@ def _agreement_of(
     marks = np.concatenate([marks for _, marks in votes])
     places = np.concatenate([np.arange(start, start + len(own)) for start, own in votes])
     chosen = np.eye(table.shape[1], dtype=np.int64)[marks]
-    pairs = chosen.T @ (table[places] - (0 if is_excluded else chosen))
+    others = table[places] if is_excluded else table[places] - chosen
+    pairs = chosen.T @ others
     flagged = float((marks > 0).mean()) if len(marks) else None
     if not (total := int(pairs.sum())):
         return AnnotatorAgreement(None, None, flagged)
-    observed = float(np.trace(pairs) / total)
-    by_chance = float((pairs.sum(axis=0) / total) @ (pairs.sum(axis=1) / total))
-    kappa = (observed - by_chance) / (1 - by_chance) if by_chance < 1 else None
-    return AnnotatorAgreement(observed, kappa, flagged)
+    return AnnotatorAgreement(float(np.trace(pairs) / total), _cohen_kappa(pairs), flagged)
+
+
+def _cohen_kappa(pairs: NDArray[np.int64]) -> float | None:
+    """Return Cohen's kappa for a confusion matrix, or None if all votes chose one category."""
+    from sklearn.metrics import cohen_kappa_score  # slow to import
+
+    if pairs.diagonal().max() == pairs.sum():
+        return None
+    own, others = np.nonzero(pairs)
+    return float(cohen_kappa_score(own, others, sample_weight=pairs[own, others].astype(float)))

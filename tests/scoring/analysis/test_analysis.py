@@ -2,7 +2,6 @@ import json
 
 import numpy as np
 import pytest
-from sklearn import metrics
 from typer.testing import CliRunner
 
 import shroom_scoring
@@ -80,24 +79,25 @@ def test_words_are_sliced_into_intrinsic_and_extrinsic():
 
 
 @pytest.mark.parametrize("decimals", [1, 9])
-def test_curves_and_the_confusion_matrix_are_scikit_learns(decimals):
+def test_curves_and_the_confusion_matrix_follow_their_definitions(decimals):
     chance = np.random.default_rng(0)
     gold = binary_gold(chance, 400)
     one = BINARY.judge(gold, [[f, round(p, decimals)] for f, p in binary_system(chance, gold)])
-    precision, recall, levels = metrics.precision_recall_curve(one.labels, one.probabilities)
-    alarms, _, roc_levels = metrics.roc_curve(
-        one.labels, one.probabilities, drop_intermediate=False
-    )
+    levels = np.unique(one.probabilities)
     points = curves.thresholds(one)
     assert len(points) == min(len(levels), curves.MOST_POINTS)
     assert (points[0].probability, points[-1].probability) == (levels[-1], levels[0])
     for point in points:
-        at, roc_at = (list(each).index(point.probability) for each in (levels, roc_levels))
-        assert (point.precision, point.recall) == pytest.approx((precision[at], recall[at]))
-        assert point.false_alarm_rate == pytest.approx(alarms[roc_at])
-    matrix = curves.confusion(one)
-    rows = [[matrix.passed, matrix.false_alarms], [matrix.missed, matrix.found]]
-    assert rows == metrics.confusion_matrix(one.labels, one.flags).tolist()
+        flagged = one.probabilities >= point.probability
+        assert point.precision == pytest.approx(one.labels[flagged].mean())
+        assert point.recall == pytest.approx(flagged[one.labels].mean())
+        assert point.false_alarm_rate == pytest.approx(flagged[~one.labels].mean())
+    assert curves.confusion(one) == curves.Confusion(
+        found=(one.labels & one.flags).sum(),
+        missed=(one.labels & ~one.flags).sum(),
+        false_alarms=(~one.labels & one.flags).sum(),
+        passed=(~one.labels & ~one.flags).sum(),
+    )
     assert curves.thresholds(judged([0, 1], [0.2, 0.9])) == []
 
 
