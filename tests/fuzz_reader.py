@@ -1,4 +1,4 @@
-"""Fuzzes the file reader, as datasets and as predictions. See docs/architecture.md."""
+"""Fuzz the file reader, as datasets and as predictions. See docs/architecture.md."""
 
 import gzip
 import json
@@ -48,7 +48,7 @@ def as_predictions(content, dataset):
 
 
 def read(content):
-    """Anything but a refusal is a fault."""
+    """Read the content in every way. Any exception but `Refused` is a bug."""
     with suppress(Refused):
         as_dataset(content)
     for dataset in DATASETS:

@@ -1,4 +1,4 @@
-"""How much input is accepted."""
+"""Limits on the size of input files."""
 
 import os
 from dataclasses import dataclass, fields
@@ -18,7 +18,7 @@ class Limits:
 
     @classmethod
     def from_environment(cls) -> "Limits":
-        """The defaults, changed by `SHROOM_MAX_UPLOAD_MB` and its like."""
+        """Return the default limits, overridden by variables such as `SHROOM_MAX_UPLOAD_MB`."""
         chosen = {}
         for limit in fields(cls):
             variable = f"SHROOM_MAX_{limit.name.upper()}"

@@ -36,4 +36,5 @@ def validate(
 ) -> tuple[Problem, ...]:
     """Check a predictions file against a split's inputs. Returns warnings, or raises `Refused`."""
     choice = FieldChoice(label_field, probability_field)
-    return check_files(Path(predictions), Path(data), choice, limits, with_gold=False)[1].warnings
+    _, findings = check_files(Path(predictions), Path(data), choice, limits, with_gold=False)
+    return findings.warnings

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 EXAMPLES_SHOWN = 5
@@ -10,7 +10,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
 
 def printable(text: str) -> str:
-    """Replace what a terminal would obey or a database would refuse."""
+    """Replace control characters and lone surrogates, which upset terminals and databases."""
     return _UNPRINTABLE.sub("\ufffd", text)
 
 
@@ -19,19 +19,22 @@ def shorten(text: str, width: int = 40) -> str:
 
 
 def quote(value: object) -> str:
-    """Show a value from a user's file inside a message."""
+    """Format a value from a user's file for use inside a message."""
     if isinstance(value, str):
         return f'"{shorten(value)}"' if value.strip() else "empty"
     return "null" if value is None else shorten(repr(value))
 
 
 def listing(names: Iterable[str], most: int = 20) -> str:
+    """Quote the first few names and join them with commas."""
     shown = [quote(name) for name in names]
-    return ", ".join(shown[:most]) + (", …" if len(shown) > most else "")
+    if len(shown) > most:
+        shown = [*shown[:most], "…"]
+    return ", ".join(shown)
 
 
 def advice(options: Iterable[str]) -> str:
-    """The end of a message, which names the command-line options that settle it."""
+    """Return a sentence that names the command-line options to use, or "" if there are none."""
     flags = " or ".join("--" + option.replace("_", "-") for option in options)
     return f" Use {flags}." if flags else ""
 
@@ -46,13 +49,13 @@ class Problem:
     count: int = 0
     examples: tuple[str, ...] = ()
     options: tuple[str, ...] = ()
-    """The choices that would settle it, such as `track` or `label_field`."""
+    """The options that would solve it, such as `track` or `label_field`."""
     fields: tuple[str, ...] = ()
     """The file's fields, where one has to be picked."""
 
     @property
     def description(self) -> str:
-        """The problem in words, for a place that offers its own way to choose."""
+        """The problem in words, without advice on command-line options."""
         words = f"{self.file}: {self.text}" if self.file else self.text
         if self.examples:
             more = ", …" if self.count > len(self.examples) else "."
@@ -61,7 +64,7 @@ class Problem:
 
     @property
     def message(self) -> str:
-        """The problem in words, with the command-line options that settle it."""
+        """The problem in words, followed by the command-line options that solve it."""
         return self.description + advice(self.options)
 
     def as_dict(self) -> dict[str, Any]:
@@ -88,6 +91,7 @@ class Refused(Exception):
 
 
 def refusal(code: str, text: str, *, file: str = "", options: tuple[str, ...] = ()) -> Refused:
+    """Build a `Refused` exception with a single problem."""
     return Refused(Problem(code=code, text=text, file=file, options=options))
 
 
@@ -98,7 +102,7 @@ class _Tally:
 
 
 class Notes:
-    """Problems of one severity. Those with the same text are counted, not repeated."""
+    """A collection of faults, or of warnings, in which repeats are counted."""
 
     def __init__(self, file: str, tallies: dict[Problem, _Tally]) -> None:
         self._file = file
@@ -126,24 +130,25 @@ class Notes:
             self._tallies[problem] = _Tally(problem.count, list(problem.examples))
 
     def about(self, file: str) -> "Notes":
+        """Return a view that adds to the same collection and names `file` in each problem."""
         return Notes(file, self._tallies)
 
     def gathered(self) -> tuple[Problem, ...]:
         return tuple(
-            Problem(**{**vars(problem), "count": tally.count, "examples": tuple(tally.examples)})
+            replace(problem, count=tally.count, examples=tuple(tally.examples))
             for problem, tally in self._tallies.items()
         )
 
 
 @dataclass(frozen=True)
 class Findings:
-    """What a reading turned up: call `fault(...)` or `warn(...)` to add to it."""
+    """The faults and warnings found in a file. Call `fault(...)` or `warn(...)` to add one."""
 
     fault: Notes = field(default_factory=lambda: Notes("", {}))
     warn: Notes = field(default_factory=lambda: Notes("", {}))
 
     def about(self, file: str) -> "Findings":
-        """A view that adds to the same findings, naming `file` in each."""
+        """Return a view that adds to the same findings and names `file` in each."""
         return Findings(self.fault.about(file), self.warn.about(file))
 
     @property

@@ -1,1 +1,1 @@
-"""Where a system goes wrong. All of it reads gold, and none of it knows a task's shape."""
+"""Analyses of where a system goes wrong. They read gold, and work for every kind of task."""

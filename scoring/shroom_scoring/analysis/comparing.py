@@ -19,19 +19,19 @@ class Comparison:
     dataset: Dataset
     results: list[Result]
     pairs: dict[str, list[Pair]]
-    """By metric."""
+    """The comparison of each pair of systems, by the metric's name."""
     disagreements: list[Disagreement] | None
-    """Only for two systems."""
+    """The datapoints that the systems label differently, or None unless there are two."""
 
 
 def compare_files(files: Sequence[tuple[Path, FieldChoice]], gold: Path) -> Comparison:
-    """Raises `Refused` with the faults of all the files."""
+    """Score the files and compare each pair. Raises `Refused` with the faults of all files."""
     read, faults = [], []
     for path, choice in files:
         try:
             read.append(read_scorable(path, gold, choice))
         except Refused as refused:
-            faults += [_about(problem, path, gold) for problem in refused.problems]
+            faults += [_with_full_path(problem, path, gold) for problem in refused.problems]
     if faults:
         raise Refused(*dict.fromkeys(faults))
     dataset = read[0][0]
@@ -52,6 +52,8 @@ def compare_files(files: Sequence[tuple[Path, FieldChoice]], gold: Path) -> Comp
     return Comparison(dataset, results, pairs, differing(*judged) if len(files) == 2 else None)
 
 
-def _about(problem: Problem, path: Path, gold: Path) -> Problem:
-    """Runs tend to have one name in several folders, so a fault names the whole path."""
-    return replace(problem, file=str(path)) if problem.file == path.name != gold.name else problem
+def _with_full_path(problem: Problem, path: Path, gold: Path) -> Problem:
+    """Name a problem's file by its whole path, as runs in several folders often share a name."""
+    if problem.file == path.name and path.name != gold.name:
+        return replace(problem, file=str(path))
+    return problem

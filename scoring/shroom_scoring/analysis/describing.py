@@ -1,23 +1,27 @@
-"""A dataset in figures."""
+"""Summary statistics of a dataset."""
 
 from collections import Counter
 
 import numpy as np
 
 from shroom_scoring.annotation.agreement import agreement
+from shroom_scoring.kinds.annotating import has_class
 from shroom_scoring.kinds.datapoints import Dataset, Fields
 from shroom_scoring.kinds.schemes import SCHEMES
 
 
 def describe(dataset: Dataset) -> Fields:
-    """As JSON. Without gold, `marked` and `votes` are empty and the agreement is undefined."""
+    """Return a dataset's statistics as JSON.
+
+    Without gold, `marked` and `votes` are empty and the agreement is undefined.
+    """
     kind, scheme = dataset.kind, SCHEMES[dataset.kind.name]
     sizes = [kind.size(item.inputs) for item in dataset.items]
     labelled = [(i.gold, size) for i, size in zip(dataset.items, sizes, strict=True) if i.gold]
     marked = {}
     if labelled:
         marks = np.concatenate([scheme.gold_marks(gold, size) for gold, size in labelled])
-        marked = {name: int((marks >> bit & 1).sum()) for bit, name in enumerate(scheme.classes)}
+        marked = {name: int(has_class(marks, bit).sum()) for bit, name in enumerate(scheme.classes)}
     votes = Counter(len(scheme.votes_in(gold)) for gold, _ in labelled)
     return {
         "kind": kind.name,

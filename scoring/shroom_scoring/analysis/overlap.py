@@ -6,7 +6,7 @@ from shroom_scoring.kinds.datapoints import Datapoint, Dataset
 
 
 def shared_keys(first: Dataset, second: Dataset) -> list[tuple[str, str]]:
-    """Each pair's key in either split. A repeated text is matched in order, once for each copy."""
+    """Return the pairs of keys that have the same texts. Repeated texts are paired in order."""
 
     def texts(item: Datapoint) -> tuple[str, ...]:
         return tuple(" ".join(item.inputs.get(f, "").split()) for f in first.kind.text_fields)

@@ -11,7 +11,7 @@ from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
 
 FEWEST = 10
-"""A slice with fewer datapoints gets no number."""
+"""The fewest datapoints that a slice needs to be scored."""
 MOST_PER_GROUP = 20
 ALL, LENGTH, OTHERS = "All", "Length", "All others"
 
@@ -22,7 +22,7 @@ class Slice:
     name: str
     size: int
     metrics: Metrics
-    """None where the slice is too small, or too uniform for the metric."""
+    """Each metric's value, or None where the slice is too small or too uniform for it."""
     intervals: dict[str, Interval | None]
 
     @property
@@ -37,7 +37,7 @@ def score_slices(
     predictions: Sequence[Any],
     seed: str,
 ) -> list[Slice]:
-    """The whole split, and then each slice. Only what is in `inputs` is sliced by."""
+    """Score the whole split, and then each slice. A field left out of `inputs` makes no slice."""
 
     def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
         names = [metric.name for metric in kind.metrics]
@@ -54,21 +54,19 @@ def score_slices(
         return resample(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
 
     whole = resample(kind, gold, predictions, seed)
-    return [
-        as_slice(ALL, ALL, len(gold), whole),
-        *(as_slice(a.group, a.name, a.size, whole, a.prefix) for a in kind.aspects(gold)),
-        *(
-            as_slice(group, name, len(places), scored(places))
-            for group, members in slice_members(kind, inputs, gold).items()
-            for name, places in members.items()
-        ),
-    ]
+    slices = [as_slice(ALL, ALL, len(gold), whole)]
+    for aspect in kind.aspects(gold):
+        slices.append(as_slice(aspect.group, aspect.name, aspect.size, whole, aspect.prefix))
+    for group, members in slice_members(kind, inputs, gold).items():
+        for name, places in members.items():
+            slices.append(as_slice(group, name, len(places), scored(places)))
+    return slices
 
 
 def slice_members(
     kind: Kind, inputs: Sequence[Fields], gold: Sequence[Fields]
 ) -> dict[str, dict[str, list[int]]]:
-    """The positions in each slice of each group. A group that no datapoint has is left out."""
+    """Return the datapoints' positions by group and slice, leaving out empty groups."""
     groups: dict[str, dict[str, list[int]]] = {}
     for place, item in enumerate(zip(inputs, gold, strict=True)):
         for group, name in kind.slices(*item).items():
@@ -80,14 +78,20 @@ def slice_members(
 
 
 def _the_largest(members: dict[str, list[int]]) -> dict[str, list[int]]:
+    """Keep a group's largest slices, and merge the rest into one."""
     names = sorted(members, key=lambda name: -len(members[name]))
     kept = {name: members[name] for name in sorted(names[:MOST_PER_GROUP])}
     rest = sorted(place for name in names[MOST_PER_GROUP:] for place in members[name])
-    return kept | {OTHERS: rest} if rest else kept
+    if rest:
+        kept[OTHERS] = rest
+    return kept
 
 
 def _by_length(lengths: list[int]) -> dict[str, list[int]]:
-    """Quarters by the output's characters, as some languages put no spaces between words."""
+    """Divide the positions into quarters by the length of the output.
+
+    Length is counted in characters, as some languages put no spaces between words.
+    """
     sizes = np.array(lengths)
     quarters = np.searchsorted(np.quantile(sizes, [0.25, 0.5, 0.75], method="lower"), sizes)
     members = {}

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.kinds.annotating import Marks, Scheme
+from shroom_scoring.kinds.annotating import Marks, Scheme, has_class
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.kinds.schemes import SCHEMES
 
@@ -15,9 +15,10 @@ Counts = NDArray[np.int64]
 
 
 def fleiss_kappa(counts: Counts) -> float | None:
-    """Units may differ in their number of votes; those with fewer than two are left out.
+    """Return Fleiss' kappa over the units with at least two votes.
 
-    None if no unit is left, or if all votes chose one category.
+    It is None if there are no such units, or if all votes chose one category. SciPy and
+    scikit-learn have no Fleiss' kappa, and this one lets units differ in their number of votes.
     """
     counts = counts[counts.sum(axis=1) > 1]
     if np.count_nonzero(counts.sum(axis=0)) < 2:
@@ -28,23 +29,24 @@ def fleiss_kappa(counts: Counts) -> float | None:
 
 
 def agreeing_pairs(counts: Counts) -> NDArray[np.float64]:
-    """For each unit, the share of its pairs of votes that agree. Each needs two votes."""
+    """Return the share of each unit's pairs of votes that agree. Each unit needs two votes."""
     votes = counts.sum(axis=1)
     return np.asarray((counts * (counts - 1)).sum(axis=1) / (votes * (votes - 1)), dtype=float)
 
 
 def count_marks(scheme: Scheme, votes: Sequence[Marks]) -> Counts:
-    """One datapoint's votes, of which there is at least one."""
+    """Count one datapoint's votes by unit and category. It needs at least one vote."""
     categories = np.arange(2 ** len(scheme.classes))
     return np.asarray((np.array(votes)[:, :, None] == categories).sum(axis=0), dtype=np.int64)
 
 
 def agreement(dataset: Dataset) -> Figures:
-    """The figures for a dataset's own votes, over the datapoints that have at least two.
+    """Return how far a dataset's annotators agree, on the datapoints with at least two votes.
 
-    `fleiss_kappa`, then shares: `pairwise` of pairs of votes that agree, `unanimous` of units,
-    `with_majority` of votes that equal the gold, and `with_majority_<class>` of the votes on that
-    class's gold units. An undefined figure is None, as all are for a dataset without votes.
+    Beside `fleiss_kappa`, the figures are shares: `pairwise` of pairs of votes that agree,
+    `unanimous` of units, `with_majority` of votes that equal the gold, and `with_majority_<class>`
+    of the votes on that class's gold units. An undefined figure is None, as all are for a dataset
+    without votes.
     """
     scheme = SCHEMES[dataset.kind.name]
     judged = []
@@ -68,10 +70,9 @@ def _figures(scheme: Scheme, judged: Iterable[tuple[Counts, Marks]]) -> Figures:
         "with_majority": _share(counts[np.arange(len(gold)), gold].sum(), votes.sum()),
     }
     for bit, name in enumerate(scheme.classes):
-        own = counts[gold >> bit & 1 == 1]
-        figures[f"with_majority_{name}"] = _share(
-            own[:, categories >> bit & 1 == 1].sum(), own.sum()
-        )
+        on_its_units = counts[has_class(gold, bit)]
+        agreeing = on_its_units[:, has_class(categories, bit)]
+        figures[f"with_majority_{name}"] = _share(agreeing.sum(), on_its_units.sum())
     return figures
 
 

@@ -1,11 +1,11 @@
-"""From voted items and the rest of their pool to the splits of a competition."""
+"""Build a competition's splits from the annotated items and the rest of their pool."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from shroom_scoring.annotation.seeded import shuffle_key
 from shroom_scoring.annotation.selection import identity, source_of
-from shroom_scoring.annotation.splitting import Card, dev_and_test, two_tracks
+from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
 from shroom_scoring.kinds.schemes import SCHEMES
@@ -43,21 +43,24 @@ class Splits:
         return self.origins.get(row.inputs.get("id", 0), "")
 
     def labelled_items(self) -> list[Datapoint]:
-        """Once each, even if both tracks have them."""
+        """Return each labelled datapoint once, even if both tracks have it."""
         rows = (row for dataset in self.datasets.values() for row in dataset.items if row.gold)
         return list({self.origin(row) or row.key: row for row in rows}.values())
 
 
 def has_two_tracks(kind: Kind) -> bool:
-    """Then a release shares the items out. Otherwise each stays on the track of its pool."""
+    """Whether a release divides the items between two tracks, or each keeps its pool's track."""
     return len(kind.tracks) == 2
 
 
 def make_splits(
     kind: Kind, labelled: Sequence[Output], rest: Sequence[Output], division: Division
 ) -> Splits:
-    """Every row gets a new id, by lot, and another on each track. Rows are in the order of ids."""
-    # Whoever guessed the seed could otherwise replay the dealing, which depends on the labels.
+    """Divide the labelled outputs into dev and test, and make the rest the training split.
+
+    Every row gets a new random id, which differs between tracks. Rows are in the order of ids.
+    """
+    # Whoever guessed the seed could otherwise replay the division, which depends on the labels.
     secret = shuffle_key(
         division.seed, sorted((each.name, _labels(kind, each)) for each in labelled)
     )
@@ -67,18 +70,23 @@ def make_splits(
         return not names_checkpoints or bool(each.inputs.get(kind.checkpoint_field))
 
     by_name = {each.name: each for each in labelled}
-    cards = [replace(_card(kind, each), is_for_both=fits_both(each)) for each in labelled]
-    dev, test = dev_and_test(cards, division.dev_share, secret)
+    items = [replace(_to_item(kind, each), is_for_both=fits_both(each)) for each in labelled]
+    dev, test = dev_and_test(items, division.dev_share, secret)
     rows: list[tuple[Place, Output]] = []
     for split, part, overlap in ((DEV, dev, 0.0), (TEST, test, division.overlap)):
         if has_two_tracks(kind):
-            shares = zip(kind.tracks, two_tracks(part, overlap, secret), strict=True)
-            rows += [((split, track), by_name[c.name]) for track, own in shares for c in own]
+            for track, own in zip(kind.tracks, two_tracks(part, overlap, secret), strict=True):
+                rows += [((split, track), by_name[item.name]) for item in own]
         else:
-            rows += [((split, by_name[card.name].track), by_name[card.name]) for card in part]
+            rows += [((split, by_name[item.name].track), by_name[item.name]) for item in part]
     stays = not has_two_tracks(kind) or {each.track for each in rest} == set(kind.tracks)
     for each in rest:
-        tracks = [each.track] if stays else kind.tracks[: 2 if fits_both(each) else 1]
+        if stays:
+            tracks = [each.track]
+        elif fits_both(each):
+            tracks = list(kind.tracks)
+        else:
+            tracks = [kind.tracks[0]]
         rows += [((TRAIN, track), each) for track in tracks]
     rows.sort(key=lambda row: (row[0][0] == TRAIN, shuffle_key(secret, row[0], row[1].name)))
     return _numbered(kind, rows)
@@ -90,11 +98,11 @@ def _labels(kind: Kind, each: Output) -> list[list[int]]:
     return sorted(scheme.marks(vote, size).tolist() for vote in votes)
 
 
-def _card(kind: Kind, each: Output) -> Card:
+def _to_item(kind: Kind, each: Output) -> Item:
     example = kind.example(each.name, each.inputs)
     marks = SCHEMES[kind.name].gold_marks(each.gold or {}, kind.size(each.inputs))
     strata = (each.track, example.task, example.checkpoint, str(marks.any()))
-    return Card(each.name, source_of(example), strata)
+    return Item(each.name, source_of(example), strata)
 
 
 def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
@@ -111,7 +119,10 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
 
 
 def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
-    """With new gold under the same ids. A row whose output was replaced since keeps its own."""
+    """Return the splits with new gold under the same ids.
+
+    A row keeps its old gold if its item's output has been replaced since the release.
+    """
     by_name = {each.name: each for each in labelled}
 
     def updated(item: Datapoint, field: str) -> Datapoint:
@@ -129,7 +140,10 @@ def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
 def without_duplicates_of(
     kind: Kind, rest: Iterable[Output], selected: Iterable[Fields]
 ) -> list[Output]:
-    """A copy of a selected item would show a test input before its phase, with its checkpoint."""
+    """Leave out the outputs that duplicate a selected item.
+
+    A duplicate in the training split would reveal a test input and its checkpoint too early.
+    """
 
     def whole(inputs: Fields) -> bytes:
         example = kind.example("", inputs)
@@ -140,7 +154,7 @@ def without_duplicates_of(
 
 
 def all_targets(kind: Kind, pool: Iterable[Fields]) -> list[Fields]:
-    """Each distinct target, sorted, so that a row's place says nothing about its split."""
+    """Return each distinct target, sorted, so that a row's place says nothing about its split."""
     examples = (kind.example("", inputs) for inputs in pool)
     found = {(each.task, each.target) for each in examples if each.target.strip()}
     return [{"task": task, "tgt": target} for task, target in sorted(found)]

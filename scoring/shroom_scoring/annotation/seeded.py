@@ -4,5 +4,5 @@ import hashlib
 
 
 def shuffle_key(*parts: object) -> bytes:
-    """A sort key that shuffles: give it the seed, and what names the thing to be placed."""
+    """Return a pseudo-random sort key, made from a seed and the name of the thing to sort."""
     return hashlib.blake2b(repr(parts).encode(errors="replace"), digest_size=12).digest()

@@ -10,23 +10,23 @@ from shroom_scoring.annotation.seeded import shuffle_key
 from shroom_scoring.kinds.examples import Example, Span
 
 BANDS = 10
-"""A score's range is cut into so many of equal width."""
+"""The number of equally wide bands that the range of scores is cut into."""
 _OUTLIERS = 0.01
-"""The share of scores at each end that doesn't stretch the range."""
+"""The share of scores at each end that is ignored when finding the range."""
 
 
 @dataclass(frozen=True)
 class Candidate:
     name: str
-    """Unique in the pool."""
+    """A name that is unique in the pool."""
     cell: tuple[str, ...] = ()
-    """What is balanced, the outermost first."""
+    """Its values for the fields that the selection balances, the outermost first."""
     score: float | None = None
     band: int | None = None
 
 
 def plain_text(text: str) -> str:
-    """Texts that differ only in case, spacing or Unicode form count as one."""
+    """Normalize a text's case, spacing and Unicode form, for comparing it with others."""
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
@@ -35,13 +35,16 @@ def source_of(example: Example) -> str:
 
 
 def identity(example: Example) -> bytes:
-    """The same for duplicates: datapoints with one source and one output to judge."""
+    """Return a key that is equal for datapoints with the same source and judged output."""
     judged = " ".join(example.output[start:end] for start, end in example.words)
     return shuffle_key(source_of(example), plain_text(judged))
 
 
 def with_bands(candidates: Iterable[Candidate]) -> list[Candidate]:
-    """Bands are drawn within each cell, as a score means something else for each task."""
+    """Assign each candidate the band of its score.
+
+    Each cell has its own bands, as a score means something different for each task.
+    """
     cells: dict[tuple[str, ...], list[Candidate]] = {}
     for each in candidates:
         cells.setdefault(each.cell, []).append(each)
@@ -52,16 +55,18 @@ def with_bands(candidates: Iterable[Candidate]) -> list[Candidate]:
         if low == high:
             low, high = min(scores), max(scores)
         for each in members:
-            place = None if each.score is None else (each.score - low) / ((high - low) or 1)
-            band = None if place is None else min(max(int(place * BANDS), 0), BANDS - 1)
+            band: int | None = None
+            if each.score is not None:
+                place = (each.score - low) / ((high - low) or 1)
+                band = min(max(int(place * BANDS), 0), BANDS - 1)
             banded.append(replace(each, band=band))
     return banded
 
 
 def choose_evenly(candidates: Sequence[Candidate], size: int, seed: int) -> list[Candidate]:
-    """As many from each cell as from any other, and then from each of its bands.
+    """Choose equally many candidates from each cell, and within a cell from each band.
 
-    What a small cell or band can't give comes from the others. Those without a score come last.
+    The others make up for a cell or band that is too small. Candidates without a score come last.
     """
     return _share_out(
         sorted(candidates, key=lambda each: shuffle_key(seed, each.name)), size, seed, 0
@@ -78,7 +83,7 @@ def _share_out(members: list[Candidate], size: int, seed: int, depth: int) -> li
     unscored = groups.pop(None, [])
     above = members[0].cell[:depth]
     order = sorted(groups, key=lambda name: shuffle_key(seed, above, name))
-    quotas = _level([len(groups[name]) for name in order], size)
+    quotas = _even_quotas([len(groups[name]) for name in order], size)
     chosen = []
     for name, quota in zip(order, quotas, strict=True):
         group = groups[name]
@@ -86,8 +91,8 @@ def _share_out(members: list[Candidate], size: int, seed: int, depth: int) -> li
     return chosen + unscored[: size - len(chosen)]
 
 
-def _level(stocks: Sequence[int], size: int) -> list[int]:
-    """Quotas as equal as the stocks allow. The earliest get what doesn't divide."""
+def _even_quotas(stocks: Sequence[int], size: int) -> list[int]:
+    """Divide `size` as equally as the stocks allow. The earliest stocks get the remainder."""
     quotas = [0] * len(stocks)
     while size and (unspent := [n for n, stock in enumerate(stocks) if quotas[n] < stock]):
         step = max(size // len(unspent), 1)
@@ -101,12 +106,13 @@ def _level(stocks: Sequence[int], size: int) -> list[int]:
 def abstractiveness(
     words: Sequence[str], aligned_to: Sequence[Span | None], source: str
 ) -> tuple[float, float]:
-    """Per word: how many separate passages of the source a text copies, and how many are new."""
+    """Return the numbers of copied passages and of new words, each divided by the word count."""
     passages = new = 0
     before: Span | None = None
     for word, span in zip(words, aligned_to, strict=True):
         if span is None:
-            new += any(map(str.isalnum, word))
+            if any(map(str.isalnum, word)):
+                new += 1
         elif before is None or not source[before[1] : span[0]].isspace():
             passages += 1
         before = span
@@ -114,7 +120,7 @@ def abstractiveness(
 
 
 def choose_abstractive(measures: dict[str, tuple[float, float]], size: int, seed: int) -> list[str]:
-    """As for TLHD-CNNDM: half from the top of each ranking. One in both tops is taken once."""
+    """Choose half by copied passages and half by new words, as TLHD-CNNDM did, without repeats."""
     shuffled = sorted(measures, key=lambda name: shuffle_key(seed, name))
     by_passages = iter(sorted(shuffled, key=lambda name: -measures[name][0]))
     by_new_words = iter(sorted(shuffled, key=lambda name: -measures[name][1]))

@@ -9,58 +9,69 @@ from shroom_scoring.annotation.seeded import shuffle_key
 
 
 @dataclass(frozen=True)
-class Card:
-    """An item as the dealer sees it."""
+class Item:
+    """A labelled item, with what is needed to assign it to a split and a track."""
 
     name: str
     source: str
     strata: tuple[str, ...]
-    """Its value for each thing that the parts should have in equal measure."""
+    """Its value for each property that should be balanced across the parts."""
     is_for_both: bool = True
-    """Otherwise only the first track can take it."""
+    """Whether either track can take it. If not, it goes to the first."""
 
 
 def dev_and_test(
-    cards: Sequence[Card], dev_share: float, seed: object
-) -> tuple[list[Card], list[Card]]:
-    """Items with one source stay together."""
-    by_source: dict[str, list[Card]] = {}
-    for card in cards:
-        by_source.setdefault(card.source, []).append(card)
-    dev, test = _deal(list(by_source.values()), [dev_share, 1 - dev_share], (seed, "splits"))
+    items: Sequence[Item], dev_share: float, seed: object
+) -> tuple[list[Item], list[Item]]:
+    """Divide the items into dev and test, keeping those with the same source together."""
+    by_source: dict[str, list[Item]] = {}
+    for item in items:
+        by_source.setdefault(item.source, []).append(item)
+    dev, test = _distribute(list(by_source.values()), [dev_share, 1 - dev_share], (seed, "splits"))
     return dev, test
 
 
 def two_tracks(
-    cards: Sequence[Card], overlap: float, seed: object
-) -> tuple[list[Card], list[Card]]:
-    """As equal in size as they can be. `overlap` is the share of the second that both have."""
-    bound = [card for card in cards if not card.is_for_both]
-    free = [[card] for card in cards if card.is_for_both]
-    second = min(len(cards) / (2 - overlap), len(free))
+    items: Sequence[Item], overlap: float, seed: object
+) -> tuple[list[Item], list[Item]]:
+    """Divide the items between two tracks that are as equal in size as possible.
+
+    `overlap` is the share of the second track's items that the first has too.
+    """
+    bound = [item for item in items if not item.is_for_both]
+    free = [[item] for item in items if item.is_for_both]
+    second = min(len(items) / (2 - overlap), len(free))
     sizes = [len(free) - second, (1 - overlap) * second, overlap * second]
     shares = [size / (len(free) or 1) for size in sizes]
-    first_only, second_only, both = _deal(free, shares, (seed, "tracks"))
+    first_only, second_only, both = _distribute(free, shares, (seed, "tracks"))
     return bound + first_only + both, second_only + both
 
 
-def _deal(groups: list[list[Card]], shares: Sequence[float], seed: object) -> list[list[Card]]:
-    """Each group in turn goes to the part that is furthest behind in the group's strata.
+def _distribute(
+    groups: list[list[Item]], shares: Sequence[float], seed: object
+) -> list[list[Item]]:
+    """Give each group in turn to the part that is furthest behind in the group's strata.
 
     Large groups go first, so that small ones can make up for them and fill each part exactly.
     """
-    parts: list[list[Card]] = [[] for _ in shares]
+    parts: list[list[Item]] = [[] for _ in shares]
     held: list[Counter[Hashable]] = [Counter() for _ in shares]
-    dealt: Counter[Hashable] = Counter()
+    seen: Counter[Hashable] = Counter()
     total = sum(map(len, groups))
-    room = [b - a for a, b in pairwise(round(total * s) for s in accumulate(shares, initial=0.0))]
-    for group in sorted(groups, key=lambda g: (-len(g), shuffle_key(seed, min(c.name for c in g)))):
+    bounds = [round(total * share) for share in accumulate(shares, initial=0.0)]
+    room = [end - start for start, end in pairwise(bounds)]
+
+    def largest_first(group: list[Item]) -> tuple[int, bytes]:
+        return -len(group), shuffle_key(seed, min(item.name for item in group))
+
+    for group in sorted(groups, key=largest_first):
+        # An item counts towards the total, its combination of strata, and each stratum alone.
         traits = Counter[Hashable](
-            trait for card in group for trait in ((), card.strata, *enumerate(card.strata))
+            trait for item in group for trait in ((), item.strata, *enumerate(item.strata))
         )
-        dealt.update(traits)
+        seen.update(traits)
         behind = {
-            n: sum(count * (shares[n] * dealt[t] - held[n][t]) for t, count in traits.items())
+            n: sum(count * (shares[n] * seen[t] - held[n][t]) for t, count in traits.items())
             for n in range(len(shares))
             if room[n] >= min(len(group), max(room))
         }

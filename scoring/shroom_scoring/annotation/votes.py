@@ -27,7 +27,7 @@ class Votable:
     number: int
     key: str
     split: str
-    """As `pool.model-aware`."""
+    """The name of its split and track, such as `pool.model-aware`."""
     inputs: Fields
 
 
@@ -47,7 +47,7 @@ def read_votes(
     limits: Limits,
     findings: Findings,
 ) -> list[Ballot]:
-    """At most one for each item and annotator. They are usable only if no fault was found."""
+    """Read at most one vote per item and annotator. They are usable only if no fault was found."""
     by_key: dict[str, list[Votable]] = {}
     for item in items:
         by_key.setdefault(item.key, []).append(item)
@@ -55,7 +55,9 @@ def read_votes(
     ballots: dict[tuple[int, str], Ballot] = {}
     for table in read_tables(data, name, set(map(plain_name, fields)), limits, findings):
         about = findings.about(table.name)
-        for row in rows_of(table, about) if _has_columns(table, scheme, about) else ():
+        if not _has_columns(table, scheme, about):
+            continue
+        for row in rows_of(table, about):
             if ballot := _read_row(row, scheme, by_key):
                 first = ballots.setdefault(
                     (ballot.item.number, plain_text(ballot.annotator)), ballot
@@ -90,8 +92,10 @@ def _read_row(row: RowReader, scheme: Scheme, by_key: dict[str, list[Votable]]) 
         text = f"Rows without an annotator's name of up to {LONGEST_NAME} characters"
         row.fault("bad-annotator", text, quote(row.get(*_ANNOTATOR)))
         return None
-    vote = item and scheme.read_vote(row, item.inputs)
-    return Ballot(item, annotator, vote, row.table.place(row.index)) if item and vote else None
+    if item is None:
+        return None
+    vote = scheme.read_vote(row, item.inputs)
+    return Ballot(item, annotator, vote, row.table.place(row.index)) if vote else None
 
 
 def _item(row: RowReader, by_key: dict[str, list[Votable]]) -> Votable | None:
@@ -109,7 +113,7 @@ def _item(row: RowReader, by_key: dict[str, list[Votable]]) -> Votable | None:
 
 
 def _name(row: RowReader, *fields: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it as a formula."""
+    """Read a name, dropping the apostrophe that stops a spreadsheet running it as a formula."""
     name = to_id(row.get(*fields))
     text = "" if name is None else str(name)
     return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text

@@ -1,4 +1,4 @@
-"""From a file to datasets."""
+"""Load datasets from a file."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -18,7 +18,7 @@ T = TypeVar("T")
 
 
 class Tracker(Protocol):
-    """Passes `steps` through, and may show a progress bar meanwhile."""
+    """A function that yields `steps` unchanged, and may show a progress bar meanwhile."""
 
     def __call__(self, steps: Iterable[T], total: int, description: str) -> Iterable[T]: ...
 
@@ -36,10 +36,10 @@ def load_datasets(
     with_gold: bool = True,
     tracker: Tracker = untracked,
 ) -> list[tuple[str, Dataset]]:
-    """Each dataset in a file, with its name. They are usable only if no fault was found."""
+    """Return each dataset in a file, with its name. They are usable only if no fault was found."""
     expected = {plain_name(field) for kind in KINDS.values() for field in kind.dataset_fields}
     tables = read_tables(data, name, expected | {"id"}, limits, findings)
-    kinds = [next((k for k in KINDS.values() if k.recognizes(t)), None) for t in tables]
+    kinds = [_kind_of(table) for table in tables]
     datasets = []
     for table, kind in zip(tables, kinds, strict=True):
         about = findings.about(table.name)
@@ -48,8 +48,15 @@ def load_datasets(
         else:
             wanted = " or ".join(f'"{known.output_field}"' for known in reversed(KINDS.values()))
             text = f"Not a dataset: it has no {wanted} field, only {listing(table.fields)}."
-            (about.warn if any(kinds) else about.fault)("not-a-dataset", text)
+            if any(kinds):
+                about.warn("not-a-dataset", text)
+            else:
+                about.fault("not-a-dataset", text)
     return datasets
+
+
+def _kind_of(table: Table) -> Kind | None:
+    return next((kind for kind in KINDS.values() if kind.recognizes(table)), None)
 
 
 def _read_dataset(
@@ -75,6 +82,7 @@ def _read_dataset(
 
 
 def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int], Any]:
+    """Return a function that gives a row's unknown fields, and warn if there are any."""
     others = (name for name in table.fields if plain_name(name) not in ("id", INDEX))
     unknown = dict.fromkeys(name for name in others if not kind.knows(name))
     if not unknown:

@@ -1,4 +1,4 @@
-"""Inputs and gold may arrive in separate files, in either order."""
+"""Join inputs and gold that arrive in separate files, in either order."""
 
 from dataclasses import replace
 
@@ -7,10 +7,14 @@ from shroom_scoring.problems import Findings, quote, shorten
 
 
 def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
-    """Join a file to a split by key: gold keeps the inputs there, and new inputs keep the gold."""
+    """Join a new file to a loaded split by key.
+
+    A file with gold leaves the loaded texts as they are, and a file without gold keeps the loaded
+    gold.
+    """
     if not _same_items(old, new, findings):
         return old
-    _guard_against_slips(old, new, findings)
+    _check_for_wrong_file(old, new, findings)
     keeps_inputs = new.has_gold and old.has_texts
     outcome = "the loaded text is kept" if keeps_inputs else "the file's text replaces it"
     items = []
@@ -30,8 +34,11 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
     return Dataset(old.kind, items)
 
 
-def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None:
-    """Predictions are named like gold, and a file with shifted ids still has all the ids."""
+def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> None:
+    """Record faults if the file has the split's ids but seems to be the wrong one.
+
+    Predictions have the same fields as gold, and a file with shifted ids still has all the ids.
+    """
     kind = old.kind
     pairs = [(stored, new.items[new.positions[stored.key]]) for stored in old.items]
     if any(
@@ -41,10 +48,11 @@ def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None
         findings.fault(
             "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
         )
-    for a, b in pairs if old.has_gold or new.has_gold else ():
-        if kind.size(a.inputs) != kind.size(b.inputs):
-            text = "Rows whose output differs in length from the one loaded, as its gold can't"
-            findings.fault("other-length", text, _name(old, a), options=("replace",))
+    if old.has_gold or new.has_gold:
+        for stored, given in pairs:
+            if kind.size(stored.inputs) != kind.size(given.inputs):
+                text = "Rows whose output differs in length from the one loaded, as its gold can't"
+                findings.fault("other-length", text, _name(old, stored), options=("replace",))
     others = sum(kind.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
     if 2 * others > len(pairs):
         text = f"{others:,} of its {len(pairs):,} outputs differ from those with the same ids."
@@ -54,7 +62,10 @@ def _guard_against_slips(old: Dataset, new: Dataset, findings: Findings) -> None
 
 
 def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
-    """Without ids, a corrected text would be a new datapoint. If few change, keys are kept."""
+    """Give `new` the keys of `old`, if they have no ids and fewer than half the texts changed.
+
+    Without ids, a key is a digest of the texts, so a corrected text would be a new datapoint.
+    """
     if old.has_ids or new.has_ids or len(old.items) != len(new.items):
         return new
     moved = [(a, b) for a, b in zip(old.items, new.items, strict=True) if a.key != b.key]
@@ -65,7 +76,7 @@ def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
 
 
 def _differing(first: Fields, second: Fields) -> list[str]:
-    """An empty or absent field says nothing, so it differs from nothing."""
+    """Return the fields whose values differ. An empty or absent field never differs."""
     return [k for k, v in first.items() if v != "" and second.get(k, "") not in ("", v)]
 
 

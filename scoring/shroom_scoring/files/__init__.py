@@ -29,9 +29,10 @@ def read_bytes(path: Path) -> bytes:
 def read_tables(
     data: bytes, name: str, expected: Collection[str], limits: Limits, findings: Findings
 ) -> list[Table]:
-    """Every table in a file. What can't be read goes to `findings`; no table at all is a fault.
+    """Read every table in a file, and record what can't be read in `findings`.
 
-    `expected` holds field names as `plain_name` gives them. It helps to find a header row.
+    A file with no table at all is a fault. `expected` holds field names as `plain_name` gives them,
+    and helps to find the header row.
     """
     members: list[Member] = []
     with _reporting(name, findings, required=True):
@@ -54,7 +55,7 @@ def read_tables(
 
 @contextmanager
 def _reporting(name: str, findings: Findings, *, required: bool) -> Iterator[None]:
-    """Turn a refusal into faults. A stray file beside the data is only passed over."""
+    """Record a refusal as faults, or as a warning if the file isn't `required`."""
     try:
         yield
     except Refused as refused:
@@ -69,17 +70,19 @@ def _read_member(
 ) -> list[Table]:
     if member.is_workbook:
         tables = _read_workbook(member, expected, limits, findings)
-    elif looks_like_json(text := _unwrapped(decode(member.data, findings))):
-        tables = [read_json(text, member.name, limits)]
     else:
-        tables = [read_delimited(text, member.name, expected, limits)]
+        text = _strip_fence_and_comments(decode(member.data, findings))
+        if looks_like_json(text):
+            tables = [read_json(text, member.name, limits)]
+        else:
+            tables = [read_delimited(text, member.name, expected, limits)]
     if tables := [table for table in tables if table.rows]:
         return tables
     raise refusal("empty", "The file has no rows.")
 
 
-def _unwrapped(text: str) -> str:
-    """Without a Markdown fence or leading `//` comments. Lines keep their numbers."""
+def _strip_fence_and_comments(text: str) -> str:
+    """Remove a Markdown code fence and leading `//` comments, keeping the line numbers."""
     if not (preamble := re.match(r"(\s*(```|//).*\n)+", text)):
         return text
     return "\n" * preamble[0].count("\n") + text[preamble.end() :].rstrip().removesuffix("```")
@@ -92,8 +95,7 @@ def _read_workbook(
     tables = []
     for title, lines in sheets.items():
         name = member.name if len(sheets) == 1 else f"{member.name}/{title}"
-        with _reporting(
-            name, findings, required=len(sheets) == 1 or bool(_DATA_NAME.search(title))
-        ):
+        required = len(sheets) == 1 or bool(_DATA_NAME.search(title))
+        with _reporting(name, findings, required=required):
             tables.append(read_grid(lines, name, expected, limits))
     return tables

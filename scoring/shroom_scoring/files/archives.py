@@ -1,4 +1,4 @@
-"""Zip and gzip, unpacked within limits."""
+"""Unpack zip and gzip files within the limits."""
 
 import gzip
 import io
@@ -39,7 +39,7 @@ class Member:
 
 
 def unpack(data: bytes, name: str, limits: Limits) -> list[Member]:
-    """The files that could hold data, however they are wrapped. A plain file is its own member."""
+    """Return the files in an archive that could hold data. A plain file is returned as it is."""
     try:
         return list(_Unpacker(limits).members(data, name, depth=0))
     except _DAMAGE as error:
@@ -48,7 +48,7 @@ def unpack(data: bytes, name: str, limits: Limits) -> list[Member]:
 
 
 class _Unpacker:
-    """Counts bytes and members across nested archives."""
+    """Unpacks nested archives, counting their bytes and members against the limits."""
 
     def __init__(self, limits: Limits) -> None:
         self.limits = limits

@@ -1,4 +1,4 @@
-"""Single values, however a program or a spreadsheet wrote them."""
+"""Convert single values, however a program or a spreadsheet wrote them."""
 
 import ast
 import json
@@ -15,20 +15,20 @@ _INVISIBLE = " \t\r\n\u00a0\u202f\u200b\ufeff"
 
 
 def is_blank(value: object) -> bool:
-    """True for null, NaN and a cell with nothing in it."""
+    """Whether a value is null, NaN or an empty cell."""
     if isinstance(value, str):
         return not value.strip(_INVISIBLE)
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
 def _bare(text: str) -> str:
-    """A number's text without padding, a spreadsheet's text marks or a typographic minus."""
+    """Strip padding and a spreadsheet's text marks from a number, and make its minus ASCII."""
     text = text if text.isascii() else unicodedata.normalize("NFKC", text)  # full-width digits
     return text.strip(_INVISIBLE).removeprefix("=").strip("'\"").replace("\u2212", "-")
 
 
 def to_number(value: object) -> float | None:
-    """A finite number, also from `"0.5"`, `"0,5"` or `"50%"`; None for anything else."""
+    """Read a finite number, also from `"0.5"`, `"0,5"` or `"50%"`. Return None otherwise."""
     if isinstance(value, str):
         text = _bare(value)
         if text.endswith("%"):
@@ -43,7 +43,7 @@ def to_number(value: object) -> float | None:
 
 
 def to_id(value: object) -> int | str | None:
-    """An identifier, with `7`, `"7"` and `7.0` all read as 7; None if it can't be one."""
+    """Read an id, so that `7`, `"7"` and `7.0` all give 7. Return None if it can't be one."""
     if isinstance(value, bool) or is_blank(value):
         return None
     if isinstance(value, int):
@@ -59,7 +59,7 @@ def to_id(value: object) -> int | str | None:
 
 
 def to_list(value: object) -> list[Any] | None:
-    """A list of short values, also from a cell such as `['a', 'b']`, `a;b` or `[0 1 1]`."""
+    """Read a list of short values, also from a cell such as `['a', 'b']`, `a;b` or `[0 1 1]`."""
     if isinstance(value, list):
         return value
     if not isinstance(value, str):
@@ -72,7 +72,7 @@ def to_list(value: object) -> list[Any] | None:
 
 
 def to_structure(value: object) -> Any:
-    """A list or object, also from a cell that holds one as JSON or as Python prints it."""
+    """Parse a cell that holds a list or object as JSON or Python. Other values are unchanged."""
     if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
         for parse in (json.loads, ast.literal_eval):
             with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
@@ -91,7 +91,7 @@ def storable_text(text: str) -> str:
 
 
 def storable(value: object) -> Any:
-    """`value` as strict JSON that any database takes."""
+    """Convert a value to strict JSON that any database accepts."""
     if isinstance(value, str):
         return storable_text(value)
     if isinstance(value, float):

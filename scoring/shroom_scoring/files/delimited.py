@@ -1,4 +1,4 @@
-"""CSV and TSV, with any common separator."""
+"""Read CSV and TSV files, with any common separator."""
 
 import csv
 import io
@@ -7,7 +7,13 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from itertools import islice
 
-from shroom_scoring.files.grids import HEADER_WITHIN, Line, filled, find_header, read_grid
+from shroom_scoring.files.grids import (
+    HEADER_WITHIN,
+    Line,
+    find_header,
+    read_grid,
+    without_blank_lines,
+)
 from shroom_scoring.files.table import Table
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Refused, refusal
@@ -54,7 +60,7 @@ def _lines(text: str, separator: str, *, quoted: bool = True) -> Iterator[Line]:
 
 
 def _pads_cells(text: str, separator: str) -> bool:
-    """True if spaces follow the separator as layout, which shows in the first lines."""
+    """Whether the first lines put a space after each separator as layout."""
     return separator == " " or any(
         0 < line.count(separator) == line.count(separator + " ")
         for line in text[:1000].splitlines()[:2]
@@ -62,12 +68,12 @@ def _pads_cells(text: str, separator: str) -> bool:
 
 
 def _guess_separator(sample: str, expected: Collection[str]) -> str:
-    """The separator that gives the most familiar header, and rows as wide as it."""
+    """Return the separator that gives the most familiar header, and rows as wide as it."""
 
-    def merit(separator: str) -> tuple[int, bool, int]:
+    def plausibility(separator: str) -> tuple[int, bool, int]:
         top: list[Line] = []
         with suppress(Refused):
-            top.extend(islice(filled(_lines(sample, separator)), HEADER_WITHIN))
+            top.extend(islice(without_blank_lines(_lines(sample, separator)), HEADER_WITHIN))
         header = find_header(top, expected)
         if header is None:
             return (-1, False, 0)
@@ -80,4 +86,4 @@ def _guess_separator(sample: str, expected: Collection[str]) -> str:
             return (-1, False, 0)
         return (header.known, regular, width)
 
-    return max((_ONE_COLUMN, *_SEPARATORS), key=merit)
+    return max((_ONE_COLUMN, *_SEPARATORS), key=plausibility)

@@ -1,4 +1,4 @@
-"""From a grid of cells, as in a CSV file or a sheet, to a table."""
+"""Turn a grid of cells, as in a CSV file or a sheet, into a table."""
 
 import re
 from collections.abc import Collection, Iterable, Sequence
@@ -25,12 +25,12 @@ class Header:
     width: int
 
 
-def filled(lines: Iterable[Line]) -> Iterable[Line]:
+def without_blank_lines(lines: Iterable[Line]) -> Iterable[Line]:
     return (line for line in lines if not all(is_blank(cell) for cell in line[1]))
 
 
 def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None:
-    """The line among the first few that names the columns. Titles and notes may precede it."""
+    """Find the line that names the columns. Titles and notes may come before it."""
     candidates = []
     for position, (_, cells) in enumerate(top):
         names = [cell for cell in cells if not is_blank(cell)]
@@ -52,7 +52,7 @@ def _is_word(cell: object) -> bool:
 
 
 def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limits: Limits) -> Table:
-    rest = iter(filled(lines))
+    rest = iter(without_blank_lines(lines))
     top = list(islice(rest, HEADER_WITHIN))
     if not top:
         return Table(name, [])
@@ -79,9 +79,10 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
 
 
 def _has_row_names(lines: Sequence[Line], width: int) -> bool:
-    """R numbers the rows without giving that column a place in the header."""
+    """Whether the lines start with R's row numbers, for which the header has no cell."""
     numbered = all(
-        len(c) == width + 1 and c[0] == str(n) for n, (_, c) in enumerate(lines, start=1)
+        len(cells) == width + 1 and cells[0] == str(number)
+        for number, (_, cells) in enumerate(lines, start=1)
     )
     # Unquoted decimal commas add a cell too, but one of digits alone.
     return numbered and not all(str(cells[-1]).isdigit() or not cells[-1] for _, cells in lines)
@@ -93,7 +94,7 @@ def _is_comment(cells: Sequence[Any], names: Sequence[str | None]) -> bool:
 
 
 def _column_names(cells: Sequence[Any]) -> list[str | None]:
-    """A name for each column, or None for one that has none and isn't the index."""
+    """Return each column's name, or None for an unnamed column that isn't the index."""
     names: list[str | None] = []
     for cell in cells:
         name = INDEX if is_blank(cell) else str(cell).strip()

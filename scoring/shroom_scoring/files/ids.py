@@ -10,7 +10,7 @@ Id = int | str
 
 
 def read_ids(table: Table, findings: Findings) -> list[Id | None] | None:
-    """Each row's id, or None where it is faulty or repeated. No list if no row has an id."""
+    """Return each row's id, or None if no row has one. A faulty or repeated id becomes None."""
     values = table.column("id")
     ids = [to_id(value) for value in values]
     if all(identifier is None for identifier in ids):

@@ -1,4 +1,4 @@
-"""JSON and JSON Lines, in the shapes that programs write a table in."""
+"""Read tables from JSON and JSON Lines, in the shapes that programs usually write."""
 
 import json
 import re
@@ -55,7 +55,7 @@ def _share_repeats(row: Row) -> Row:
 
 
 def _check_nesting(text: str, limits: Limits) -> None:
-    """Follow the brackets outside strings, before a parser spends memory on them."""
+    """Refuse JSON that is nested too deeply, before a parser spends memory on it."""
     depth, in_string, escape = 0, 0, b""
     for start in range(0, len(text), _CHUNK):
         chunk = escape + text[start : start + _CHUNK].encode("ascii", errors="ignore")
@@ -110,7 +110,7 @@ def _table(name: str, records: list[Any], lines: list[int] | None, limits: Limit
 
 
 def _records(document: Any) -> list[Any]:
-    """The rows of a list, of a list wrapped in an object, or of one of pandas' orientations."""
+    """Return the rows of a list, a list wrapped in an object, or one of pandas' orientations."""
     if isinstance(document, list):
         return document
     if not document:
@@ -148,7 +148,7 @@ def _from_split(document: dict[str, Any]) -> list[Row]:
 
 
 def _from_nested(document: dict[str, dict[str, Any]]) -> list[Row]:
-    """An object of objects holds rows by index, or columns by name."""
+    """Return the rows of an object of objects, which holds rows by index or columns by name."""
     inner = next(iter(document.values()))
     outer_is_index = all(key.isdecimal() for key in document) or (
         len(document) > len(inner) and not all(key.isdecimal() for key in inner)

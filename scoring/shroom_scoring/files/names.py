@@ -16,9 +16,9 @@ _ALSO_WRITTEN = {
 
 
 def official_name(name: str) -> tuple[str | None, str | None]:
-    """The split and track of a name like `val.model-aware.v2.json` or `trial-v1.json`.
+    """Return the split and track in a name like `val.model-aware.v2.json` or `trial-v1.json`.
 
-    Strict, because the split's name decides whether its gold is public.
+    The match is strict, because the split's name decides whether its gold is public.
     """
     found = _OFFICIAL.match(name.rpartition("/")[2].casefold())
     if found is None:
@@ -29,29 +29,44 @@ def official_name(name: str) -> tuple[str | None, str | None]:
 
 
 def usual_split(name: str) -> str | None:
-    """The one usual split that a name mentions. `dev` is none: it might be meant as hidden."""
+    """Return the usual split that a file's name mentions, or None unless there is just one.
+
+    `dev` doesn't count as `val`, because its gold might be meant to stay hidden.
+    """
     words = _words(name.rpartition("/")[2]).replace(" tst ", " test ")
     found = [split for split in ("trial", "train", "val", "test") if f" {split} " in words]
     return found[0] if len(found) == 1 else None
 
 
 def usual_spelling(slug: str, usual: Iterable[str]) -> str:
-    """`model-aware` for `aware`, if that is among the usual slugs."""
+    """Return the slug in `usual` that `slug` stands for, such as `model-aware` for `aware`."""
     return next((each for each in usual if slug in _ALSO_WRITTEN.get(each, ())), slug)
 
 
 def mentioned(name: str, slugs: Iterable[str]) -> set[str]:
-    """The `slugs` that a file's name mentions, or else its nearest folder or archive that does."""
+    """Return the slugs that a file's name mentions.
+
+    If it mentions none, the nearest folder or archive that mentions some decides.
+    """
     slugs = set(slugs)
     for part in reversed(name.split("/")):
         words = _words(part)
-        found = {slug for slug in slugs if _words(slug) in words} or {
-            slug for slug in slugs for other in _ALSO_WRITTEN.get(slug, ()) if f" {other} " in words
-        }
+        found = {slug for slug in slugs if _words(slug) in words}
+        if not found:
+            found = {slug for slug in slugs if _has_other_spelling(words, slug)}
         if found:  # `hard-test.json` is about `hard-test`, not `test`
-            return {a for a in found if not any(a != b and _words(a) in _words(b) for b in found)}
+            return {slug for slug in found if not _is_part_of_another(slug, found)}
     return set()
 
 
+def _has_other_spelling(words: str, slug: str) -> bool:
+    return any(f" {spelling} " in words for spelling in _ALSO_WRITTEN.get(slug, ()))
+
+
+def _is_part_of_another(slug: str, slugs: set[str]) -> bool:
+    return any(other != slug and _words(slug) in _words(other) for other in slugs)
+
+
 def _words(text: str) -> str:
+    """Return a text's lower-case words with a space on each side, so that `in` finds whole ones."""
     return f" {' '.join(re.findall('[a-z0-9]+', text.casefold()))} "

@@ -19,7 +19,7 @@ class RowReader:
     findings: Findings
 
     def get(self, *names: str, default: Any = None) -> Any:
-        """The value under any spelling of any of `names`."""
+        """Return the row's value under any spelling of any of `names`."""
         row = self.table.rows[self.index]
         for name in names:
             for spelling in self.table.spellings(name):
@@ -34,6 +34,7 @@ class RowReader:
         self.findings.warn(code, text, locate(self.table, self.index, *details))
 
     def text(self, field: str, *, required: bool = False) -> str:
+        """Return a field as text that can be stored, or "" if it is absent or faulty."""
         value = self.get(field, default=_ABSENT)
         if value is _ABSENT and required:
             self.fault("no-text", f'Rows without "{field}"')

@@ -1,4 +1,4 @@
-"""What every file format is read into."""
+"""The table that every file format is read into."""
 
 import re
 from collections.abc import Sequence
@@ -15,7 +15,7 @@ INDEX = ""
 
 
 def plain_name(name: str) -> str:
-    """A name without its case, spacing and punctuation: `P (Hallucination)` is `phallucination`."""
+    """Drop a name's case, spacing and punctuation: `P (Hallucination)` gives `phallucination`."""
     return re.sub(r"[\W_]+", "", name.casefold())
 
 
@@ -27,7 +27,7 @@ class Table:
     lines: Sequence[int] | None = None
     """Each row's line in a text file or sheet."""
     faults: tuple[Problem, ...] = ()
-    """Of lines that couldn't be read. The rest are still checked."""
+    """The faults of lines that couldn't be read. The other lines are still checked."""
 
     unit: str = "line"
 
@@ -47,36 +47,36 @@ class Table:
         return spellings
 
     @cached_property
-    def _asked(self) -> dict[str, list[str]]:
+    def _spellings_cache(self) -> dict[str, list[str]]:
         return {}
 
     def find(self, *names: str) -> str | None:
-        """The first of `names` that the table has, as the table spells it."""
+        """Return the first of `names` that the table has, as the table spells it."""
         for name in names:
             if spellings := self.spellings(name):
                 return spellings[0]
         return None
 
     def spellings(self, name: str) -> list[str]:
-        """Every field that reads as `name`, an exact match first."""
-        if name not in self._asked:
+        """Return the fields that equal `name` but for case and punctuation, an exact one first."""
+        if name not in self._spellings_cache:
             found = self._spellings.get(plain_name(name), ())
-            self._asked[name] = sorted(found, key=lambda spelling: spelling != name)
-        return self._asked[name]
+            self._spellings_cache[name] = sorted(found, key=lambda spelling: spelling != name)
+        return self._spellings_cache[name]
 
     def column(self, *names: str) -> list[Any]:
-        """Each row's value under any spelling of any of `names`, or None where it has none."""
+        """Return each row's value under any spelling of any of `names`, or None if absent."""
         values: list[Any] = [None] * len(self.rows)
         for field in reversed([found for name in names for found in self.spellings(name)]):
             values = [row.get(field, value) for row, value in zip(self.rows, values, strict=True)]
         return values
 
     def place(self, index: int) -> str:
-        """Where a person finds the row at `index`."""
+        """Name the row at `index` for a message, such as `line 7`."""
         return f"row {index + 1}" if self.lines is None else f"{self.unit} {self.lines[index]}"
 
     def part(self, indices: Sequence[int]) -> "Table":
-        """Some of the rows, each still named by its place in the whole."""
+        """Return a table of some rows, which messages still name by their original places."""
         lines = [self.lines[index] if self.lines else index + 1 for index in indices]
         rows = [self.rows[index] for index in indices]
         return Table(self.name, rows, lines, unit=self.unit if self.lines else "row")

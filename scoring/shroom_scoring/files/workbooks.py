@@ -5,20 +5,20 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
-from shroom_scoring.files.grids import Line, filled
+from shroom_scoring.files.grids import Line, without_blank_lines
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Refused, refusal
 
 
 def read_sheets(data: bytes, limits: Limits) -> dict[str, list[Line]]:
-    """The filled lines of each visible sheet that has any, by title."""
+    """Return the non-blank lines of each visible sheet by its title, leaving out empty sheets."""
     import openpyxl  # slow to import, and seldom needed
 
     try:
         with warnings.catch_warnings(action="ignore"):  # about styles that it doesn't support
             book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
             sheets = {
-                sheet.title: list(filled(_lines(sheet, limits)))
+                sheet.title: list(without_blank_lines(_lines(sheet, limits)))
                 for sheet in book.worksheets
                 if sheet.sheet_state == "visible"
             }

@@ -6,4 +6,4 @@ from shroom_scoring.kinds.spans import Spans
 from shroom_scoring.kinds.words import Words
 
 KINDS: dict[str, Kind] = {kind.name: kind for kind in (Words(), Spans(), Binary())}
-"""In the order in which they are asked whether a file is theirs."""
+"""The kinds by name, in the order in which they are tried on a dataset file."""

@@ -1,8 +1,9 @@
-"""What the rest of the system may know about how a kind of task is annotated."""
+"""The interface for annotating a kind of task."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,9 +17,14 @@ Marks = NDArray[np.int8]
 """For each unit of a datapoint, a bit for each class that it was given. 0 is a clean unit."""
 
 
+def has_class(marks: NDArray[Any], bit: int) -> NDArray[np.bool_]:
+    """Return which of the marks include the class at position `bit` of `Scheme.classes`."""
+    return np.asarray((marks >> bit) & 1, dtype=bool)
+
+
 @dataclass(frozen=True)
 class Question:
-    """It is answered with yes or no."""
+    """A question that an annotator answers with yes or no."""
 
     name: str
     text: str
@@ -30,9 +36,9 @@ class Piece:
 
     text: str
     units: int = 0
-    """How many units marking it marks. With none, it can't be marked."""
+    """How many units the piece covers. A piece with none can't be marked."""
     word: int | None = None
-    """The pieces of one word have the same number, and spaces have none."""
+    """The number of the word that the piece belongs to, or None for a space."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +50,7 @@ class Sheet:
     output_title: str
     output: Sequence[Piece]
     questions: Sequence[Question] = ()
-    """With none, the annotator marks the output."""
+    """The questions to answer. If there are none, the annotator marks the output."""
     topic: str = ""
     language: str = ""
 
@@ -77,50 +83,50 @@ class Scheme(ABC):
 
     @abstractmethod
     def votes_in(self, gold: Fields) -> dict[str, Vote]:
-        """The votes that a datapoint's gold records, by annotator."""
+        """Return the votes that a datapoint's gold records, by annotator."""
 
     @abstractmethod
     def marks(self, vote: Vote, size: int) -> Marks:
-        """A vote, unit by unit."""
+        """Return a vote's mark for each unit."""
 
     @abstractmethod
     def gold_marks(self, gold: Fields, size: int) -> Marks:
-        """A datapoint's gold, unit by unit."""
+        """Return the gold's mark for each unit."""
 
     @abstractmethod
     def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
-        """As the kind reads it from a file. There is at least one vote, and no tie."""
+        """Build a datapoint's gold, as a file would give it, from one or more untied votes."""
 
     @abstractmethod
     def sheet(self, inputs: Fields, *, sides: bool) -> Sheet:
-        """With `sides`, source and target are asked about separately."""
+        """Build what an annotator is shown. `sides` asks about source and target separately."""
 
     @abstractmethod
     def read_answers(self, answers: Mapping[str, str], inputs: Fields, *, sides: bool) -> Vote:
-        """The vote that a filled-in sheet means. Raises `Refused` if it is incomplete."""
+        """Turn the answers on a sheet into a vote. Raises `Refused` if they are incomplete."""
 
     @abstractmethod
     def answers(self, vote: Vote, size: int) -> dict[str, str]:
-        """A vote as the answers on a sheet."""
+        """Turn a vote back into the answers on a sheet."""
 
     @abstractmethod
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
-        """From a row of a table of votes. None after a fault."""
+        """Read a vote from a row of a table of votes. Return None after a fault."""
 
     @abstractmethod
     def vote_cells(self, vote: Vote, size: int) -> list[str]:
-        """A vote under the columns of `vote_fields`."""
+        """Return a vote's cells for the columns in `vote_fields`."""
 
     @abstractmethod
     def describe(self, vote: Vote, inputs: Fields) -> str:
-        """A vote in words."""
+        """Describe a vote in words."""
 
     def sentences(self, inputs: Fields) -> list[Fields]:
-        """The datapoints that judge one sentence each, where the kind has such."""
+        """Split a datapoint into one for each sentence, if the kind judges sentences."""
         return [inputs]
 
     def language(self, inputs: Fields) -> str:
-        """What an annotator must be able to read, where the datapoint says so."""
+        """Return the language that an annotator must be able to read, or "" if none is given."""
         return ""
 
     def is_fluent(self, gold: Fields) -> bool:

@@ -1,4 +1,4 @@
-"""What the rest of the system may know about a kind of task."""
+"""The interface that each kind of task implements."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -33,6 +33,8 @@ class Facet:
 
 @dataclass(frozen=True)
 class Place:
+    """A dataset with the split and track that its file is for, where those are known."""
+
     split: str | None
     track: str | None
     dataset: Dataset
@@ -43,7 +45,7 @@ class Kind(ABC):
 
     name: str
     metrics: tuple[Metric, ...]
-    """Those shown on boards. The first two rank them. `evaluate` may give further ones."""
+    """The metrics on boards. The first two rank them. `evaluate` may give further ones."""
     tracks: tuple[str, ...] = ()
     """The tracks that a competition of this kind usually has."""
     spellings: tuple[str, ...] = ("release",)
@@ -65,14 +67,14 @@ class Kind(ABC):
     unit: str
     """What gets a label, in the plural: outputs, words or characters."""
     has_pilot_study: bool = False
-    """Whether `pilot_case` is there."""
+    """Whether the kind implements `pilot_case`."""
 
     @property
     def ranking(self) -> tuple[Metric, ...]:
         return self.metrics[:2]
 
     def ordered(self, metrics: dict[str, float | None]) -> dict[str, float | None]:
-        """Stored metrics in the order to show them in. A database doesn't keep it."""
+        """Put stored metrics in the order to show them in, which a database doesn't keep."""
         return {m.name: metrics[m.name] for m in self.metrics} | dict(sorted(metrics.items()))
 
     def is_model_aware(self, track: str) -> bool:
@@ -83,18 +85,18 @@ class Kind(ABC):
         return plain_name(field) in map(plain_name, self.dataset_fields)
 
     def size(self, inputs: Fields) -> int:
-        """How many things a datapoint has to judge. Gold and predictions hold for one size only."""
+        """Return a datapoint's number of units. Its gold and predictions fit only that number."""
         return 1
 
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings
     ) -> None:
-        """Check what depends on the datapoint, which `name` names."""
+        """Check a prediction against its datapoint, which messages call `name`."""
         return
 
     @abstractmethod
     def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """The split and track that a dataset file is for, or several if it holds several."""
+        """Return the split and track that a dataset file is for, or several if it holds several."""
 
     @abstractmethod
     def recognizes(self, table: Table) -> bool:
@@ -102,42 +104,45 @@ class Kind(ABC):
 
     @abstractmethod
     def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
-        """Each row's inputs."""
+        """Read each row's inputs."""
 
     @abstractmethod
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        """Each row's gold, or None for an unlabelled file."""
+        """Read each row's gold, or return None for an unlabelled file."""
 
     @abstractmethod
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
-        """Each row's prediction, as JSON."""
+        """Read each row's prediction as JSON. A faulty row gives None."""
 
     @abstractmethod
     def evaluate(
         self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
     ) -> dict[str, float | None]:
-        """Every metric. An undefined one is None, with a warning that explains it."""
+        """Compute every metric. An undefined one is None, with a warning that explains it."""
 
     @abstractmethod
     def resample(
         self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
     ) -> dict[str, Values]:
-        """Every metric of `evaluate`, in each resample of the items."""
+        """Compute every metric of `evaluate` in each resample of the items."""
 
     @abstractmethod
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
-        """Gold beside prediction, unit by unit. Curves and lists of errors are made from this."""
+        """Line up gold and predictions unit by unit, for curves and lists of errors."""
 
     def hits(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Mask]:
-        """For each metric that is a share of items got right, which ones. It gets an exact test."""
+        """Return which items are right, for each metric that is the share of such items.
+
+        Those metrics get an exact significance test.
+        """
         return {}
 
     def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
-        """The slices that a datapoint is in, by the title of their group. Length comes free."""
+        """Return a datapoint's slice in each group. Slices by length are added for all kinds."""
         return {}
 
     def aspects(self, gold: Sequence[Fields]) -> list[Aspect]:
-        """The slices that aren't sets of datapoints, for which `evaluate` has further metrics."""
+        """Return the slices that aren't sets of datapoints. `evaluate` gives their metrics."""
         return []
 
     def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
@@ -145,31 +150,32 @@ class Kind(ABC):
 
     @abstractmethod
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
-        """A datapoint as a dataset file has it."""
+        """Return a datapoint as a row of a dataset file."""
 
     @abstractmethod
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
-        """A datapoint as the kind's templates need it."""
+        """Return a datapoint as the kind's templates need it."""
 
     @abstractmethod
     def example(self, key: str, inputs: Fields) -> Example:
-        """A datapoint as detectors read it."""
+        """Return a datapoint as detectors read it."""
 
     @abstractmethod
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
         """Turn a detector's scores into the rows of a predictions file."""
 
     def public_inputs(self, inputs: Fields, *, model_aware: bool) -> Fields:
-        """The allowed fields only, in the kind's order."""
+        """Return only the fields that participants may see, in the kind's order."""
         allowed = (f for f in self.input_fields if model_aware or f != self.checkpoint_field)
         return {field: inputs[field] for field in ("id", *allowed) if field in inputs}
 
     def count_facets(self, dataset: Dataset) -> dict[str, dict[str, int]]:
-        """How often each value of each facet occurs. This includes gold and checkpoints."""
+        """Count each value of each facet. The counts reveal gold and checkpoints."""
         counts: dict[str, dict[str, int]] = {}
         for facet in self.facets:
             for item in dataset.items:
-                if value := ((item.gold if facet.is_gold else item.inputs) or {}).get(facet.field):
+                fields = item.gold if facet.is_gold else item.inputs
+                if fields and (value := fields.get(facet.field)):
                     values = counts.setdefault(facet.field, {})
                     values[value] = values.get(value, 0) + 1
         return counts

@@ -17,7 +17,7 @@ _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":")).encode
 @dataclass(frozen=True, slots=True)
 class Datapoint:
     key: str
-    """Stays the same across versions: the id, or else a digest of the texts."""
+    """The id, or else a digest of the texts. It stays the same across versions."""
     inputs: Fields
     """The id, if there is one, and those of the kind's input fields that the file had."""
     gold: Fields | None = None
@@ -29,7 +29,7 @@ class Datapoint:
 class Dataset:
     kind: "Kind"
     items: list[Datapoint]
-    """Never empty. All have ids or none does, and likewise gold."""
+    """At least one datapoint. Either all have ids or none does, and the same goes for gold."""
 
     @property
     def has_ids(self) -> bool:
@@ -41,12 +41,12 @@ class Dataset:
 
     @property
     def has_texts(self) -> bool:
-        """False for a file of gold alone."""
+        """Whether it has the outputs. A file of gold alone doesn't."""
         return self.kind.output_field in self.items[0].inputs
 
     @cached_property
     def gold(self) -> dict[str, Fields]:
-        """By item key, in the split's order. Empty for an unlabelled split."""
+        """Each datapoint's gold by its key, in the split's order. It is empty if unlabelled."""
         return {item.key: item.gold for item in self.items if item.gold is not None}
 
     @cached_property
@@ -55,7 +55,7 @@ class Dataset:
 
     @cached_property
     def content_hash(self) -> str:
-        """The same for the same content, in whatever form the file was saved."""
+        """A hash of the content, which doesn't depend on the format of the file."""
         digest = hashlib.sha256()
         for item in self.items:
             digest.update(_canonical([item.key, item.inputs, item.gold, item.extra]).encode())

@@ -12,7 +12,7 @@ Span = Sequence[int]
 
 
 def word_spans(text: str, start: int = 0) -> list[Span]:
-    """The words of a text, split at whitespace, for a text that begins at `start`."""
+    """Return the spans of the words between whitespace, for a text that begins at `start`."""
     return [(start + word.start(), start + word.end()) for word in re.finditer(r"\S+", text)]
 
 
@@ -42,7 +42,7 @@ class Scored:
     examples: Sequence[Example]
     scores: Sequence[Any]
     gold: Sequence[Fields] = ()
-    """Only for examples to fit on."""
+    """Each example's gold. Only examples to fit on have it."""
 
 
 @dataclass(frozen=True)
@@ -57,6 +57,6 @@ class Calibration:
 class Predicted:
     rows: list[Fields]
     parameters: dict[str, str] = field(default_factory=dict)
-    """For the signature."""
+    """The settings that go into the run's signature."""
     notes: list[str] = field(default_factory=list)
-    """How the rows came about, in words."""
+    """Sentences that explain how the rows were made."""

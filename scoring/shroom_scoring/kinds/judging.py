@@ -1,4 +1,4 @@
-"""What a kind of task hands to analysis, which then needs to know nothing of its shape."""
+"""The data that each kind of task hands to analysis, in a form common to all kinds."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,13 +16,13 @@ AGREEMENT = "Annotator agreement"
 
 @dataclass(frozen=True, kw_only=True)
 class Judged:
-    """The units of all datapoints in a row: outputs, words or characters."""
+    """Gold and predictions for each unit (output, word or character) of all datapoints."""
 
     sizes: Indices
     """How many units each datapoint has. The other arrays have one entry for each unit."""
     labels: Mask
     shares: Numbers
-    """Of the annotators who saw a hallucination."""
+    """The share of annotators who saw a hallucination in each unit."""
     flags: Mask
     """The system's labels."""
     probabilities: Numbers
@@ -45,17 +45,19 @@ class Judged:
 
 @dataclass(frozen=True)
 class Aspect:
+    """A slice that isn't a set of datapoints, such as the intrinsic hallucinations."""
+
     group: str
     name: str
     prefix: str
-    """Before a metric's name, it names that metric for this aspect."""
+    """The prefix of this aspect's metrics, as in `intrinsic_pr_auc`."""
     size: int
     """How many datapoints show it."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class PilotCase:
-    """A datapoint as the pilot study reads it. None is not annotated."""
+    """A datapoint as the pilot study reads it. A field that wasn't annotated is None."""
 
     task: str
     label: bool
@@ -65,7 +67,7 @@ class PilotCase:
 
 
 def agreement_band(shares: Numbers) -> str:
-    """The slice of a text, by the majority's mean size on the units that anybody marked."""
+    """Name a text's slice of agreement, by the mean majority on the units that anybody marked."""
     marked = shares[shares > 0]
     majority = np.maximum(marked, 1 - marked).mean() if len(marked) else 1
     if majority >= 0.9:

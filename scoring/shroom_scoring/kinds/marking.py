@@ -1,4 +1,4 @@
-"""What the kinds share in which annotators mark text."""
+"""The base class for schemes in which annotators mark parts of a text."""
 
 from abc import abstractmethod
 from collections.abc import Mapping
@@ -12,15 +12,15 @@ from shroom_scoring.problems import refusal
 
 
 class MarkingScheme(Scheme):
-    """A sheet's answers are `marks`, a digit for each unit, and `clean` if none is marked."""
+    """A scheme whose answers are `marks`, a digit for each unit, or `clean` if none is marked."""
 
     @abstractmethod
     def vote(self, marks: Marks) -> Vote:
-        """The opposite of `marks`."""
+        """Turn a mark for each unit into a vote. This is the inverse of `marks`."""
 
     @abstractmethod
     def units(self, inputs: Fields) -> list[str]:
-        """The text of each unit, with any space that follows it."""
+        """Return the text of each unit, with any space that follows it."""
 
     def gold_marks(self, gold: Fields, size: int) -> Marks:
         return self.marks(gold, size)
@@ -31,7 +31,7 @@ class MarkingScheme(Scheme):
         if len(digits) != size or set(digits) - set(map(str, range(2 ** len(self.classes)))):
             raise refusal("bad-vote", "The marks don't fit the text. Mark it again.")
         marks = np.array(list(digits), dtype=np.int8)
-        # Saying so is a step of its own, or a key pressed twice would pass the next text as clean.
+        # "Clean" must be chosen, or a key pressed twice would pass the next text as clean.
         if marks.any() == bool(answers.get("clean")):
             raise refusal("bad-vote", "Either mark what is hallucinated, or say that nothing is.")
         return self.vote(marks)

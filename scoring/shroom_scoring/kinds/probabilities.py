@@ -1,4 +1,4 @@
-"""What the kinds share about predicted probabilities."""
+"""Check and shade predicted probabilities, for all kinds."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ SHADES = 8
 
 
 def warn_if_out_of_range(row: RowReader, numbers: Iterable[float]) -> None:
-    """They are never clipped, since that would change ties."""
+    """Warn of probabilities outside 0 to 1. They aren't clipped, as that would create ties."""
     for number in numbers:
         if not -ROUNDING <= number <= 1 + ROUNDING:
             row.warn(
@@ -20,5 +20,5 @@ def warn_if_out_of_range(row: RowReader, numbers: Iterable[float]) -> None:
 
 
 def shade(probability: float) -> int:
-    """How dark to show it, from 0 to `SHADES`."""
+    """Return how dark to show a probability, from 0 to `SHADES`."""
     return round(min(max(probability, 0), 1) * SHADES)

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Metric:
-    """How a metric is named and signed. Higher is better for all of them."""
+    """A metric's names and version. Higher is better for every metric."""
 
     name: str
     title: str
     description: str
     version: str
-    """Changes whenever the same input would give another value."""
+    """It changes whenever the same input would give another value."""

@@ -26,6 +26,10 @@ def iou(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
 
 
 def cor(gold: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
-    """If either side is constant at 8 decimals: 1 when both are, and otherwise 0."""
+    """Return Spearman's ρ, or 1 if both sides are constant at 8 decimals, and 0 if one is."""
     constant = [len({round(v, 8) for v in set(side.tolist())}) <= 1 for side in (gold, predicted)]
-    return float(all(constant)) if any(constant) else spearman(gold, predicted) or 0.0
+    if all(constant):
+        return 1.0
+    if any(constant):
+        return 0.0
+    return spearman(gold, predicted) or 0.0

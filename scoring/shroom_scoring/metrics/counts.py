@@ -19,20 +19,20 @@ _FEW_GROUPS = 64
 
 
 def column_blocks(counts: Counts, rows: int) -> Iterator[Counts]:
-    """A few resamples at a time, for work that makes `rows` numbers of each."""
+    """Yield a few resamples at a time, for work that makes `rows` numbers for each."""
     width = max(_CELLS_AT_ONCE // max(rows, 1), 32)
     for start in range(0, counts.shape[1], width):
         yield np.ascontiguousarray(counts[:, start : start + width])
 
 
 def tie_groups(values: ArrayLike) -> tuple[Indices, Indices, Indices]:
-    """The ascending order, each value's group of equals, and where the groups end in that order."""
+    """Return the ascending order, each value's group of ties, and where each group ends."""
     _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
     return np.argsort(group, kind="stable"), group, np.cumsum(sizes)
 
 
 def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) -> NDArray[Any]:
-    """For each end, the sum of the rows before it. `np.cumsum` is many times slower down rows."""
+    """Return the sum of the rows before each end. `np.cumsum` is many times slower at this."""
     if len(ends) <= _FEW_GROUPS:
         parts = [rows[a:b].sum(axis=0, dtype=dtype) for a, b in pairwise([0, *ends])]
         return np.cumsum(parts, axis=0, dtype=dtype)
@@ -47,7 +47,7 @@ def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) ->
 
 
 def steps(totals: NDArray[Any]) -> NDArray[Any]:
-    """What each row of running totals added."""
+    """Return what each row of running totals added to the row before."""
     added = totals.copy()
     added[1:] -= totals[:-1]
     return added
@@ -59,6 +59,6 @@ def resampled_mean(values: ArrayLike, counts: Counts) -> Values:
 
 
 def ratio(above: NDArray[Any], below: NDArray[Any]) -> Values:
-    """NaN where `below` is zero."""
+    """Divide elementwise, giving NaN where `below` is zero."""
     quotients: Values = np.divide(above, below, out=np.full(above.shape, np.nan), where=below != 0)
     return quotients

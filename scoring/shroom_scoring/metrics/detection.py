@@ -35,7 +35,11 @@ METRICS = (PR_AUC, BEST_F1, ROC_AUC_STRICT, AVERAGE_PRECISION, ROC_AUC)
 
 
 def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | None]:
-    """All are None if nothing is hallucinated, and the ROC areas also if everything is."""
+    """Return every metric of how well the scores rank the hallucinated words.
+
+    All are None if no word is hallucinated, and the ROC areas also if every word is. Every scoring
+    job runs this, so it doesn't use scikit-learn, which is slow to import.
+    """
     labels = np.asarray(gold, dtype=bool)
     values: dict[str, float | None] = {metric.name: None for metric in METRICS}
     if not (positives := int(labels.sum())):
@@ -60,7 +64,7 @@ def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | N
 def resampled_detection(
     gold: ArrayLike, scores: ArrayLike, items: Indices, counts: Counts
 ) -> dict[str, Values]:
-    """Whole items are resampled. `items` says which one each word is of.
+    """Return every metric in each resample of whole items. `items` holds each word's item.
 
     Only the thresholds at which a hallucinated word is found can change a metric.
     """
@@ -84,7 +88,10 @@ def resampled_detection(
 def _from_totals(
     found: Values, clean_above: Values, alarms: Values, negatives: Values
 ) -> dict[str, Values]:
-    """A row for each threshold. `alarms` also counts the clean words that are just at it."""
+    """Compute the metrics from counts of words that have a row for each threshold.
+
+    `clean_above` counts the clean words above the threshold, and `alarms` those at it too.
+    """
     hits, positives = steps(found), found[-1]
     precision = found / np.maximum(found + alarms, 1)
     envelope = np.maximum.accumulate(precision[::-1])[::-1]

@@ -28,9 +28,9 @@ _FITS_INT64 = 2_000_000  # the sums below reach n³/3
 
 
 def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
-    """None if either side is constant.
+    """Return Spearman's ρ, or None if either side is constant.
 
-    The sums are exact integers, so systems that tie in theory tie to the last bit.
+    Unlike SciPy's, it sums exact integers, so systems that tie in theory tie to the last bit.
     """
     x, y = _centred_ranks(first), _centred_ranks(second)
     spread = int(x @ x) * int(y @ y)
@@ -41,16 +41,17 @@ def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
 
 
 def _centred_ranks(values: ArrayLike) -> NDArray[np.int64]:
-    """Twice each value's distance from the middle rank, with ties at their mean rank."""
+    """Return twice each value's distance from the middle rank, with ties at their mean rank."""
     _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
     ranks: NDArray[np.int64] = (2 * np.cumsum(sizes) - sizes - group.size)[group]
     return ranks if group.size <= _FITS_INT64 else ranks.astype(object)
 
 
 def resampled_spearman(first: ArrayLike, second: ArrayLike, counts: Counts) -> Values:
-    """For up to 32,767 items. It is fastest when `first` has few distinct values.
+    """Return Spearman's ρ in each resample, for up to 32,767 items.
 
-    A value's rank in a resample follows from how many drawn items are at or below it.
+    A value's rank in a resample follows from how many drawn items are at or below it. This is
+    fastest when `first` has few distinct values.
     """
     size = len(counts)
     x_order, _, x_ends = tie_groups(first)
@@ -70,7 +71,7 @@ def resampled_spearman(first: ArrayLike, second: ArrayLike, counts: Counts) -> V
 
 
 def _ranks_of_groups(totals: NDArray[np.int16], size: int) -> tuple[NDArray[Any], Values]:
-    """Centred ranks as above, and the sum of their squares over the drawn items."""
+    """Return the centred rank of each group of ties, and the drawn items' sum of squared ranks."""
     ties = steps(totals)
     ranks = (totals - size) + (totals - ties)
     fits = int(ties.max()) ** 2 * size < 2**24  # so that single precision is exact

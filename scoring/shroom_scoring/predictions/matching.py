@@ -1,4 +1,4 @@
-"""Which row of a predictions file answers which datapoint."""
+"""Match the rows of a predictions file to a split's datapoints."""
 
 import re
 from collections import defaultdict
@@ -20,7 +20,11 @@ Order = list[int]
 def match_rows(
     table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
 ) -> Sequence[int | None] | None:
-    """Match by id, else by position, unless the texts show another order. None after a fault."""
+    """Return the index of each datapoint's row, or None if the rows can't be matched.
+
+    Rows are matched by id. Without ids they are matched by position, unless their texts show
+    another order.
+    """
     if dataset.has_ids:
         ids = read_ids(table, findings) or _index_as_ids(table, dataset)
         if ids is not None:
@@ -35,8 +39,11 @@ def match_rows(
     if texts.show_another_order(order):
         return texts.match(predictions, findings)
     if texts.given and texts.overlap() < 0.1:
-        note = findings.fault if dataset.has_ids else findings.warn  # as the official scorer would
-        note("other-texts", "Almost none of its outputs are this split's. Is it for another one?")
+        text = "Almost none of its outputs are this split's. Is it for another one?"
+        if dataset.has_ids:
+            findings.fault("other-texts", text)
+        else:  # the official scorer would score it by position too
+            findings.warn("other-texts", text)
     if dataset.has_ids:
         findings.warn("by-position", "The file has no ids, so its rows were matched by position.")
     elif table.find("id") and not _counts_up([to_id(value) for value in table.column("id")]):
@@ -44,8 +51,8 @@ def match_rows(
     return order
 
 
-def fit(table: Table, dataset: Dataset) -> float:
-    """From 0 to 1, how well a file's ids, or else its row count, suit a dataset."""
+def match_quality(table: Table, dataset: Dataset) -> float:
+    """Rate from 0 to 1 how well a file's ids, or else its row count, suit a dataset."""
     ids = table.column("id") if table.find("id") else _index_as_ids(table, dataset) or []
     keys = {str(key) for value in ids if (key := to_id(value)) is not None}
     if keys and dataset.has_ids:
@@ -77,7 +84,7 @@ def _counts_up(values: list[Id | None]) -> bool:
 
 
 def _numbering(values: list[Id | None]) -> Order | None:
-    """The order that values give, if they number the rows from 0 or 1."""
+    """Return the rows in the order of their values, if those number them from 0 or 1."""
     rows = {value: row for row, value in enumerate(values)}
     for start in (0, 1):
         numbers = range(start, start + len(values))
@@ -91,17 +98,17 @@ def _index(table: Table) -> list[Id | None]:
 
 
 def _index_as_ids(table: Table, dataset: Dataset) -> list[Id | None] | None:
-    """An unnamed index that does more than count rows, as after pandas' `set_index("id")`."""
+    """Return the unnamed index if it holds ids, as after pandas' `set_index("id")`."""
     index = _index(table)
     if None in index or len(set(index)) < len(index) or _counts_up(index):
         return None
-    return (
-        index if set(map(str, index)) == dataset.positions.keys() or not _numbering(index) else None
-    )
+    if set(map(str, index)) == dataset.positions.keys() or not _numbering(index):
+        return index
+    return None
 
 
 def _position_order(table: Table, findings: Findings) -> Order:
-    """The file's order, unless its index numbers the rows in another one."""
+    """Return the rows in the file's order, or in that of its index if that numbers them."""
     as_written = list(range(len(table.rows)))
     if (order := _numbering(_index(table))) and order != as_written:
         findings.warn("by-index", "The rows were put in the order of the file's index column.")
@@ -119,7 +126,7 @@ def _plain(value: object) -> str:
 
 
 class _Texts:
-    """The texts that both sides carry, output first, compared without case and spacing."""
+    """The texts that both a file and a dataset have, output first, without case and spacing."""
 
     def __init__(self, table: Table, dataset: Dataset) -> None:
         kind = dataset.kind
@@ -132,26 +139,25 @@ class _Texts:
         self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
 
     def overlap(self) -> float:
+        """Return the share of the file's outputs that are in the dataset."""
         outputs = {plain_name(texts[0]) for texts in self.wanted}
-        return sum(plain_name(texts[0]) in outputs for texts in self.given) / max(
-            len(self.given), 1
-        )
+        shared = sum(plain_name(texts[0]) in outputs for texts in self.given)
+        return shared / max(len(self.given), 1)
 
     def show_another_order(self, order: Order) -> bool:
-        """True if a row carries another datapoint's texts. Merely edited texts show nothing."""
+        """Whether some row has another datapoint's texts. A merely edited text doesn't count."""
         if not self.given:
             return False
         whole, outputs = set(self.wanted), {texts[0] for texts in self.wanted}
         for wanted, row in zip(self.wanted, order, strict=True):
             given = self.given[row]
-            if given != wanted and (
-                given in whole or (given[0] != wanted[0] and given[0] in outputs)
-            ):
+            has_another_output = given[0] != wanted[0] and given[0] in outputs
+            if has_another_output or (given != wanted and given in whole):
                 return True
         return False
 
     def match(self, predictions: Sequence[Any], findings: Findings) -> Order | None:
-        """Match on all texts, then what is left on the output alone."""
+        """Match rows to datapoints by all their texts, and then the rest by output alone."""
         rows: dict[int, int] = {}
         for width in (len(self.wanted[0]), 1):
             taken = set(rows.values())

@@ -18,7 +18,7 @@ File = str | os.PathLike[str]
 def read_scorable(
     predictions: File, gold: File, choice: FieldChoice, limits: Limits | None = None
 ) -> tuple[Dataset, Predictions, tuple[Problem, ...]]:
-    """A labelled split, checked predictions for it, and the warnings about them."""
+    """Return a labelled split, the checked predictions for it, and the warnings about them."""
     checked, findings = check_files(Path(predictions), Path(gold), choice, limits, with_gold=True)
     if len(checked) > 1:
         text = (
@@ -35,6 +35,7 @@ def read_scorable(
 def check_files(
     predictions: Path, data: Path, choice: FieldChoice, limits: Limits | None, *, with_gold: bool
 ) -> tuple[list[tuple[Dataset, Predictions]], Findings]:
+    """Return each split of `data` with its checked predictions. Raises `Refused` on faults."""
     limits = limits or Limits.from_environment()
     about_data = Findings()  # its warnings are for whoever made the dataset
     datasets = load_datasets(read_bytes(data), data.name, limits, about_data, with_gold=with_gold)
@@ -47,6 +48,8 @@ def check_files(
     pairs = pair_files(tables, datasets) if tables else []
     checked = [(dataset, read_predictions(t, dataset, choice, findings)) for t, dataset in pairs]
     findings.refuse_if_faulty()
-    for name in () if with_gold else {t.name for t in tables} - {t.name for t, _ in pairs}:
-        findings.about(name).warn("ignored", f"Not checked, as it isn't for {data.name}.")
+    if not with_gold:
+        unpaired = {table.name for table in tables} - {table.name for table, _ in pairs}
+        for name in unpaired:
+            findings.about(name).warn("ignored", f"Not checked, as it isn't for {data.name}.")
     return checked, findings

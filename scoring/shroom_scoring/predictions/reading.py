@@ -1,4 +1,4 @@
-"""From a file to predictions under item keys, and from those to a score."""
+"""Read a predictions file, and check it against a dataset's inputs."""
 
 from dataclasses import replace
 from typing import Any
@@ -13,13 +13,13 @@ from shroom_scoring.predictions.matching import match_rows
 from shroom_scoring.problems import Findings, shorten
 
 Predictions = dict[str, Any]
-"""By item key. A value is JSON, in the shape that its kind gives it."""
+"""Each datapoint's prediction by its key, as JSON in the shape that its kind gives it."""
 
 
 def prediction_tables(
     data: bytes, name: str, kind: Kind, choice: FieldChoice, limits: Limits, findings: Findings
 ) -> list[Table]:
-    """The tables of an upload, less those beside the predictions that are about something else."""
+    """Read an upload's tables, leaving out small ones that hold no predictions."""
     limits.check_upload(len(data), name)
     names = ["id", *kind.prediction_fields, *filter(None, (choice.label, choice.probability))]
     tables = read_tables(data, name, set(map(plain_name, names)), limits, findings)
@@ -55,7 +55,7 @@ def read_predictions(
 
 
 def _without_gold(dataset: Dataset) -> Dataset:
-    """What validation can't read, it can't leak."""
+    """Return the dataset without its gold, so that validation can't leak it."""
     if not dataset.has_gold:
         return dataset
     return Dataset(dataset.kind, [replace(item, gold=None) for item in dataset.items])

@@ -8,9 +8,9 @@ from shroom_scoring.problems import Problem
 @dataclass(frozen=True, kw_only=True)
 class Result:
     metrics: dict[str, float | None]
-    """By name. An undefined metric is None, and a warning says why."""
+    """Each metric's value by its name. An undefined one is None, and a warning says why."""
     intervals: dict[str, tuple[float, float] | None]
     """Each metric's 95% interval, from resampling the datapoints."""
     warnings: tuple[Problem, ...]
     signature: str
-    """Names the metrics' versions and the data, so that two scores can be told comparable."""
+    """The metrics' versions and the data's hash. Scores with the same one are comparable."""

@@ -1,4 +1,4 @@
-"""Which split each file of an upload is for: by the choice made, else its name, else its rows."""
+"""Decide which split each file of an upload is for, by the choice made, its name or its rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,11 +7,11 @@ from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.names import mentioned, official_name
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.predictions.matching import fit
+from shroom_scoring.predictions.matching import match_quality
 from shroom_scoring.problems import Findings, refusal
 
 LIKELY = 0.5
-"""The least `fit` at which a file is taken to be meant for a split."""
+"""The lowest `match_quality` at which a file is taken to be meant for a split."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,12 +33,12 @@ def route(
 ) -> dict[Target, Table]:
     """Give each table one of the `chosen` targets, which the sender picked from all `targets`."""
     routed: dict[Target, Table] = {}
-    tables = [part for table in tables for part in _parts(table, targets)]
+    tables = [part for table in tables for part in _divide_by_track(table, targets)]
     for table in _leave_out_unchosen(tables, targets, chosen, findings):
         about = findings.about(table.name)
         candidates = _candidates(table, chosen)
         if len(candidates) != 1:
-            _ask(table, candidates, chosen, about)
+            _ask_for_choice(table, candidates, chosen, about)
         elif rival := routed.get(candidates[0]):
             about.fault(
                 "two-files", f"This and {rival.name} are both for {candidates[0]}. Keep one."
@@ -49,8 +49,8 @@ def route(
     return routed
 
 
-def _parts(table: Table, targets: Sequence[Target]) -> list[Table]:
-    """One file may hold several tracks, where no id is in two of them."""
+def _divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
+    """Divide a table that covers several tracks by its ids, if no id is in two of them."""
     if not table.find("id"):
         return [table]
     keys = [str(to_id(value)) for value in table.column("id")]
@@ -71,6 +71,7 @@ def _parts(table: Table, targets: Sequence[Target]) -> list[Table]:
 
 
 def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
+    """Return the targets that a table could be for, judging by its name and then its rows."""
     pool = list(targets)
     for part in ("track", "split", "phase"):
         if names := mentioned(table.name, (getattr(target, part) for target in pool)):
@@ -79,12 +80,12 @@ def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
             if part != "phase" or any(target.is_open for target in named):
                 pool = named
     if len(pool) > 1:
-        fits = {target: fit(table, target.dataset) for target in pool}
+        fits = {target: match_quality(table, target.dataset) for target in pool}
         best = max(*fits.values(), LIKELY)
         open_ones = [target for target in pool if target.is_open]
         pool = [target for target in pool if fits[target] == best]
         # A word in a name, as in `trial-7.json`, yields to ids that fit elsewhere.
-        pool = pool or [target for target in targets if fit(table, target.dataset) == 1]
+        pool = pool or [target for target in targets if match_quality(table, target.dataset) == 1]
         if not pool and len(open_ones) == 1:
             return open_ones
     return [target for target in pool if target.is_open] or pool[:1]
@@ -93,7 +94,7 @@ def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
 def _leave_out_unchosen(
     tables: Sequence[Table], targets: Sequence[Target], chosen: Sequence[Target], findings: Findings
 ) -> Sequence[Table]:
-    """From a zip for several splits, a choice picks the files that it covers."""
+    """Drop, with a warning, the files of a zip that are for splits that weren't chosen."""
     if len(tables) == 1 or len(chosen) == len(targets):
         return tables
     covered = {(target.split, target.track) for target in chosen}
@@ -101,7 +102,10 @@ def _leave_out_unchosen(
     dropped: list[Table] = []
     for table in tables:
         meant = {(target.split, target.track) for target in _candidates(table, targets)}
-        (dropped if meant and not meant & covered else kept).append(table)
+        if meant and meant.isdisjoint(covered):
+            dropped.append(table)
+        else:
+            kept.append(table)
     if not kept:
         return tables
     for table in dropped:
@@ -109,7 +113,7 @@ def _leave_out_unchosen(
     return kept
 
 
-def _ask(
+def _ask_for_choice(
     table: Table, candidates: Sequence[Target], chosen: Sequence[Target], findings: Findings
 ) -> None:
     if candidates:
@@ -126,10 +130,10 @@ def _ask(
 def _point_to_better_target(
     table: Table, target: Target, targets: Sequence[Target], findings: Findings
 ) -> None:
-    if not target.is_open or fit(table, target.dataset) > LIKELY:
+    if not target.is_open or match_quality(table, target.dataset) > LIKELY:
         return
     for other in targets:
-        if other.is_open and fit(table, other.dataset) == 1:
+        if other.is_open and match_quality(table, other.dataset) == 1:
             text = f"Its name or the choice made says {target}, but its ids are those of {other}."
             findings.fault("other-split", text, options=("phase", "track"))
             return
@@ -138,23 +142,27 @@ def _point_to_better_target(
 def pair_files(
     tables: Sequence[Table], datasets: Sequence[tuple[str, Dataset]]
 ) -> list[tuple[Table, Dataset]]:
-    """Offline, where either side may be a zip. Files agree by their names first, then their rows.
+    """Pair tables with datasets by their names and then their rows, for scoring offline.
 
-    A single dataset gets the table that suits it best. Otherwise each table gets its dataset.
+    Either side may come from a zip. A single dataset gets the table that suits it best. With
+    several datasets, each table gets the one that suits it best.
     """
 
     def ranking_key(table: Table, name: str, dataset: Dataset) -> tuple[int, float]:
         agreement = sum(bool(mentioned(table.name, [s])) for s in official_name(name) if s)
-        return agreement, fit(table, dataset)
+        return agreement, match_quality(table, dataset)
 
     pairs = []
-    for rivals in [tables] if len(datasets) == 1 else [[table] for table in tables]:
-        merits = [(ranking_key(t, name, d), t, name, d) for t in rivals for name, d in datasets]
-        best = max(each[0] for each in merits)
-        winners = [each[1:] for each in merits if each[0] == best]
+    groups = [tables] if len(datasets) == 1 else [[table] for table in tables]
+    for rivals in groups:
+        options = [(table, name, dataset) for table in rivals for name, dataset in datasets]
+        keys = [ranking_key(*option) for option in options]
+        best = max(keys)
+        winners = [option for option, key in zip(options, keys, strict=True) if key == best]
         if len(winners) > 1:
             ways = " or ".join(f"{table.name} with {name}" for table, name, _ in winners[:4])
             text = f"Can't tell which files go together: {ways}. Unpack and name single files."
             raise refusal("which-split", text)
-        pairs.append((winners[0][0], winners[0][2]))
+        [(table, _, dataset)] = winners
+        pairs.append((table, dataset))
     return pairs

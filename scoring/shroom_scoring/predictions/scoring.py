@@ -20,7 +20,7 @@ def evaluate(
 def evaluate_with_resamples(
     kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
 ) -> tuple[Result, Resampled]:
-    """The resamples are what two scores of one split are compared by."""
+    """Score as `evaluate` does, and also return the resamples for comparing two scores."""
     findings = Findings()
     predicted = [predictions[key] for key in gold]
     resampled = resample(kind, list(gold.values()), predicted, content_hash, findings)

@@ -15,7 +15,7 @@ EXACT, NORMAL = "McNemar's exact test", "a normal approximation"
 
 @dataclass(frozen=True)
 class Difference:
-    """The first system's score less the second's. All is None if either is undefined."""
+    """The first system's score minus the second's. The numbers are None if one is undefined."""
 
     value: float | None
     interval: Interval | None
@@ -33,6 +33,7 @@ class Pair:
 
 
 def is_real(p_value: float | None) -> bool:
+    """Whether a p-value shows a significant difference."""
     return p_value is not None and p_value < ALPHA
 
 
@@ -46,7 +47,10 @@ def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
 
 
 def p_value(first: Resampled, second: Resampled, metric: str) -> float | None:
-    """Two-sided. It isn't counted from the resamples, which is too coarse to be corrected."""
+    """Return the two-sided p-value of the difference between two systems' scores.
+
+    It isn't counted from the resamples, as that would be too coarse for Holm's correction.
+    """
     a, b = first.metrics[metric], second.metrics[metric]
     if a is None or b is None:
         return None
@@ -60,12 +64,19 @@ def p_value(first: Resampled, second: Resampled, metric: str) -> float | None:
     if len(gaps) < 2 or first.size < 3:  # so few datapoints have no spread to speak of
         return None
     error = float(gaps.std(ddof=1))
-    return math.erfc(abs(a - b) / error / math.sqrt(2)) if error else 0.0
+    if not error:
+        return 0.0
+    # These are both tails of the normal distribution. See `mcnemar` for why SciPy isn't used.
+    return math.erfc(abs(a - b) / error / math.sqrt(2))
 
 
 @lru_cache(4096)
 def mcnemar(only_first: int, only_second: int) -> float:
-    """From the numbers of datapoints that only one system got right. SciPy is slow to import."""
+    """Return McNemar's exact p-value, given how many datapoints only each system got right.
+
+    It equals `scipy.stats.binomtest`. Every leaderboard page runs it for each team, and SciPy is
+    too slow for that, both to import and to call.
+    """
     fewer, trials = min(only_first, only_second), only_first + only_second
     if trials - 2 * fewer <= 1:
         return 1.0
@@ -76,7 +87,7 @@ def mcnemar(only_first: int, only_second: int) -> float:
 
 
 def holm(p_values: Sequence[float | None]) -> list[float | None]:
-    """Holm's step-down correction. None is no test, and isn't counted."""
+    """Apply Holm's step-down correction, which SciPy lacks. A None isn't counted as a test."""
     tested = sorted((p, place) for place, p in enumerate(p_values) if p is not None)
     corrected: list[float | None] = [None] * len(p_values)
     floor = 0.0
@@ -89,4 +100,7 @@ def all_pairs(systems: Sequence[Resampled], metric: str) -> list[Pair]:
     places = list(combinations(range(len(systems)), 2))
     differences = [difference(systems[a], systems[b], metric) for a, b in places]
     corrected = holm([each.p_value for each in differences])
-    return [Pair(*ab, d, p) for ab, d, p in zip(places, differences, corrected, strict=True)]
+    return [
+        Pair(first, second, found, p)
+        for (first, second), found, p in zip(places, differences, corrected, strict=True)
+    ]

@@ -14,16 +14,16 @@ from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
 class RankUncertainty:
     rank_range: tuple[int, int]
     is_level: bool
-    """Whether it can't be told apart from the leader by the first metric. The leader is level."""
+    """Whether the team is the leader, or can't be told apart from it by the first metric."""
 
 
 def rank_uncertainties(
     teams: Sequence[Resampled], ranks: Sequence[int], order: Sequence[str]
 ) -> list[RankUncertainty]:
-    """For teams with these ranks, the leader first, on a board ranked by the metrics in `order`.
+    """Return each team's range of ranks, on a board ranked by the metrics in `order`.
 
-    A range is the middle 95% of a team's ranks in the resamples. It is widened to hold the team's
-    own rank, and to first place if the team is level with the leader.
+    The leader must come first. A range is the middle 95% of a team's ranks in the resamples. It is
+    widened to hold the team's own rank, and to first place if the team is level with the leader.
     """
     if not teams:
         return []
@@ -36,13 +36,17 @@ def rank_uncertainties(
         is_level = rank == 1 or (
             team.metrics[order[0]] is not None and not is_real(p_value(teams[0], team, order[0]))
         )
-        span = 1 if is_level else min(int(best), rank), max(int(worst), rank)
-        found.append(RankUncertainty(span, is_level))
+        highest = 1 if is_level else min(int(best), rank)
+        lowest = max(int(worst), rank)
+        found.append(RankUncertainty((highest, lowest), is_level))
     return found
 
 
 def resampled_ranks(teams: Sequence[Resampled], order: Sequence[str]) -> NDArray[np.int32]:
-    """A row for each team. The first two metrics decide, and full ties share a rank."""
+    """Return each team's rank (a row) in each resample (a column).
+
+    The first two metrics decide, and teams that tie on both share a rank.
+    """
     keys = np.zeros((len(teams[0].values[order[0]]), len(teams)), dtype=np.int64)
     for name in order[:2]:
         keys <<= 32
@@ -57,6 +61,9 @@ def resampled_ranks(teams: Sequence[Resampled], order: Sequence[str]) -> NDArray
 
 
 def _as_integers(values: NDArray[np.float32]) -> NDArray[np.int32]:
-    """In the same order, with NaN lowest. Two of them make one key, which sorts far faster."""
+    """Map floats to integers in the same order, with NaN lowest.
+
+    Two such integers fit into one key, which sorts far faster than two keys.
+    """
     bits = np.where(np.isnan(values), -np.inf, values).view(np.int32)
     return np.where(bits < 0, -(bits & 0x7FFFFFFF), bits)

@@ -18,7 +18,7 @@ from shroom_scoring.problems import Findings
 
 RESAMPLES = 1_000
 ALPHA = 0.05
-"""Intervals leave this much out, and a p-value under it is a real difference."""
+"""The significance level, which is also the share of resamples that an interval leaves out."""
 MOST_RESAMPLED = 20_000
 """Of a larger split, a fixed sample of this size is resampled, and its spread is scaled down."""
 
@@ -30,6 +30,8 @@ _DRAWN_AT_ONCE = 10
 
 @dataclass(frozen=True)
 class Resampled:
+    """A system's metrics on a split, and their values in each resample."""
+
     metrics: Metrics
     values: dict[str, Values]
     hits: dict[str, Mask]
@@ -48,7 +50,10 @@ def resample(
     seed: str,
     findings: Findings | None = None,
 ) -> Resampled:
-    """The seed is the split's content hash."""
+    """Score the predictions on the split and on each resample. `seed` is its content hash.
+
+    `scipy.stats.bootstrap` is too slow for every scoring job; see benchmarks/resampling.py.
+    """
     metrics = kind.evaluate(gold, predictions, findings or Findings())
     if len(gold) <= MOST_RESAMPLED:
         values = kind.resample(gold, predictions, draw_counts(len(gold), seed))
@@ -60,7 +65,10 @@ def resample(
 def _from_a_sample(
     kind: Kind, gold: Sequence[Fields], predictions: Sequence[Any], seed: str, metrics: Metrics
 ) -> dict[str, Values]:
-    """A metric's spread shrinks with the square root of the number of datapoints."""
+    """Estimate a large split's resampled metrics from those of a fixed sample of it.
+
+    A metric's spread shrinks with the square root of the number of datapoints.
+    """
     chosen = np.argsort(_random_bits(f"{seed}:sample").random_raw(len(gold)))[:MOST_RESAMPLED]
     part = resample(kind, [gold[i] for i in chosen], [predictions[i] for i in chosen], seed)
     scale = math.sqrt(MOST_RESAMPLED / len(gold))
@@ -72,19 +80,23 @@ def _from_a_sample(
 
 
 def _random_bits(seed: str) -> "np.random.PCG64":  # quoted, so that only its users load it
-    """NumPy keeps raw bits the same in all its versions, so old and new scores stay paired."""
+    """Return a seeded source of random bits.
+
+    NumPy keeps raw bits the same in all its versions, so old and new scores stay paired.
+    """
     return np.random.PCG64(int.from_bytes(hashlib.sha256(seed.encode()).digest()))
 
 
 @lru_cache(8)
 def draw_counts(size: int, seed: str) -> Counts:
-    """Each resample draws `size` items with replacement."""
+    """Return how often each of `size` items is drawn, with replacement, in each resample."""
     bits = _random_bits(seed)
     by_resample = np.empty((RESAMPLES, size), dtype=np.uint8)
     offsets = size * np.arange(_DRAWN_AT_ONCE)[:, None]
     for rows in by_resample.reshape(-1, _DRAWN_AT_ONCE * size):
         halves = bits.random_raw(len(rows) // 2).astype("<u8", copy=False).view("<u4")
         cells = halves.astype(np.int64).reshape(_DRAWN_AT_ONCE, size)
+        # Scale 32 random bits to an item's position, then count each resample in its own range.
         cells *= size
         cells >>= 32
         cells += offsets
@@ -95,7 +107,7 @@ def draw_counts(size: int, seed: str) -> Counts:
 
 
 def interval(values: NDArray[Any]) -> Interval | None:
-    """The middle 95% of the resamples in which the metric is defined."""
+    """Return the range of the middle 95% of the values that aren't NaN, if there are any."""
     defined = values[~np.isnan(values)]
     if not len(defined):
         return None

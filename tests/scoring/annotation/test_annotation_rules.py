@@ -22,7 +22,7 @@ from shroom_scoring.annotation.selection import (
     choose_evenly,
     with_bands,
 )
-from shroom_scoring.annotation.splitting import Card, dev_and_test, two_tracks
+from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.schemes import SCHEMES
 from tests.examples import P, datapoints, encoded, without, zipped
@@ -53,7 +53,7 @@ def test_fleiss_kappa(counts, kappa):
     assert fleiss_kappa(np.array(counts)) == pytest.approx(kappa)
 
 
-def test_with_one_other_annotator_a_standing_is_cohens_kappa():
+def test_with_one_other_annotator_the_kappa_is_cohens():
     marks = np.random.default_rng(0).integers(3, size=(12, 2, 7), dtype=np.int8)
     items = [(n, dict(enumerate(votes))) for n, votes in enumerate(marks)]
     compared = compare(SCHEMES["words"], [(99, {0: marks[0, 0]}), *items])
@@ -159,10 +159,10 @@ def test_abstractiveness_counts_passages_and_new_words():
     assert abstractiveness(words, [(0, 2), (3, 5), (9, 11), None, None], source) == (0.4, 0.2)
 
 
-def cards(count, seed=0):
+def items(count, seed=0):
     chance = random.Random(seed)
     return [
-        Card(
+        Item(
             str(n), str(chance.randrange(2 * count)), (chance.choice("aab"), chance.choice("xyyy"))
         )
         for n in range(count)
@@ -171,13 +171,13 @@ def cards(count, seed=0):
 
 @given(st.integers(60, 200), st.floats(0.1, 0.9), st.integers(0, 9))
 def test_dev_and_test_share_no_source_and_every_stratum(count, share, seed):
-    dealt = cards(count, seed)
+    dealt = items(count, seed)
     dev, test = dev_and_test(dealt, share, seed)
     assert Counter(dev + test) == Counter(dealt)
-    assert not {card.source for card in dev} & {card.source for card in test}
+    assert not {item.source for item in dev} & {item.source for item in test}
     assert abs(len(dev) - share * count) <= 2
-    in_dev = Counter(card.strata for card in dev)
-    for stratum, size in Counter(card.strata for card in dealt).items():
+    in_dev = Counter(item.strata for item in dev)
+    for stratum, size in Counter(item.strata for item in dealt).items():
         assert abs(in_dev[stratum] - share * size) <= 3
 
 
@@ -185,7 +185,7 @@ def test_dev_and_test_share_no_source_and_every_stratum(count, share, seed):
     ("overlap", "size", "shared"), [(0, 150, 0), (0.5, 200, 100), (1, 300, 300)]
 )
 def test_two_tracks_overlap_as_chosen(overlap, size, shared):
-    first, second = map(set, two_tracks(cards(300), overlap, 1))
+    first, second = map(set, two_tracks(items(300), overlap, 1))
     assert (len(first), len(second), len(first & second)) == (size, size, shared)
 
 

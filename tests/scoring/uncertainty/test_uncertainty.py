@@ -166,8 +166,8 @@ def test_ranks_in_a_resample_follow_both_metrics_and_share_full_ties():
     chance = np.random.default_rng(0)
     values = chance.choice([-1, -0.25, -0.0, 0.0, 0.5, np.nan], size=(9, 2, 40))
     teams = [Resampled({}, dict(zip(ORDER, team, strict=True)), {}, 10) for team in values]
-    merits = np.nan_to_num(values, nan=-9).transpose(2, 0, 1).tolist()
-    expected = [[1 + sum(other > own for other in row) for own in row] for row in merits]
+    keys = np.nan_to_num(values, nan=-9).transpose(2, 0, 1).tolist()
+    expected = [[1 + sum(other > own for other in row) for own in row] for row in keys]
     assert resampled_ranks(teams, ORDER).T.tolist() == expected
 
 

@@ -54,10 +54,10 @@ class Binary(Kind):
         return [Place(*official_name(name), dataset)]
 
     def recognizes(self, table: Table) -> bool:
-        is_gold_alone = table.find("label", "labels", "annotations", SHARE) and not table.find(
-            *TEXTS
-        )
-        return bool(table.find("hyp") or is_gold_alone)
+        if table.find("hyp"):
+            return True
+        has_gold = table.find("label", "labels", "annotations", SHARE)
+        return bool(has_gold) and not table.find(*TEXTS)
 
     def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
         return read_inputs(table, findings)

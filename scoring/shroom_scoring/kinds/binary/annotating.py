@@ -53,7 +53,7 @@ class BinaryScheme(Scheme):
         return self.marks({"label": gold["label"] == HALLUCINATION}, size)
 
     def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
-        """A flag goes by those who answered it, and is left out if they are tied."""
+        """Build the gold by majority. A flag whose answers are tied is left out."""
         labels = [vote["label"] for vote in votes.values()]
         share = sum(labels) / len(labels)
         gold = {
@@ -68,7 +68,7 @@ class BinaryScheme(Scheme):
         return gold
 
     def language(self, inputs: Fields) -> str:
-        """An output with a target can be judged by someone who can't read its source."""
+        """Return the source's language if the output is judged against the source alone."""
         return str(inputs.get("src_lang", "")) if _references(inputs) == ["src"] else ""
 
     def is_fluent(self, gold: Fields) -> bool:
@@ -101,10 +101,11 @@ class BinaryScheme(Scheme):
         return vote
 
     def answers(self, vote: Vote, size: int) -> dict[str, str]:
-        return {
-            name: "yes" if value == (_answer_for_true(name) == "yes") else "no"
-            for name, value in vote.items()
-        }
+        answers = {}
+        for name, value in vote.items():
+            is_yes = value if name == "fluent" else not value  # "yes" means entailed
+            answers[name] = "yes" if is_yes else "no"
+        return answers
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         vote = {}
@@ -127,7 +128,8 @@ class BinaryScheme(Scheme):
         return [cells.get(field, "") for field in self.vote_fields]
 
     def describe(self, vote: Vote, inputs: Fields) -> str:
-        return label_word(vote["label"]) + ("" if self.is_fluent(vote) else ", not fluent")
+        label = label_word(vote["label"])
+        return label if self.is_fluent(vote) else f"{label}, not fluent"
 
 
 def _references(inputs: Fields) -> list[str]:
@@ -136,5 +138,5 @@ def _references(inputs: Fields) -> list[str]:
 
 
 def _answer_for_true(name: str) -> str:
-    """A label is true for a hallucination, which is when the output is not entailed."""
+    """Return the answer that makes a field true. A label is true if the output isn't entailed."""
     return "yes" if name == "fluent" else "no"

@@ -1,4 +1,4 @@
-"""From a detector's raw scores to labels and probabilities."""
+"""Turn a detector's raw scores into labels and probabilities."""
 
 from statistics import fmean
 from typing import Any
@@ -13,6 +13,7 @@ _SLOPES = np.geomspace(0.01, 100, 161)
 
 
 def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
+    """Make predictions from scores, fitted on `fit` or else scaled by their own range."""
     sign = 1 if calibration.high_is_suspicious else -1
 
     def suspicion(scored: Scored) -> Numbers:
@@ -33,7 +34,7 @@ def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> P
 
 
 def pooled(score: Any) -> float | None:
-    """One number for an output. Word scores are averaged."""
+    """Reduce an output's score to one number. Word scores are averaged."""
     if isinstance(score, dict):
         return fmean(score["word_probs"]) if score["word_probs"] else None
     return None if score is None else float(score)
@@ -50,7 +51,7 @@ def _unfitted(values: Numbers, sign: int, flag_at: float | None) -> tuple[Number
 
 
 def best_threshold(values: Numbers, labels: Mask) -> float:
-    """The most accurate cut, above which all is flagged. Of equally good ones, the middle one."""
+    """Return the most accurate threshold to flag above. Of equal ones, it is the middle one."""
     levels, level_of = np.unique(values, return_inverse=True)
     margin = float(np.ptp(levels)) or 1.0
     cuts = np.r_[levels[0] - margin, (levels[:-1] + levels[1:]) / 2, levels[-1] + margin]
@@ -60,12 +61,15 @@ def best_threshold(values: Numbers, labels: Mask) -> float:
 
 
 def _squash(distances: Numbers) -> Numbers:
-    """An S-curve through 0.5. Unlike the logistic, it doesn't round far values into ties."""
+    """Map distances onto an S-curve through 0.5. The logistic would round far ones into ties."""
     return 0.5 + 0.5 * distances / np.hypot(1, distances)
 
 
 def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
-    """The curve is centred on the threshold, with the slope that best fits the shares of votes."""
+    """Map scores to probabilities with an S-curve that is centred on the best threshold.
+
+    Its slope is the one that best fits the shares of votes.
+    """
     base_rate = float(known.labels.mean())
     known = known.where(~np.isnan(known.values))
     if not len(known):
@@ -80,7 +84,7 @@ def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
 
 
 def _per_task(known: Sample, wanted: Sample) -> Numbers:
-    """A task with too few labelled examples gets the fit for all tasks."""
+    """Fit each task separately. One with too few labelled examples gets the fit for all tasks."""
     probabilities = _threshold_and_map(known, wanted)
     for task in np.unique(wanted.tasks):
         if len(own := known.where(known.tasks == task)) >= FEWEST_PER_TASK:

@@ -12,7 +12,7 @@ _MOST_OFFERED = 100
 
 
 def pick_fields(table: Table, choice: FieldChoice, findings: Findings) -> FieldChoice | None:
-    """At least one of the two fields, or None after a fault."""
+    """Pick the label's field, the probability's field or both. Return None after a fault."""
     offered = _offered(table)
 
     def ask(note: Notes, code: str, text: str) -> None:
@@ -60,7 +60,7 @@ def _offered(table: Table) -> tuple[str, ...]:
 
 
 def warn_of_derived(table: Table, picked: FieldChoice, findings: Findings) -> None:
-    """Say what is derived, and offer the other fields in case one of them holds it."""
+    """Warn if the label or the probability is derived, and list the fields that might hold it."""
     if picked.label is None:
         code, option = "derived-label", "label_field"
         text = f"No label to score, so {quote(picked.probability)} above 0.5 means a hallucination."
@@ -78,7 +78,7 @@ def warn_of_derived(table: Table, picked: FieldChoice, findings: Findings) -> No
 
 
 def _own_votes(table: Table) -> list[list[bool]]:
-    """Each row's votes, or nothing unless every row has some."""
+    """Return the votes in each of the file's rows, or an empty list unless every row has some."""
     cells = table.column(*schema.both_names("labels"))
     votes = [row for cell in cells if (row := schema.to_votes(cell))]
     return votes if len(votes) == len(cells) else []

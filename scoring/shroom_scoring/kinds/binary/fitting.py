@@ -18,7 +18,7 @@ Mask = NDArray[np.bool_]
 
 @dataclass(frozen=True)
 class Sample:
-    """Arrays with one entry for each example. Labels and shares are those of a fit split."""
+    """Arrays with one entry for each example. Only examples to fit on have labels and shares."""
 
     values: Numbers
     tasks: NDArray[np.str_]
@@ -41,13 +41,13 @@ class Sample:
 
 
 Learner = Callable[[Sample, Sample], Numbers]
-"""Given examples to fit on and examples to predict, the probabilities of the latter."""
+"""A function that fits on its first sample and returns probabilities for its second."""
 
 
 def cross_fit(
     target: Scored, fit: Scored, values: Callable[[Scored], Numbers], learner: Learner
 ) -> tuple[Numbers, list[str]]:
-    """Probabilities for `target`, and notes. Examples that are in `fit` too are cross-validated."""
+    """Return probabilities for `target`, and notes. Examples also in `fit` are cross-validated."""
     known, wanted = Sample.of(fit, values(fit)), Sample.of(target, values(target))
     digests = sorted({_digest(example) for example in fit.examples})
     fold_of = {digest: place % FOLDS for place, digest in enumerate(digests)}

@@ -40,19 +40,26 @@ def read_gold(table: Table, findings: Findings) -> Iterator[Fields] | None:
 
 
 def _gold(row: RowReader, fields: list[str]) -> Fields:
-    given = {f: cell for f in fields if not is_blank(cell := row.get(*schema.both_names(f)))}
-    read = {field: _READERS[field][0](cell) for field, cell in given.items()}
+    given: Fields = {}
+    read: Fields = {}
+    for field in fields:
+        cell = row.get(*schema.both_names(field))
+        if not is_blank(cell):
+            convert, _ = _READERS[field]
+            given[field], read[field] = cell, convert(cell)
     unreadable = [field for field, value in read.items() if value is None]
     for field in unreadable:
         text = f'Rows whose "{row.table.find(*schema.both_names(field))}" is not '
         row.fault("bad-gold", text + _READERS[field][1], quote(given[field]))
     if unreadable:
         return {}
-    gold = _settle(row, read.get("labels", []), read.get("label"), read.get(SHARE))
+    gold = _complete_gold(row, read.get("labels", []), read.get("label"), read.get(SHARE))
     return gold | {flag: read[flag] for flag in FLAGS if flag in read}
 
 
-def _settle(row: RowReader, votes: list[bool], label: bool | None, share: float | None) -> Fields:
+def _complete_gold(
+    row: RowReader, votes: list[bool], label: bool | None, share: float | None
+) -> Fields:
     """Derive the label and share where they are absent, and check them where they aren't."""
     if votes:
         if share is not None and not schema.agrees_with_votes(share, votes):

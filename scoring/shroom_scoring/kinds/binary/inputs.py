@@ -34,7 +34,7 @@ def read_inputs(table: Table, findings: Findings) -> Iterator[Fields]:
 
 
 def _name(row: RowReader, field: str, value: object) -> str:
-    """A task, a reference, a checkpoint or a language."""
+    """Read and check the name of a task, a reference, a checkpoint or a language."""
     name = value.strip() if isinstance(value, str) else None
     choices = _CHOICES.get(field)
     if name is not None and choices is None:

@@ -13,7 +13,7 @@ SHARE = "p(Hallucination)"
 TEXTS = ("src", "tgt", "hyp")
 FLAGS = ("fluent", "label_src", "label_tgt")
 PROPOSAL_NAMES = {"task": "modeltype", "ref": "reference", "labels": "annotations", "model": "ckpt"}
-"""Data is stored under the 2024 release's names. These are the task proposal's."""
+"""The task proposal's field names, by the 2024 release's, under which data is stored."""
 
 TASKS = {
     "DM": "Definition modelling",
@@ -30,6 +30,7 @@ _LABELS = {"hallucination": True, "nothallucination": False, **_TRUTHS}
 
 
 def both_names(field: str) -> tuple[str, ...]:
+    """Return a field's name in the release and, if it differs, in the proposal."""
     return (field, PROPOSAL_NAMES[field]) if field in PROPOSAL_NAMES else (field,)
 
 
@@ -38,7 +39,7 @@ def label_word(is_hallucination: bool) -> str:
 
 
 def to_label(value: object) -> bool | None:
-    """True for a hallucination, from the words in any case, 0/1 or true/false."""
+    """Read a label from its words in any case, 0/1 or true/false. True is a hallucination."""
     return _text_to_label(value) if isinstance(value, str) else to_bit(value)
 
 
@@ -48,13 +49,13 @@ def _text_to_label(text: str) -> bool | None:
 
 
 def to_flag(value: object) -> bool | None:
-    return (
-        _TRUTHS.get(plain_name(value), to_bit(value)) if isinstance(value, str) else to_bit(value)
-    )
+    if isinstance(value, str):
+        return _TRUTHS.get(plain_name(value), to_bit(value))
+    return to_bit(value)
 
 
 def to_votes(value: object) -> list[bool] | None:
-    """None unless it is a list of labels."""
+    """Read a list of labels. Return None for anything else."""
     cells = to_list(value)
     if cells is None:
         return None
@@ -63,17 +64,20 @@ def to_votes(value: object) -> list[bool] | None:
 
 
 def majority(share: float) -> bool | None:
-    """None for a tie."""
+    """Whether more than half the votes are for a hallucination, or None for a tie."""
     return None if share == 0.5 else share > 0.5
 
 
 def agrees_with_votes(share: float, votes: list[bool]) -> bool:
-    """Allows for a share that was rounded to two decimals."""
+    """Whether a share matches the votes, allowing for rounding to two decimals."""
     return abs(share - sum(votes) / len(votes)) < 0.00501
 
 
 def reference(inputs: Fields) -> str:
-    """Which side the output is judged against: `src`, `tgt` or `either`. Never an empty one."""
+    """Return the side to judge the output against: `src`, `tgt` or `either`.
+
+    If only one side has text, it is that side.
+    """
     sides = [side for side in ("src", "tgt") if inputs.get(side, "").strip()]
     if len(sides) == 1:
         return sides[0]

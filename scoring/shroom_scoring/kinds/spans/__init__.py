@@ -41,7 +41,7 @@ class Spans(Kind):
         return len(inputs[OUTPUT])
 
     def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """Each language is a track."""
+        """Divide a dataset into one track for each language."""
         by_language: dict[str, list[Datapoint]] = {}
         for item in dataset.items:
             by_language.setdefault(item.inputs["lang"].lower(), []).append(item)
@@ -79,9 +79,8 @@ class Spans(Kind):
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings
     ) -> None:
-        if fault := next(
-            labels.outside(prediction[HARD] + prediction[SOFT], self.size(inputs)), None
-        ):
+        spans = prediction[HARD] + prediction[SOFT]
+        if fault := next(labels.outside(spans, self.size(inputs)), None):
             findings.fault("span-outside", "Rows with a span outside the text", f"{name} ({fault})")
 
     def evaluate(
@@ -99,10 +98,11 @@ class Spans(Kind):
         self, gold: Sequence[Fields], predictions: Sequence[Any]
     ) -> dict[str, list[float]]:
         overlaps, correlations = [], []
-        for pair in zip(gold, predictions, strict=True):
-            length = pair[0]["length"]
-            overlaps.append(iou(*(labels.marked(side, length) for side in pair)))
-            correlations.append(cor(*(labels.probabilities(side, length) for side in pair)))
+        for item, prediction in zip(gold, predictions, strict=True):
+            length = item["length"]
+            overlaps.append(iou(labels.marked(item, length), labels.marked(prediction, length)))
+            shares = labels.probabilities(item, length)
+            correlations.append(cor(shares, labels.probabilities(prediction, length)))
         return {IOU.name: overlaps, COR.name: correlations}
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
@@ -129,8 +129,8 @@ class Spans(Kind):
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
         text = inputs[OUTPUT]
         return inputs | {
-            "gold": gold and shaded(text, gold),
-            "predicted": prediction and shaded(text, prediction),
+            "gold": shaded(text, gold) if gold else None,
+            "predicted": shaded(text, prediction) if prediction else None,
         }
 
     def example(self, key: str, inputs: Fields) -> Example:
@@ -144,5 +144,5 @@ class Spans(Kind):
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-        """Where a detector has no score, nothing is marked."""
+        """Use the detector's spans as they are. Where it has none, nothing is marked."""
         return Predicted([score or {HARD: []} for score in target.scores])

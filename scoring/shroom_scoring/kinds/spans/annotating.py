@@ -15,7 +15,7 @@ from shroom_scoring.kinds.spans.labels import HARD, SOFT, marked, outside, read_
 from shroom_scoring.kinds.spans.reading import OUTPUT
 
 _JOINS_A_WORD = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w")
-"""In scripts that put no spaces between words, each character is a step of its own."""
+"""Matches a character that is marked with its word. Scripts without spaces are left out."""
 
 _GUIDELINES = """\
 You see a question and a language model's answer. Mark the parts of the answer that are \
@@ -58,11 +58,12 @@ class SpansScheme(MarkingScheme):
         }
 
     def sheet(self, inputs: Fields, *, sides: bool) -> Sheet:
-        """A piece is a grapheme cluster, so that no mark tears a vowel sign off its consonant."""
+        """Cut the answer into grapheme clusters, so that no mark parts a vowel from its letter."""
         pieces, word, was_joining = [], 0, False
         for cluster in regex.findall(r"\X", inputs[OUTPUT]):
             joins = bool(_JOINS_A_WORD.match(cluster))
-            word += not (joins and was_joining)
+            if not (joins and was_joining):
+                word += 1
             pieces.append(Piece(cluster, len(cluster), None if cluster.isspace() else word))
             was_joining = joins
         texts = {"Question": inputs["model_input"]}
@@ -89,7 +90,7 @@ class SpansScheme(MarkingScheme):
 
 
 def _runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
-    """The start, end and value of each run of one value other than 0."""
+    """Yield the start, end and value of each run of one value other than 0."""
     start = 0
     for value, run in groupby(values):
         end = start + len(list(run))

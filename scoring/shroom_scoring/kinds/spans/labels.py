@@ -17,7 +17,7 @@ _SHAPES = {False: "[start, end] pairs", True: 'objects with "start", "end" and a
 
 
 def read_labels(row: RowReader, hard_field: str = HARD, soft_field: str = SOFT) -> Fields | None:
-    """Both kinds of spans. One that is absent, and not just empty, is derived from the other."""
+    """Read a row's hard and soft spans. An absent field, but not an empty list, is derived."""
     cells = row.get(hard_field), row.get(soft_field)
     if all(map(is_blank, cells)):
         row.fault("no-spans", f"Rows with neither {quote(hard_field)} nor {quote(soft_field)}")
@@ -35,15 +35,15 @@ def read_labels(row: RowReader, hard_field: str = HARD, soft_field: str = SOFT) 
 
 
 def read_spans(row: RowReader, field: str, cell: object, *, soft: bool) -> list[list[Any]] | None:
-    """`[start, end]` or `[start, end, probability]`, without the empty ones. None after a fault."""
+    """Read `[start, end]` or `[start, end, probability]` spans, or return None after a fault.
+
+    Empty spans are dropped.
+    """
     given = to_structure(cell)
     spans: list[list[Any]] = []
-    for each in given if isinstance(given, list) else [None]:
-        parts = (
-            [each.get(key) for key in ("start", "end", "prob")] if isinstance(each, dict) else each
-        )
-        numbers = [to_number(part) for part in parts] if isinstance(parts, list) else []
-        start, end, probability, *_ = [*numbers, None, None, None]
+    entries = given if isinstance(given, list) else [None]  # None is refused below
+    for each in entries:
+        start, end, probability = _span_numbers(each)
         if start is not None and start == end:
             continue
         if start is None or end is None or start % 1 or end % 1 or (soft and probability is None):
@@ -54,14 +54,23 @@ def read_spans(row: RowReader, field: str, cell: object, *, soft: bool) -> list[
     return spans
 
 
+def _span_numbers(span: object) -> list[float | None]:
+    """Return a span's start, end and probability, with None for any that isn't a number."""
+    if isinstance(span, dict):
+        span = [span.get(key) for key in ("start", "end", "prob")]
+    numbers = [to_number(part) for part in span] if isinstance(span, list) else []
+    return [*numbers, None, None, None][:3]
+
+
 def outside(spans: list[list[Any]], length: int) -> Iterator[str]:
-    """In words, each span that isn't within a text."""
+    """Yield a description of each span that isn't within a text of this length."""
     for start, end, *_ in spans:
         if not 0 <= start < end <= length:
             yield f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
 
 
 def marked(labels: Fields, length: int) -> NDArray[np.bool_]:
+    """Return whether each character is inside a hard span."""
     characters = np.zeros(length, dtype=bool)
     for start, end in labels[HARD]:
         characters[start:end] = True
@@ -69,7 +78,7 @@ def marked(labels: Fields, length: int) -> NDArray[np.bool_]:
 
 
 def probabilities(labels: Fields, length: int) -> NDArray[np.float64]:
-    """A later span overwrites an earlier one."""
+    """Return each character's probability. A later span overwrites an earlier one."""
     characters = np.zeros(length)
     for start, end, probability in labels[SOFT]:
         characters[start:end] = probability

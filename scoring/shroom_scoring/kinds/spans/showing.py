@@ -10,10 +10,10 @@ from shroom_scoring.kinds.spans.labels import marked, probabilities
 
 
 def shaded(text: str, labels: Fields) -> list[Fields]:
-    """Runs of characters that look alike.
+    """Cut a text into runs of characters with the same label and probability.
 
-    A cut never falls inside a grapheme cluster, which would tear a vowel sign off its consonant.
-    A cluster shows the highest value of its code points.
+    A cut never falls inside a grapheme cluster, which would tear a vowel sign off its consonant. A
+    cluster shows the highest value of its code points.
     """
     hard, soft = marked(labels, len(text)), probabilities(labels, len(text))
 

@@ -21,7 +21,7 @@ from shroom_scoring.metrics.detection import METRICS, detection_metrics, resampl
 from shroom_scoring.problems import Findings, listing, quote
 
 RELEASE_CHECKPOINT = "facebook/bart-large-cnn"
-"""It made the summaries of both released datasets, which don't name it."""
+"""The model that wrote the summaries of both released datasets, whose files don't name it."""
 
 _LABELS = tuple(f"{name}_hallucinations" for name in TYPES)
 _NAME = re.compile(
@@ -49,7 +49,10 @@ class Words(Kind):
         return sum(layout.sentence_lengths(inputs))
 
     def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """`frank_annotations.jsonl`, like `test.frank.json`, is the track frank's test split."""
+        """Read the split and track from a name like `test.frank.json`.
+
+        A name like `frank_annotations.jsonl` also means the test split of the track `frank`.
+        """
         found = _NAME.match(name.rpartition("/")[2].casefold())
         if found is None:
             return [Place(None, None, dataset)]
@@ -103,13 +106,11 @@ class Words(Kind):
     ) -> dict[str, Values]:
         scores = pooling.scores(predictions)
         items = np.repeat(np.arange(len(gold)), pooling.sizes(gold))
-        return {
-            prefix + name: values
-            for prefix, labels, kept in pooling.label_sets(gold)
-            for name, values in resampled_detection(
-                labels[kept], scores[kept], items[kept], counts
-            ).items()
-        }
+        resampled: dict[str, Values] = {}
+        for prefix, labels, kept in pooling.label_sets(gold):
+            found = resampled_detection(labels[kept], scores[kept], items[kept], counts)
+            resampled |= {prefix + name: values for name, values in found.items()}
+        return resampled
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
         scores = pooling.scores(predictions)
@@ -132,19 +133,17 @@ class Words(Kind):
         ]
 
     def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
-        """As released: flat lists for one labelled sentence, and otherwise a list for each."""
+        """Return a released row, with flat lists for one sentence, or else a list for each."""
 
         def shaped(values: Sequence[Any]) -> list[Any]:
             rest = iter(values)
             lists = [list(islice(rest, length)) for length in layout.sentence_lengths(inputs)]
             return lists[0] if "sentence" in inputs else lists
 
-        words = [
-            inputs["candidate"][start:end] for start, end in layout.labelled_words(inputs) or ()
-        ]
-        row = inputs | {
-            "sentence_words" if "sentence" in inputs else "candidate_words": shaped(words)
-        }
+        spans = layout.labelled_words(inputs) or ()
+        words = [inputs["candidate"][start:end] for start, end in spans]
+        words_field = "sentence_words" if "sentence" in inputs else "candidate_words"
+        row = inputs | {words_field: shaped(words)}
         if gold:
             for annotator, votes in sorted(gold.get("votes", {}).items()):
                 row |= {f"{k}_hallucinations-{annotator}": shaped(v) for k, v in votes.items()}
@@ -167,7 +166,7 @@ class Words(Kind):
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-        """Word scores aren't calibrated. Where a detector has none, no word is marked."""
+        """Use the word scores without calibration. Where there are none, no word is marked."""
         pairs = zip(target.examples, target.scores, strict=True)
         return Predicted(
             [score or {"word_probs": [0.0] * len(each.words)} for each, score in pairs]

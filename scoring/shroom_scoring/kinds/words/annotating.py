@@ -15,7 +15,7 @@ from shroom_scoring.kinds.words.reading import TYPES
 from shroom_scoring.problems import listing, quote
 
 _NAMES = ("0", *TYPES, "both")
-"""Of each mark, in a table of votes."""
+"""The name of each mark in a table of votes."""
 
 _GUIDELINES = """\
 You see an article and a generated summary. Mark the words of the summary that can't be inferred \
@@ -58,7 +58,7 @@ class WordsScheme(MarkingScheme):
         return [f"{inputs['candidate'][start:end]} " for start, end in labelled_words(inputs) or ()]
 
     def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
-        """A word that most marked gets the type that more of them chose, or both if equal."""
+        """Build the gold by majority. A marked word gets the type with more votes, or both."""
         marks = np.array([self.marks(vote, size) for vote in votes.values()])
         is_marked = 2 * np.count_nonzero(marks, axis=0) > len(votes)
         counts = np.array([(marks >> bit & 1).sum(axis=0) for bit in range(len(TYPES))])
@@ -96,7 +96,7 @@ def _to_mark(name: str) -> int | None:
 def _read_list(
     row: RowReader, field: str, read: Callable[[str], int | None], size: int
 ) -> list[int] | None:
-    """A value for each word, from one list or from a list for each sentence."""
+    """Read a value for each word, from one list or from a list for each sentence."""
     entries = re.findall(r"[\w.-]+", str(row.get(field, default="")).casefold())
     values = [int(value) for entry in entries if (value := read(entry)) is not None]
     if len(values) < len(entries):

@@ -9,7 +9,7 @@ def labelled_sentences(inputs: Fields) -> list[str]:
 
 
 def labelled_words(inputs: Fields) -> list[Span] | None:
-    """Their places in the whole output. None if a sentence isn't in it."""
+    """Return the labelled words' spans in the output, or None if a sentence isn't in it."""
     words: list[Span] = []
     position = 0
     for sentence in labelled_sentences(inputs):

@@ -1,4 +1,4 @@
-"""The words of all datapoints in a row."""
+"""Join the words of all datapoints into flat arrays."""
 
 from collections.abc import Iterator, Sequence
 
@@ -19,7 +19,10 @@ def sizes(gold: Sequence[Fields]) -> Indices:
 
 
 def label_sets(gold: Sequence[Fields]) -> Iterator[tuple[str, Mask, Mask]]:
-    """The metrics' prefix, the labels and the words that count: for both types, then for each."""
+    """Yield the metrics' prefix, the labels and the words that count.
+
+    Both types together come first. Each type follows, without the words of only the other type.
+    """
     intrinsic, extrinsic = (
         np.array([label for item in gold for label in item[name]], dtype=bool) for name in TYPES
     )
@@ -29,12 +32,12 @@ def label_sets(gold: Sequence[Fields]) -> Iterator[tuple[str, Mask, Mask]]:
 
 
 def either_type(labels: Fields) -> Mask:
-    """For one datapoint's gold, or one annotator's labels of it."""
+    """Return which words have either type of hallucination, in a datapoint's gold or a vote."""
     return np.asarray(np.any([labels[name] for name in TYPES if name in labels], axis=0))
 
 
 def shares(gold: Fields) -> Numbers:
-    """Of the annotators who marked each word. Without their votes, the gold's own 0 or 1."""
+    """Return the share of annotators who marked each word, or the gold's 0 or 1 without votes."""
     annotators = gold.get("votes", {}).values() or [gold]
     means: Numbers = np.mean([either_type(labels) for labels in annotators], axis=0)
     return means

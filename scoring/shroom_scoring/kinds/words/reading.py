@@ -48,18 +48,21 @@ def read_gold(row: RowReader) -> Fields:
     gold: Fields = {name: _labels(row, f"{name}_hallucinations", size) for name in TYPES}
     for field in row.table.fields:
         if (vote := VOTES.fullmatch(field)) and not is_blank(row.get(field)):
-            gold.setdefault("votes", {}).setdefault(vote[2], {})[vote[1]] = _labels(
-                row, field, size
-            )
+            name, annotator = vote.groups()
+            votes = gold.setdefault("votes", {}).setdefault(annotator, {})
+            votes[name] = _labels(row, field, size)
     return gold
 
 
 def _flat(value: object) -> list[Any] | None:
-    """A list of values, or of one list for each sentence."""
+    """Read a list of values, or a list for each sentence, as one flat list."""
     cells = to_list(to_structure(value))
     if cells is None:
         return None
-    return [cell for part in cells for cell in (part if isinstance(part, list) else [part])]
+    flat: list[Any] = []
+    for part in cells:
+        flat += part if isinstance(part, list) else [part]
+    return flat
 
 
 def _labels(row: RowReader, field: str, size: int) -> list[int]:
@@ -90,5 +93,6 @@ def read_prediction(row: RowReader, field: str) -> Fields | None:
 
 
 def _is_span(value: object) -> bool:
-    is_pair = isinstance(value, list) and [type(end) for end in value] == [int, int]
-    return is_pair and isinstance(value, list) and 0 <= value[0] < value[1] < 2**31
+    if not isinstance(value, list) or [type(end) for end in value] != [int, int]:
+        return False
+    return bool(0 <= value[0] < value[1] < 2**31)

@@ -34,7 +34,7 @@ def present(inputs: Fields, gold: Fields | None, prediction: Fields | None) -> F
 
 
 def _merged(spans: list[Span]) -> list[Span]:
-    """Neighbouring words make one passage."""
+    """Merge the spans of neighbouring words into passages."""
     merged: list[Span] = []
     for start, end in sorted(map(tuple, spans)):
         if merged and start <= merged[-1][1] + 1:
@@ -45,7 +45,7 @@ def _merged(spans: list[Span]) -> list[Span]:
 
 
 def _pieces(text: str, spans: Sequence[Span], marks: Sequence[Fields]) -> list[Fields]:
-    """The whole text: the marked spans, and what lies between them."""
+    """Cut the whole text into the marked spans and what lies between them."""
     pieces, position = [], 0
     for (start, end), mark in zip(spans, marks, strict=True):
         pieces += [
