@@ -2,15 +2,28 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --constraint requirements.txt
+PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --dist loadgroup --no-loadscope-reorder
 
-.PHONY: run test install lint
+# Without cached bytecode, each of the tests' many processes compiles the source anew.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: run check test test-cuda install programs lint
 
 run: .venv/.site  ## Serve the demo
 	$(BIN)/shroom serve --demo --port $(PORT)
 
-test: .venv/.everything
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder -m 'not cuda and not alone'
-	$(BIN)/pytest -m alone
+check: lint  ## Lint, and run the tests that need no server, browser or model
+	$(PYTEST) --numprocesses 2 -m 'not cuda and not model and not server' $(ARGS)
+
+test: .venv/.everything  ## Run all tests but CUDA's. ARGS go to pytest
+	@.ci/install-programs --no-password || true
+	$(PYTEST) --numprocesses 3 $(ARGS)
+
+test-cuda: .venv/.everything  ## Run the tests that need an NVIDIA GPU
+	$(BIN)/pytest -m cuda $(ARGS)
+
+programs:  ## Install PostgreSQL, Redis, Chromium and git for the tests
+	@.ci/install-programs
 
 install: .venv/.everything  ## With the baselines and the tools for development
 

@@ -1,9 +1,17 @@
+"""What all tests share: their order, the rules for skipping, the corpus and the models."""
+
 import functools
+import gc
 import os
 from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
+
+from tests.harness.services import NOT_INSTALLED
+
+# At the usual threshold, Python keeps searching the objects of torch and Django for garbage.
+gc.set_threshold(50_000)
 
 settings.register_profile(
     "seeded",
@@ -15,6 +23,55 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 NO_CORPUS = "SHROOM_CORPUS is not set"
+
+TESTS = Path(__file__).parent
+NEED_A_SERVER = ("end_to_end/", "releases/test_promises.py")
+NEED_A_MODEL = {"tiny", "from_hub"}
+SPREAD_OVER_PROCESSES = "end_to_end/test_faults.py"
+"""These tests mostly wait, and share nothing. Any other file's tests stay in one process."""
+SLOWEST_FIRST = (
+    "end_to_end/test_installed.py",
+    "end_to_end/test_baseline_workers.py",
+    "end_to_end/",
+    "releases/",
+    "worker/",
+    "",
+)
+
+
+def _file_of(item):
+    return item.path.relative_to(TESTS).as_posix()
+
+
+def _place_of(item):
+    file = _file_of(item)
+    return next(place for place, start in enumerate(SLOWEST_FIRST) if file.startswith(start))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection_modifyitems(items):
+    """Mark what each test needs. Slow tests go first, so that all processes end together."""
+    for item in items:
+        file = _file_of(item)
+        if file.startswith(NEED_A_SERVER):
+            item.add_marker("server")
+        if NEED_A_MODEL.intersection(item.fixturenames):
+            item.add_marker("model")
+        if file != SPREAD_OVER_PROCESSES:
+            item.add_marker(pytest.mark.xdist_group(item.path.stem))
+    result = yield
+    items.sort(key=_place_of)
+    return result
+
+
+def pytest_unconfigure(config):
+    """End a run that lacked a program by naming the command that installs it."""
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    skipped = reporter.stats.get("skipped", []) if reporter else []
+    if count := sum(NOT_INSTALLED in str(report.longrepr) for report in skipped):
+        reporter.write_line(
+            f"Tests skipped for lack of a program: {count}. Install it with: make programs"
+        )
 
 
 @pytest.fixture(scope="session")

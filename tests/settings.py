@@ -16,3 +16,4 @@ atexit.register(shutil.rmtree, os.environ["SHROOM_DATA_DIR"], ignore_errors=True
 from shroom_platform.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+WHITENOISE_AUTOREFRESH = True  # or every test client would first list all the static files

@@ -5,14 +5,15 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from tests.examples import datapoints
+from tests.harness.quick import quick_site_on
 from tests.harness.services import Missing, program
-from tests.harness.site import STACKS, site_on
+from tests.harness.site import STACKS, Site
 
 
 @contextlib.contextmanager
 def site_or_skip(stack, folder, **settings):
     try:
-        with site_on(stack, folder, **settings) as site:
+        with quick_site_on(stack, folder, **settings) as site:
             yield site
     except Missing as missing:
         pytest.skip(str(missing))
@@ -21,6 +22,13 @@ def site_or_skip(stack, folder, **settings):
 @pytest.fixture
 def site(tmp_path):
     with site_or_skip("sqlite", tmp_path) as site:
+        yield site
+
+
+@pytest.fixture
+def new_site(tmp_path):
+    """A site with no database yet, whose every command starts the installed program."""
+    with contextlib.closing(Site(tmp_path)) as site:
         yield site
 
 
@@ -36,25 +44,37 @@ def load_example(site):
     site.json("import", path, "--competition", "task", "--open")
 
 
-@pytest.fixture
-def page():
-    """A Chromium tab. A script error, a breach of the CSP or an outside request fails it."""
+@pytest.fixture(scope="module")
+def browser():
+    """A Chromium for one file's tests. Django refuses queries for as long as Playwright runs."""
     try:
         chromium = program("chromium")
     except Missing as missing:
         pytest.skip(str(missing))
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield browser
+        browser.close()
+
+
+@pytest.fixture
+def page(browser):
+    """A Chromium tab. A script error, a breach of the CSP or an outside request fails it."""
     faults = []
 
-    def leave(route):
+    def refuse_outside_request(route):
         faults.append(route.request.url)
         route.abort()
 
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium)
-        page = browser.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
-        page.route(lambda url: not url.startswith("http://127.0.0.1:"), leave)
-        yield page
-        browser.close()
+    def note_breach(message):
+        if "Security Policy" in message.text:
+            faults.append(message.text)
+
+    page = browser.new_page()
+    page.on("pageerror", faults.append)
+    page.on("console", note_breach)
+    page.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse_outside_request)
+    yield page
+    for context in browser.contexts:
+        context.close()
     assert faults == []

@@ -27,7 +27,7 @@ def test_an_organizer_goes_from_a_board_to_the_report_on_accessible_pages(site, 
     gold.write_text(json.dumps(split("test")))
     site.json("import", gold, "--competition", "task", "--open")
     password = site.json("user", "add", "root", "--admin")["password"]
-    site.serve()
+    site.open(["scoring", "cpu"])
     client = site.participant("task", "Owls")
     sent.write_text(json.dumps(run("test", 0.3)))
     scored(client, upload(client, "task", sent))

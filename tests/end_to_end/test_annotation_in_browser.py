@@ -34,7 +34,7 @@ def check_access(page):
 def test_a_pool_is_annotated_and_released_and_a_submission_is_scored_on_it(site, page):
     (site.folder / "outputs.model-aware.json").write_text(json.dumps(outputs(20)))
     root, *annotators, player = sessions(site, ["organizer", "a", "b", "c", "player"])
-    site.serve()
+    site.open(["scoring", "cpu"])
     steps = f"{site.url}/competitions/task/organize/annotation/"
 
     become(page, site, root)
@@ -112,7 +112,7 @@ def shared_site(tmp_path_factory):
         for slug, (name, rows) in pools.items():
             load_pool(site, name, rows, slug)
         root, session = sessions(site, ["organizer", "ada"])
-        site.serve()
+        site.open(["cpu"])
         organizers = {slug: Organizer(site, root, slug) for slug in pools}
         for slug, organizer in organizers.items():
             organizer.select(99)

@@ -11,7 +11,7 @@ ITEMS, PEOPLE = 20, [f"simulated-{number}" for number in range(20)]
 def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(any_site):
     load_pool(any_site, "pool.model-aware.json", outputs(ITEMS))
     own, *others = sessions(any_site, ["organizer", *PEOPLE])
-    any_site.serve()
+    any_site.open(["cpu"])
     organizer = Organizer(any_site, own)
     organizer.select(ITEMS)
     invitation, start = organizer.invitation(), Barrier(len(PEOPLE), timeout=300)

@@ -8,13 +8,14 @@ import pytest
 
 from tests.end_to_end.conftest import load_example, site_or_skip
 from tests.end_to_end.test_faults import Stream
+from tests.harness.quick import QuickSite
 from tests.harness.services import eventually
-from tests.harness.site import Site
 
 PUBLISH = """
 from shroom_platform.accounts.models import User
-from shroom_platform.boards.publishing import publish
-from shroom_platform.competitions.phases import close_phase, Phase
+from shroom_platform.competitions.models import Phase
+from shroom_platform.organizing.phases import close_phase
+from shroom_platform.organizing.results import publish
 phase = Phase.objects.get(competition__slug="demo", slug="test")
 close_phase(phase, None)
 publish(phase, User.objects.first())
@@ -70,7 +71,8 @@ def test_a_running_site_moves_to_postgresql_and_back(tmp_path):
         admin = old.json("user", "add", "root", "--admin")
         old.serve("--demo", "--no-gpu-worker")
         runs = "exit(Run.objects.exclude(state='done').count())"
-        eventually(lambda: old.run("shell", "-c", runs).returncode == 0 and is_idle(old), 120)
+        eventually(lambda: old.run("shell", "-c", runs).returncode == 0, 120, pause=2)
+        eventually(lambda: is_idle(old), 120, pause=1)
         old.run("shell", "-c", PUBLISH).check_returncode()
         before = all_that_is_seen(old, admin)
         stream = Stream(old)
@@ -83,11 +85,10 @@ def test_a_running_site_moves_to_postgresql_and_back(tmp_path):
     with site_or_skip(
         "postgresql", folder(tmp_path, "new"), SHROOM_UPLOADS_PER_MINUTE="9999"
     ) as new:
-        new.run("migrate").check_returncode()
         new.json("restore", first)
         new.json("backup", second)
         assert tables(second) == tables(first)
-        new.serve("--no-gpu-worker")
+        new.open()
         assert all_that_is_seen(new, admin) == before
         stream.client.base_url = new.api().base_url
         stream.site, stream.acknowledged = new, [*acknowledged, stream.send(7)]
@@ -95,17 +96,17 @@ def test_a_running_site_moves_to_postgresql_and_back(tmp_path):
         new.json("backup", third)
         assert "isn't empty" in new.run("restore", first).stderr
 
-    with site_or_skip("sqlite", folder(tmp_path, "back")) as back:
+    with site_or_skip("sqlite", folder(tmp_path, "back"), migrated=False) as back:
         back.json("restore", third)
-        back.serve("--no-gpu-worker")
+        back.open(queues=[])
         assert all_that_is_seen(back, admin) == before
 
 
 @pytest.fixture(scope="module")
 def backup(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("source"))
-    load_example(site)
-    site.json("backup", "site.zip")
+    with site_or_skip("sqlite", tmp_path_factory.mktemp("source")) as site:
+        load_example(site)
+        site.json("backup", "site.zip")
     return site.folder / "site.zip"
 
 
@@ -113,7 +114,8 @@ def flipped(content, place):
     return content[:place] + bytes([content[place] ^ 1]) + content[place + 1 :]
 
 
-def test_a_damaged_backup_is_refused_and_no_database_is_made(site, backup):
+def test_a_damaged_backup_is_refused_and_no_database_is_made(tmp_path, backup):
+    site = QuickSite(tmp_path)
     whole = backup.read_bytes()
     for damaged in (flipped(whole, 10), flipped(whole, len(whole) // 2), whole[:-1], b""):
         (site.folder / "bad.zip").write_bytes(damaged)
@@ -132,7 +134,8 @@ def test_a_target_that_is_not_empty_is_left_as_it_was(site, backup):
     assert (site.folder / "after.zip").stat().st_mode & 0o777 == 0o600
 
 
-def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(site, tmp_path):
+def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(tmp_path):
+    site = QuickSite(tmp_path)
     site.run("migrate", "accounts", "0001").check_returncode()
     with sqlite3.connect(site.folder / "data/shroom.sqlite3") as database:
         columns = database.execute("SELECT name FROM pragma_table_info('accounts_user')")
@@ -140,7 +143,7 @@ def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(site, tmp_p
         row = [(dates | {"username": "ada"}).get(name, 1) for (name,) in columns]
         database.execute(f"INSERT INTO accounts_user VALUES ({','.join('?' * len(row))})", row)
     site.json("backup", "early.zip")
-    with site_or_skip("postgresql", folder(tmp_path, "later")) as later:
+    with site_or_skip("postgresql", folder(tmp_path, "later"), migrated=False) as later:
         later.json("restore", site.folder / "early.zip")
         assert "already an account" in later.run("user", "add", "ada").stderr
         load_example(later)

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import psutil
 import pytest
@@ -7,6 +8,7 @@ from playwright.sync_api import expect
 from tests.end_to_end.conftest import site_or_skip
 from tests.end_to_end.test_browser import follow, press, sign_in
 from tests.examples import datapoints
+from tests.harness import services
 from tests.harness.services import eventually
 from tests.harness.site import Site
 
@@ -18,7 +20,9 @@ START = (
     "start_runs(Competition.objects.get(), [detector_named('seq-logprob')], RunChoices())"
 )
 
-pytestmark = pytest.mark.alone
+FULL_PRIORITY = str(Path(services.__file__).with_name("full_priority"))
+
+pytestmark = pytest.mark.model
 
 
 def shell(site, script):
@@ -42,15 +46,22 @@ def baseline_rows(site):
 def test_a_run_outlives_one_of_two_workers_that_have_only_the_broker(tmp_path, tiny):
     with site_or_skip("postgresql", tmp_path, SHROOM_JOB_SECONDS="6", OMP_NUM_THREADS="1") as site:
         split = load_split(site, tiny("bart"), 512)
-        site.serve("--no-gpu-worker")
+        site.open(["scoring", "cpu"])
         (tmp_path / "host").mkdir()
-        host = Site(tmp_path / "host", REDIS_URL=site.redis.url, OMP_NUM_THREADS="1")
+        host = Site(
+            tmp_path / "host",
+            REDIS_URL=site.redis.url,
+            OMP_NUM_THREADS="1",
+            PYTHONPATH=FULL_PRIORITY,
+        )
         try:
             options = ("worker", "--queue", "gpu", "--precision", "fp32")
             doomed = psutil.Process(host.start(*options).pid)
             shell(site, START)
             [child] = eventually(doomed.children)
-            eventually(lambda: any("libtorch" in each.path for each in child.memory_maps()))
+            eventually(
+                lambda: any("libtorch" in each.path for each in child.memory_maps()), pause=0.2
+            )
             host.start(*options)
             for process in (doomed, child):  # it imports torch only once it has a chunk
                 process.kill()
@@ -88,6 +99,7 @@ def test_a_run_outlives_one_of_two_workers_that_have_only_the_broker(tmp_path, t
 def test_an_organizer_presses_one_button_and_serves_own_worker_does_the_rest(site, page, tiny):
     load_split(site, tiny("bart"), 12)
     password = site.json("user", "add", "root", "--admin")["password"]
+    site.env["PYTHONPATH"] = FULL_PRIORITY
     site.serve()
     sign_in(page, site, "root", password)
     follow(page, "Task")

@@ -37,7 +37,7 @@ def sign_in(page, site, name, password):
 
 def test_a_participant_goes_from_sign_up_to_the_board(site, page):
     load_example(site)
-    site.serve()
+    site.open()
     page.goto(site.url)
     follow(page, "Task")
     follow(page, "Make an account")
@@ -81,7 +81,7 @@ def test_a_participant_goes_from_sign_up_to_the_board(site, page):
 
 def test_an_admin_previews_an_import_and_saves_it(site, page):
     password = site.json("user", "add", "root", "--admin")["password"]
-    site.serve()
+    site.open(queues=[])
     sign_in(page, site, "root", password)
     follow(page, "Import a split")
     page.get_by_label("Competition").fill("my-task")

@@ -79,7 +79,7 @@ def fetch(page, name):
 
 def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
     password = site.json("user", "add", "root", "--admin")["password"]
-    site.serve("--no-gpu-worker")
+    site.open(["scoring", "cpu"])
     chair, ada, bo = (sign_up(tab(), site, name) for name in ("chair", "ada", "bo"))
     home = site.url + "/competitions/shroom-2024/"
 

@@ -14,7 +14,7 @@ from tests.examples import SCORES, P, codes, datapoints, predictions, without
 def test_a_participant_works_from_the_terminal(site):
     load_example(site)
     token = site.json("user", "add", "ada", "--competition", "task", "--team", "[b]Owls")["token"]
-    site.serve()
+    site.open()
     url = site.env.pop("SHROOM_URL")
     assert "shroom login" in site.run("leaderboard", "--competition", "task").stderr
     assert site.run("login", "--url", url, "--token", "wrong").returncode == 1
@@ -50,7 +50,8 @@ def test_a_participant_works_from_the_terminal(site):
     assert "[b]Owls  0.8333" in site.run("leaderboard", "--competition", "task").stdout
 
 
-def test_scoring_offline_needs_no_state_and_no_utf8_terminal(site):
+def test_scoring_offline_needs_no_state_and_no_utf8_terminal(new_site):
+    site = new_site
     (site.folder / "gold.json").write_text(json.dumps(datapoints()))
     (site.folder / "run.json").write_text(json.dumps(predictions()))
     done = site.run("score", "run.json", "--gold", "gold.json", PYTHONIOENCODING="ascii")
@@ -64,7 +65,8 @@ def test_scoring_offline_needs_no_state_and_no_utf8_terminal(site):
     assert not (site.folder / "data").exists()
 
 
-def test_exit_statuses_and_djangos_own_commands(site):
+def test_exit_statuses_and_djangos_own_commands(new_site):
+    site = new_site
     assert site.run("score").returncode == site.run("frobnicate").returncode == 2
     assert site.run("user", "add", "ada", "--team", "x").returncode == 2
     assert (

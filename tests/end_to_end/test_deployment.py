@@ -14,8 +14,9 @@ import yaml
 from tests.end_to_end.conftest import load_example, site_or_skip
 from tests.end_to_end.test_stacks import write_run
 from tests.examples import SCORES
+from tests.harness.quick import QuickSite
 from tests.harness.services import eventually, free_port
-from tests.harness.site import scored, upload
+from tests.harness.site import TLS, scored, upload
 
 ROOT = Path(__file__).parents[2]
 SERVICES = yaml.safe_load((ROOT / "docker/compose.yaml").read_text())["services"]
@@ -40,7 +41,8 @@ def here(site, port, name, text):
 @pytest.fixture(scope="module")
 def deployed(tmp_path_factory):
     settings = {"SHROOM_SITE_URL": f"https://{PUBLIC}", "SHROOM_SIGNUPS_PER_HOUR": "3"}
-    with site_or_skip("postgresql", tmp_path_factory.mktemp("compose"), **settings) as site:
+    folder = tmp_path_factory.mktemp("compose")
+    with site_or_skip("postgresql", folder, migrated=False, own_postgres=True, **settings) as site:
         port, site.checks = free_port(), []
         site.url = f"http://127.0.0.1:{port}"
         for name in ("migrate", "web", "scoring", "cpu", "sweeper"):
@@ -62,16 +64,17 @@ def deployed(tmp_path_factory):
                 )
 
             assert not is_healthy()
-            site.start(*command, **env)
+            site.fork(*command, **env)
             site.checks.append(is_healthy)
-        eventually(lambda: all(check() for check in site.checks), 120)
+        for check in site.checks:
+            eventually(check, 120, pause=0.5)
         load_example(site)
         yield site
 
 
 def through_proxy(site, address="192.0.2.1", **headers):
     headers = {"Host": PUBLIC, "X-Forwarded-Proto": "https", "X-Forwarded-For": address, **headers}
-    return httpx.Client(base_url=site.url, headers=headers, timeout=60)
+    return httpx.Client(base_url=site.url, headers=headers, timeout=60, verify=TLS)
 
 
 def post_form(client, url, **fields):
@@ -91,8 +94,9 @@ def test_it_scores_and_every_log_line_is_json(deployed):
     assert any(line.get("status") == 201 and "ms" in line for line in lines)
 
 
-def test_doctor_passes_it_and_says_how_to_mend_what_is_missing(deployed, site):
-    eventually(lambda: deployed.run("doctor").returncode == 0)
+def test_doctor_passes_it_and_says_how_to_mend_what_is_missing(deployed, tmp_path):
+    site = QuickSite(tmp_path)
+    eventually(lambda: deployed.run("doctor").returncode == 0, pause=1)
     away = deployed.run("doctor", "--json", REDIS_URL=f"redis://:hunter2@127.0.0.1:{free_port()}/0")
     assert (away.returncode, "Start Redis" in away.stdout, "hunter2" in away.stdout) == (
         1,
@@ -153,9 +157,9 @@ def test_the_gpu_worker_is_given_neither_the_database_nor_the_secret():
         "SHROOM_EMAIL_URL=mail",
     ],
 )
-def test_a_bad_setting_is_named(site, setting):
+def test_a_bad_setting_is_named(tmp_path, setting):
     name, value = setting.split("=")
-    done = site.run("doctor", **{name: value})
+    done = QuickSite(tmp_path).run("doctor", **{name: value})
     assert (done.returncode, done.stderr.startswith(f"Error: {name} must")) == (1, True)
 
 

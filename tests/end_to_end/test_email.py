@@ -34,7 +34,7 @@ def mailing(tmp_path):
     server.start()
     with site_or_skip("sqlite", tmp_path, SHROOM_EMAIL_URL=f"smtp://127.0.0.1:{port}") as site:
         load_example(site)
-        site.serve("--no-gpu-worker")
+        site.open(["scoring", "cpu"])
         yield site, inbox
     server.stop()
 

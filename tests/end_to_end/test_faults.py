@@ -28,7 +28,7 @@ scores = Score.objects.filter(entry__submission__in=stored)
 print(json.dumps([stored, list(scores.values_list("entry__submission", "attempt"))]))
 """
 SEND_AGAIN = """
-from shroom_worker.app import app
+from shroom_worker.transport.app import app
 for pk in [*range(1, 30)] * 2:
     app.send_task("shroom.score", [pk])
 """
@@ -63,7 +63,7 @@ class Stream:
         eventually(lambda: len(self.acknowledged) >= enough)
 
     def stall(self):
-        """The process that is now in the middle of a job."""
+        """Upload a file whose scoring stalls, and return the process that is scoring it."""
         marker = Path(self.site.env["STALLED"])
         marker.unlink(missing_ok=True)
         self.acknowledged.append(self.send(STALLS))
@@ -162,7 +162,7 @@ def test_redis_is_stopped_then_frozen_then_flushed(tmp_path):
 
 
 def test_postgresql_is_restarted_in_the_middle_of_a_job(tmp_path):
-    with streaming("postgresql", tmp_path) as (site, stream):
+    with streaming("postgresql", tmp_path, own_postgres=True) as (site, stream):
         stream.stall()
         site.postgres.stop()
         eventually(lambda: len(stream.others) >= 3)

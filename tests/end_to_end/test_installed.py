@@ -42,7 +42,7 @@ def source(tmp_path_factory):
 @pytest.fixture(scope="module")
 def environment(tmp_path_factory):
     folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", folder)
+    run(sys.executable, "-m", "venv", "--without-pip", folder)
     return folder / "bin"
 
 
@@ -53,8 +53,10 @@ def test_the_installed_demo_scores_an_upload(origin, source, environment, tmp_pa
         [package] = tmp_path.glob("*.whl")
     else:
         package = f"git+{source.as_uri()}"
-    run(environment / "pip", "uninstall", "--quiet", "--yes", "shroom-platform")
-    run(environment / "pip", "install", "--quiet", "-c", CHECKOUT / "requirements.txt", package)
+    pip = [sys.executable, "-m", "pip", "--quiet", "--python", environment / "python"]
+    run(*pip, "uninstall", "--yes", "shroom-platform")
+    # Compiling every module of every library takes longer than all the rest of this test.
+    run(*pip, "install", "--no-compile", "-c", CHECKOUT / "requirements.txt", package)
 
     site = Site(tmp_path, command=str(environment / "shroom"))
     try:
@@ -67,7 +69,7 @@ def test_the_installed_demo_scores_an_upload(origin, source, environment, tmp_pa
         def baselines():
             return {row["team"] for row in site.api().get(board).json()["rows"] if row["baseline"]}
 
-        eventually(lambda: baselines() == {"majority", "chrf", "tng", "rt"})
+        eventually(lambda: baselines() == {"majority", "chrf", "tng", "rt"}, 120, pause=0.5)
         assert "[baselines]" in site.run("worker", "--queue", "gpu").stderr
         for url in ("/competitions/demo/", "/static/site/site.css", "/api/v1/docs"):
             assert site.api().get(site.url + url).status_code == 200

@@ -24,7 +24,7 @@ def write_run(site, number=0):
 def test_real_runs_get_their_official_figures_on_the_boards(any_site, corpus, shroom_2024):
     splits = [*shroom_2024.glob("val.*"), *shroom_2024.glob("test.*")]
     any_site.json("import", *splits, "--competition", "shroom", "--open")
-    any_site.serve()
+    any_site.open()
     cases = [
         case
         for case in json.loads((corpus / "expected-scores.json").read_text())
@@ -54,7 +54,7 @@ def test_simultaneous_uploads_are_all_scored_and_odd_text_is_stored(any_site):
     odd = any_site.folder / "train.model-aware.json"
     odd.write_text(json.dumps(changed(datapoints(), 0, src="a\0\ud800", **{"n\0": [float("nan")]})))
     any_site.json("import", odd, "--competition", "task")
-    any_site.serve()
+    any_site.open()
     client = any_site.participant("task", "owls")
     runs = [write_run(any_site, number) for number in range(30)]
     with ThreadPoolExecutor(10) as pool:
@@ -72,7 +72,7 @@ def test_twenty_simultaneous_uploads_against_a_quota_of_three_store_three(any_si
     rules.write_text('slug = "task"\n[[phases]]\nslug = "test"\ntotal_quota = 3')
     any_site.json("apply", rules)
     assert "total_quota = 3" in any_site.run("export", "--competition", "task").stdout
-    any_site.serve("--no-gpu-worker")
+    any_site.open()
 
     def at_once(team, runs):
         client, start = any_site.participant("task", team), threading.Barrier(len(runs))

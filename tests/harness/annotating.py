@@ -10,12 +10,12 @@ from typing import Any
 import httpx
 
 from tests.harness.services import eventually
-from tests.harness.site import Site
+from tests.harness.site import TLS, Site
 
 SESSIONS = """
 import json
 from django.test import Client
-from shroom_platform.accounts.actions import add_user
+from shroom_platform.accounts.users import add_user
 
 def session(name):
     client = Client()
@@ -27,7 +27,7 @@ print(json.dumps([session(name) for name in {names!r}]))
 
 
 def sessions(site: Site, names: Sequence[str]) -> list[str]:
-    """New accounts, signed in. The one named organizer is an admin."""
+    """Make accounts, and return a session of each. The one named organizer is an admin."""
     done = site.run("shell", "--verbosity", "0", "--command", SESSIONS.format(names=list(names)))
     assert done.returncode == 0, done.stderr
     return list(json.loads(done.stdout))
@@ -46,6 +46,7 @@ class Visitor(httpx.Client):
             cookies={"sessionid": session, "csrftoken": token},
             headers={"X-CSRFToken": token},
             timeout=600,
+            verify=TLS,
         )
 
     def join(self, invitation: str) -> None:
@@ -61,7 +62,7 @@ class Visitor(httpx.Client):
 
 class Organizer(Visitor):
     def select(self, size: int) -> None:
-        """From all pools, with nothing dropped."""
+        """Select items from all pools, with no filter, and wait until that is done."""
         url = "organize/annotation/select/"
         pools = re.findall(r'name="pools" value="(\d+)"', self.get(url).text)
         assert self.post(url, data={"pools": pools, "size": size, "seed": 1}).status_code == 302

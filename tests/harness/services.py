@@ -15,10 +15,11 @@ import psycopg
 import redis
 
 T = TypeVar("T")
+NOT_INSTALLED = "is not installed"
 
 
 class Missing(Exception):
-    """A program that this machine doesn't have."""
+    """This machine lacks a program that a test needs."""
 
 
 def free_port() -> int:
@@ -27,7 +28,7 @@ def free_port() -> int:
 
 
 def eventually(check: Callable[[], T | None], seconds: float = 60, pause: float = 0.05) -> T:
-    """The first true value that `check` gives."""
+    """Call `check` until it gives a true value, and return that value."""
     deadline = time.monotonic() + seconds
     while not (value := check()):
         if time.monotonic() > deadline:
@@ -37,10 +38,11 @@ def eventually(check: Callable[[], T | None], seconds: float = 60, pause: float 
 
 
 def program(name: str, *folders: Path) -> str:
+    """Return the path of a program that is on PATH or in one of the folders."""
     path = os.pathsep.join([os.environ["PATH"], *map(str, folders)])
     if found := shutil.which(name, path=path):
         return found
-    raise Missing(f"{name} is not installed")
+    raise Missing(f"{name} {NOT_INSTALLED}")
 
 
 class Postgres:
@@ -74,10 +76,11 @@ class Postgres:
     def stop(self) -> None:
         self._run(self._pg_ctl, "stop", "--wait", "--mode=fast")
 
-    def new_database(self) -> str:
+    def new_database(self, template: str = "template1") -> str:
+        """Copy the template, and return the URL of the copy."""
         name, address = f"d{uuid.uuid4().hex}", f"postgresql://shroom@127.0.0.1:{self.port}"
         with psycopg.connect(f"{address}/postgres", autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}".encode())
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}".encode())
         return f"{address}/{name}"
 
     def close(self) -> None:

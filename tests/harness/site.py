@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import ssl
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -12,10 +13,13 @@ from typing import Any
 
 import httpx
 
+from tests.harness.forking import Forked
 from tests.harness.services import Postgres, Redis, eventually
 
 SHROOM = str(Path(sys.executable).with_name("shroom"))
 STACKS = ("sqlite", "postgresql")
+TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+"""Spares each client the loading of certificates, which plain HTTP on loopback never uses."""
 _NOT_INHERITED = ("SHROOM_", "DATABASE_URL", "REDIS_URL", "DJANGO_", "PYTHONPATH")
 
 
@@ -24,11 +28,12 @@ class Site:
         self.folder, self.command = folder, command
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
         self.env |= {"SHROOM_DATA_DIR": str(folder / "data"), "XDG_CONFIG_HOME": str(folder)}
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles the source anew
         self.env |= settings
         self.url = ""
         self.postgres: Postgres | None = None
         self.redis: Redis | None = None
-        self._processes: list[subprocess.Popen[bytes]] = []
+        self._processes: list[subprocess.Popen[bytes] | Forked] = []
         self._log = folder / "site.log"
 
     @property
@@ -80,7 +85,7 @@ class Site:
 
     def api(self, token: str = "") -> httpx.Client:
         headers = {"Authorization": f"Bearer {token}"} if token else {}
-        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60)
+        return httpx.Client(base_url=f"{self.url}/api/v1/", headers=headers, timeout=60, verify=TLS)
 
     def participant(self, competition: str, team: str) -> httpx.Client:
         account = self.json("user", "add", team, "--competition", competition, "--team", team)
@@ -95,7 +100,7 @@ class Site:
 
 @contextmanager
 def site_on(stack: str, folder: Path, **settings: str) -> Iterator[Site]:
-    """A new site on SQLite alone, or on PostgreSQL with Redis."""
+    """Make a new site on SQLite alone, or on PostgreSQL with Redis."""
     with ExitStack() as cleanup:
         site = Site(folder, **settings)
         if stack == "postgresql":
