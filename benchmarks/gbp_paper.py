@@ -4,14 +4,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from shroom_worker.detectors.gbp_metrics.words import RawScores, to_probabilities
-
 from benchmarks.models import parser_for
 from benchmarks.report import Report
 from shroom_platform.cli.output import progress_bar
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine
+from shroom_worker.detectors.gbp.words import RawScores, to_probabilities
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, score_chunk
