@@ -16,26 +16,37 @@ from shroom_worker.models.tracing import aligning_layers, trace_examples
 from tests.worker.helpers import EXACT, EXAMPLES, chunk, example
 from tests.worker.tiny_models import ARCHITECTURES, LONGEST, TAGS
 
+pytestmark = pytest.mark.model
+
+REAL_CHECKPOINT = "google/flan-t5-small"
 HEURISTICS = ["seq-logprob", "attn-ign-src", "attn-to-eos"]
 FRENCH = [example(each.source, each.output, source_language="fra_Latn") for each in EXAMPLES]
 
 
-@pytest.fixture(params=[*ARCHITECTURES, "google/flan-t5-small"])
+# The module's scope makes pytest run a checkpoint's tests in a row, so that it is loaded once.
+@pytest.fixture(scope="module", params=[*ARCHITECTURES, REAL_CHECKPOINT])
 def checkpoint(request, tiny, from_hub):
-    return (tiny if request.param in ARCHITECTURES else from_hub)(request.param)
+    if request.param in ARCHITECTURES:
+        return tiny(request.param)
+    return from_hub(request.param)
 
 
-def plain_passes(name, examples):
-    """For each: its inputs, the output with all attentions, and its count of forced tokens."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(name, attn_implementation="eager")
-    for each in examples:
+@pytest.fixture(scope="module")
+def plain_passes(checkpoint):
+    """Return each example's inputs, its result with attentions, and its forced tokens' count."""
+    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
+    network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
+        checkpoint, attn_implementation="eager"
+    )
+    passes = []
+    for each in FRENCH:
         if "Nllb" in type(tokenizer).__name__:
             tokenizer.src_lang, tokenizer.tgt_lang = each.source_language, "eng_Latn"
         inputs = tokenizer(each.source, text_target=each.output, return_tensors="pt")
         with torch.no_grad():
             result = network(**inputs, output_attentions=True)
-        yield inputs, result, int(network.config.model_type in ("bart", "m2m_100"))
+        passes.append((inputs, result, int(network.config.model_type in ("bart", "m2m_100"))))
+    return passes
 
 
 def plain_scores(inputs, result, forced):
@@ -45,7 +56,7 @@ def plain_scores(inputs, result, forced):
     return [log_probs.mean().item(), ignored.float().mean().item(), attention[:, -1].mean().item()]
 
 
-def test_batched_scores_equal_plain_ones_from_one_padded_pass(checkpoint):
+def test_batched_scores_equal_plain_ones_from_one_padded_pass(checkpoint, plain_passes):
     network, shapes = load(Seq2Seq, checkpoint, EXACT.hardware).network, []
 
     def note(_, __, inputs):
@@ -53,16 +64,16 @@ def test_batched_scores_equal_plain_ones_from_one_padded_pass(checkpoint):
 
     with network.register_forward_pre_hook(note, with_kwargs=True):
         scores = chunk(HEURISTICS, FRENCH, model=checkpoint).scores
-    expected = [plain_scores(*each) for each in plain_passes(checkpoint, FRENCH)]
+    expected = [plain_scores(*each) for each in plain_passes]
     np.testing.assert_allclose(np.array(list(scores.values())).T, expected, atol=1e-4)
     assert sum(size for size, _ in shapes) == len(FRENCH)
     assert any(is_padded for _, is_padded in shapes)
 
 
-def test_the_aligning_layers_attention_equals_the_models_own(checkpoint):
+def test_the_aligning_layers_attention_equals_the_models_own(checkpoint, plain_passes):
     model = load(Seq2Seq, checkpoint, EXACT.hardware)
     found = trace_examples(model, FRENCH, [traces.ALIGNING_ATTENTION, traces.SOURCE_ATTENTION])
-    for trace, (_, result, forced) in zip(found, plain_passes(checkpoint, FRENCH), strict=True):
+    for trace, (_, result, forced) in zip(found, plain_passes, strict=True):
         layers = aligning_layers(len(result.cross_attentions))
         for name, own, first in (
             (traces.ALIGNING_ATTENTION, result.cross_attentions, forced),
@@ -100,14 +111,21 @@ def test_entropy_is_what_generation_saw(tiny):
 
 
 def test_mc_dsim_repeats_in_any_chunk_and_its_samples_differ(checkpoint):
+    # The outputs are short, because their length sets the number of steps that are generated.
+    short = [
+        example("It rains.", "Rain.", source_language="fra_Latn"),
+        example("The last bus left.", "A bus.", source_language="fra_Latn"),
+    ]
     model = load(Seq2Seq, checkpoint, EXACT.hardware)
-    first, again, other = (dropout_samples(model, FRENCH[1], 10, seed, print) for seed in (1, 1, 2))
+    first, again, other = (dropout_samples(model, short[1], 10, seed, print) for seed in (1, 1, 2))
     assert first == again != other
     assert len(first) == 10
     assert len(set(first)) > 1
     assert not model.network.training
-    together = chunk(["mc-dsim"], FRENCH[:2], model=checkpoint).scores["mc-dsim"]
-    assert chunk(["mc-dsim"], FRENCH[1:2], model=checkpoint).scores["mc-dsim"] == together[1:]
+    together = chunk(["mc-dsim"], short, model=checkpoint).scores["mc-dsim"]
+    assert chunk(["mc-dsim"], short[1:], model=checkpoint).scores["mc-dsim"] == together[1:]
+    if checkpoint == REAL_CHECKPOINT:  # a random one may score 0 with any seed
+        assert together[1] > 0
 
 
 def test_fallbacks_are_counted_and_never_get_a_score_made_up(tiny):
@@ -169,7 +187,9 @@ def test_nli_equals_a_plain_computation_at_any_length(from_hub):
         inputs = tokenizer(
             each.source, each.output, truncation=True, max_length=512, return_tensors="pt"
         )
-        assert score == pytest.approx(network(**inputs).logits.softmax(-1)[0, 0].item(), abs=1e-4)
+        with torch.inference_mode():
+            expected = network(**inputs).logits.softmax(-1)[0, 0].item()
+        assert score == pytest.approx(expected, abs=1e-4)
     assert result.fallbacks["nli"] == {"The longer text was cut to fit 512 tokens": 1}
 
 

@@ -89,6 +89,7 @@ def test_words_take_their_worst_token_but_not_their_punctuation():
     assert online == pytest.approx([0, 0, 0.75, 1 - 0.02 / 0.63])
 
 
+@pytest.mark.model
 def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corpus, from_hub):
     from_hub("facebook/bart-large-cnn")
     [(_, frank)] = read_fit([corpus / "cnndm-words/frank_annotations.jsonl"])
@@ -107,6 +108,7 @@ def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corp
     ]
 
 
+@pytest.mark.model
 def test_summarize_marks_each_word_of_what_the_model_generates(tmp_path, from_hub):
     text = (
         "The old windmill at Harrow End has new sails after a two-year repair. Volunteers raised "

@@ -12,6 +12,8 @@ from shroom_scoring import Refused
 from tests.worker.helpers import EXAMPLES, chunk, example
 from tests.worker.tiny_models import save_encoder
 
+pytestmark = pytest.mark.model
+
 MIXING, GAMMA = np.array([0.9, -0.8, 0.3, 0.5]), 1.7
 
 

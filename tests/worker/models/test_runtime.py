@@ -11,6 +11,8 @@ from shroom_worker.models.hardware import pick_hardware
 from shroom_worker.models.seq2seq import Seq2Seq
 from tests.worker.helpers import EXACT, chunk
 
+pytestmark = pytest.mark.model
+
 
 def test_batches_hold_similar_lengths_within_the_budget_and_results_keep_their_order():
     batches = []

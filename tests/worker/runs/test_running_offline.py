@@ -6,11 +6,14 @@ from pathlib import Path
 import pytest
 from sklearn.metrics import roc_auc_score
 
+from shroom_worker import Detector
 from shroom_worker.detectors import registry
 from shroom_worker.detectors.builtin.lexical import longest_runs
 from shroom_worker.detectors.builtin.mc_dsim import meteor
+from shroom_worker.runs.choices import RunChoices
+from shroom_worker.transport import protocol, tasks
 from tests.examples import IDS, NO, YES, changed, codes, datapoints, without
-from tests.worker.helpers import chunk, example, shroom
+from tests.worker.helpers import EXAMPLES, chunk, example, shroom
 
 
 @pytest.fixture
@@ -50,6 +53,7 @@ def test_the_gold_of_the_predicted_split_is_never_read():
     assert Path("out.json").read_text() == with_gold
 
 
+@pytest.mark.model
 @pytest.mark.usefixtures("files")
 def test_another_model_than_the_datapoints_own_is_a_proxy(tiny):
     Path("own.json").write_text(json.dumps(datapoints(model=tiny("t5"))))
@@ -67,7 +71,7 @@ def test_another_model_than_the_datapoints_own_is_a_proxy(tiny):
         (["nope"], "no-detector"),
         (["majority"], "no-fit"),
         (["chrf", "--fit", "inputs.json"], "no-gold"),
-        (["seq-logprob"], "no-checkpoint"),
+        pytest.param(["seq-logprob"], "no-checkpoint", marks=pytest.mark.model),
         (["mark-all"], "wrong-kind"),
         (["chrf", "--option", "a=b"], "bad-option"),
         (["chrf", "--output", "test.json"], "unwritable"),
@@ -80,28 +84,79 @@ def test_a_run_that_cannot_work_says_why_and_writes_nothing(arguments, code):
     assert not Path("out.json").exists()
 
 
-@pytest.mark.usefixtures("files")
-def test_another_package_adds_a_detector_through_an_entry_point(tmp_path, monkeypatch):
-    Path("mine.py").write_text(
-        "import numpy\n"
-        "from shroom_worker import Detector\n"
-        "class Length(Detector):\n"
-        "    name, method = 'length', 'Long outputs are suspicious.'\n"
-        "    def score(self, examples, context):\n"
-        "        return numpy.array([len(each.output) for each in examples])\n"
-    )
+PLUG_INS = """
+import numpy
+from shroom_worker import Detector
+
+class Length(Detector):
+    name, method = "length", "Long outputs are suspicious."
+
+    def score(self, examples, context):
+        return numpy.array([len(each.output) for each in examples])
+
+class Misspelt(Detector):
+    name, method = "misspelt", "Its author named the method wrongly."
+
+    def scores(self, examples, context):
+        return [1] * len(examples)
+"""
+ENTRY_POINTS = """
+[shroom.detectors]
+length = mine:Length
+misspelt = mine:Misspelt
+broken = mine:Missing
+"""
+NO_SCORE = (
+    "The baseline misspelt can't run: its class Misspelt defines no "
+    "method score(examples, context)."
+)
+
+
+@pytest.fixture
+def plug_ins(files, tmp_path, monkeypatch):
+    Path("mine.py").write_text(PLUG_INS)
     Path("mine-1.dist-info").mkdir()
     Path("mine-1.dist-info/METADATA").write_text("Name: mine\nVersion: 1\n")
-    points = "[shroom.detectors]\nlength = mine:Length\nbroken = mine:Missing\n"
-    Path("mine-1.dist-info/entry_points.txt").write_text(points)
+    Path("mine-1.dist-info/entry_points.txt").write_text(ENTRY_POINTS)
     monkeypatch.syspath_prepend(tmp_path)
     registry.all_detectors.cache_clear()
-    try:
-        assert "length" in [each["name"] for each in shroom("baseline", "list")["baselines"]]
-        run("length")
-        assert written("score") == [24, 8, 8, 8, 8, None]
-    finally:
-        registry.all_detectors.cache_clear()
+    yield
+    registry.all_detectors.cache_clear()
+
+
+@pytest.mark.usefixtures("plug_ins")
+def test_another_package_adds_a_detector_through_an_entry_point():
+    assert "length" in [each["name"] for each in shroom("baseline", "list")["baselines"]]
+    run("length")
+    assert written("score") == [24, 8, 8, 8, 8, None]
+
+
+@pytest.mark.usefixtures("plug_ins")
+@pytest.mark.parametrize(
+    "arguments", [["misspelt"], ["ensemble", "--member", "misspelt", "--fit", "val.json"]]
+)
+def test_a_detector_that_defines_no_score_is_refused_and_writes_nothing(arguments):
+    [problem] = run(*arguments, status=1)["problems"]
+    assert (problem["code"], problem["message"]) == ("bad-detector", NO_SCORE)
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.usefixtures("plug_ins")
+def test_a_worker_reports_a_detector_that_defines_no_score(monkeypatch):
+    reports = []
+
+    def send(*arguments):
+        reports.append(arguments[-2:])
+        return True
+
+    monkeypatch.setattr(tasks, "send", send)
+    tasks.work_on(protocol.Assignment(1, 1, 1, 60, ["misspelt"], RunChoices(), EXAMPLES).as_json())
+    assert reports == [(protocol.STARTED, None), (protocol.REFUSED, NO_SCORE)]
+
+
+def test_every_built_in_detector_defines_score():
+    for detector in registry.all_detectors().values():
+        assert type(detector).score is not Detector.score, detector.name
 
 
 def test_meteor_matches_stems():
@@ -148,7 +203,7 @@ def test_the_known_figures_on_the_translations_of_guerreiro_et_al(corpus):
 
 
 def published():
-    """BART-GBP's take minutes, so they are checked by a benchmark."""
+    """Return the published cases, without BART-GBP's, which take minutes and have a benchmark."""
     if not os.environ.get("SHROOM_CORPUS"):
         return [pytest.param(None, id="all")]
     cases = json.loads((Path(os.environ["SHROOM_CORPUS"]) / "expected-baselines.json").read_text())
