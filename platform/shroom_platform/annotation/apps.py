@@ -1,3 +1,5 @@
+"""Connects selections to the runs that they wait for, once Django has loaded the models."""
+
 from django.apps import AppConfig
 
 

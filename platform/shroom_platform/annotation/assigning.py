@@ -10,30 +10,31 @@ from django.db.models import F
 from django.utils import timezone
 
 from shroom_platform.annotation.models import VOTED, Assignment, Reason, Stage, Voter
-from shroom_platform.annotation.settling import lapse, settle
+from shroom_platform.annotation.settling import lapse_holds, settle
 from shroom_scoring.kinds.annotating import Vote
 from shroom_scoring.problems import printable, refusal
 
 LOOK_AHEAD = (10, 1_000)
-"""How many openings are read at first, and at a time if those weren't enough."""
+"""How many openings the first query reads, and how many each further one does."""
 
 
 @transaction.atomic
 def next_assignment(voter: Voter) -> Assignment | None:
-    """The one that they hold, or else a new one. None if no item is left for them."""
+    """Return the assignment that the voter holds, or else a new one. None if no item is left."""
     project, now = voter.project, timezone.now()
     _lock(voter)
     if voter.is_excluded or not project.is_open:
         return None
-    lapse(project, project.assignments.filter(held_until__lte=now))
-    # Everyone's holds are a few rows. Asked for the voter's, a database may read all their votes.
+    lapse_holds(project, project.assignments.filter(held_until__lte=now))
+    # The voter's holds are picked out here, as filtering by voter can make a database read all
+    # their votes. Everyone's holds together are only a few rows.
     holds = project.assignments.filter(held_until__gt=now)
     if own := [held for held in holds if held.voter_id == voter.pk]:
-        assignment = max(own, key=lambda held: held.shown_at or now)  # the last to be undone
+        assignment = max(own, key=lambda held: held.shown_at or now)  # the one undone last
         assignment.held_until = now + project.hold
         assignment.save(update_fields=["held_until"])
         return assignment
-    item = _advance(voter, is_returned=True) or _advance(voter, is_returned=False)
+    item = _next_in_queue(voter, is_returned=True) or _next_in_queue(voter, is_returned=False)
     voter.save(update_fields=["fresh_turn", "returned_turn"])
     if item is None:
         return None
@@ -41,8 +42,8 @@ def next_assignment(voter: Voter) -> Assignment | None:
     return _hold(voter, lapsed or Assignment(project=project, item_id=item, voter=voter))
 
 
-def _advance(voter: Voter, *, is_returned: bool) -> int | None:
-    """Move the voter along a queue, up to the first item that they haven't answered.
+def _next_in_queue(voter: Voter, *, is_returned: bool) -> int | None:
+    """Move the voter along a queue, and return the first item that they haven't answered.
 
     They never pass an opening twice, so this doesn't slow down as their votes pile up.
     """
@@ -67,6 +68,7 @@ def _advance(voter: Voter, *, is_returned: bool) -> int | None:
 
 
 def _hold(voter: Voter, assignment: Assignment) -> Assignment:
+    """Reserve the assignment's item for the voter, for as long as the project allows."""
     assignment.stage, assignment.shown_at = Stage.HELD, timezone.now()
     assignment.held_until = assignment.shown_at + voter.project.hold
     assignment.save()
@@ -76,29 +78,30 @@ def _hold(voter: Voter, assignment: Assignment) -> Assignment:
 
 @transaction.atomic
 def cast_vote(voter: Voter, pk: int, revision: int, answers: Mapping[str, str]) -> None:
-    """It is taken even if it is late, or annotation was paused meanwhile."""
+    """Store a vote, even if it is late or annotation was paused meanwhile."""
     assignment = _locked_assignment(voter, pk)
     # Go by the questions that the page asked: an organizer may have changed them since.
     sides = voter.project.scheme.has_sides and bool(answers.get("sides"))
     vote = voter.project.scheme.read_answers(answers, assignment.item.inputs, sides=sides)
     if assignment.stage not in VOTED or assignment.vote != vote:
-        _answer(voter, assignment, revision, Stage.SPARE, vote)
+        _store_answer(voter, assignment, revision, Stage.SPARE, vote)
 
 
 @transaction.atomic
 def skip(voter: Voter, pk: int, revision: int, reason: str, note: str = "") -> None:
-    """The item goes to another annotator."""
+    """Store why the voter skips an item, which then goes to another annotator."""
     note = printable(" ".join(note.split()))[:500]
     if reason not in Reason.values or (reason == Reason.OTHER and not note):
         raise refusal("no-reason", "Say why you skip it.")
     assignment = _locked_assignment(voter, pk)
     if assignment.stage != Stage.SKIPPED:
         assignment.reason, assignment.note = reason, note
-        _answer(voter, assignment, revision, Stage.SKIPPED, {})
-        _note_languages(voter)
+        _store_answer(voter, assignment, revision, Stage.SKIPPED, {})
+        _update_unread_languages(voter)
 
 
-def _note_languages(voter: Voter) -> None:
+def _update_unread_languages(voter: Voter) -> None:
+    """Work out from the voter's skips which languages they can't read."""
     skips = voter.assignments.filter(reason=Reason.LANGUAGE)
     unread = set(skips.values_list("item__language", flat=True)) - {""}
     if set(voter.unread_languages) - unread:  # go back for the items that they passed
@@ -107,7 +110,9 @@ def _note_languages(voter: Voter) -> None:
     voter.save(update_fields=["unread_languages", "fresh_turn", "returned_turn"])
 
 
-def _answer(voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote) -> None:
+def _store_answer(
+    voter: Voter, assignment: Assignment, revision: int, stage: Stage, vote: Vote
+) -> None:
     if assignment.stage not in (Stage.HELD, Stage.LAPSED):
         text = "You had answered that item already, perhaps in another tab. That answer stands."
         raise refusal("answered", text)
@@ -116,11 +121,12 @@ def _answer(voter: Voter, assignment: Assignment, revision: int, stage: Stage, v
     assignment.stage, assignment.vote = stage, vote
     assignment.held_until, assignment.answered_at = None, timezone.now()
     assignment.save()
-    _count(voter, 1)
+    _add_to_answer_count(voter, 1)
     settle(voter.project, [assignment.item_id])
 
 
 def last_answer(voter: Voter) -> Assignment | None:
+    """Return the voter's latest vote or skip, which is the one that they can undo."""
     return voter.assignments.filter(answered_at__isnull=False).order_by("-answered_at").first()
 
 
@@ -133,18 +139,19 @@ def undo(voter: Voter, pk: int, revision: int) -> None:
     if assignment.revision == revision and assignment.answered_at is not None:
         assignment.revision += 1
         assignment.answered_at, assignment.reason, assignment.note = None, "", ""
-        _count(voter, -1)
+        _add_to_answer_count(voter, -1)
         _hold(voter, assignment)
         if voter.unread_languages:
-            _note_languages(voter)
+            _update_unread_languages(voter)
 
 
-def _count(voter: Voter, change: int) -> None:
+def _add_to_answer_count(voter: Voter, change: int) -> None:
     Voter.objects.filter(pk=voter.pk).update(answers=F("answers") + change)
     voter.answers += change
 
 
 def _lock(voter: Voter) -> None:
+    """Lock the voter's project, and read the voter afresh."""
     project = voter.project
     project.lock()
     voter.refresh_from_db()

@@ -23,7 +23,8 @@ LICENCES = {
 }
 OTHER_LICENCE = "other"
 
-DIVIDING = ("dev_percent", "overlap_percent", "seed", "keeps_disfluent")
+SPLITTING_TERMS = ("dev_percent", "overlap_percent", "seed", "keeps_disfluent")
+"""The fields of `Terms` that decide which item goes into which split."""
 
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 
@@ -33,7 +34,7 @@ class Terms:
     """What an organizer chooses for a release."""
 
     keeps_splits: bool = False
-    """After a first release: only the gold is updated, and the `DIVIDING` choices stay."""
+    """Whether to update only the gold, and keep the last release's `SPLITTING_TERMS`."""
     dev_percent: int = 25
     overlap_percent: int = 0
     seed: int = 1
@@ -55,12 +56,13 @@ def _licence(terms: Terms) -> str:
 
 
 def licence_notice(project: Project, terms: Terms) -> str:
-    credit = terms.credit and f"Credit: {terms.credit}"
+    """Return the text of the dataset's licence file."""
+    credit = f"Credit: {terms.credit}" if terms.credit else ""
     return "\n\n".join(filter(None, (project.competition.title, _licence(terms), credit))) + "\n"
 
 
-def card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -> str:
-    """Markdown, with the front matter that dataset hubs read."""
+def dataset_card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -> str:
+    """Return the dataset's card as Markdown, with the front matter that dataset hubs read."""
     title = project.competition.title
     sizes = [
         (split, track, len(dataset.items), _LABELS[split])
@@ -75,8 +77,8 @@ def card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -
         terms.about,
         "## Splits",
         Table(("Split", "Track", "Datapoints", "Labels"), sizes).as_markdown().strip(),
-        _division(project, terms),
-        has_targets and "`targets.jsonl` lists every distinct target of all splits.",
+        _about_splitting(project, terms),
+        "`targets.jsonl` lists every distinct target of all splits." if has_targets else "",
         f"A labelled datapoint has the fields {', '.join(f'`{name}`' for name in fields)}.",
         "## Selection",
         *(
@@ -87,16 +89,16 @@ def card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -
         "So the share of hallucinations here is no estimate of any model's. The texts are "
         "generated, and may be false or offensive.",
         "## Annotation",
-        _annotation(project, terms, splits),
-        terms.shows_guidelines and f"### Guidelines\n\n{project.guidelines_text.strip()}",
+        _about_annotation(project, terms, splits),
+        f"### Guidelines\n\n{project.guidelines_text.strip()}" if terms.shows_guidelines else "",
         "## Licence",
         _licence(terms),
-        terms.credit and f"Credit: {markdown_text(terms.credit)}",
+        f"Credit: {markdown_text(terms.credit)}" if terms.credit else "",
     ]
-    return "\n\n".join(block for block in blocks if isinstance(block, str) and block) + "\n"
+    return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _division(project: Project, terms: Terms) -> str:
+def _about_splitting(project: Project, terms: Terms) -> str:
     text = (
         f"About {terms.dev_percent}% of the labelled items are in val and the others in test, "
         "stratified by task, checkpoint and label. No source is in both. Ids were drawn by lot."
@@ -106,7 +108,7 @@ def _division(project: Project, terms: Terms) -> str:
     return text
 
 
-def _annotation(project: Project, terms: Terms, splits: Splits) -> str:
+def _about_annotation(project: Project, terms: Terms, splits: Splits) -> str:
     items = splits.labelled_items()
     kappa = agreement(Dataset(project.kind, items))["fleiss_kappa"]
     people = counted_votes(project).values("voter").distinct().count()

@@ -1,4 +1,4 @@
-"""What a selection can be asked for."""
+"""The criteria by which organizers select items from a pool."""
 
 from dataclasses import dataclass
 
@@ -8,7 +8,7 @@ from shroom_worker.detectors.registry import all_detectors, detector_named
 
 ABSTRACTIVE = "most-abstractive"
 ALIGNER = "lexical-1"
-"""Its alignments say which words of a summary are copied from where."""
+"""The detector whose alignments say which words of a summary are copied, and from where."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,14 +17,14 @@ class Criteria:
     seed: int = 1
     drops_duplicates: bool = True
     drop_by: str = "tng"
-    """A detector, or empty."""
+    """The detector whose flagged outputs are dropped, or empty to drop none."""
     drop_at: float | None = None
-    """Its score from which on an output is dropped. None for the method's own."""
+    """The score at which that detector flags an output, or None for its own threshold."""
     balances: bool = True
     spread_by: str = ""
-    """A detector, `ABSTRACTIVE`, or empty for a plain draw."""
+    """The detector over whose scores items are spread, `ABSTRACTIVE`, or empty for a plain draw."""
     model: str = ""
-    """For that detector, instead of its usual one."""
+    """The model for the `spread_by` detector, or empty for its usual one."""
 
     @property
     def is_abstractive(self) -> bool:
@@ -32,28 +32,36 @@ class Criteria:
 
     @property
     def scorer(self) -> str:
+        """The name of the detector whose scores the draw needs, or empty for none."""
         return ALIGNER if self.is_abstractive else self.spread_by
 
     @property
     def threshold(self) -> float | None:
+        """The score at which the `drop_by` detector flags an output, if there is one."""
         return detector_named(self.drop_by).flag_at if self.drop_at is None else self.drop_at
 
     def __str__(self) -> str:
-        """How the outputs were chosen, to follow the word "drawn"."""
+        """Say how the outputs were chosen, in words that follow "drawn" in a sentence."""
         if self.is_abstractive:
             how = "from the summaries with the most separate copied passages or new words per word"
         else:
             how = f"evenly over the score of {self.spread_by}" if self.spread_by else "at random"
-            how += ", with tasks and checkpoints balanced" if self.balances else ""
+            if self.balances:
+                how += ", with tasks and checkpoints balanced"
         dropped = ["duplicates"] if self.drops_duplicates else []
         if self.drop_by:
             at = "" if self.drop_at is None else f" at {self.drop_at:g}"
             dropped.append(f"what {self.drop_by} flags{at}")
-        return how + (f", after dropping {' and '.join(dropped)}" if dropped else "")
+        if dropped:
+            how += f", after dropping {' and '.join(dropped)}"
+        return how
 
 
 def detectors_to_select_by(kind: Kind) -> dict[str, Detector]:
-    """The kind's own, and those that give a whole output one score, which suits any kind."""
+    """Return the detectors that can rank a pool's outputs, by name.
+
+    They are the kind's own, and those that give a whole output one score, which suits any kind.
+    """
     suitable = {kind.name, *Detector.kinds}
     return {
         name: each

@@ -25,6 +25,8 @@ SUMMARIZATION = "Sum"
 
 @dataclass(frozen=True)
 class _Output:
+    """An output of a pool, or one sentence of it, that may become an item."""
+
     pool: SplitVersion
     pool_name: str
     pool_key: str
@@ -39,15 +41,18 @@ class _Output:
 
     @property
     def cell(self) -> tuple[str, ...]:
+        """The group within which outputs are balanced: their pool, task and checkpoint."""
         return self.pool_name, self.example.task, self.example.checkpoint
 
 
 def draw(selection: Selection) -> tuple[list[Item], Fields]:
-    """The items, unsaved and in the order to annotate them in, and a summary for the organizers."""
+    """Return a selection's unsaved items, in the order to annotate them in, and a summary."""
     return _Draw(selection).result()
 
 
 class _Draw:
+    """One selection's draw. It counts the outputs that it drops, by the reason."""
+
     def __init__(self, selection: Selection) -> None:
         self.selection, self.project = selection, selection.project
         self.kind, self.criteria = self.project.kind, Criteria(**selection.choices)
@@ -71,12 +76,14 @@ class _Draw:
         return [self._item(each) for each in chosen], summary
 
     def _scores(self, detector: str, pool: SplitVersion) -> Sequence[Any]:
+        """Return a detector's score for each output of a pool, or Nones if it didn't run."""
         for run in self.selection.runs.filter(chunks__version=pool).distinct():
             if run.detectors == [detector]:
                 return columns_of(run, [detector], pool)[0].scores
         return [None] * pool.item_count
 
     def _eligible(self, pool: SplitVersion) -> Iterator[_Output]:
+        """Yield the pool's outputs that may be selected, and count the others."""
         earlier = self.project.items.filter(pool__split=pool.split)
         taken, name = set(earlier.values_list("pool_key", flat=True)), str(pool.split)
         for item, suspicion, score in zip(
@@ -96,13 +103,13 @@ class _Draw:
                 yield _Output(pool, name, item.key, item.key, item.inputs, example, score)
 
     def _is_flagged(self, score: Any) -> bool:
-        if (value := _number(score)) is None or (limit := self.criteria.threshold) is None:
+        if (value := _as_number(score)) is None or (limit := self.criteria.threshold) is None:
             return False
         is_high = detector_named(self.criteria.drop_by).suspicious == "high"
         return value >= limit if is_high else value <= limit
 
     def _sentences(self, whole: _Output) -> Iterator[_Output]:
-        """Each has its two measures as its score."""
+        """Yield a summary's sentences, each with its two measures of abstractiveness as score."""
         places = iter(whole.score["aligned_to"])
         parts = self.project.scheme.sentences(whole.inputs)
         for number, inputs in enumerate(parts):
@@ -113,6 +120,7 @@ class _Draw:
             yield replace(whole, key=key, inputs=inputs, example=example, score=score)
 
     def _distinct(self, outputs: list[_Output]) -> Iterator[_Output]:
+        """Yield the outputs that aren't empty, and repeat no earlier output or item."""
         earlier = self.project.items.values_list("inputs", flat=True)
         seen = {rules.identity(self.kind.example("", inputs)) for inputs in earlier.iterator()}
         for each in outputs:
@@ -125,24 +133,32 @@ class _Draw:
                 yield each
 
     def _choose(self, outputs: list[_Output]) -> set[str]:
+        """Return the names of the outputs to annotate."""
         size, seed = self.criteria.size, self.criteria.seed
         if self.criteria.is_abstractive:
             return set(rules.choose_abstractive({o.name: o.score for o in outputs}, size, seed))
         candidates = rules.with_bands(
-            Candidate(each.name, each.cell if self.criteria.balances else (), _number(each.score))
+            Candidate(
+                each.name, each.cell if self.criteria.balances else (), _as_number(each.score)
+            )
             for each in outputs
         )
         self.bands = {each.name: each.band for each in candidates if each.band is not None}
         return {each.name for each in rules.choose_evenly(candidates, size, seed)}
 
     def _summary(self, outputs: list[_Output], chosen: list[_Output]) -> Fields:
-        cells = [Counter(each.cell for each in part) for part in (outputs, chosen)]
-        bands = [Counter(self.bands.get(each.name) for each in part) for part in (outputs, chosen)]
+        """Count the eligible and the chosen outputs, in each cell and each band of scores."""
+        eligible_cells = Counter(each.cell for each in outputs)
+        chosen_cells = Counter(each.cell for each in chosen)
+        eligible_bands = Counter(self.bands.get(each.name) for each in outputs)
+        chosen_bands = Counter(self.bands.get(each.name) for each in chosen)
+        cells = [[*cell, n, chosen_cells[cell]] for cell, n in sorted(eligible_cells.items())]
+        bands = [[eligible_bands[band], chosen_bands[band]] for band in range(BANDS)]
         return {
             "dropped": sorted(self.dropped.items()),
             "selected": len(chosen),
-            "cells": [[*cell, count, cells[1][cell]] for cell, count in sorted(cells[0].items())],
-            "bands": [[bands[0][n], bands[1][n]] for n in range(BANDS)] if self.bands else [],
+            "cells": cells,
+            "bands": bands if self.bands else [],
         }
 
     def _item(self, output: _Output) -> Item:
@@ -158,6 +174,6 @@ class _Draw:
         )
 
 
-def _number(score: Any) -> float | None:
-    """One number for an output, if the score can be made into one."""
+def _as_number(score: Any) -> float | None:
+    """Return an output's score as one number, or None if it can't be made into one."""
     return None if isinstance(score, dict) and "word_probs" not in score else pooled(score)

@@ -1,3 +1,5 @@
+"""An annotation project with its selections, items, voters, votes and releases."""
+
 from datetime import timedelta
 from typing import Any
 
@@ -22,10 +24,10 @@ class Project(models.Model):
 
     competition = models.OneToOneField(Competition, models.CASCADE, related_name="annotation")
     guidelines = models.TextField(blank=True)
-    """Empty for the kind's own."""
+    """The organizers' guidelines, or empty for the kind's own."""
     votes_wanted = models.PositiveIntegerField(default=5)
     hold_minutes = models.PositiveIntegerField(default=30)
-    """After so long without an answer, an item counts as abandoned."""
+    """The minutes without an answer after which an item counts as abandoned."""
     asks_sides = models.BooleanField(default=False)
     is_open = models.BooleanField(default=True)
     invitation = models.CharField(max_length=32, default=new_invitation)
@@ -33,6 +35,7 @@ class Project(models.Model):
     votes_counted = models.PositiveIntegerField(default=0)
     votes_missing = models.PositiveIntegerField(default=0)
     last_turn = models.PositiveBigIntegerField(default=0)
+    """The place in the queues that was last given to an opening."""
 
     @property
     def kind(self) -> Kind:
@@ -59,7 +62,10 @@ class Project(models.Model):
         return self.releases.order_by("pk").defer("origins", "packed_files").last()
 
     def lock(self) -> None:
-        """Until the transaction ends, nobody else changes its items or votes. It is read anew."""
+        """Reload the project, and keep others from changing it until the transaction ends.
+
+        The lock covers its items and votes too.
+        """
         competition = self.competition
         self.refresh_from_db(from_queryset=Project.objects.select_for_update(no_key=True))
         self.competition = competition
@@ -104,7 +110,7 @@ class Opening(models.Model):
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="opening")
     project = models.ForeignKey(Project, models.CASCADE, related_name="openings", db_index=False)
     is_returned = models.BooleanField()
-    """Those that come back, as after a tie, are a queue of their own, which is served first."""
+    """Whether the item came back, as after a tie. Such items form a queue that is served first."""
     turn = models.PositiveBigIntegerField()
 
     class Meta:
@@ -112,18 +118,18 @@ class Opening(models.Model):
 
 
 class Voter(models.Model):
-    """An annotator's votes. One whose votes were imported needs no account."""
+    """Someone whose votes are stored. One whose votes were imported needs no account."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="voters")
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     name = models.CharField(max_length=LONGEST_NAME)
     name_key = models.TextField()
-    """The name without its case."""
+    """The name in the form by which names are compared, which ignores case."""
     is_excluded = models.BooleanField(default=False)
     answers = models.PositiveIntegerField(default=0)
     """How many items they have voted on or skipped on this site."""
     unread_languages = models.JSONField(default=list)
-    """Those that they skipped an item for. They get no more items in them."""
+    """The languages that they said they can't read. They get no more items in those."""
     fresh_turn = models.PositiveBigIntegerField(default=0)
     returned_turn = models.PositiveBigIntegerField(default=0)
     """How far they have come in each queue. No opening up to there is for them."""
@@ -142,7 +148,7 @@ class Voter(models.Model):
 class Stage(models.TextChoices):
     HELD = "held"
     LAPSED = "lapsed"
-    """Abandoned, so its place is free. An answer is still taken."""
+    """The annotator abandoned it, so another can get the item. A late answer is still taken."""
     COUNTED = "counted"
     SPARE = "spare"
     """A vote that came when its item had enough. It counts as soon as one is missing."""
@@ -160,23 +166,23 @@ class Reason(models.TextChoices):
 
 
 class Assignment(models.Model):
-    """One annotator and one item. There is never a second, so nobody votes twice."""
+    """An item given to an annotator. Each pair has at most one, so nobody votes twice."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="assignments", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="assignments", db_index=False)
     voter = models.ForeignKey(Voter, models.CASCADE, related_name="assignments", db_index=False)
     stage = models.CharField(max_length=10, choices=Stage)
     revision = models.PositiveIntegerField(default=0)
-    """Grows with each undo, so that a request from before it changes nothing."""
+    """The number of undos. A request that names an earlier revision changes nothing."""
     vote = models.JSONField(default=dict)
-    """After an undo it stays, for the annotator to start from."""
+    """The annotator's vote. It stays after an undo, for them to start from."""
     reason = models.CharField(max_length=10, choices=Reason, blank=True)
     note = models.CharField(max_length=500, blank=True)
     shown_at = models.DateTimeField(null=True)
     held_until = models.DateTimeField(null=True)
-    """None unless it is held."""
+    """When the hold lapses, or None if the item isn't held."""
     answered_at = models.DateTimeField(null=True)
-    """None until it is answered, and for an imported vote."""
+    """When it was answered on this site. An imported vote has None."""
 
     class Meta:
         constraints = [models.UniqueConstraint("item", "voter", name="one_vote_per_annotator")]
@@ -187,6 +193,8 @@ class Assignment(models.Model):
 
 
 class Release(models.Model):
+    """One release of the annotated items as the competition's splits."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="releases")
     choices = models.JSONField()
     places = models.JSONField()
@@ -198,6 +206,6 @@ class Release(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     def splits(self) -> list[Split]:
-        """As they are now, with any correction since."""
+        """Return the splits that it made, as they are now, with any correction since."""
         splits = Split.objects.of(self.project.competition)
         return [split for split in splits if [split.slug, split.track.slug] in self.places]

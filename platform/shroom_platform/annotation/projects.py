@@ -7,7 +7,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Project, Stage, Voter
-from shroom_platform.annotation.settling import lapse, settle
+from shroom_platform.annotation.settling import lapse_holds, settle
 from shroom_platform.audit.log import differences, record
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import add_annotator
@@ -16,6 +16,7 @@ from shroom_scoring.annotation.selection import plain_text
 
 
 def project_of(competition: Competition) -> Project:
+    """Return the competition's annotation project, which is created on first use."""
     project, _ = Project.objects.get_or_create(competition=competition)
     project.competition = competition
     return project
@@ -23,6 +24,7 @@ def project_of(competition: Competition) -> Project:
 
 @transaction.atomic
 def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
+    """Set the project's fields that `rules` names, and recount the votes that items need."""
     project.lock()
     before = {name: getattr(project, name) for name in rules}
     for name, value in rules.items():
@@ -34,14 +36,17 @@ def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
         record(project.competition, by, "rules", f"Changed the annotation. {changes}")
 
 
-def renew_invitation(project: Project) -> None:
-    """The old link stops working. Those who have joined stay."""
+@transaction.atomic
+def renew_invitation(project: Project, by: User) -> None:
+    """Replace the invitation's link. The old one stops working, but those who joined stay."""
     project.invitation = new_invitation()
     project.save(update_fields=["invitation"])
+    record(project.competition, by, "teams", "Replaced the annotators' invitation link.")
 
 
 @transaction.atomic
 def join(project: Project, user: User) -> Voter:
+    """Make the user an annotator of the competition, and return their voter."""
     if not project.competition.annotators.filter(user=user).exists():
         add_annotator(user, project.competition)
         record(project.competition, user, "teams", "Became an annotator.")
@@ -49,7 +54,11 @@ def join(project: Project, user: User) -> Voter:
 
 
 def voter_of(project: Project, user: User) -> Voter:
-    """Votes imported under their user name are theirs, so they aren't asked those items again."""
+    """Return the user's voter, which is created on first use.
+
+    Votes that were imported under their user name become theirs, so they aren't asked those items
+    again.
+    """
     if voter := project.voters.filter(user=user).first():
         return voter
     with transaction.atomic():
@@ -63,18 +72,18 @@ def voter_of(project: Project, user: User) -> Voter:
 
 
 def voter_named(project: Project, name: str) -> Voter:
+    """Return the voter with this name, whatever its case, and create one if there is none."""
     return project.voters.get_or_create(name_key=plain_text(name), defaults={"name": name})[0]
 
 
 @transaction.atomic
 def set_excluded(voter: Voter, is_excluded: bool, by: User) -> None:
-    """Their votes are kept but don't count, so their items reopen. It can be reversed."""
+    """Exclude or restore a voter. Excluded votes are kept but don't count, so items reopen."""
     project = voter.project
     project.lock()
-    if project.voters.filter(pk=voter.pk, is_excluded=not is_excluded).update(
-        is_excluded=is_excluded
-    ):
-        lapse(project, voter.assignments.filter(stage=Stage.HELD))
+    to_change = project.voters.filter(pk=voter.pk, is_excluded=not is_excluded)
+    if to_change.update(is_excluded=is_excluded):
+        lapse_holds(project, voter.assignments.filter(stage=Stage.HELD))
         settle(project, voter.assignments.values_list("item", flat=True))
         verb = "Excluded" if is_excluded else "Restored"
         record(project.competition, by, "gold", f"{verb} the votes of the annotator {voter}.")

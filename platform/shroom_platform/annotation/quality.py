@@ -8,8 +8,10 @@ from statistics import median
 
 from django.db.models import Count, Q
 
+from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Assignment, Item, Project, Stage, Voter
 from shroom_platform.annotation.settling import counted_votes
+from shroom_platform.audit.log import record_hourly
 from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
 from shroom_scoring.kinds.annotating import Marks, Sheet
 
@@ -17,7 +19,7 @@ MOST_LISTED = 20
 
 
 @dataclass(frozen=True)
-class Person:
+class AnnotatorSummary:
     voter: Voter
     votes: int
     skips: int
@@ -28,9 +30,12 @@ class Person:
 
 @dataclass(frozen=True)
 class Dispute:
+    """An item on which the annotators disagree."""
+
     item: Item
     sheet: Sheet
     share: float
+    """The share of its pairs of votes that differ."""
     votes: list[tuple[str, str]]
     """Each vote in words, with the names of those who gave it."""
 
@@ -39,11 +44,12 @@ class Dispute:
 class Quality:
     fleiss_kappa: float | None
     pairwise: float | None
-    people: list[Person]
+    people: list[AnnotatorSummary]
     disputes: list[Dispute]
 
 
 def progress(project: Project) -> dict[str, int]:
+    """Count all the items, the finished ones, and those that wait for a vote to break a tie."""
     is_tied = Q(votes_missing__gt=0, votes_counted__gte=project.votes_wanted)
     return project.items.aggregate(
         total=Count("pk"),
@@ -57,13 +63,15 @@ def recent_skips(project: Project) -> list[Assignment]:
     return list(skips.order_by("-answered_at")[:MOST_LISTED])
 
 
-def quality(project: Project) -> Quality:
+def quality(project: Project, by: User) -> Quality:
+    """Measure how well the annotators agree, and log that their votes were read."""
+    record_hourly(project.competition, by, "download", "Read the annotators' votes.")
     by_item: dict[int, dict[int, Marks]] = defaultdict(dict)
     seconds: dict[int, list[float]] = defaultdict(list)
     votes: Counter[int] = Counter()
-    for item, size, voter, vote, shown_at, answered_at in project.assignments.filter(
-        stage=Stage.COUNTED
-    ).values_list("item", "item__size", "voter", "vote", "shown_at", "answered_at"):
+    counted = project.assignments.filter(stage=Stage.COUNTED)
+    rows = counted.values_list("item", "item__size", "voter", "vote", "shown_at", "answered_at")
+    for item, size, voter, vote, shown_at, answered_at in rows:
         by_item[item][voter] = project.scheme.marks(vote, size)
         votes[voter] += 1
         if shown_at and answered_at:
@@ -73,7 +81,7 @@ def quality(project: Project) -> Quality:
     excluded = {voter.pk for voter in voters if voter.is_excluded}
     compared = compare(project.scheme, sorted(by_item.items()), excluded)
     people = [
-        Person(
+        AnnotatorSummary(
             voter,
             votes[voter.pk],
             skips[voter.pk],
@@ -84,7 +92,11 @@ def quality(project: Project) -> Quality:
     ]
 
     def weight(item: int) -> float:
-        """Pairs that are still to come count as agreeing, or two first votes would top the list."""
+        """Return how disputed an item is.
+
+        Pairs of votes that are still to come count as agreeing. Otherwise an item whose first two
+        votes differ would top the list.
+        """
         count = len(by_item[item].keys() - excluded)
         return compared.disputes[item] * comb(count, 2) / comb(max(count, project.votes_wanted), 2)
 

@@ -1,14 +1,14 @@
-"""A release: a plan to preview, then just what the preview showed."""
+"""Releasing annotated items as splits: first a plan to preview, then exactly that plan."""
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.annotation.card import DIVIDING, Terms, card, licence_notice
+from shroom_platform.annotation.card import SPLITTING_TERMS, Terms, dataset_card, licence_notice
 from shroom_platform.annotation.models import Project, Release
 from shroom_platform.annotation.selecting import check_none_unfinished
 from shroom_platform.annotation.settling import counted_votes
@@ -44,7 +44,7 @@ class ReleasePlan:
     left_out: dict[str, int]
     """How many items aren't released with their votes, by the reason."""
     files: dict[str, str]
-    """For participants, by name."""
+    """The texts of the files that participants get, by name."""
     cautions: list[str]
 
     @property
@@ -53,7 +53,7 @@ class ReleasePlan:
 
     @property
     def shared_items(self) -> int:
-        """How many are in both test sets."""
+        """The number of items that are in both tracks' test sets."""
         return len(self.splits.origins) - len(set(self.splits.origins.values()))
 
     @property
@@ -63,11 +63,12 @@ class ReleasePlan:
 
     @property
     def fingerprint(self) -> str:
+        """A hash of the plan, by which `release` knows that it is the one previewed."""
         return hashlib.sha256(repr((self.importing.fingerprint, self.files)).encode()).hexdigest()
 
 
 def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
-    """The finished items with their gold. In it, annotators are numbered by lot."""
+    """Return the finished items with their gold, in which annotators get random numbers."""
     voters = sorted(
         project.voters.all(), key=lambda v: shuffle_key(seed, project.pk, v.pk, v.name_key)
     )
@@ -76,21 +77,19 @@ def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
     for item, voter, vote in counted_votes(project).values_list("item", "voter", "vote"):
         votes[item][numbers[voter]] = vote
     finished = project.items.filter(votes_missing=0).order_by("pk")
-    return [
-        Output(
-            f"{split}.{track}/{key}",
-            track,
-            inputs,
-            project.scheme.gold({f"annotator_{n}": v for n, v in sorted(votes[pk].items())}, size),
-        )
-        for pk, split, track, key, inputs, size in finished.values_list(
-            "pk", "pool__split__slug", "pool__split__track__slug", "key", "inputs", "size"
-        )
-        if pk in votes
-    ]
+    outputs = []
+    for pk, split, track, key, inputs, size in finished.values_list(
+        "pk", "pool__split__slug", "pool__split__track__slug", "key", "inputs", "size"
+    ):
+        if pk in votes:
+            anonymous = {f"annotator_{n}": vote for n, vote in sorted(votes[pk].items())}
+            gold = project.scheme.gold(anonymous, size)
+            outputs.append(Output(f"{split}.{track}/{key}", track, inputs, gold))
+    return outputs
 
 
 def plan_release(project: Project, terms: Terms) -> ReleasePlan:
+    """Work out the splits and files that a release would make, and change nothing."""
     check_none_unfinished(project)
     pools = _pools(project)
     pool = [
@@ -99,23 +98,25 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
         for item in inputs_of_version(version, project.kind).items
     ]
     if terms.keeps_splits and (last := project.last_release):
-        terms = replace(terms, **{name: last.choices[name] for name in DIVIDING})
+        terms = replace(terms, **{name: last.choices[name] for name in SPLITTING_TERMS})
         splits, left_out = _relabel(project, last, terms.seed)
     else:
         splits, left_out = _divide(project, pool, terms)
     importing = _plan_import(project, splits, terms)
     targets = all_targets(project.kind, (each.inputs for each in pool))
     files = {
-        CARD: card(project, terms, splits, has_targets=bool(targets)),
+        CARD: dataset_card(project, terms, splits, has_targets=bool(targets)),
         LICENCE: licence_notice(project, terms),
         TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
     }
     files = {name: text for name, text in files.items() if text}
     cautions = [] if terms.keeps_splits else _cautions(pools, importing, splits)
-    return ReleasePlan(terms, splits, importing, dict(+Counter(left_out)), files, cautions)
+    left_out = {why: count for why, count in left_out.items() if count > 0}
+    return ReleasePlan(terms, splits, importing, left_out, files, cautions)
 
 
 def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits, dict[str, int]]:
+    """Divide the items into new splits, and count those left out, by the reason."""
     finished = labelled_outputs(project, terms.seed)
     is_fluent = project.scheme.is_fluent
     kept = [each for each in finished if terms.keeps_disfluent or is_fluent(each.gold or {})]
@@ -136,7 +137,7 @@ def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits,
 
 
 def _relabel(project: Project, last: Release, seed: int) -> tuple[Splits, dict[str, int]]:
-    """The splits as they stand, with the gold that the votes give now."""
+    """Give the released splits the gold of today's votes, and count the items left as they are."""
     stored = {(s.slug, s.track.slug): whole_dataset(s) for s in last.splits()}
     splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
     finished = labelled_outputs(project, seed)
@@ -148,7 +149,7 @@ def _relabel(project: Project, last: Release, seed: int) -> tuple[Splits, dict[s
 
 
 def _pools(project: Project) -> list[SplitVersion]:
-    """Of each split that was selected from, the last version that was."""
+    """Return the last version that was selected from, of each split that served as a pool."""
     used = SplitVersion.objects.filter(pk__in=project.selections.values("pools"))
     versions = used.select_related("split__track__competition", "split__current").order_by("pk")
     return list({version.split_id: version for version in versions}.values())
@@ -168,15 +169,18 @@ def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
 
 
 def _check_uploads(project: Project, splits: Splits) -> None:
-    """Once a competition runs, its items stay in their splits."""
+    """Refuse to change the items of a split for which there are uploads."""
     for stored in Split.objects.of(project.competition):
         new = splits.datasets.get((stored.slug, stored.track.slug))
         if new and new.content_hash != stored.version.content_hash and stored.entries.exists():
-            advice = " You can keep the splits, and update their gold." * project.releases.exists()
-            raise refusal("has-entries", f"{stored} has uploads, so it can't be replaced.{advice}")
+            text = f"{stored} has uploads, so it can't be replaced."
+            if project.releases.exists():
+                text += " You can keep the splits, and update their gold."
+            raise refusal("has-entries", text)
 
 
 def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> list[str]:
+    """Return warnings about what a release would leak, replace or lack."""
     cautions = [
         f"Participants could get the pool {pool.split}, and with it the test inputs."
         for pool in pools
@@ -184,9 +188,10 @@ def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> lis
     ]
     for plan in importing.splits:
         if plan.stored and plan.outcome == "updated":
-            known = plan.stored.is_released() and plan.gold_is_public
-            risk = " Its labels were public, and some of its items may now be in test." * known
-            cautions.append(f"This replaces {plan.stored}.{risk}")
+            text = f"This replaces {plan.stored}."
+            if plan.stored.is_released() and plan.gold_is_public:
+                text += " Its labels were public, and some of its items may now be in test."
+            cautions.append(text)
     tracks = {track for _, track in splits.datasets}
     cautions += [
         f"{track} gets no {split} split, as there are too few items for it."
@@ -198,7 +203,7 @@ def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> lis
 
 
 def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Release:
-    """It also closes the annotation, as later votes would change nothing."""
+    """Carry out the previewed plan, and close annotation, as later votes would change nothing."""
     plan = plan_release(project, terms)
     if plan.fingerprint != fingerprint:
         text = "Votes or data changed after the preview. Preview the release again."

@@ -14,7 +14,7 @@ from shroom_platform.annotation.models import VOTED, Item, Project, Selection
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import advance
-from shroom_platform.baselines.runs import cancel_run, create_run, cut, resume_run
+from shroom_platform.baselines.runs import create_run, plan_chunks, restart, stop
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
@@ -25,12 +25,16 @@ from shroom_worker.runs.choices import RunChoices
 
 
 def pools_of(project: Project) -> list[Split]:
-    """The unlabelled splits."""
+    """Return the splits that items can be selected from, which are the unlabelled ones."""
     return list(Split.objects.of(project.competition).filter(current__has_gold=False))
 
 
 def has_summaries(kind: Kind, pools: Sequence[Split]) -> bool:
-    """By the count of tasks where the kind has several, and otherwise by the first datapoint."""
+    """Whether any of the pools holds summaries.
+
+    A pool's counts of tasks tell, where the kind has several tasks. Otherwise its first datapoint
+    does.
+    """
     for pool in pools:
         first = pool.version.items.all()[0]
         tasks = pool.version.facet_counts.get("task") or [kind.example("", first.inputs).task]
@@ -42,16 +46,19 @@ def has_summaries(kind: Kind, pools: Sequence[Split]) -> bool:
 def start_selection(
     project: Project, pools: Sequence[Split], criteria: Criteria, by: User
 ) -> Selection:
-    """Its detectors run on the pools like any baseline. The draw follows when they are done."""
+    """Start the runs that score the pools. The items are drawn when those are done."""
     if criteria.drop_by and criteria.threshold is None:
         text = f"{criteria.drop_by} has no threshold of its own. Give the score to drop at."
         raise refusal("no-threshold", text)
     planned = []
-    for name, model in {criteria.drop_by: "", criteria.scorer: criteria.model}.items():
-        for pool in pools if name else ():
+    models = {criteria.drop_by: "", criteria.scorer: criteria.model}
+    for name, model in models.items():
+        if not name:
+            continue
+        for pool in pools:
             group, choices = [detector_named(name)], RunChoices(model=model)
-            cuts = cut(pool.track, group, [pool.version], choices)
-            planned.append((pool.track, group, cuts, choices))
+            chunks = plan_chunks(pool.track, group, [pool.version], choices)
+            planned.append((pool.track, group, chunks, choices))
     with transaction.atomic():
         project.lock()
         check_none_unfinished(project)
@@ -65,17 +72,20 @@ def start_selection(
 
 
 def check_none_unfinished(project: Project) -> None:
+    """Refuse if any of the project's selections isn't done."""
     if project.selections.exclude(state=State.DONE).exists():
         raise refusal("running", "A selection isn't done. Wait for it, or discard it.")
 
 
 def release_ready_selections(**signal: Any) -> None:
+    """Queue the draw of each selection whose runs are all done."""
     for selection in Selection.objects.filter(state=State.HELD):
         if not selection.runs.exclude(state=State.DONE).exists():
             lifecycle.release(selection)
 
 
 def finish_selection(selection: Selection) -> None:
+    """Draw a selection's items, store them, and offer them to annotators."""
     project = selection.project
     items, summary = draw(selection)
     with transaction.atomic():
@@ -86,10 +96,12 @@ def finish_selection(selection: Selection) -> None:
 
 
 @transaction.atomic
-def retry_selection(selection: Selection) -> None:
-    for run in selection.runs.all():
-        resume_run(run)
-    lifecycle.retry(selection)
+def retry_selection(selection: Selection, by: User) -> None:
+    """Restart a selection's stopped runs and its failed draw, and log it if there were any."""
+    restarted = [run for run in selection.runs.all() if restart(run)]
+    if restarted or selection.state == State.FAILED:
+        lifecycle.retry(selection)
+        record(selection.project.competition, by, "gold", "Retried a selection.")
 
 
 def has_votes(selection: Selection) -> bool:
@@ -98,13 +110,13 @@ def has_votes(selection: Selection) -> bool:
 
 @transaction.atomic
 def discard_selection(selection: Selection, by: User) -> None:
-    """Its outputs go back to the pool. No vote is ever deleted."""
+    """Delete a selection, so that its outputs go back to the pool. One with votes is refused."""
     project = selection.project
     project.lock()
     if has_votes(selection):
         raise refusal("has-votes", "Its items have votes, so it can't be discarded.")
     for run in selection.runs.all():
-        cancel_run(run)
+        stop(run)
     project.votes_missing -= selection.items.aggregate(n=Sum("votes_missing", default=0))["n"]
     project.save(update_fields=["votes_missing"])
     selection.delete()

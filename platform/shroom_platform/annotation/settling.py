@@ -15,17 +15,22 @@ BATCH = 500
 
 
 def counted_votes(project: Project) -> QuerySet[Assignment]:
+    """Return the votes that make the gold: neither spare, nor an excluded annotator's."""
     return project.assignments.filter(stage=Stage.COUNTED, voter__is_excluded=False)
 
 
 def settle(project: Project, item_ids: Iterable[int], *, are_new: bool = False) -> None:
+    """Recount the items' votes, and put those with room for another annotator in a queue.
+
+    `are_new` picks the queue of fresh items, instead of that of returned ones.
+    """
     ids = sorted(set(item_ids))
     for start in range(0, len(ids), BATCH):
         _settle_batch(project, ids[start : start + BATCH], are_new)
     project.save(update_fields=["votes_counted", "votes_missing", "last_turn"])
 
 
-def lapse(project: Project, holds: QuerySet[Assignment]) -> None:
+def lapse_holds(project: Project, holds: QuerySet[Assignment]) -> None:
     """Return held items to the pool."""
     if items := list(holds.values_list("item", flat=True)):
         holds.update(stage=Stage.LAPSED, held_until=None)
@@ -35,7 +40,10 @@ def lapse(project: Project, holds: QuerySet[Assignment]) -> None:
 
 
 def _missing(project: Project, votes: Sequence[Vote], size: int) -> int:
-    return max(project.votes_wanted - len(votes), 0) or int(project.scheme.is_tied(votes, size))
+    """Return how many more votes an item needs. A tie needs one."""
+    if len(votes) < project.votes_wanted:
+        return project.votes_wanted - len(votes)
+    return 1 if project.scheme.is_tied(votes, size) else 0
 
 
 def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
@@ -50,7 +58,7 @@ def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
     opened: list[Opening] = []
     changed: dict[tuple[int, int], list[int]] = defaultdict(list)
     items = Item.objects.filter(pk__in=ids).order_by("pk")
-    for item, size, had, lacked, opening in items.values_list(
+    for item, size, was_counted, was_missing, opening in items.values_list(
         "pk", "size", "votes_counted", "votes_missing", "opening"
     ):
         votes = [vote for _, vote in stages[item, Stage.COUNTED]]
@@ -59,10 +67,10 @@ def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
                 promoted.append(pk)
                 votes.append(vote)
         missing = _missing(project, votes, size)
-        if (len(votes), missing) != (had, lacked):
+        if (len(votes), missing) != (was_counted, was_missing):
             changed[len(votes), missing].append(item)
-            project.votes_counted += len(votes) - had
-            project.votes_missing += missing - lacked
+            project.votes_counted += len(votes) - was_counted
+            project.votes_missing += missing - was_missing
         has_room = missing > len(stages[item, Stage.HELD])
         if has_room and opening is None:
             project.last_turn += 1

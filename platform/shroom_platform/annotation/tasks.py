@@ -1,3 +1,5 @@
+"""The Celery task that draws a selection's items."""
+
 from shroom_platform.annotation.models import Selection
 from shroom_platform.annotation.selecting import finish_selection
 from shroom_platform.jobs import lifecycle

@@ -19,6 +19,8 @@ from shroom_scoring.problems import Findings, Problem, quote, refusal, shorten
 
 @dataclass(frozen=True)
 class Imported:
+    """What an import did, in numbers of votes and of annotators."""
+
     new: int
     changed: int
     unchanged: int
@@ -27,15 +29,16 @@ class Imported:
 
 
 def votables(project: Project) -> list[Votable]:
-    """The items, in the order in which they are annotated."""
+    """Return the project's items, in the order in which they are annotated."""
     pools = SplitVersion.objects.filter(split__track__competition=project.competition)
     names = {pool.pk: str(pool.split) for pool in pools.select_related("split__track")}
     rows = project.items.order_by("pk").values_list("pk", "key", "pool", "inputs")
     return [Votable(pk, key, names[pool], inputs) for pk, key, pool, inputs in rows]
 
 
-def items_table(project: Project) -> Table:
-    """With what an annotator would see, and empty columns to fill in."""
+def items_table(project: Project, by: User) -> Table:
+    """Return the items as annotators see them, with columns to fill in, and log the download."""
+    record(project.competition, by, "download", "Downloaded the items to annotate.")
     sheets = {
         item.number: (item, project.scheme.sheet(item.inputs, sides=project.asks_sides))
         for item in votables(project)
@@ -50,8 +53,9 @@ def items_table(project: Project) -> Table:
     return Table(["item", "track", *map(str.lower, titles), "output", *blank], rows)
 
 
-def votes_table(project: Project) -> Table:
-    """With the annotators' names, so it is for organizers only."""
+def votes_table(project: Project, by: User) -> Table:
+    """Return all votes with the annotators' names, for organizers only, and log the download."""
+    record(project.competition, by, "download", "Downloaded the annotators' votes.")
     items = {item.number: item for item in votables(project)}
     votes = project.assignments.filter(stage__in=VOTED).order_by("item", "pk")
     rows = []
@@ -65,7 +69,7 @@ def votes_table(project: Project) -> Table:
 
 
 def import_votes(project: Project, file: NamedFile, by: User, *, replace: bool = False) -> Imported:
-    """Whole or not at all. Every imported vote counts, also beyond the number wanted."""
+    """Store all of a file's votes, or none. Each counts, even beyond the number wanted."""
     items, findings = votables(project), Findings()
     if not items:
         raise refusal("no-items", "Select items first, so that the votes have something to name.")
@@ -83,7 +87,8 @@ def import_votes(project: Project, file: NamedFile, by: User, *, replace: bool =
 
 
 def _store(project: Project, ballots: list[Ballot], replace: bool, findings: Findings) -> Imported:
-    voters = {name: voter_named(project, name) for name in {b.annotator: 0 for b in ballots}}
+    annotators = dict.fromkeys(ballot.annotator for ballot in ballots)
+    voters = {name: voter_named(project, name) for name in annotators}
     stored = {
         (a.item_id, a.voter_id): a for a in project.assignments.filter(voter__in=voters.values())
     }
@@ -96,12 +101,13 @@ def _store(project: Project, ballots: list[Ballot], replace: bool, findings: Fin
             )
         if old := stored.get((ballot.item.number, voter.pk)):
             if old.stage in VOTED and old.vote | ballot.vote == old.vote:
-                continue
+                continue  # the stored vote already says all that this one does
             if old.stage in VOTED and not replace:
                 example = f"{ballot.place} ({quote(voter.name)} on {shorten(ballot.item.key)})"
                 text = "Rows that would change a stored vote, which takes the option to replace"
                 findings.fault("other-vote", text, example)
-            changed += old.stage in VOTED
+            if old.stage in VOTED:
+                changed += 1
             old.stage, old.vote, old.held_until = Stage.COUNTED, ballot.vote, None
             outdated.append(old)
         else:

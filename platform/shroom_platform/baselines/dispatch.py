@@ -19,21 +19,24 @@ from shroom_worker.transport.app import CPU, GPU
 
 UNDER_WAY = (State.HELD, State.WAITING, State.RUNNING)
 CHUNKS_PER_WORKER = {CPU: 4, GPU: 2}
-"""Enough that no worker idles, and few enough that cancelling takes effect soon."""
+"""How many chunks are published at a time: no worker idles, yet cancelling takes effect soon."""
 
 advancing = Signal()
-"""Sent by `advance`, for work that waits for runs to end."""
+"""The signal that `advance` sends, so that work which waits for runs to end can check on them."""
 
 
 def advance() -> None:
-    """Called after every report and every sweep. It is safe to call at any time, anywhere."""
+    """End the runs that failed, finish those that are complete, and publish more chunks.
+
+    It is called after every report and every sweep, and is safe to call at any time, from any
+    process.
+    """
     advancing.send(Run)
     held = Run.objects.filter(state=State.HELD)
     if not held.exists():
         return
-    for chunk in Chunk.objects.filter(state=State.FAILED, run__state=State.HELD).select_related(
-        "run"
-    ):
+    failed = Chunk.objects.filter(state=State.FAILED, run__state=State.HELD)
+    for chunk in failed.select_related("run"):
         with transaction.atomic():
             lifecycle.give_up(chunk.run, chunk.error)
             lifecycle.hold(chunk.run.chunks.all(), forget=True)
@@ -45,7 +48,10 @@ def advance() -> None:
 
 
 def _fill_window(queue: str, size: int) -> None:
-    """In the order of the runs, so that a worker seldom has to change models."""
+    """Publish held chunks until `size` of them are waiting or running on the queue.
+
+    They go in the order of their runs, so that a worker seldom has to change models.
+    """
     chunks = Chunk.objects.filter(queue=queue, run__state=State.HELD)
     if size == 0:  # with nobody to read them, messages would pile up in the broker
         lifecycle.hold(chunks.filter(state=State.WAITING), forget=False)
@@ -56,6 +62,7 @@ def _fill_window(queue: str, size: int) -> None:
 
 
 def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> None:
+    """Store what a worker reports about a chunk, unless that attempt is over."""
     chunk = lifecycle.heard_from(Chunk, pk, attempt)
     if chunk is None or chunk.run_id != run or event in (protocol.STARTED, protocol.HEARTBEAT):
         return
@@ -65,14 +72,15 @@ def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> N
         lifecycle.finish(
             chunk, packed_result=pack_json(content), device=device, seconds=result.seconds
         )
+    elif event == protocol.REFUSED:
+        lifecycle.give_up(chunk, printable(content))
     else:
-        (lifecycle.give_up if event == protocol.REFUSED else lifecycle.fail)(
-            chunk, printable(content)
-        )
+        lifecycle.fail(chunk, printable(content))
     advance()
 
 
 def note_presence(name: str, queue: str) -> None:
+    """Record that a worker is listening, and forget workers that were silent for a day."""
     now = timezone.now()
     Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": now})
     Worker.objects.filter(seen_at__lt=now - timedelta(days=1)).delete()

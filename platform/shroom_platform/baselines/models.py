@@ -1,3 +1,5 @@
+"""Runs of detectors, their chunks, the workers that score them, and the resulting baselines."""
+
 from datetime import timedelta
 from typing import Any
 
@@ -21,19 +23,22 @@ from shroom_worker.transport.app import CPU
 def examples_in(
     version: SplitVersion, track: Track, positions: list[int] | None = None
 ) -> list[Example]:
-    """What detectors get of a split: what the track's participants do, and so no gold."""
+    """Return datapoints as detectors get them: with the track's public fields, and no gold."""
     kind = track.competition.kind
     items = inputs_of_version(version, kind).items
+    if positions is not None:
+        items = [items[position] for position in positions]
     return [
         kind.example(item.key, kind.public_inputs(item.inputs, model_aware=track.is_model_aware))
-        for item in (items if positions is None else (items[position] for position in positions))
+        for item in items
     ]
 
 
 class Run(Job):
-    """Detectors that share a pass, on one track's boards.
+    """A run of the detectors that share one pass over the data, for one track's boards.
 
-    It is held while its chunks are scored. As a job, it is the last step, which writes predictions.
+    It is held while its chunks are scored. Its own job is the last step, which writes the
+    predictions.
     """
 
     task_name = "shroom.finish_run"
@@ -43,9 +48,11 @@ class Run(Job):
     detectors = models.JSONField()
     choices = models.JSONField()
     targets = models.ManyToManyField(SplitVersion, related_name="+")
+    """The versions that it writes predictions for. A selection's run has none."""
     fit = models.ForeignKey(SplitVersion, models.PROTECT, null=True, related_name="+")
+    """The version with public gold on which its scores are calibrated."""
     members = models.ManyToManyField("self", symmetrical=False, related_name="+")
-    """For an ensemble: the runs whose scores it combines."""
+    """The runs whose scores it combines, if it is an ensemble."""
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -58,6 +65,8 @@ class Run(Job):
 
 
 class Chunk(Job):
+    """A batch of a run's datapoints, which one worker scores in one go."""
+
     task_name = protocol.SCORE_CHUNK
 
     run = models.ForeignKey(Run, models.CASCADE, related_name="chunks")
@@ -90,8 +99,13 @@ class Chunk(Job):
 
 class WorkerQuerySet(models.QuerySet["Worker"]):
     def listening(self) -> "WorkerQuerySet":
+        """Keep the workers that have announced themselves recently."""
         silence = timedelta(seconds=3 * protocol.PRESENCE_SECONDS)
         return self.filter(seen_at__gte=timezone.now() - silence)
+
+    def names_on(self, queue: str) -> list[str]:
+        """Return the names of the workers that are listening on a queue."""
+        return list(self.listening().filter(queue=queue).values_list("name", flat=True))
 
 
 class Worker(models.Model):
@@ -105,11 +119,11 @@ class Worker(models.Model):
 
 
 class Baseline(models.Model):
-    """What makes a submission with no team a row on the boards."""
+    """The name and method of a submission that has no team, and is a baseline on the boards."""
 
     submission = models.OneToOneField(Submission, models.CASCADE, related_name="baseline")
     run = models.ForeignKey(Run, models.SET_NULL, null=True, related_name="baselines")
-    """None for a file that an organizer uploaded."""
+    """The run that made it, or None for a file that an organizer uploaded."""
     name = models.CharField(max_length=100)
     method = models.TextField(blank=True)
     signature = models.TextField()

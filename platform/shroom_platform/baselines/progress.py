@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.baselines.runs import runs_for_boards
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs.models import State
 
@@ -15,6 +16,8 @@ MOST_SHOWN = 60
 
 @dataclass(frozen=True)
 class Progress:
+    """How far one run has come. `done` and `total` count datapoints."""
+
     run: Run
     status: str
     done: int
@@ -31,12 +34,12 @@ class Progress:
 
 
 def recent_runs(competition: Competition) -> list[Progress]:
-    """Those for the boards."""
-    on_boards = Run.objects.filter(track__competition=competition).exclude(targets=None)
-    return progress_of(on_boards.order_by("-pk"))
+    """Return the progress of the latest runs for the competition's boards, newest first."""
+    return progress_of(runs_for_boards(competition).order_by("-pk"))
 
 
 def progress_of(runs: QuerySet[Run]) -> list[Progress]:
+    """Return the progress of the first `MOST_SHOWN` of these runs."""
     shown = list(runs.select_related("track").prefetch_related("baselines")[:MOST_SHOWN])
     chunks: dict[int, list[Chunk]] = {run.pk: [] for run in shown}
     for chunk in Chunk.objects.filter(run__in=shown).defer("positions", "packed_result"):
@@ -51,7 +54,7 @@ def _progress(run: Run, chunks: list[Chunk]) -> Progress:
         status = "running" if is_busy or status != State.HELD else "waiting"
     fallbacks: Counter[str] = Counter()
     for baseline in run.baselines.all():
-        if baseline.name == run.detectors[0]:  # those that share a pass count the same ones
+        if baseline.name == run.detectors[0]:  # detectors of one run count the same fallbacks
             fallbacks.update(baseline.fallbacks)
     return Progress(
         run=run,

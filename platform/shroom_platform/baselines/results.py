@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
 from shroom_platform.baselines.models import Baseline, Run, examples_in
 from shroom_platform.common.packing import NamedFile, unpack_json
 from shroom_platform.competitions.models import Competition
@@ -33,10 +34,11 @@ def finish_run(run: Run) -> None:
     with transaction.atomic():
         if lifecycle.finish(run):
             for detector, version, outcome in outcomes:
-                _publish(run, detector, version, outcome)
+                _submit(run, detector, version, outcome)
 
 
 def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
+    """Turn a detector's raw scores for a split into predictions, calibrated on `run.fit`."""
     kind = run.track.competition.kind
     members = list(run.members.order_by("pk"))
     done = [member for member in members if member.state == State.DONE]
@@ -44,12 +46,11 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
         raise refusal("no-members", "None of the baselines that it combines has finished.")
 
     def part(version: SplitVersion, *, with_gold: bool) -> Part:
+        if members:
+            columns = [c for member in done for c in columns_of(member, member.detectors, version)]
+        else:
+            columns = columns_of(run, [detector.name], version)
         read = store.whole_version if with_gold else store.inputs_of_version
-        columns = (
-            [column for member in done for column in columns_of(member, member.detectors, version)]
-            if members
-            else columns_of(run, [detector.name], version)
-        )
         return Part(str(version.split), read(version, kind), columns)
 
     fit = [part(run.fit, with_gold=True)] if run.fit else []
@@ -60,6 +61,7 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
 
 
 def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Column]:
+    """Gather each named detector's scores for a split from the run's chunks."""
     chunks = [
         (chunk.positions, ChunkResult(**unpack_json(chunk.packed_result or b"")))
         for chunk in run.chunks.filter(version=version)
@@ -68,7 +70,8 @@ def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Co
     return [gather(detector_named(name), examples, chunks, run.run_choices) for name in names]
 
 
-def _publish(run: Run, detector: Detector, version: SplitVersion, outcome: Outcome) -> None:
+def _submit(run: Run, detector: Detector, version: SplitVersion, outcome: Outcome) -> None:
+    """Submit the predictions as a baseline in every phase that uses the split."""
     competition, split = run.track.competition, version.split
     file = NamedFile(f"{split}.{detector.name}.json", outcome.as_file())
     for phase in competition.phases.filter(split_slug=split.slug):
@@ -86,12 +89,16 @@ def _publish(run: Run, detector: Detector, version: SplitVersion, outcome: Outco
 
 
 @transaction.atomic
-def upload_baseline(competition: Competition, user: User, incoming: IncomingUpload) -> Baseline:
-    """The incoming's system name is the baseline's name, and its description the method."""
+def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload) -> Baseline:
+    """Put an organizer's predictions file on the boards as a baseline.
+
+    The upload's system name becomes the baseline's name, and its description the method.
+    """
     name = " ".join(incoming.system.split())
     if not name or name.casefold() in all_detectors():
         raise refusal("bad-name", "Give it a name that no built-in baseline has.")
-    submission = accept(competition, None, user, replace(incoming, system=name))
+    submission = accept(competition, None, by, replace(incoming, system=name))
+    record(competition, by, "results", f"Uploaded the baseline {name}.")
     return Baseline.objects.create(
         submission=submission,
         name=name,
@@ -101,7 +108,10 @@ def upload_baseline(competition: Competition, user: User, incoming: IncomingUplo
     )
 
 
-def remove_baseline(baseline: Baseline) -> None:
-    """From all the competition's boards, earlier runs included. Nothing is deleted."""
+@transaction.atomic
+def remove_baseline(baseline: Baseline, by: User) -> None:
+    """Take a baseline off all the competition's boards, with its earlier runs. It isn't deleted."""
+    competition = baseline.submission.competition
     alike = Baseline.objects.filter(name=baseline.name, is_proxy=baseline.is_proxy)
-    alike.filter(submission__competition=baseline.submission.competition).update(is_removed=True)
+    alike.filter(submission__competition=competition).update(is_removed=True)
+    record(competition, by, "results", f"Took the baseline {baseline.name} off the boards.")

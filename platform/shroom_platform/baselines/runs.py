@@ -4,8 +4,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import UNDER_WAY, advance
 from shroom_platform.baselines.models import Chunk, Run, examples_in
 from shroom_platform.competitions.models import Competition, Track
@@ -21,14 +23,36 @@ from shroom_worker.runs.chunks import cut_into_chunks, share_passes
 from shroom_worker.transport.app import CPU, GPU
 
 FIT_SPLITS = ("val", "trial")
-"""In the order of preference. Their gold is public: hidden gold is never fitted on."""
+"""The splits to calibrate on, in the order of preference. Hidden gold is never fitted on."""
 
-Cuts = list[tuple[SplitVersion, list[int]]]
+ChunkPlan = list[tuple[SplitVersion, list[int]]]
 """For each chunk, a split's version and the positions in it."""
 
 
 def detectors_for(competition: Competition) -> list[Detector]:
+    """Return the detectors that suit the competition's kind of task."""
     return [each for each in all_detectors().values() if competition.kind_name in each.kinds]
+
+
+def runs_for_boards(competition: Competition) -> QuerySet[Run]:
+    """Return the competition's runs, without those that only score a pool for a selection."""
+    return Run.objects.filter(track__competition=competition).exclude(targets=None)
+
+
+def last_choices(competition: Competition) -> RunChoices | None:
+    """Return the choices with which the latest run for the boards was started."""
+    last = runs_for_boards(competition).order_by("pk").last()
+    return last.run_choices if last else None
+
+
+def checkpoints_by_task(competition: Competition) -> dict[str, set[str]]:
+    """Return the checkpoints that the data of the model-aware boards names for each task."""
+    named: dict[str, set[str]] = {}
+    for board in boards_of(competition):
+        if board.track.is_model_aware:
+            for example in examples_in(board.split.version, board.track):
+                named.setdefault(example.task, set()).add(example.checkpoint)
+    return {task: checkpoints - {""} for task, checkpoints in named.items()}
 
 
 @transaction.atomic
@@ -37,9 +61,9 @@ def start_runs(
     detectors: Sequence[Detector],
     choices: RunChoices,
     models: Mapping[str, str] | None = None,
-    user: User | None = None,
+    by: User | None = None,
 ) -> tuple[list[Run], list[str]]:
-    """Run the detectors on every board. Returns the runs, and why any couldn't start.
+    """Run the detectors on every board, and return the runs and why any couldn't start.
 
     `models` replaces the usual model of the detectors that it names.
     """
@@ -53,20 +77,26 @@ def start_runs(
     skipped = []
     for track, of_track in splits.items():
         usable = [d for d in detectors if track.is_model_aware or d.needs is not Needs.CHECKPOINT]
-        starter = _Starter(track, list(of_track.values()), user)
+        starter = _TrackStarter(track, list(of_track.values()), by)
+        # Ensembles start last, as they combine the other runs.
         for group in sorted(share_passes(usable), key=lambda group: bool(group[0].members)):
             try:
                 model = (models or {}).get(group[0].name, "")
                 runs.append(starter.start(group, replace(choices, model=model)))
             except Refused as refused:
                 skipped.append(f"Not started on {track}: {refused.problems[0].description}")
+    if runs:
+        started = "; ".join(map(_describe, runs))
+        record(competition, by, "results", f"Started baselines: {started}.")
     transaction.on_commit(advance)
     return runs, skipped
 
 
-class _Starter:
-    def __init__(self, track: Track, splits: list[Split], user: User | None) -> None:
-        self.track, self.user = track, user
+class _TrackStarter:
+    """Starts the runs of one track, and remembers those that an ensemble can combine."""
+
+    def __init__(self, track: Track, splits: list[Split], by: User | None) -> None:
+        self.track, self.by = track, by
         self.targets = [split.version for split in splits]
         self.members: list[Run] = []
         public = {s.slug: s.version for s in splits if s.gold_is_public and s.version.has_gold}
@@ -84,8 +114,8 @@ class _Starter:
         under_way = self.track.runs.filter(state__in=UNDER_WAY, targets__isnull=False)
         if any(run.detectors == names for run in under_way):
             raise refusal("running", f"{', '.join(names)} is running already.")
-        cuts = [] if first.members else cut(self.track, group, self.targets, choices)
-        run = create_run(self.track, group, cuts, choices, self.user, self.fit)
+        chunks = [] if first.members else plan_chunks(self.track, group, self.targets, choices)
+        run = create_run(self.track, group, chunks, choices, self.by, self.fit)
         run.targets.set(self.targets)
         if first.members:
             run.members.set(self.members)
@@ -94,10 +124,13 @@ class _Starter:
         return run
 
 
-def cut(
+def plan_chunks(
     track: Track, group: list[Detector], versions: Sequence[SplitVersion], choices: RunChoices
-) -> Cuts:
-    """It reads every datapoint, which takes seconds for a large pool."""
+) -> ChunkPlan:
+    """Cut the versions into chunks for a group of detectors.
+
+    This reads every datapoint, which takes seconds for a large pool.
+    """
     return [
         (version, positions)
         for version in versions
@@ -108,39 +141,72 @@ def cut(
 def create_run(
     track: Track,
     group: list[Detector],
-    cuts: Cuts,
+    chunks: ChunkPlan,
     choices: RunChoices,
-    user: User | None,
+    by: User | None,
     fit: SplitVersion | None = None,
 ) -> Run:
-    """Unless it is given targets, it puts nothing on a board, and `columns_of` has its scores."""
+    """Store a held run and its chunks.
+
+    Unless the caller gives it targets, the run puts nothing on a board. Its scores can then be read
+    with `columns_of`.
+    """
     run = track.runs.create(
         state=State.HELD,
         detectors=[detector.name for detector in group],
         choices=asdict(choices),
         fit=fit,
-        started_by=user,
+        started_by=by,
     )
     queue = CPU if group[0].needs is Needs.TEXTS else GPU
     Chunk.objects.bulk_create(
-        Chunk(run=run, state=State.HELD, version=version, positions=p, size=len(p), queue=queue)
-        for version, p in cuts
+        Chunk(
+            run=run,
+            state=State.HELD,
+            version=version,
+            positions=positions,
+            size=len(positions),
+            queue=queue,
+        )
+        for version, positions in chunks
     )
     return run
 
 
 @transaction.atomic
-def cancel_run(run: Run) -> None:
-    """No more chunks are published, and results that are still to come are dropped."""
-    if run.state in UNDER_WAY:
-        lifecycle.hold(Run.objects.filter(pk=run.pk), forget=True, state=State.CANCELLED)
-        lifecycle.hold(run.chunks.all(), forget=True)
+def cancel_run(run: Run, by: User) -> None:
+    """Stop a run for an organizer, and log it if the run was under way."""
+    if stop(run):
+        record(run.track.competition, by, "results", f"Cancelled the run of {_describe(run)}.")
 
 
 @transaction.atomic
-def resume_run(run: Run) -> None:
-    """Chunks that are done stay done."""
-    if run.state in (State.FAILED, State.CANCELLED):
-        lifecycle.hold(run.chunks.all(), forget=True)
-        lifecycle.hold(Run.objects.filter(pk=run.pk), forget=True)
-        transaction.on_commit(advance)
+def resume_run(run: Run, by: User) -> None:
+    """Restart a run for an organizer, and log it if the run had stopped."""
+    if restart(run):
+        record(run.track.competition, by, "results", f"Resumed the run of {_describe(run)}.")
+
+
+@transaction.atomic
+def stop(run: Run) -> bool:
+    """Publish no more of a run's chunks, drop late results, and return whether it was under way."""
+    if run.state not in UNDER_WAY:
+        return False
+    lifecycle.hold(Run.objects.filter(pk=run.pk), forget=True, state=State.CANCELLED)
+    lifecycle.hold(run.chunks.all(), forget=True)
+    return True
+
+
+@transaction.atomic
+def restart(run: Run) -> bool:
+    """Queue the unfinished chunks of a failed or cancelled run, and return whether it was one."""
+    if run.state not in (State.FAILED, State.CANCELLED):
+        return False
+    lifecycle.hold(run.chunks.all(), forget=True)
+    lifecycle.hold(Run.objects.filter(pk=run.pk), forget=True)
+    transaction.on_commit(advance)
+    return True
+
+
+def _describe(run: Run) -> str:
+    return f"{', '.join(run.detectors)} on {run.track}"

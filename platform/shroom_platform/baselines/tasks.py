@@ -1,3 +1,5 @@
+"""The Celery tasks that finish runs and take in the workers' reports."""
+
 from typing import Any
 
 from shroom_platform.baselines import dispatch

@@ -42,6 +42,11 @@ def project():
     return Project.objects.get(competition__slug="task")
 
 
+def logged(topic):
+    """The texts of the audit log's lines on a topic, oldest first."""
+    return [event.text for event in project().competition.events.filter(topic=topic).order_by("pk")]
+
+
 class Organizer(Person):
     def __init__(self, pools=None, name="organizer"):
         super().__init__(name, admin=True)

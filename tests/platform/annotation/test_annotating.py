@@ -19,6 +19,7 @@ from tests.platform.annotation.annotating import (
     ORGANIZE,
     Annotator,
     Organizer,
+    logged,
     project,
     votes,
 )
@@ -39,11 +40,21 @@ def tally(organizer):
     return [(row["annotator"], row["label"], row["status"]) for row in organizer.table("votes")]
 
 
+def test_changed_rules_are_logged_and_refused_ones_change_nothing():
+    organizer, url = started(), ORGANIZE + "annotators/"
+    organizer.set_rules(votes_wanted=7).set_rules(votes_wanted=9)
+    assert logged("rules")[-1] == "Changed the annotation. votes_wanted: 7 → 9"
+    refused = organizer.post(url, {"votes_wanted": 3, "hold_minutes": 0})
+    assert list(refused.context["form"].errors) == ["hold_minutes"]
+    assert refused.context["project"].votes_wanted == project().votes_wanted == 9
+
+
 def test_only_the_current_invitation_makes_an_annotator():
     organizer, ada = started(), Annotator("ada")
     old = organizer.invitation()
     assert ada.get(ANNOTATE).status_code == 404
     organizer.post(ORGANIZE + "annotators/", {"renew": ""})
+    assert logged("teams") == ["Replaced the annotators' invitation link."]
     assert ada.post(old).status_code == 404
     assert ada.get(organizer.invitation()).status_code == 200
     assert ada.get(ANNOTATE).status_code == 404

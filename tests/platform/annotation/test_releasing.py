@@ -6,7 +6,7 @@ import pytest
 from shroom_platform.datasets.models import Split
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import P
-from tests.platform.annotation.annotating import ORGANIZE, Organizer, project, votes
+from tests.platform.annotation.annotating import ORGANIZE, Organizer, logged, project, votes
 from tests.platform.helpers import API, PAGES, Person, load, plan, run_jobs, text
 from tests.pools import answers, articles, outputs
 
@@ -82,7 +82,20 @@ def test_either_spelling_of_the_export_imports_as_the_same_data(organizer):
         archive = organizer.get(ORGANIZE + "dataset.zip", {"spelling": spelling, "gold": "true"})
         outcomes = [each.outcome for each in plan({"dataset.zip": b"".join(archive)}).splits]
         assert outcomes == ["unchanged"] * 6
-    assert project().competition.events.filter(topic="download").count() == 2
+    assert logged("download").count("Exported the dataset with hidden gold.") == 2
+
+
+def test_every_download_is_logged(organizer):
+    organizer.release()
+    for name in ("items.csv", "votes.csv", "ids.csv", "dataset.zip", "quality/", "quality/"):
+        assert organizer.get(ORGANIZE + name).status_code == 200
+    assert logged("download") == [
+        "Downloaded the items to annotate.",
+        "Downloaded the annotators' votes.",
+        "Downloaded the table of released ids.",
+        "Exported the dataset without hidden gold.",
+        "Read the annotators' votes.",
+    ]
 
 
 def test_non_fluent_and_unfinished_items_are_left_out():

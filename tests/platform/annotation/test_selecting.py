@@ -4,9 +4,9 @@ from sacrebleu import CHRF
 
 from shroom_platform.annotation.models import Item, Selection
 from shroom_platform.baselines.models import Baseline, Chunk, Run
-from shroom_platform.baselines.runs import cancel_run
+from shroom_platform.baselines.runs import stop
 from tests.examples import changed
-from tests.platform.annotation.annotating import ORGANIZE, Organizer, project, votes, work
+from tests.platform.annotation.annotating import ORGANIZE, Organizer, logged, project, votes, work
 from tests.platform.helpers import PAGES, text
 from tests.pools import answers, articles, outputs
 
@@ -90,13 +90,16 @@ def test_a_selection_waits_for_its_runs_and_says_what_it_lacks():
     assert Run.objects.get().state == "cancelled"
 
     organizer.start_selecting(drop_by="tng")
-    cancel_run(Run.objects.latest("pk"))
+    stop(Run.objects.latest("pk"))
     work()
     assert keys() == []
     assert 'name="retry"' in text(organizer.get(ORGANIZE + "select/"))
-    organizer.post(f"{ORGANIZE}select/{Selection.objects.get().pk}/", {"retry": ""})
+    for _ in range(2):
+        organizer.post(f"{ORGANIZE}select/{Selection.objects.get().pk}/", {"retry": ""})
     work()
     assert len(keys()) == 5
+    assert logged("gold").count("Retried a selection.") == 1
+    assert logged("results") == []
 
 
 def test_the_papers_selection_takes_the_patchiest_sentence_and_the_newest():

@@ -7,6 +7,7 @@ from queue import Empty
 import pytest
 from django.utils import timezone
 
+from shroom_platform.audit.models import Event
 from shroom_platform.baselines import dispatch
 from shroom_platform.baselines.models import Baseline, Chunk, Run, Worker
 from shroom_platform.baselines.results import finish_run
@@ -67,6 +68,23 @@ def start(cast, tiny):
 
 def baselines(person, track="model-aware"):
     return {row["team"]: row for row in person.board(track=track) if row["baseline"]}
+
+
+def logged():
+    return list(Event.objects.filter(topic="results").order_by("pk").values_list("actor", "text"))
+
+
+def test_starting_cancelling_and_resuming_are_logged_when_they_change_something(cast, start):
+    start("seq-logprob")
+    start("seq-logprob")
+    switch = f"{URL}runs/{Run.objects.get().pk}/"
+    for fields in ({}, {}, {"resume": ""}, {"resume": ""}):
+        cast.admin.post(switch, fields)
+    assert logged() == [
+        ("admin", "Started baselines: seq-logprob on model-aware."),
+        ("admin", "Cancelled the run of seq-logprob on model-aware."),
+        ("admin", "Resumed the run of seq-logprob on model-aware."),
+    ]
 
 
 def test_one_press_fills_every_board_and_checkpoints_stay_on_the_aware_track(cast, start):
@@ -195,3 +213,7 @@ def test_an_organizer_uploads_a_named_baseline_and_takes_it_off_again(cast):
     assert cast.owner.post(page + "remove/").status_code == cast.owner.get(URL).status_code == 404
     cast.admin.post(page + "remove/")
     assert (baselines(cast.owner), cast.owner.get(page).status_code) == ({}, 404)
+    assert logged() == [
+        ("admin", "Uploaded the baseline Official."),
+        ("admin", "Took the baseline Official off the boards."),
+    ]

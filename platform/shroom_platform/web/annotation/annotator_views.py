@@ -1,4 +1,4 @@
-"""The annotators' pages. Of an item they get its sheet, and nothing else."""
+"""The annotators' pages, which show an item's sheet and none of its other fields."""
 
 from typing import Any
 
@@ -13,15 +13,10 @@ from shroom_platform.access import permissions
 from shroom_platform.annotation import assigning, projects
 from shroom_platform.annotation.models import Reason, Voter
 from shroom_platform.web.annotation import lookups
+from shroom_platform.web.annotation.forms import AnswerForm
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
 from shroom_scoring import Refused
-
-
-class AnswerForm(forms.Form):
-    action = forms.ChoiceField(choices=[(name, name) for name in ("vote", "skip", "undo")])
-    assignment = forms.IntegerField(min_value=0, max_value=2**62)
-    revision = forms.IntegerField(min_value=0)
 
 
 @signed_in
@@ -44,7 +39,7 @@ def annotate(request: UserRequest, slug: str) -> HttpResponse:
     notice, status = "", 200
     if request.method == "POST":
         try:
-            _act(voter, request.POST)
+            _apply_answer(voter, request.POST)
         except Refused as refused:
             notice, status = refused.problems[0].description, status_of(refused)
         if not is_htmx(request):
@@ -52,12 +47,13 @@ def annotate(request: UserRequest, slug: str) -> HttpResponse:
                 messages.warning(request, notice)
             return redirect("annotate", slug)
     template = "annotation/_work.html" if is_htmx(request) else "annotation/annotate.html"
-    response = render(request, template, {"notice": notice, **_work(voter)}, status=status)
+    response = render(request, template, {"notice": notice, **_next_item(voter)}, status=status)
     add_never_cache_headers(response)
     return response
 
 
-def _act(voter: Voter, data: QueryDict) -> None:
+def _apply_answer(voter: Voter, data: QueryDict) -> None:
+    """Carry out the vote, skip or undo that was posted."""
     form = AnswerForm(data)
     if not form.is_valid():
         raise BadRequest
@@ -71,7 +67,8 @@ def _act(voter: Voter, data: QueryDict) -> None:
         assigning.undo(voter, pk, revision)
 
 
-def _work(voter: Voter) -> dict[str, Any]:
+def _next_item(voter: Voter) -> dict[str, Any]:
+    """Return the context of `annotation/_work.html`, with the item to judge next."""
     assignment = assigning.next_assignment(voter)
     project, scheme = voter.project, voter.project.scheme
     context = {

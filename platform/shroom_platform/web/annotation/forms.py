@@ -1,5 +1,6 @@
-"""The organizers' forms."""
+"""The forms of the annotation pages."""
 
+from copy import copy
 from typing import Any
 
 from django import forms
@@ -22,18 +23,28 @@ def _seed_field() -> forms.IntegerField:
     )
 
 
-def _tick(label: str, help_text: str = "") -> forms.BooleanField:
+def _checkbox(label: str, help_text: str = "") -> forms.BooleanField:
     return forms.BooleanField(required=False, label=label, help_text=help_text)
 
 
-def _paragraphs(label: str, help_text: str, rows: int, *, required: bool = False) -> forms.Field:
+def _paragraphs(label: str, help_text: str, rows: int) -> forms.Field:
     widget = forms.Textarea({"rows": rows})
     return forms.CharField(
-        label=label, help_text=help_text, required=required, max_length=50_000, widget=widget
+        label=label, help_text=help_text, required=False, max_length=50_000, widget=widget
     )
 
 
-class RulesForm(forms.Form):
+class AnswerForm(forms.Form):
+    """What an annotator does, and to which assignment. The scheme reads the vote itself."""
+
+    action = forms.ChoiceField(choices=[(name, name) for name in ("vote", "skip", "undo")])
+    assignment = forms.IntegerField(min_value=0, max_value=2**62)
+    revision = forms.IntegerField(min_value=0)
+
+
+class RulesForm(forms.ModelForm):  # type: ignore[type-arg]
+    """A project's rules. The fields declared here have tighter limits than the model's."""
+
     votes_wanted = forms.IntegerField(
         label="Votes for each item", min_value=1, max_value=50, help_text="A tie gets one more."
     )
@@ -43,21 +54,30 @@ class RulesForm(forms.Form):
         max_value=7 * 24 * 60,
         help_text="Then it goes to another annotator.",
     )
-    asks_sides = _tick(
-        "Ask about source and target separately",
-        "The label follows from the answer about the item's proper reference.",
-    )
-    is_open = _tick("Annotation is open", "Untick it to pause.")
     guidelines = _paragraphs("Guidelines", "Markdown. Empty it to get the usual ones back.", 14)
 
+    class Meta:
+        model = Project
+        fields = ["votes_wanted", "hold_minutes", "asks_sides", "is_open", "guidelines"]
+        labels = {
+            "asks_sides": "Ask about source and target separately",
+            "is_open": "Annotation is open",
+        }
+        help_texts = {
+            "asks_sides": "The label follows from the answer about the item's proper reference.",
+            "is_open": "Untick it to pause.",
+        }
+
     def __init__(self, data: QueryDict | None, project: Project) -> None:
-        initial = {name: getattr(project, name) for name in self.base_fields}
-        super().__init__(data, initial=initial | {"guidelines": project.guidelines_text})
+        # Validation writes to the instance, and the page must not show rules that were refused.
+        initial = {"guidelines": project.guidelines_text}
+        super().__init__(data, instance=copy(project), initial=initial)
         self.usual = project.scheme.guidelines.strip()
         if not project.scheme.has_sides:
             del self.fields["asks_sides"]
 
     def clean_guidelines(self) -> str:
+        """Store the usual guidelines as empty, so that the project keeps following them."""
         text = str(self.cleaned_data["guidelines"]).replace("\r\n", "\n")
         return "" if text == self.usual else text
 
@@ -66,7 +86,7 @@ class SelectionForm(forms.Form):
     pools = forms.MultipleChoiceField(error_messages={"required": "Tick at least one pool."})
     size = forms.IntegerField(label="Items to select", min_value=1, max_value=1_000_000)
     seed = _seed_field()
-    drops_duplicates = _tick("Drop duplicates and empty outputs")
+    drops_duplicates = _checkbox("Drop duplicates and empty outputs")
     drop_by = forms.ChoiceField(
         label="Drop what is flagged by",
         required=False,
@@ -75,7 +95,7 @@ class SelectionForm(forms.Form):
     drop_at = forms.FloatField(
         label="At a score of", required=False, help_text="Empty for its own threshold: 2 for tng."
     )
-    balances = _tick("Balance pools, tasks and checkpoints")
+    balances = _checkbox("Balance pools, tasks and checkpoints")
     spread_by = forms.ChoiceField(
         label="Choose",
         required=False,
@@ -109,17 +129,18 @@ class SelectionForm(forms.Form):
             self.fields[name].choices = choices  # type: ignore[attr-defined]
 
     def chosen(self) -> tuple[list[Split], Criteria]:
+        """Return the pools and criteria to pass to `start_selection`."""
         data = dict(self.cleaned_data)
         ticked = data.pop("pools")
         return [pool for pool in self.offered if str(pool.pk) in ticked], Criteria(**data)
 
 
 class VotesForm(FileForm):
-    replace = _tick("Replace stored votes that differ", "Otherwise such a file is refused.")
+    replace = _checkbox("Replace stored votes that differ", "Otherwise such a file is refused.")
 
 
 class ReleaseForm(forms.Form):
-    keeps_splits = _tick(
+    keeps_splits = _checkbox(
         "Keep the splits and ids, and only update the gold",
         "Uploads are scored again. The shares, the seed and what was left out stay as they were.",
     )
@@ -133,8 +154,8 @@ class ReleaseForm(forms.Form):
         help_text="The share that both tracks have.",
     )
     seed = _seed_field()
-    keeps_disfluent = _tick("Keep outputs that were voted non-fluent")
-    opens_test = _tick("Open the test phase at once", PROBING_RISK)
+    keeps_disfluent = _checkbox("Keep outputs that were voted non-fluent")
+    opens_test = _checkbox("Open the test phase at once", PROBING_RISK)
     licence = forms.ChoiceField(
         choices=[*((key, name) for key, (name, _) in LICENCES.items()), (OTHER_LICENCE, "Other")],
         help_text="It must suit the licences of the pool's texts.",
@@ -142,7 +163,7 @@ class ReleaseForm(forms.Form):
     credit = forms.CharField(required=False, max_length=500, help_text="Whom users should credit.")
     licence_text = _paragraphs("Licence terms", "Needed for another licence.", 2)
     about = _paragraphs("About the data", "Markdown for the card: where the texts come from.", 3)
-    shows_guidelines = _tick("Put the guidelines on the card")
+    shows_guidelines = _checkbox("Put the guidelines on the card")
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
         last = project.last_release

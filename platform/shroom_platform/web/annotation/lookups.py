@@ -6,17 +6,30 @@ from django.utils.crypto import constant_time_compare
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.models import User
-from shroom_platform.annotation.models import Project, Voter
+from shroom_platform.annotation.models import Project, Release, Selection, Voter
 from shroom_platform.annotation.projects import project_of, voter_of
 from shroom_platform.competitions.models import Competition
-from shroom_platform.web import lookups
 
 
-def organized_project(viewer: User, slug: str) -> Project:
-    return project_of(lookups.organized_competition(viewer, slug))
+def selection(competition: Competition, pk: int) -> Selection:
+    """Return a selection of a competition that the viewer is known to organize."""
+    return get_object_or_404(project_of(competition).selections, pk=pk)
+
+
+def voter(competition: Competition, pk: int) -> Voter:
+    """Return a voter of a competition that the viewer is known to organize."""
+    return get_object_or_404(project_of(competition).voters, pk=pk)
+
+
+def last_release(competition: Competition) -> Release:
+    """Return the latest release of a competition that the viewer is known to organize."""
+    if last := project_of(competition).last_release:
+        return last
+    raise Http404
 
 
 def invited_project(slug: str, invitation: str) -> Project:
+    """Return the project that an invitation link is for, if the link is the current one."""
     project = get_object_or_404(Project, competition__slug=slug)
     if not constant_time_compare(invitation, project.invitation):
         raise Http404
@@ -24,6 +37,7 @@ def invited_project(slug: str, invitation: str) -> Project:
 
 
 def own_voter(viewer: User, slug: str) -> Voter:
+    """Return the viewer's voter in a competition that they annotate for."""
     competition = get_object_or_404(Competition, slug=slug)
     if not permissions.can_annotate(viewer, competition):
         raise Http404

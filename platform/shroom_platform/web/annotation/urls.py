@@ -1,3 +1,5 @@
+"""The addresses of the annotators' pages, and of the organizers' annotation pages."""
+
 from django.urls import URLPattern, URLResolver, include, path
 
 from shroom_platform.web.annotation import (

@@ -3,10 +3,8 @@
 from django import forms
 from django.http import QueryDict
 
-from shroom_platform.baselines.models import Run, examples_in
-from shroom_platform.baselines.runs import detectors_for
+from shroom_platform.baselines.runs import checkpoints_by_task, detectors_for, last_choices
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import boards_of
 from shroom_worker import Detector, Needs
 from shroom_worker.runs.choices import RunChoices
 
@@ -27,7 +25,7 @@ class RunForm(forms.Form):
             self._add_checkpoints(competition)
         for detector in self.offered:
             if detector.models:
-                self._add_name(
+                self._add_model_field(
                     _MODEL + detector.name, f"Model for {detector.name}", detector.models[0]
                 )
             for name, values in detector.options.items():
@@ -41,28 +39,23 @@ class RunForm(forms.Form):
             )
 
     def _add_checkpoints(self, competition: Competition) -> None:
-        named: dict[str, set[str]] = {}
-        for board in boards_of(competition):
-            for example in (
-                examples_in(board.split.version, board.track) if board.track.is_model_aware else ()
-            ):
-                named.setdefault(example.task, set()).add(example.checkpoint)
-        for task, checkpoints in sorted(named.items()):
-            usual = ", ".join(sorted(checkpoints - {""})) or "The data names none"
-            self._add_name(_CHECKPOINT + task, f"Checkpoint for {task or 'all tasks'}", usual)
+        """Add a field for each task's checkpoint, filled in as for the latest run."""
+        for task, checkpoints in sorted(checkpoints_by_task(competition).items()):
+            usual = ", ".join(sorted(checkpoints)) or "The data names none"
+            self._add_model_field(
+                _CHECKPOINT + task, f"Checkpoint for {task or 'all tasks'}", usual
+            )
         self.fields["checkpoints_are_own"] = forms.BooleanField(
             required=False,
             label="Where the data names no checkpoint, these made the outputs",
             help_text="A run on any other model than a datapoint's own is labelled a proxy.",
         )
-        on_boards = Run.objects.filter(track__competition=competition, targets__isnull=False)
-        if last := on_boards.order_by("pk").last():
-            self.initial.update(
-                {_CHECKPOINT + k: v for k, v in last.run_choices.checkpoints.items()}
-            )
-            self.initial["checkpoints_are_own"] = last.run_choices.checkpoints_are_own
+        if last := last_choices(competition):
+            for task, checkpoint in last.checkpoints.items():
+                self.initial[_CHECKPOINT + task] = checkpoint
+            self.initial["checkpoints_are_own"] = last.checkpoints_are_own
 
-    def _add_name(self, field: str, label: str, usual: str) -> None:
+    def _add_model_field(self, field: str, label: str, usual: str) -> None:
         widget = forms.TextInput({"placeholder": usual})
         self.fields[field] = forms.CharField(
             label=label, required=False, max_length=300, widget=widget
@@ -70,19 +63,21 @@ class RunForm(forms.Form):
 
     @property
     def settings(self) -> list[forms.BoundField]:
+        """All the fields but the choice of detectors."""
         return [field for field in self if field.name != "detectors"]
 
-    def _given(self, prefix: str) -> dict[str, str]:
+    def _filled_in(self, prefix: str) -> dict[str, str]:
+        """Return the non-empty values of the fields with this prefix, by their names without it."""
         data = self.cleaned_data
         return {k.removeprefix(prefix): v for k, v in data.items() if k.startswith(prefix) and v}
 
     def chosen(self) -> tuple[list[Detector], RunChoices, dict[str, str]]:
-        """The arguments for `start_runs`."""
+        """Return the detectors, choices and models to pass to `start_runs`."""
         choices = RunChoices(
-            checkpoints=self._given(_CHECKPOINT),
+            checkpoints=self._filled_in(_CHECKPOINT),
             checkpoints_are_own=self.cleaned_data.get("checkpoints_are_own", False),
             per_task=self.cleaned_data.get("per_task", False),
-            options=self._given(_OPTION),
+            options=self._filled_in(_OPTION),
         )
         detectors = [d for d in self.offered if d.name in self.cleaned_data["detectors"]]
-        return detectors, choices, self._given(_MODEL)
+        return detectors, choices, self._filled_in(_MODEL)

@@ -1,3 +1,5 @@
+"""The filter by which templates ask whether someone annotates for a competition."""
+
 from django import template
 
 from shroom_platform.access import permissions
