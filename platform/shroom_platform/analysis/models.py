@@ -1,3 +1,5 @@
+"""The stored resamples of scores, and the reports that organizers ask for."""
+
 from typing import Any
 
 from django.db import models
@@ -10,7 +12,10 @@ from shroom_worker.transport.app import CPU
 
 
 class Resamples(models.Model):
-    """A score in each resample, apart so that lists of scores stay light. Never changed."""
+    """A score's metrics in each resample. A row is never changed.
+
+    They have a table of their own, so that lists of scores stay quick to read.
+    """
 
     score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
     layout = models.JSONField()
@@ -21,6 +26,8 @@ class Resamples(models.Model):
 
 
 class Report(Job):
+    """The job that writes a competition's report, and the finished archive."""
+
     task_name = "shroom.write_report"
     time_scale = 20
 

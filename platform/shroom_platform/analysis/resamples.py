@@ -13,7 +13,7 @@ _NUMBER = "<f4"
 
 
 def as_row(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
-    """For the metrics that boards show."""
+    """Pack a score's resamples into an unsaved row, for the metrics that boards show."""
     names = [metric.name for metric in kind.metrics]
     return Resamples(
         score_id=score_id,
@@ -24,6 +24,7 @@ def as_row(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
 
 
 def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
+    """Return the resamples of each of these scores that has any, by the score's id."""
     rows = Resamples.objects.filter(pk__in=score_ids).values_list(
         "pk", "score__metrics", "layout", "vectors", "hits"
     )

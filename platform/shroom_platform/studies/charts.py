@@ -12,15 +12,15 @@ FEW_POINTS = 12
 STYLES = 7
 """Series cycle through this many colours, which colour-blind readers can tell apart."""
 DASHES: tuple[tuple[int, ...], ...] = ((), (6, 3), (2, 3), (7, 3, 2, 3))
-"""They cycle through these too, so that colour is never all that tells two apart."""
+"""Series cycle through these dash patterns too, so that colour is never the only difference."""
 
 
 @dataclass(frozen=True)
 class Axis:
     title: str
     limits: Interval | None = None
-    """By default, those of the data."""
-    is_whole: bool = False
+    """The lowest and highest values to show, or None for those of the data."""
+    integers_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -31,15 +31,17 @@ class Series:
 
 @dataclass(frozen=True)
 class Lines:
+    """A line chart of one or more series."""
+
     x: Axis
     y: Axis
     series: Sequence[Series]
     in_steps: bool = False
     guide: Series | None = None
-    """What to hold the series against, such as chance."""
+    """A reference line, such as the performance of chance."""
 
     def has_dots(self, series: Series) -> bool:
-        """A line through few points would pass for more than was measured."""
+        """Whether to mark the series' points, as a bare line through few would mislead."""
         return len(set(series.points)) <= (1 if self.in_steps else FEW_POINTS)
 
 
@@ -53,7 +55,7 @@ class Range:
 
 @dataclass(frozen=True)
 class Ranges:
-    """A row for each value, with its interval."""
+    """A chart with a row for each value and its interval."""
 
     x: Axis
     y: Axis
@@ -62,23 +64,26 @@ class Ranges:
 
 @dataclass(frozen=True)
 class Verdicts:
-    """A square of all pairs of systems."""
+    """A square chart that shows, for each pair of systems, which is better."""
 
     names: Sequence[str]
     better: Sequence[tuple[int, int]]
-    """The pairs whose first system is really better."""
-    level: Sequence[tuple[int, int]]
-    """Those that can't be told apart. A pair in neither list couldn't be tested."""
+    """The pairs of positions in `names` whose first system is significantly better."""
+    tied: Sequence[tuple[int, int]]
+    """The pairs that can't be told apart. A pair in neither list couldn't be tested."""
 
 
 Chart = Lines | Ranges | Verdicts
 
 
 def share_axis(title: str) -> Axis:
+    """Return an axis that runs from 0 to 1."""
     return Axis(title, (0, 1))
 
 
 def as_steps(points: Sequence[Point]) -> list[Point]:
-    """Each height holds until the next point."""
-    corners = [(x, y) for (_, y), (x, _) in pairwise(points)]
-    return [*points[:1], *(p for pair in zip(corners, points[1:], strict=True) for p in pair)]
+    """Add corners to a line, so that each height holds until the next point."""
+    steps = list(points[:1])
+    for (_, height), (x, y) in pairwise(points):
+        steps += [(x, height), (x, y)]
+    return steps

@@ -5,9 +5,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from shroom_platform.common.estimates import NO_NUMBER, Estimate
-from shroom_platform.common.formatting import (
-    format_p,
-)
+from shroom_platform.common.formatting import format_p
 from shroom_platform.common.tables import Cell, Table
 from shroom_platform.studies.charts import Chart, Ranges
 
@@ -25,8 +23,10 @@ Content = Cell | Estimate | PValue
 
 @dataclass(frozen=True)
 class Exhibit:
+    """A table with its title and caption, and perhaps a chart of it."""
+
     name: str
-    """For its files."""
+    """The stem of its files' names, by which `?csv=` asks for it too."""
     title: str
     caption: str
     headings: Sequence[str]
@@ -41,7 +41,7 @@ class Exhibit:
         return self.chart is None or isinstance(self.chart, Ranges)
 
     def as_text(self) -> Table:
-        """With each interval beside its value, and each group's name only once."""
+        """Return the table for reading: intervals beside values, and each group named once."""
         rows: list[list[Cell]] = [
             [str(cell) if isinstance(cell, Estimate | PValue) else cell for cell in row]
             for row in self.rows
@@ -53,27 +53,33 @@ class Exhibit:
         return Table(self.headings, rows)
 
     def as_data(self) -> Table:
-        """With a column for each number, at full precision."""
-        wide = {n for row in self.rows for n, cell in enumerate(row) if isinstance(cell, Estimate)}
-        headings = [
-            title + suffix
-            for n, title in enumerate(self.headings)
-            for suffix in (("", " low", " high") if n in wide else ("",))
-        ]
-        rows = [
-            [part for n, cell in enumerate(row) for part in _parts(cell)[: 3 if n in wide else 1]]
+        """Return the table for a CSV file: a column for each number, at full precision."""
+        with_intervals = {
+            column
             for row in self.rows
-        ]
+            for column, cell in enumerate(row)
+            if isinstance(cell, Estimate)
+        }
+        headings: list[str] = []
+        rows: list[list[Cell]] = [[] for _ in self.rows]
+        for column, title in enumerate(self.headings):
+            titles = [title]
+            if column in with_intervals:
+                titles += [f"{title} low", f"{title} high"]
+            headings += titles
+            for row, cells in zip(rows, self.rows, strict=True):
+                row += _value_and_ends(cells[column])[: len(titles)]
         return Table(headings, rows)
 
 
-def _parts(cell: Content) -> tuple[Cell, Cell, Cell]:
+def _value_and_ends(cell: Content) -> tuple[Cell, Cell, Cell]:
     if isinstance(cell, Estimate):
         low, high = cell.interval or (None, None)
         return cell.value, low, high
     if isinstance(cell, PValue):
         return cell.value, None, None
-    return None if cell == NO_NUMBER else cell, None, None
+    value = None if cell == NO_NUMBER else cell
+    return value, None, None
 
 
 def or_dash(value: float | None) -> Content:

@@ -22,9 +22,10 @@ RAW_FIELD = "score"
 
 
 def method_of(baseline: System, datapoints: Datapoints) -> Method:
-    """A file without raw scores is studied by its probabilities, and its name says so.
+    """Return a baseline as a method of the pilot study, with its raw score on each datapoint.
 
-    For a baseline that was uploaded, its own probabilities show which end is suspicious.
+    A file without raw scores is studied by its probabilities, and its name says so. For an uploaded
+    baseline, its probabilities show whether high or low scores are suspicious.
     """
     entry = Entry.objects.select_related("submission__baseline").get(pk=baseline.entry_id)
     stored = entry.submission.baseline
@@ -41,6 +42,7 @@ def method_of(baseline: System, datapoints: Datapoints) -> Method:
 
 
 def _raw_scores(entry: Entry, datapoints: Datapoints) -> dict[str, float | None]:
+    """Read the raw scores in an entry's file, by datapoint key. Empty if it has none."""
     submission, kind, findings = entry.submission, datapoints.split.kind, Findings()
     dataset = store.inputs_of_version(entry.checked_against, kind)
     content, name = unpack(submission.upload.packed), submission.file_name
@@ -52,7 +54,7 @@ def _raw_scores(entry: Entry, datapoints: Datapoints) -> dict[str, float | None]
         scores = [to_number(cell) for cell in table.column(RAW_FIELD)]
         order = match_rows(table, scores, dataset, findings)
         findings.refuse_if_faulty()
-    except Refused:  # as for one file that holds several tracks
+    except Refused:  # this happens when one file holds several tracks
         return {}
     places = zip(dataset.items, order or (), strict=False)
     return {item.key: scores[row] for item, row in places if row is not None}

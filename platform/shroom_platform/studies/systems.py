@@ -20,40 +20,45 @@ from shroom_scoring.predictions.reading import Predictions
 from shroom_scoring.uncertainty.resampling import Resampled
 
 MOST_ANALYSED = 64
-"""Of a longer board, tables over all its systems take the best ones."""
+"""The most systems that a table over a whole board takes. They are the best ones."""
 
 
 @dataclass(frozen=True)
 class System:
+    """A scored entry under the name that tables give it, with its resamples."""
+
     name: str
     score_id: int
     entry_id: int
     resampled: Resampled
     team_id: int | None
-    """None for a baseline."""
+    """The team that sent it, or None for a baseline."""
 
 
 def names_of(rows: Iterable[Row]) -> dict[int, str]:
-    """By score, in the rows' order."""
-    return {row.score_id: name_of(row.name, row.baseline_id, row.is_proxy) for row in rows}
+    """Return the name of each row's system by its score's id, in the rows' order."""
+    return {row.score_id: _name(row.name, row.baseline_id, row.is_proxy) for row in rows}
 
 
-def name_of(name: str, baseline_id: int | None, is_proxy: bool) -> str:
+def _name(name: str, baseline_id: int | None, is_proxy: bool) -> str:
     if baseline_id is None:
         return name
-    return f"{name} ({'proxy baseline' if is_proxy else 'baseline'})"
+    return f"{name} (proxy baseline)" if is_proxy else f"{name} (baseline)"
 
 
 def entry_name(entry: Entry) -> str:
-    """Tells it from its team's other entries."""
-    sent = entry.submission
-    if sent.team is None:
-        return name_of(sent.baseline.name, sent.baseline.pk, sent.baseline.is_proxy)
-    return f"{sent.team}: {sent.system or sent.file_name} (no. {sent.pk})"
+    """Return a name that tells an entry from its team's other entries."""
+    submission = entry.submission
+    if submission.team is None:
+        return _name(submission.baseline.name, submission.baseline.pk, submission.baseline.is_proxy)
+    return f"{submission.team}: {submission.system or submission.file_name} (no. {submission.pk})"
 
 
 def load_systems(names: dict[int, str], most: int | None = MOST_ANALYSED) -> list[System]:
-    """`names` is by score."""
+    """Load the systems of the first `most` scores in `names`, which maps score ids to names.
+
+    A score that has no resamples is left out.
+    """
     wanted = list(names)[:most]
     resampled = load_resamples(wanted)
     found = Score.objects.filter(pk__in=resampled).values_list(
@@ -65,7 +70,7 @@ def load_systems(names: dict[int, str], most: int | None = MOST_ANALYSED) -> lis
 
 @dataclass(frozen=True)
 class Datapoints:
-    """A labelled version of a split. Whoever makes one has checked that its gold may be seen."""
+    """A labelled version of a split. For a viewer, get it from `datapoints_for`."""
 
     split: Split
     version: SplitVersion
@@ -80,12 +85,13 @@ class Datapoints:
 
     @cached_property
     def inputs(self) -> list[Fields]:
-        """Only the fields that the track shows."""
+        """Each datapoint's inputs, with only the fields that the track shows."""
         kind, aware = self.split.kind, self.split.track.is_model_aware
         items = store.inputs_of_version(self.version, kind).items
         return [kind.public_inputs(item.inputs, model_aware=aware) for item in items]
 
     def predictions(self, system: System) -> list[Any]:
+        """Return a system's predictions, in the order of the datapoints."""
         by_key = stored_predictions(system)
         return [by_key[key] for key in self.keys]
 
@@ -104,7 +110,11 @@ def stored_predictions(system: System) -> Predictions:
 
 
 def datapoints_for(viewer: Viewer, split: Split, version: SplitVersion) -> Datapoints | None:
-    """The one way in to slices, curves and results by datapoint, all of which reveal gold."""
+    """Return a version's datapoints, or None if the viewer may not see their gold.
+
+    Pages get them only from here, as slices, curves and results by datapoint all reveal gold.
+    Reading hidden gold is logged.
+    """
     view = SplitView.for_viewer(viewer, split)
     if not (isinstance(viewer, User) and view.shows_gold and version.has_gold):
         return None

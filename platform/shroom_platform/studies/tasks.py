@@ -1,3 +1,5 @@
+"""The Celery task that writes a report."""
+
 from shroom_platform.analysis.models import Report
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.tasks import database_task

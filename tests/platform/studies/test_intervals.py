@@ -113,5 +113,5 @@ def test_a_baseline_that_was_taken_off_cannot_be_compared_with(competition, cast
     baseline = add_baseline(competition, cast, "gone", run("test", 0.3), "test")
     url = f"{board('test', 'compare')}?a={Score.objects.latest('pk').pk}"
     assert cast.owner.get(url).status_code == 200
-    remove_baseline(baseline)
+    remove_baseline(baseline, cast.admin.user)
     assert cast.owner.get(url).status_code == 404

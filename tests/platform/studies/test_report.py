@@ -12,7 +12,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.studies.charts import Axis, Lines, Series
 from shroom_platform.studies.drawing import ticks
 from shroom_platform.studies.report import figures
-from shroom_platform.studies.report.archive import write_report
+from shroom_platform.studies.report.archive import write_report, write_report_for
 from shroom_platform.teams.membership import ensure_team, join_team
 from shroom_scoring import Refused
 from tests.examples import answers, span_guesses
@@ -70,6 +70,21 @@ def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast
     assert f"'{ODD_NAME},{accuracy}," in files["data/test_model-aware_results.csv"].decode()
 
 
+def test_asking_for_writing_and_downloading_a_report_are_logged(competition, cast):
+    for _ in range(2):
+        cast.admin.post(REPORTS)
+    write_reports()
+    pk = Report.objects.get().pk
+    cast.admin.get(f"{PAGES}organize/reports/{pk}")
+    assert write_report_for(competition, None).name == "task-report.zip"
+    logged = competition.events.filter(topic="download").order_by("pk")
+    assert list(logged.values_list("actor", "text")) == [
+        ("admin", "Asked for the report."),
+        ("admin", f"Downloaded report {pk}."),
+        ("(command line)", "Wrote the report."),
+    ]
+
+
 def test_the_report_of_the_real_2024_runs_has_the_official_scores(db, corpus, shroom_2024):
     name = "test.model-agnostic.json"
     competition = load(
@@ -121,7 +136,7 @@ def test_a_figure_names_its_axes_and_every_series():
         (Axis("", (0, 1)), [], [0, 0.2, 0.4, 0.6, 0.8, 1]),
         (Axis(""), [0.737, 0.829], [0.72, 0.74, 0.76, 0.78, 0.8, 0.82, 0.84]),
         (Axis(""), [0.5], [0.44, 0.46, 0.48, 0.5, 0.52, 0.54, 0.56]),
-        (Axis("", (0, 2), is_whole=True), [], [0, 1, 2]),
+        (Axis("", (0, 2), integers_only=True), [], [0, 1, 2]),
     ],
 )
 def test_ticks_are_round_and_span_the_data(axis, values, expected):

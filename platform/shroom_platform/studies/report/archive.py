@@ -31,7 +31,8 @@ def write_report_for(competition: Competition, by: User | None) -> NamedFile:
 
 
 def write_report(competition: Competition) -> NamedFile:
-    from shroom_platform.studies.report.figures import render
+    """Return the report as a zip of HTML, LaTeX, PDF figures and CSV data."""
+    from shroom_platform.studies.report.figures import render  # matplotlib is slow to import
 
     sections, date = sections_of(competition), f"{timezone.now():%d %B %Y, %H:%M} UTC"
     sources = {"report.tex": latex.document(competition.title, date, sections)}
@@ -53,8 +54,9 @@ def write_report(competition: Competition) -> NamedFile:
         "style": "".join(Path(str(finders.find(name))).read_text("utf-8") for name in _STYLESHEETS),
     }
     sources["report.html"] = render_to_string("studies/standalone.html", context)
+    files |= {path: text.encode() for path, text in sources.items()}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, content in sorted((files | {p: s.encode() for p, s in sources.items()}).items()):
+        for path, content in sorted(files.items()):
             archive.writestr(path, content)
     return NamedFile(archive_name(competition), buffer.getvalue())

@@ -9,7 +9,7 @@ from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.subjects import dataset, diagnosis, results
-from shroom_platform.studies.subjects.pilot import pilot, studied
+from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.studies.subjects.significance import pair_list
 from shroom_platform.studies.subjects.tracks import compare_tracks
@@ -28,6 +28,8 @@ METHOD = (
 
 @dataclass(frozen=True)
 class Part:
+    """A subsection of the report, usually about one board or split."""
+
     title: str
     exhibits: Sequence[Exhibit]
     notes: Sequence[str] = ()
@@ -41,6 +43,7 @@ class Section:
 
 
 def sections_of(competition: Competition) -> list[Section]:
+    """Compute all the report's exhibits, arranged in sections."""
     splits = list(Split.objects.of(competition))
     if not splits:
         raise refusal("no-data", "There is nothing to report yet. Import a split first.")
@@ -57,45 +60,50 @@ def sections_of(competition: Competition) -> list[Section]:
     ]
 
 
-def _part(view: BoardView, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()) -> Part:
+def _board_part(view: BoardView, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()) -> Part:
     phase, track = view.board.phase, view.board.track
-    return _placed(f"{phase}_{track}", f"{phase}, {track}", exhibits, notes)
+    return _named_part(f"{phase}_{track}", f"{phase}, {track}", exhibits, notes)
 
 
-def _placed(stem: str, title: str, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()) -> Part:
-    """Each exhibit says what it is of, as it may end up in a paper alone."""
+def _named_part(
+    stem: str, title: str, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()
+) -> Part:
+    """Return a part whose exhibits name their board or split, as each may be printed alone."""
     named = [replace(e, name=f"{stem}_{e.name}", title=f"{e.title} ({title})") for e in exhibits]
     return Part(title, named, notes)
 
 
 def _agreement(splits: Sequence[Split]) -> Iterator[Part]:
     for split in splits:
-        if split.version.has_gold and (
-            table := dataset.agreement_table(Datapoints(split, split.version))
-        ):
-            yield _placed(f"{split.slug}_{split.track}", f"{split.slug}, {split.track}", [table])
+        if not split.version.has_gold:
+            continue
+        if table := dataset.agreement_table(Datapoints(split, split.version)):
+            stem, title = f"{split.slug}_{split.track}", f"{split.slug}, {split.track}"
+            yield _named_part(stem, title, [table])
 
 
 def _progress(views: Sequence[BoardView]) -> Iterator[Part]:
-    return (_part(view, found) for view in views if (found := progress(view.board)))
+    return (_board_part(view, found) for view in views if (found := progress(view.board)))
 
 
 def _results(view: BoardView, views: Sequence[BoardView]) -> Part:
+    """Return a board's results, its best systems by slice, and comparisons with later tracks."""
     best = load_systems(names_of(view.rows), SLICED_SYSTEMS)
     slices = diagnosis.slices_of_all(Datapoints(view.board.split, view.version), best)
     later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
     tracks, notes = compare_tracks(view, later)
-    return _part(view, [*results.results(view), slices, *tracks], notes)
+    return _board_part(view, [*results.results(view), slices, *tracks], notes)
 
 
 def _baselines(views: Sequence[BoardView]) -> Iterator[Part]:
     for view in views:
         if found := results.baselines(view):
-            split, exhibits = view.board.split, [found[0]]
+            table, methods = found
+            split, exhibits = view.board.split, [table]
             if split.kind.has_pilot_study:
-                systems = load_systems(studied(view.rows))
+                systems = load_systems(baselines_to_study(view.rows))
                 exhibits += pilot(Datapoints(split, view.version), systems)
-            yield _part(view, exhibits, found[1])
+            yield _board_part(view, exhibits, methods)
 
 
 def _pairs(views: Sequence[BoardView]) -> Iterator[Part]:
@@ -103,5 +111,6 @@ def _pairs(views: Sequence[BoardView]) -> Iterator[Part]:
         if len(systems := load_systems(names_of(view.rows))) > 1:
             resampled = [system.resampled for system in systems]
             tables = [pair_list(systems, all_pairs(resampled, m.name), m) for m in view.ranking]
-            cut = [f"These are the best {MOST_ANALYSED} systems."] * (len(view.rows) > len(systems))
-            yield _part(view, tables, cut)
+            is_cut_short = len(view.rows) > len(systems)
+            notes = [f"These are the best {MOST_ANALYSED} systems."] if is_cut_short else []
+            yield _board_part(view, tables, notes)

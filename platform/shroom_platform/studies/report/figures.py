@@ -1,4 +1,4 @@
-"""Charts as figures for print. Only the making of a report imports this, and so matplotlib."""
+"""Charts as figures for print. This imports matplotlib, so it is loaded only to write a report."""
 
 import io
 import warnings
@@ -18,7 +18,7 @@ from shroom_platform.studies.drawing import ticks
 from shroom_scoring.problems import printable, shorten
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
-"""Okabe and Ito's, less the yellow."""
+"""Okabe and Ito's palette for colour-blind readers, without its yellow."""
 _MARKERS = "os^Dv"
 _GREY, _PALE = "#666666", "#dddddd"
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai")
@@ -26,7 +26,7 @@ _LONGEST_NAME = 32
 
 
 def render(chart: Chart) -> tuple[bytes, bytes]:
-    """As PDF and as SVG."""
+    """Return the chart as PDF and as SVG."""
     installed = set(font_manager.get_font_names())
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
@@ -61,13 +61,13 @@ def draw(figure: Figure, chart: Chart) -> None:
 
 
 def _label(name: str) -> str:
-    """Keeps a closing remark, such as that it is a proxy."""
+    """Shorten a system's name, but keep a closing remark in brackets, such as "(proxy)"."""
     own, bracket, remark = printable(name).rpartition(" (")
     return shorten(own, _LONGEST_NAME) + bracket + shorten(remark, _LONGEST_NAME)
 
 
 def _legend(axes: Axes, handles: Sequence[Artist], names: Sequence[str]) -> None:
-    """The names are passed, as matplotlib leaves out a label that starts with an underscore."""
+    """Add a legend. A space precedes each name, as matplotlib hides those that start with `_`."""
     labels = [f" {_label(name)}" for name in names]
     axes.legend(handles, labels, loc="upper left", bbox_to_anchor=(1.02, 1))
 
@@ -98,9 +98,10 @@ def _lines(axes: Axes, chart: Lines) -> None:
 def _ranges(axes: Axes, chart: Ranges) -> None:
     handles = {}
     for place, row in enumerate(chart.rows):
-        name, colour, marker = (
-            ("Baseline", _COLOURS[1], "s") if row.is_baseline else ("Team", _COLOURS[0], "o")
-        )
+        if row.is_baseline:
+            name, colour, marker = "Baseline", _COLOURS[1], "s"
+        else:
+            name, colour, marker = "Team", _COLOURS[0], "o"
         axes.plot(row.interval, (place, place), color=colour, linewidth=1.2)
         [handles[name]] = axes.plot(row.value, place, marker, color=colour, markersize=3.5)
     axes.set_yticks(range(len(chart.rows)), [_label(row.name) for row in chart.rows])
@@ -114,7 +115,7 @@ def _verdicts(axes: Axes, chart: Verdicts) -> None:
     size = len(chart.names)
     meanings = {"A is better": "#004f7c", "Can't be told apart": _PALE, "B is better": _COLOURS[4]}
     cells = np.full((size, size), np.nan)
-    for first, second in chart.level:
+    for first, second in chart.tied:
         cells[first, second] = cells[second, first] = 1
     for better, worse in chart.better:
         cells[better, worse], cells[worse, better] = 0, 2

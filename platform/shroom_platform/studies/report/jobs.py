@@ -4,22 +4,38 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.analysis.models import Report
+from shroom_platform.audit.log import record
+from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs import lifecycle
-from shroom_platform.studies.report.archive import write_report
+from shroom_platform.studies.report.archive import archive_name, write_report
 
 KEPT = 5
 
 
 @transaction.atomic
 def request_report(competition: Competition, by: User) -> None:
-    """Unless one is under way already. Only the latest few are kept."""
+    """Queue a new report unless one is under way, and delete all but the latest `KEPT`."""
     competition.lock()
-    reports = list(competition.reports.defer("archive").order_by("-pk"))
+    reports = reports_of(competition)
     if not any(report.is_pending for report in reports):
         competition.reports.filter(pk__in=[old.pk for old in reports[KEPT - 1 :]]).delete()
         lifecycle.enqueue([Report(competition=competition, requested_by=by)])
+        record(competition, by, "download", "Asked for the report.")
+
+
+def reports_of(competition: Competition) -> list[Report]:
+    """Return the competition's reports, newest first, without loading their archives."""
+    reports = competition.reports.defer("archive").select_related("requested_by")
+    return list(reports.order_by("-pk"))
+
+
+def download_report(report: Report, by: User) -> NamedFile:
+    """Return a finished report's archive, and log the download."""
+    record(report.competition, by, "download", f"Downloaded report {report.pk}.")
+    return NamedFile(archive_name(report.competition), bytes(report.archive or b""))
 
 
 def make_report(report: Report) -> None:
+    """Write a queued report, and store its archive."""
     lifecycle.finish(report, archive=write_report(report.competition).content)

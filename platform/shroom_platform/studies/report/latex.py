@@ -36,13 +36,16 @@ _PREAMBLE = r"""\documentclass[a4paper]{article}
 
 
 def _is_printed(exhibit: Exhibit) -> bool:
-    """Whether the document has its table. Of a figure's data, only a short list of pairs is."""
+    """Whether the document prints the exhibit's table.
+
+    The data behind a figure is left out, except for a short list of pairs.
+    """
     is_short = isinstance(exhibit.chart, Verdicts) and len(exhibit.rows) <= 2 * ROWS_PER_PAGE
     return exhibit.leads_with_table or is_short
 
 
 def tables(exhibit: Exhibit) -> dict[str, str]:
-    """By path. A printed table that is too long for a page goes on in further files."""
+    """Return an exhibit's LaTeX tables by path. A long printed one gets a file for each page."""
     whole = exhibit.as_text()
     parts = [whole.rows]
     if _is_printed(exhibit) and whole.rows:
@@ -57,19 +60,23 @@ def tables(exhibit: Exhibit) -> dict[str, str]:
 
 
 def document(title: str, date: str, sections: Sequence[Section]) -> str:
+    """Return the text of `report.tex`."""
     lines = [_PREAMBLE, rf"\title{{{latex_text(title)}}}\author{{}}\date{{{date}}}"]
     lines += [r"\begin{document}", r"\maketitle", latex_text(METHOD)]
     for section in sections:
         lines += ["", rf"\section{{{section.title}}}"]
-        lines += [] if section.parts else [section.if_empty]
+        if not section.parts:
+            lines.append(section.if_empty)
         for part in section.parts:
-            lines += [rf"\subsection{{{latex_text(part.title)}}}"] if part.title else []
-            lines += [line for exhibit in part.exhibits for line in _placed(exhibit)]
+            if part.title:
+                lines.append(rf"\subsection{{{latex_text(part.title)}}}")
+            lines += [line for exhibit in part.exhibits for line in _include(exhibit)]
             lines += [f"\n{latex_text(note)}\n" for note in part.notes]
     return "\n".join([*lines, r"\end{document}", ""])
 
 
-def _placed(exhibit: Exhibit) -> Iterator[str]:
+def _include(exhibit: Exhibit) -> Iterator[str]:
+    """Yield the commands that put an exhibit's tables and figure into the document."""
     title, caption = latex_text(exhibit.title), latex_text(f"{exhibit.title}. {exhibit.caption}")
     if _is_printed(exhibit):
         for number, path in enumerate(tables(exhibit)):
@@ -81,7 +88,7 @@ def _placed(exhibit: Exhibit) -> Iterator[str]:
 
 
 def characters(texts: Sequence[str]) -> str:
-    """Stand-ins for what pdfLaTeX has no font for, so that no team's name stops the run."""
+    """Return LaTeX stand-ins for characters that pdfLaTeX lacks, so that no name stops its run."""
     lines = ["% For pdfLaTeX. To print these characters, use LuaLaTeX and a font that has them."]
     for character in sorted({c for text in texts for c in text if not _is_latin(c)}):
         code = f"{ord(character):04X}"
@@ -90,6 +97,7 @@ def characters(texts: Sequence[str]) -> str:
 
 
 def _is_latin(character: str) -> bool:
+    """Whether pdfLaTeX can print the character, judged by the Latin code pages that have it."""
     for encoding in ("cp1252", "cp1250", "cp1254"):
         with suppress(UnicodeEncodeError):
             return bool(character.encode(encoding))

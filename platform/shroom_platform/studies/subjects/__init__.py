@@ -1,1 +1,1 @@
-"""What analysis has to show, one subject a module. Pages and the report share them."""
+"""The tables and charts of analysis, one subject a module. Pages and the report share them."""

@@ -23,18 +23,14 @@ _FIGURES = {
 
 
 def splits_table(splits: Sequence[Split]) -> Exhibit:
-    rows: list[list[Content]] = [
-        [
-            *(split.slug, str(split.track), split.version.item_count),
-            *(
-                _about_gold(store.whole_dataset(split))
-                if split.version.has_gold
-                else [NO_NUMBER] * 3
-            ),
-            split.version.content_hash[:12],
-        ]
-        for split in splits
-    ]
+    rows: list[list[Content]] = []
+    for split in splits:
+        version = split.version
+        gold: list[Content] = [NO_NUMBER] * 3
+        if version.has_gold:
+            gold = _about_gold(store.whole_dataset(split))
+        name, track = split.slug, str(split.track)
+        rows.append([name, track, version.item_count, *gold, version.content_hash[:12]])
     return Exhibit(
         "splits",
         "The splits",
@@ -46,6 +42,7 @@ def splits_table(splits: Sequence[Split]) -> Exhibit:
 
 
 def _about_gold(dataset: Dataset) -> list[Content]:
+    """Return the share that is hallucinated, the range of votes on a datapoint, and Fleiss' κ."""
     scheme, size = SCHEMES[dataset.kind.name], dataset.kind.size
     marks = [scheme.gold_marks(item.gold, size(item.inputs)) for item in dataset.items if item.gold]
     votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
@@ -57,7 +54,7 @@ def _about_gold(dataset: Dataset) -> list[Content]:
 
 
 def agreement_table(datapoints: Datapoints) -> Exhibit | None:
-    """None if no datapoint has two votes."""
+    """Tabulate the annotators' agreement by slice. None if no datapoint has two votes."""
     kind = datapoints.split.kind
     items = list(map(Datapoint, datapoints.keys, datapoints.inputs, datapoints.gold))
     groups = {"All": {"All": list(range(len(items)))}}

@@ -19,6 +19,7 @@ _NO_NUMBER = (
 
 
 def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
+    """Tabulate one system's ranking metrics on each slice, with intervals."""
     kind, seed = datapoints.split.kind, datapoints.version.content_hash
     metrics = datapoints.split.track.competition.ranking
     rows: list[list[Content]] = [
@@ -41,7 +42,7 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
 
 
 def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
-    """Several systems side by side, by the first metric."""
+    """Tabulate several systems side by side on each slice, by the first ranking metric."""
     kind, seed = datapoints.split.kind, datapoints.version.content_hash
     metric = datapoints.split.track.competition.ranking[0]
     columns = [
@@ -81,7 +82,7 @@ def confusion(judged: Judged, unit: str) -> Exhibit:
 
 
 def threshold_curves(judged: Judged, unit: str) -> list[Exhibit]:
-    """None unless the gold has both labels."""
+    """Return the precision-recall and ROC curves, or nothing if the gold has only one label."""
     if not (points := curves.thresholds(judged)):
         return []
     base_rate = float(judged.labels.mean())

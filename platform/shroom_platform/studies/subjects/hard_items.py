@@ -9,11 +9,14 @@ from shroom_scoring.analysis.errors import contradicted, hardest
 BEST = 5
 
 Notes = list[tuple[int, str]]
-"""Positions, each with what is remarkable about it."""
+"""The positions of datapoints, each with a remark to show above it."""
 
 
 def item_lists(datapoints: Datapoints, systems: Sequence[System]) -> list[tuple[Exhibit, Notes]]:
-    """For systems in the board's order. Baselines count only on a board with no teams."""
+    """List the hardest datapoints, and those on which the best systems all oppose the gold.
+
+    The systems must be in the board's order. Baselines count only on a board with no teams.
+    """
     counted = [system for system in systems if system.team_id] or systems
     if not counted:
         return []

@@ -18,14 +18,14 @@ from shroom_worker.detectors.builtin.majority import Majority
 NOT_ANNOTATED = "not annotated"
 
 
-def studied(rows: Sequence[Row]) -> dict[int, str]:
-    """A board's baselines, less the majority one, which has no scores to cut."""
+def baselines_to_study(rows: Sequence[Row]) -> dict[int, str]:
+    """Name a board's baselines by score id, except the majority one, whose scores don't vary."""
     baselines = [row for row in rows if row.baseline_id and row.name != Majority.name]
     return names_of(sorted(baselines, key=lambda row: (row.name, row.is_proxy)))
 
 
 def pilot(datapoints: Datapoints, baselines: Sequence[System]) -> list[Exhibit]:
-    """The table, and then the curves of each task under each kind of label."""
+    """Return the study's table, and then the curves of each task under each kind of label."""
     cases = list(map(datapoints.split.kind.pilot_case, datapoints.inputs, datapoints.gold))
     methods = [method_of(baseline, datapoints) for baseline in baselines]
     cells = pilot_study(cases, methods)
@@ -59,10 +59,11 @@ def _table(cells: Sequence[Cell], methods: Sequence[Method]) -> Exhibit:
 
 
 def _with_mean(values: list[float | None], block: Sequence[Cell]) -> list[Content]:
-    """A mean over fewer tasks than the other rows' would mislead."""
+    """Return a row's cells and their mean, which is left out if the row lacks a task."""
     known = [value for value in values if value is not None]
-    is_whole = len(known) == sum(cell.majority is not None for cell in block)
-    return [*map(or_dash, values), or_dash(fmean(known) if is_whole else None)]
+    # A mean over fewer tasks than those of the other rows would mislead.
+    covers_all_tasks = len(known) == sum(cell.majority is not None for cell in block)
+    return [*map(or_dash, values), or_dash(fmean(known) if covers_all_tasks else None)]
 
 
 def _curves(cell: Cell, methods: Sequence[Method]) -> Exhibit:

@@ -1,4 +1,4 @@
-"""A board over time."""
+"""How a board's best score, entries and teams grew over time."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -11,6 +11,9 @@ from shroom_platform.submissions.models import Entry, Score
 
 MOST_MOMENTS = 60
 _UNITS = (("Days", 86_400), ("Hours", 3_600), ("Minutes", 60))
+
+_Count = tuple[datetime, int, int]
+"""A moment, with the numbers of entries and of teams up to it."""
 
 
 def _written(moment: datetime) -> str:
@@ -32,7 +35,7 @@ class _Clock:
 
 
 def progress(board: Board) -> list[Exhibit]:
-    """From the teams' scored entries that may count. Nothing if there are none."""
+    """Chart the best score and the activity over time, from the teams' eligible scored entries."""
     metric = board.track.competition.ranking[0]
     entries = Entry.objects.eligible().filter(
         phase=board.phase, submission__team__disqualified_for=""
@@ -46,7 +49,7 @@ def progress(board: Board) -> list[Exhibit]:
         return []
     clock = _Clock([moment for moment, _, _ in scores])
     records: list[tuple[datetime, str, float]] = []
-    counts: list[tuple[datetime, int, int]] = []
+    counts: list[_Count] = []
     teams = set()
     for number, (moment, team, metrics) in enumerate(scores, start=1):
         teams.add(team)
@@ -54,7 +57,7 @@ def progress(board: Board) -> list[Exhibit]:
         value = (metrics or {}).get(metric.name)
         if value is not None and (not records or value > records[-1][2]):
             records.append((moment, team, value))
-    activity = _activity(clock, counts[:: -(len(counts) // MOST_MOMENTS + 1)][::-1])
+    activity = _activity(clock, _thinned(counts))
     if not records:
         return [activity]
     points = [(clock(moment), value) for moment, _, value in records]
@@ -71,16 +74,23 @@ def progress(board: Board) -> list[Exhibit]:
     return [best, activity]
 
 
-def _activity(clock: _Clock, counts: Sequence[tuple[datetime, int, int]]) -> Exhibit:
+def _thinned(counts: Sequence[_Count]) -> Sequence[_Count]:
+    """Keep at most `MOST_MOMENTS` evenly spaced counts, always with the last."""
+    step = len(counts) // MOST_MOMENTS + 1
+    return counts[(len(counts) - 1) % step :: step]
+
+
+def _activity(clock: _Clock, counts: Sequence[_Count]) -> Exhibit:
     series = [
         Series("Entries", [(clock(moment), entries) for moment, entries, _ in counts]),
         Series("Teams", [(clock(moment), teams) for moment, _, teams in counts]),
     ]
+    y_axis = Axis("Number so far", (0, counts[-1][1]), integers_only=True)
     return Exhibit(
         "activity",
         "Entries and teams so far",
         "Withdrawn, void and outdated entries are left out, as are disqualified teams.",
         ["Received (UTC)", "Entries", "Teams"],
         [[_written(moment), entries, teams] for moment, entries, teams in counts],
-        Lines(clock.axis, Axis("Number so far", (0, counts[-1][1]), True), series, in_steps=True),
+        Lines(clock.axis, y_axis, series, in_steps=True),
     )

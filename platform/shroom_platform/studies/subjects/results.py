@@ -16,6 +16,7 @@ from shroom_scoring.metrics import Metric
 
 
 def participation(views: Sequence[BoardView]) -> Exhibit:
+    """Tabulate how many teams and entries each board had."""
     rows: list[list[Content]] = []
     for view in views:
         board = view.board
@@ -41,24 +42,28 @@ def _estimates(each: RowWithUncertainty, metrics: Sequence[Metric]) -> list[Cont
 
 
 def results(view: BoardView) -> list[Exhibit]:
-    """The board, with a figure of its first metric, and then any metrics that don't rank it."""
-    sure, names = with_uncertainty(view, view.rows), names_of(view.rows)
+    """Return the board with a figure of its first metric, and a table of any other metrics."""
+    rows, names = with_uncertainty(view, view.rows), names_of(view.rows)
     first, version = view.ranking[0], view.version
     status = "Official results" if view.published_at else "Provisional results"
     ranges = [
         Range(names[each.row.score_id], value, interval, each.row.baseline_id is not None)
-        for each in sure[:MOST_ANALYSED]
+        for each in rows[:MOST_ANALYSED]
         if (value := each.row.metrics[first.name]) is not None
         and (interval := each.intervals[first.name])
     ]
-    board = Exhibit(
-        "results",
-        "Results",
+    caption = (
         f"{status} on {version.item_count:,} datapoints (hash {version.content_hash[:12]}), with "
         "95% intervals and the ranks that each team could hold. A dagger marks the teams that "
         f"can't be told apart from the leader by {first.title}, at 5% and with no correction."
-        + f" The figure has the best {MOST_ANALYSED}."
-        * (len(sure) > MOST_ANALYSED),
+    )
+    if len(rows) > MOST_ANALYSED:
+        caption += f" The figure has the best {MOST_ANALYSED}."
+    chart = Ranges(Axis(f"{first.title}, with its 95% interval"), Axis("System"), ranges)
+    board = Exhibit(
+        "results",
+        "Results",
+        caption,
         ["Rank", "Could be", "System", *(metric.title for metric in view.ranking), "Level"],
         [
             [
@@ -66,11 +71,9 @@ def results(view: BoardView) -> list[Exhibit]:
                 *_estimates(each, view.ranking),
                 "†" if each.is_level else "",
             ]
-            for each in sure
+            for each in rows
         ],
-        Ranges(Axis(f"{first.title}, with its 95% interval"), Axis("System"), ranges)
-        if ranges
-        else None,
+        chart if ranges else None,
     )
     others = [metric for metric in view.board.split.kind.metrics if metric not in view.ranking]
     if not others:
@@ -80,13 +83,13 @@ def results(view: BoardView) -> list[Exhibit]:
         "Further metrics",
         "With 95% intervals.",
         ["System", *(metric.title for metric in others)],
-        [[names[each.row.score_id], *_estimates(each, others)] for each in sure],
+        [[names[each.row.score_id], *_estimates(each, others)] for each in rows],
     )
     return [board, further]
 
 
 def baselines(view: BoardView) -> tuple[Exhibit, list[str]] | None:
-    """With how each was made, in words."""
+    """Tabulate the board's baselines, with a note on how each was made. None if it has none."""
     rows = [row for row in view.rows if row.baseline_id]
     if not rows:
         return None

@@ -19,10 +19,12 @@ def _verdict(first: System, second: System, found: Difference, p_value: float | 
         return "Can't be tested"
     if not is_real(p_value):
         return "Can't be told apart"
-    return f"{(first if found.value > 0 else second).name} is better"
+    better = first if found.value > 0 else second
+    return f"{better.name} is better"
 
 
 def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exhibit:
+    """Tabulate the paired difference between two systems on each metric."""
     rows: list[list[Content]] = []
     tests: dict[str, list[str]] = {}
     for metric in metrics:
@@ -42,14 +44,17 @@ def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exh
 
 
 def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) -> Exhibit:
+    """Tabulate the difference within every pair of systems, with a chart of the verdicts."""
     better = [
         (pair.first, pair.second) if (pair.difference.value or 0) > 0 else (pair.second, pair.first)
         for pair in pairs
         if is_real(pair.corrected)
     ]
     tested = [pair for pair in pairs if pair.corrected is not None]
-    level = [(pair.first, pair.second) for pair in tested if not is_real(pair.corrected)]
-    untested = " A system whose score is undefined isn't tested." * (len(tested) < len(pairs))
+    tied = [(pair.first, pair.second) for pair in tested if not is_real(pair.corrected)]
+    untested = (
+        " A system whose score is undefined isn't tested." if len(tested) < len(pairs) else ""
+    )
     return Exhibit(
         f"pairs-{metric.name}",
         f"All pairs, by {metric.title}",
@@ -66,5 +71,5 @@ def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) 
             ]
             for pair in pairs
         ],
-        Verdicts([system.name for system in systems], better, level),
+        Verdicts([system.name for system in systems], better, tied),
     )

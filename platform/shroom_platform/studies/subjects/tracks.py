@@ -16,41 +16,43 @@ from shroom_scoring.uncertainty.resampling import Resampled, resample
 def compare_tracks(
     first: BoardView, others: Sequence[BoardView]
 ) -> tuple[list[Exhibit], list[str]]:
-    """A table for each other board that can be compared, and why the rest can't."""
+    """Return a table for each other board that can be compared, and notes on why the rest can't."""
     kind, track = first.board.split.kind, first.board.track
-    exhibits, notes, apart = [], [], []
+    exhibits, notes, disjoint = [], [], []
     for other in others:
         shared = shared_keys(*(store.inputs_of_version(v.version, kind) for v in (first, other)))
         both = f"{track} and {other.board.track} share {len(shared):,} of their datapoints"
         if not shared:
-            apart.append(str(other.board.track))
+            disjoint.append(str(other.board.track))
         elif len(shared) < FEWEST:
             notes.append(f"{both}, which is too few to compare them on.")
         elif (exhibit := _on_shared(first, other, shared)).rows:
             exhibits.append(exhibit)
         else:
             notes.append(f"{both}, but no system has a score on both.")
-    if apart:
+    if disjoint:
         notes.append(
-            f"{track} shares no datapoints with {', '.join(apart)}: none has the same "
+            f"{track} shares no datapoints with {', '.join(disjoint)}: none has the same "
             "texts. Scores on different tracks are therefore of different data."
         )
     return exhibits, notes
 
 
 def _on_shared(first: BoardView, second: BoardView, shared: list[tuple[str, str]]) -> Exhibit:
+    """Compare each system's scores on two tracks, over the datapoints that both have."""
+
     def scored(view: BoardView, system: System, side: int) -> Resampled:
         gold, predictions = store.gold_of(view.version), stored_predictions(system)
         keys = [pair[side] for pair in shared]
-        seed = first.version.content_hash  # one for both, so that the resamples are paired
+        seed = first.version.content_hash  # the same seed pairs the two sides' resamples
         return resample(kind, [gold[k] for k in keys], [predictions[k] for k in keys], seed)
 
     kind, metrics = first.board.split.kind, first.ranking
     theirs = {(s.team_id, s.name): s for s in load_systems(names_of(second.rows), most=None)}
     rows: list[list[Content]] = []
     for system in load_systems(names_of(first.rows)):
-        if twin := theirs.get((system.team_id, system.name)):
-            sides = scored(first, system, 0), scored(second, twin, 1)
+        if counterpart := theirs.get((system.team_id, system.name)):
+            sides = scored(first, system, 0), scored(second, counterpart, 1)
             for metric in metrics:
                 found = difference(*sides, metric.name)
                 scores = [side.metrics[metric.name] for side in sides]

@@ -1,3 +1,5 @@
+"""The addresses of the analysis pages."""
+
 from django.urls import path
 
 from shroom_platform.web.studies import (

@@ -23,6 +23,7 @@ register.inclusion_tag("studies/_lines.html", name="lines")(drawing.draw)
 
 @register.simple_tag
 def estimate(value: float | None, interval: Interval | None, scale: drawing.Scale) -> SafeString:
+    """Render a value with its interval, in numbers and as a bar."""
     return _estimate(Estimate(value, interval), scale)
 
 
@@ -36,7 +37,7 @@ def _estimate(shown: Estimate, scale: drawing.Scale) -> SafeString:
 
 
 def _bar(shown: Estimate, scale: drawing.Scale) -> SafeString:
-    """It repeats the numbers beside it, so screen readers skip it."""
+    """Draw an interval as a bar. It repeats the numbers beside it, so screen readers skip it."""
     value, interval = shown.value, shown.interval
     if value is None or not interval:
         return SafeString()
@@ -56,7 +57,7 @@ def _bar(shown: Estimate, scale: drawing.Scale) -> SafeString:
 
 @register.inclusion_tag("studies/_table.html")
 def exhibit_table(exhibit: Exhibit) -> dict[str, Any]:
-    """The columns that only group the rows become headings over them, which suits a phone."""
+    """Render an exhibit's table. Grouping columns become headings, which suits a phone."""
     first = exhibit.groups
     columns = [[row[n] for row in exhibit.rows] for n in range(first, len(exhibit.headings))]
     numeric = [any(not isinstance(cell, str | None) for cell in column) for column in columns]

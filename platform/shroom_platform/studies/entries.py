@@ -1,0 +1,52 @@
+"""The study of one entry, which shows where it goes wrong."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from shroom_platform.access import permissions
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.studies.exhibits import Exhibit
+from shroom_platform.studies.subjects import diagnosis
+from shroom_platform.studies.systems import Datapoints, datapoints_for, entry_name, load_systems
+from shroom_platform.submissions.models import Entry
+from shroom_scoring.analysis.errors import confident_errors
+
+Obstacle = Literal["scores-hidden", "not-scored", "gold-hidden"]
+"""Why a viewer gets no study of an entry."""
+
+
+@dataclass(frozen=True)
+class EntryStudy:
+    datapoints: Datapoints
+    predictions: list[Any]
+    slices: Exhibit
+    confusion: Exhibit
+    charts: list[Exhibit]
+    errors: list[int]
+    """The positions of the datapoints with a wrong label, the most confident error first."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        return [self.slices, self.confusion, *self.charts]
+
+
+def study_entry(entry: Entry, viewer: Viewer) -> EntryStudy | Obstacle:
+    """Study an entry on the last version that it was scored on, or say what prevents that."""
+    if not permissions.can_see_scores(viewer, entry):
+        return "scores-hidden"
+    score = entry.score
+    if score is None or not (systems := load_systems({score.pk: entry_name(entry)})):
+        return "not-scored"
+    datapoints = datapoints_for(viewer, entry.split, score.version)
+    if datapoints is None:
+        return "gold-hidden"
+    predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.unit
+    judged = datapoints.judge(predictions)
+    return EntryStudy(
+        datapoints=datapoints,
+        predictions=predictions,
+        slices=diagnosis.slices(datapoints, predictions),
+        confusion=diagnosis.confusion(judged, unit),
+        charts=[*diagnosis.threshold_curves(judged, unit), diagnosis.calibration(judged, unit)],
+        errors=confident_errors(judged),
+    )
