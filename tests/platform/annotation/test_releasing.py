@@ -87,9 +87,10 @@ def test_either_spelling_of_the_export_imports_as_the_same_data(organizer):
 
 def test_every_download_is_logged(organizer):
     organizer.release()
+    earlier = len(logged("download"))
     for name in ("items.csv", "votes.csv", "ids.csv", "dataset.zip", "quality/", "quality/"):
         assert organizer.get(ORGANIZE + name).status_code == 200
-    assert logged("download") == [
+    assert logged("download")[earlier:] == [
         "Downloaded the items to annotate.",
         "Downloaded the annotators' votes.",
         "Downloaded the table of released ids.",

@@ -117,5 +117,5 @@ def test_quality_finds_the_contrary_annotator_and_the_disputed_item(organizer):
     organizer.exclude("simulated-4")
     context = organizer.quality()
     assert [dispute.item.key for dispute in context["quality"].disputes] == ["3"]
-    assert context["quality"].people[4].standing.agreement == pytest.approx(2 / 16)
+    assert context["quality"].people[4].agreement.agreement == pytest.approx(2 / 16)
     assert context["progress"]["finished"] == 0
