@@ -10,11 +10,12 @@ from django.db.models import Q, QuerySet
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import record_hourly
+from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.datasets.store import BATCH
 from shroom_scoring.kinds.base import Facet
 from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.problems import listing, refusal
 
 MOST_SEARCH_WORDS = 20
 
@@ -26,6 +27,7 @@ class SplitView:
 
     @classmethod
     def for_viewer(cls, viewer: Viewer, split: Split, *, want_gold: bool = True) -> "SplitView":
+        """Return a view that shows the gold only if the viewer may see it and wants it."""
         allowed = split.version.has_gold and permissions.can_see_gold(viewer, split)
         return cls(split, shows_gold=want_gold and allowed)
 
@@ -34,43 +36,68 @@ class SplitView:
         return self.shows_gold and not self.split.gold_is_public
 
     def note_reading(self, user: User) -> None:
-        """Page by page, an organizer can read what a download would give."""
+        """Record in the audit log that the user is reading hidden gold, if the view shows any.
+
+        Page by page, an organizer can read all that a download would give.
+        """
         if self.shows_hidden_gold:
             text = f"Read the hidden gold of {self.split} on the site."
             record_hourly(self.split.track.competition, user, "download", text)
 
     @property
     def facets(self) -> dict[Facet, dict[str, int]]:
-        """The facets that may be shown, each with the count of each value."""
-        kind, counts = self.split.kind, self.split.version.facet_counts
+        """The facets that the viewer may see, each with the count of each of its values."""
+        counts = self.split.version.facet_counts
         return {
             facet: dict(sorted(counts[facet.field].items()))
-            for facet in kind.facets
-            if facet.field in counts
-            and (self.shows_gold or not facet.is_gold)
-            and (self.split.track.is_model_aware or facet.field != kind.checkpoint_field)
+            for facet in self.split.kind.facets
+            if facet.field in counts and self._shows(facet)
         }
+
+    def _shows(self, facet: Facet) -> bool:
+        if facet.is_gold and not self.shows_gold:
+            return False
+        return self.split.track.is_model_aware or facet.field != self.split.kind.checkpoint_field
 
     def rows(
         self, search: str = "", filters: Mapping[str, Any] | None = None
     ) -> QuerySet[Item, Any]:
-        """Rows for `present`. A filter on a facet that isn't shown is ignored."""
+        """Return the matching rows, to pass to `present`. Filters on hidden facets are ignored."""
         items = self.split.version.items.all()
         if words := search.casefold().split()[:MOST_SEARCH_WORDS]:
-            items = items.filter(Q(*(("search_text__contains", w) for w in words)) | Q(key=search))
+            has_every_word = Q(*(("search_text__contains", word) for word in words))
+            items = items.filter(has_every_word | Q(key=search))
+        filters = filters or {}
         for facet, counts in self.facets.items():
-            if (value := (filters or {}).get(facet.field)) in counts:
+            if (value := filters.get(facet.field)) in counts:
                 column = "gold__data" if facet.is_gold else "inputs"
                 items = items.filter(**{f"{column}__{facet.field}": value})
         gold = ["gold__data"] if self.shows_gold else []
         return cast("QuerySet[Item, Any]", items.values("position", "key", "inputs", *gold))
 
     def present(self, row: Fields, prediction: Any = None) -> Fields:
+        """Return what a page shows of a row, with a system's prediction if one is given."""
         shown = self.split.kind.present(*self._visible(row), prediction)
         return {"number": row["position"] + 1, **shown}
 
+    @property
+    def file_name(self) -> str:
+        """The name of its download, which marks hidden gold so that nobody passes it on."""
+        return f"{self.split}.hidden-gold.json" if self.shows_hidden_gold else f"{self.split}.json"
+
+    def download(self, user: User, spelling: str | None) -> Iterator[bytes]:
+        """Return the split as a file, and record a download of hidden gold in the audit log."""
+        spellings = self.split.kind.spellings
+        if spelling and spelling not in spellings:
+            raise refusal("bad-request", f"The spelling must be one of {listing(spellings)}.")
+        if self.shows_hidden_gold:
+            version = self.split.version.number
+            text = f"Downloaded the hidden gold of {self.split}, version {version}."
+            record(self.split.track.competition, user, "download", text)
+        return self.export(spelling or spellings[0])
+
     def export(self, spelling: str) -> Iterator[bytes]:
-        """The split as one JSON array, a datapoint to a line."""
+        """Yield the split as one JSON array, with one datapoint on each line."""
         lines, opening = [], "[\n"
         for row in self.rows().iterator(BATCH):
             datapoint = self.split.kind.export(*self._visible(row), spelling)
@@ -82,7 +109,7 @@ class SplitView:
         yield "".join([*lines, "\n]\n"]).encode()
 
     def _visible(self, row: Fields) -> tuple[Fields, Fields | None]:
-        aware = self.split.track.is_model_aware
-        return self.split.kind.public_inputs(row["inputs"], model_aware=aware), row.get(
-            "gold__data"
-        )
+        """Return the inputs that participants may see, and the gold if the row has it."""
+        model_aware = self.split.track.is_model_aware
+        inputs = self.split.kind.public_inputs(row["inputs"], model_aware=model_aware)
+        return inputs, row.get("gold__data")

@@ -1,3 +1,5 @@
+"""The tables of accounts and their API tokens."""
+
 from functools import cached_property
 
 from django.contrib.auth.models import AbstractUser
@@ -6,15 +8,19 @@ from django.db import models
 
 class User(AbstractUser):
     is_demo = models.BooleanField(default=False)
-    """Made by `serve --demo`, which gives it a new password at each start."""
+    """Whether `serve --demo` made it. Such an account gets a new password at each start."""
     must_verify = models.BooleanField(default=False)
-    """It signed up while the site could send email, and nobody has vouched for it since."""
+    """Whether it must confirm its email address to sign in.
+
+    This is set at sign-up if the site sends email, and cleared when an organizer lets it in.
+    """
 
     previewed: int | None = None
-    """The competition that this request should show as a participant would see it."""
+    """The id of the competition that this organizer is previewing as a participant. Not stored."""
 
     @cached_property
     def organized_ids(self) -> frozenset[int]:
+        """The ids of the competitions that list this user as an organizer."""
         return frozenset(self.organized.values_list("pk", flat=True))
 
 

@@ -1,4 +1,4 @@
-"""Making accounts and tokens."""
+"""Creating and finding accounts."""
 
 import secrets
 
@@ -9,7 +9,7 @@ from shroom_scoring.problems import printable, quote, refusal
 
 
 def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
-    """An active account, which has no password yet."""
+    """Create an active account that has no password yet."""
     if User.objects.filter(username__iexact=name).exists():
         raise refusal("name-taken", f'There is already an account named "{name}".')
     if email and User.objects.filter(email__iexact=email).exists():
@@ -25,7 +25,7 @@ def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
 
 
 def account_named(name: str) -> User:
-    """By its name or its email address."""
+    """Return the account with this name or email address, or refuse if there is none."""
     text = printable(name.strip())
     accounts = User.objects.filter(username__iexact=text) or User.objects.filter(email__iexact=text)
     if not text or not accounts:
@@ -36,6 +36,7 @@ def account_named(name: str) -> User:
 
 
 def generate_password(user: User) -> str:
+    """Give the user a new random password, and return it."""
     password = secrets.token_hex(8)
     user.set_password(password)
     user.save(update_fields=["password"])

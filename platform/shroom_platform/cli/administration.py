@@ -55,11 +55,8 @@ def import_(
         plan = plan_import(
             contents, ImportChoices(competition, split, track, open_, replace), progress_bar
         )
-        summaries = [_summary(each) for each in plan.splits]
-        if dry_run:
-            for summary, each in zip(summaries, plan.splits, strict=True):
-                summary["moves"] = {k: list(map(asdict, v)) for k, v in each.moves().items()}
-        else:
+        summaries = [_summary(each, with_moves=dry_run) for each in plan.splits]
+        if not dry_run:
             apply_import(plan, tracker=progress_bar)
     warnings = [warning.as_dict() for warning in plan.warnings]
     if as_json:
@@ -67,21 +64,14 @@ def import_(
         return
     print_problems("Warning", warnings)
     for summary in summaries:
-        print("{split} / {track}: {outcome}, {items:,} datapoints, gold: {gold}".format(**summary))
-        for title, counts in summary["counts"].items():
-            print(printable(f"  {title}: " + ", ".join(f"{k} {n:,}" for k, n in counts.items())))
-        print(f"  {summary['access']}")
-        for phase, moves in summary.get("moves", {}).items():
-            rows = [
-                (m["team"], m["rank_before"] or "none", m["rank_after"] or "none") for m in moves
-            ]
-            print_table([f"team in {phase}", "rank now", "rank then"], rows)
+        _print_summary(summary)
     if dry_run:
         print("Nothing was saved.")
 
 
-def _summary(plan: "SplitPlan") -> dict[str, Any]:
-    return {
+def _summary(plan: "SplitPlan", *, with_moves: bool) -> dict[str, Any]:
+    """Return what the import does to one split, as `--json` prints it."""
+    summary: dict[str, Any] = {
         "split": plan.slug,
         "track": plan.track,
         "outcome": plan.outcome,
@@ -90,6 +80,25 @@ def _summary(plan: "SplitPlan") -> dict[str, Any]:
         "counts": plan.counts,
         "access": plan.access,
     }
+    if with_moves:
+        summary["moves"] = {
+            phase: [asdict(move) for move in moves] for phase, moves in plan.moves().items()
+        }
+    return summary
+
+
+def _print_summary(summary: dict[str, Any]) -> None:
+    print("{split} / {track}: {outcome}, {items:,} datapoints, gold: {gold}".format(**summary))
+    for title, counts in summary["counts"].items():
+        values = ", ".join(f"{value} {count:,}" for value, count in counts.items())
+        print(printable(f"  {title}: {values}"))
+    print(f"  {summary['access']}")
+    for phase, moves in summary.get("moves", {}).items():
+        rows = [
+            (move["team"], move["rank_before"] or "none", move["rank_after"] or "none")
+            for move in moves
+        ]
+        print_table([f"team in {phase}", "rank now", "rank then"], rows)
 
 
 def apply(
@@ -111,7 +120,7 @@ def apply(
         print_json({"competition": slug, "changes": applied.changes, "warnings": warnings})
     else:
         print_problems("Warning", warnings)
-        print(*applied.changes or ["Nothing changed."], sep="\n")
+        print("\n".join(applied.changes) or "Nothing changed.")
 
 
 def export(competition: Competition) -> None:
@@ -136,28 +145,16 @@ def add(
     as_json: AsJson = False,
 ) -> None:
     """Make an account, and print its password and an API token."""
-    from django.db import transaction
-
     from shroom_platform.common.startup import open_database
 
     if bool(competition) != bool(team):
         raise typer.BadParameter("--competition and --team go together.")
     with refusals_reported(as_json):
         open_database()
-        from shroom_platform.accounts.tokens import issue_token
-        from shroom_platform.accounts.users import add_user, generate_password
-        from shroom_platform.competitions.finding import competition_named
-        from shroom_platform.teams.membership import ensure_team, join_team
+        from shroom_platform.organizing.accounts import create_account
 
-        with transaction.atomic():
-            account = add_user(name, email=email, admin=admin)
-            if team:
-                join_team(account, ensure_team(competition_named(competition), team))
-            secrets = {
-                "password": generate_password(account),
-                "token": issue_token(account, "First token"),
-            }
+        account = create_account(name, email=email, admin=admin, competition=competition, team=team)
     if as_json:
-        print_json({"name": account.username, **secrets})
+        print_json(asdict(account))
     else:
-        print("Name:     {}\nPassword: {password}\nToken:    {token}".format(account, **secrets))
+        print(f"Name:     {account.name}\nPassword: {account.password}\nToken:    {account.token}")

@@ -1,4 +1,4 @@
-"""Form fields that pages and the competition file are both checked by."""
+"""Form fields that check both the pages' forms and the competition file."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from shroom_scoring import Refused
 
 
 def faults_of(form: forms.BaseForm) -> list[str]:
-    """Its errors, for a place that doesn't show the form."""
+    """Return the form's errors as lines of text, each starting with its field's name."""
     return [f"{name}: {error}" for name, errors in form.errors.items() for error in errors]
 
 
@@ -18,16 +18,22 @@ class LongTextField(forms.CharField):
         super().__init__(widget=forms.Textarea({"rows": rows}), max_length=max_length, **options)
 
     def to_python(self, value: Any) -> str:
-        """A browser sends CRLF, which must not make the same text another."""
+        """Return the text with LF line ends, so that a browser's CRLF doesn't count as a change."""
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
 class CountField(forms.IntegerField):
+    """An optional whole number from 1 to a million."""
+
     def __init__(self, **options: Any) -> None:
-        super().__init__(required=False, min_value=1, max_value=1_000_000, **options)
+        # A ModelForm passes its own `required` and `min_value`, which these replace.
+        options.update(required=False, min_value=1, max_value=1_000_000)
+        super().__init__(**options)
 
 
 class MomentField(forms.Field):
+    """A time with its zone, such as `2024-01-31 23:59 AoE`."""
+
     def __init__(self, *, is_deadline: bool = False, **options: Any) -> None:
         super().__init__(widget=forms.TextInput({"placeholder": EXAMPLE}), **options)
         self.is_deadline = is_deadline

@@ -16,9 +16,9 @@ Settings = dict[str, Any]
 
 
 @singledispatch
-def describe(thing: object) -> Settings:
-    """A setting that is unset is None."""
-    raise TypeError(thing)
+def describe(instance: object) -> Settings:
+    """Return the settings of a competition or one of its parts, with None for those unset."""
+    raise TypeError(instance)
 
 
 @describe.register
@@ -42,8 +42,8 @@ def _phase(phase: Phase) -> Settings:
     return {
         "slug": phase.slug,
         "split": phase.split_slug,
-        "opens": phase.opens and str(phase.opens),
-        "closes": phase.closes and str(phase.closes),
+        "opens": str(phase.opens) if phase.opens else None,
+        "closes": str(phase.closes) if phase.closes else None,
         "results": str(phase.results),
         "counts": str(phase.counts),
         "daily_quota": phase.daily_quota,
@@ -68,4 +68,5 @@ def _announcement(announcement: Announcement) -> Settings:
 
 @describe.register
 def _attachment(attachment: Attachment) -> Settings:
-    return {"name": attachment.name, "released": attachment.released and str(attachment.released)}
+    released = str(attachment.released) if attachment.released else None
+    return {"name": attachment.name, "released": released}

@@ -5,6 +5,7 @@ from shroom_scoring.problems import listing, printable, quote, refusal
 
 
 def competition_named(slug: str) -> Competition:
+    """Return the competition with this slug, or refuse with a list of the slugs that exist."""
     if competition := Competition.objects.filter(slug=printable(slug)).first():
         return competition
     known = listing(Competition.objects.values_list("slug", flat=True)) or "none"

@@ -1,3 +1,5 @@
+"""The tables of competitions, with their tracks, phases and content."""
+
 import re
 from datetime import datetime
 
@@ -15,7 +17,7 @@ from shroom_scoring.metrics import Metric
 SLUG_RULE = "up to 50 lower-case letters, digits and -"
 SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
 is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
-_COUNT = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+_COUNT_VALIDATORS = [MinValueValidator(1), MaxValueValidator(1_000_000)]
 
 
 class Registration(models.TextChoices):
@@ -24,12 +26,16 @@ class Registration(models.TextChoices):
 
 
 class Results(models.TextChoices):
+    """Who sees a phase's scores before it is published."""
+
     PUBLIC = "public", "public: everyone sees the board"
     OWN = "own", "own: a team sees its own scores"
     BLIND = "blind", "blind: no scores until you publish"
 
 
 class Counts(models.TextChoices):
+    """Which of a team's entries counts on a phase's boards."""
+
     BEST = "best", "best: the team's best entry"
     LAST = "last", "last: the team's last entry"
     CHOSEN = "chosen", "chosen: its choice, or else its last"
@@ -39,17 +45,17 @@ class Competition(models.Model):
     slug = models.CharField(max_length=50, unique=True, validators=[is_slug])
     title = models.CharField(max_length=120)
     kind_name = models.CharField(max_length=20, default="binary")
-    """Settled by the first split that is loaded."""
+    """The name of the kind of task. The first split that is imported decides it."""
     description = models.TextField(blank=True)
     notice = models.CharField(max_length=400, blank=True)
     terms = models.TextField(blank=True)
     registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
-    team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
+    team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
     ranked_by = models.JSONField(default=list, blank=True)
-    """Names of metrics. Empty for the kind's usual order."""
+    """The names of the metrics that rank its boards, or an empty list for the kind's usual ones."""
     organizers = models.ManyToManyField(User, related_name="organized", blank=True)
     is_launched = models.BooleanField(default=True)
-    """Until then, only its organizers know of it."""
+    """Whether it is public. Until it is launched, only its organizers can see it."""
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -68,9 +74,10 @@ class Competition(models.Model):
 
     @property
     def ranking(self) -> tuple[Metric, ...]:
-        """The metrics that rank its boards. Each settles the ties of those before it."""
+        """The metrics that rank its boards. Each one breaks the ties of those before it."""
         known = {metric.name: metric for metric in self.kind.metrics}
-        return tuple(known[name] for name in self.ranked_by if name in known) or self.kind.ranking
+        chosen = tuple(known[name] for name in self.ranked_by if name in known)
+        return chosen or self.kind.ranking
 
     @property
     def needs_registration(self) -> bool:
@@ -78,7 +85,7 @@ class Competition(models.Model):
         return bool(self.terms) or self.registration == Registration.APPROVED
 
     def lock(self) -> None:
-        """Until the transaction ends, nobody else changes its rules, data, teams or standings."""
+        """Lock the competition's rules, data, teams and standings until the transaction ends."""
         Competition.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
 
@@ -108,21 +115,21 @@ class Track(models.Model):
 
 
 class Phase(models.Model):
-    """A time in which uploads are taken for one split, on every track that has that split."""
+    """A period in which teams upload for one split, on every track that has that split."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="phases")
     slug = models.CharField(max_length=50, validators=[is_slug])
     split_slug = models.CharField(max_length=50, validators=[is_slug])
     opens_at = models.DateTimeField(null=True, blank=True)
-    """None while the phase is a draft."""
+    """When uploads start, or None while the phase is a draft."""
     opens_zone = models.CharField(max_length=60, default="UTC")
     closes_at = models.DateTimeField(null=True, blank=True)
-    """The first instant that is too late."""
+    """The first instant at which an upload is too late, or None if there is no deadline."""
     closes_zone = models.CharField(max_length=60, default="UTC")
     results = models.CharField(max_length=10, choices=Results, default=Results.PUBLIC)
     counts = models.CharField(max_length=10, choices=Counts, default=Counts.BEST)
-    daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
-    total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT)
+    daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
+    total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
     published_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -138,13 +145,13 @@ class Phase(models.Model):
 
     @property
     def closes(self) -> Moment | None:
-        return (
-            Moment(self.closes_at, self.closes_zone, is_deadline=True) if self.closes_at else None
-        )
+        if self.closes_at is None:
+            return None
+        return Moment(self.closes_at, self.closes_zone, is_deadline=True)
 
     @property
     def zone(self) -> str:
-        """Where its days begin, for the daily quota."""
+        """The time zone in which the days of the daily quota begin."""
         return self.closes_zone if self.closes_at else self.opens_zone
 
     @property
@@ -157,18 +164,22 @@ class Phase(models.Model):
 
     @property
     def visibility(self) -> str:
+        """Who sees its scores now: its `results` setting, or public once it is published."""
         return Results.PUBLIC if self.is_published else self.results
 
     def has_opened(self, moment: datetime) -> bool:
         return self.opens_at is not None and self.opens_at <= moment
 
     def accepts(self, moment: datetime, extended_to: datetime | None = None) -> bool:
+        """Whether an upload at this moment is in time. `extended_to` is the team's own deadline."""
         if self.is_published or not self.has_opened(moment):
             return False
-        return self.closes_at is None or moment < max(self.closes_at, extended_to or self.closes_at)
+        if self.closes_at is None or moment < self.closes_at:
+            return True
+        return extended_to is not None and moment < extended_to
 
     def is_over(self) -> bool:
-        """For every team, extensions included."""
+        """Whether the phase has ended for every team, including those with an extension."""
         now = timezone.now()
         if self.is_published:
             return True
@@ -178,6 +189,7 @@ class Phase(models.Model):
 
     @property
     def state(self) -> str:
+        """One of draft, upcoming, open, closed and published."""
         now = timezone.now()
         if self.is_published:
             return "published"
@@ -203,7 +215,7 @@ class Page(models.Model):
 
 
 class Question(models.Model):
-    """Asked of each submission. Its answers are kept with the submissions, under its slug."""
+    """A question asked with each upload. A submission stores its answer under the slug."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="questions")
     slug = models.CharField(max_length=50, validators=[is_slug])
@@ -238,7 +250,7 @@ class Attachment(models.Model):
     name = models.CharField(max_length=200)
     packed = models.BinaryField()
     released_at = models.DateTimeField(null=True, blank=True)
-    """None for at once."""
+    """When participants can first download it, or None if they can at once."""
     released_zone = models.CharField(max_length=60, default="UTC")
 
     class Meta:

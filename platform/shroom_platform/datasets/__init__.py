@@ -1,1 +1,1 @@
-"""Splits: loading, storing, browsing and downloading them."""
+"""Splits and their versions as the database stores them, and the boards that they form."""

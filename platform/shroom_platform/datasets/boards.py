@@ -23,7 +23,7 @@ class Board:
 
 
 def slugs_of(boards: list[Board]) -> dict[str, list[str]]:
-    """Their phases and tracks, to choose from."""
+    """Return the slugs of the boards' phases and tracks, without repeats, for a form's choices."""
     return {
         "phases": list(dict.fromkeys(board.phase.slug for board in boards)),
         "tracks": list(dict.fromkeys(board.track.slug for board in boards)),
@@ -31,7 +31,7 @@ def slugs_of(boards: list[Board]) -> dict[str, list[str]]:
 
 
 def boards_of(competition: Competition) -> list[Board]:
-    """All of them, drafts included."""
+    """Return all of the competition's boards, including those of draft phases."""
     return [
         Board(phase, split)
         for split in Split.objects.of(competition)

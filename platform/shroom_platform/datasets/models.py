@@ -1,3 +1,5 @@
+"""The tables of splits, their versions and their datapoints."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -10,6 +12,7 @@ USUAL_ORDER = ("trial", "train", "val", "test")
 
 class SplitQuerySet(models.QuerySet["Split"]):
     def of(self, competition: Competition) -> "SplitQuerySet":
+        """Return the competition's splits in the usual order, with their versions and phases."""
         usual = [models.When(slug=slug, then=place) for place, slug in enumerate(USUAL_ORDER)]
         return (
             self.filter(track__competition=competition)
@@ -24,9 +27,9 @@ class Split(models.Model):
     slug = models.SlugField()
     gold_is_public = models.BooleanField()
     is_released_early = models.BooleanField(default=False)
-    """Its inputs can be had without waiting for a phase."""
+    """Whether participants can download its inputs before any of its phases opens."""
     current = models.OneToOneField("SplitVersion", models.SET_NULL, null=True, related_name="+")
-    """None only inside the transaction that creates the split."""
+    """The version in use. It is None only inside the transaction that creates the split."""
 
     objects = SplitQuerySet.as_manager()
 
@@ -46,7 +49,7 @@ class Split(models.Model):
         return self.track.competition.kind
 
     def is_released(self) -> bool:
-        """A split's inputs are private until its first phase opens."""
+        """Whether its inputs are released, either early or because one of its phases has opened."""
         now = timezone.now()
         phases = self.track.competition.phases.all()
         return self.is_released_early or any(
@@ -55,7 +58,7 @@ class Split(models.Model):
 
 
 class SplitVersion(models.Model):
-    """Never changed once it is stored."""
+    """A split's content as one import left it. It never changes once it is stored."""
 
     split = models.ForeignKey(Split, models.CASCADE, related_name="versions")
     number = models.PositiveIntegerField()
@@ -63,7 +66,10 @@ class SplitVersion(models.Model):
     item_count = models.PositiveIntegerField()
     has_gold = models.BooleanField()
     facet_counts = models.JSONField()
-    """Includes gold and checkpoints: read it through `datasets.access`."""
+    """The count of each value of each facet.
+
+    It includes gold labels and checkpoints, so show it only through `access.splits.SplitView`.
+    """
     source = models.TextField()
     """The names of the files that made it."""
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -74,13 +80,15 @@ class SplitVersion(models.Model):
 
 
 class Item(models.Model):
+    """One datapoint of a version, without its gold."""
+
     version = models.ForeignKey(SplitVersion, models.CASCADE, related_name="items", db_index=False)
     position = models.PositiveIntegerField()
     key = models.TextField()
     inputs = models.JSONField()
     extra = models.JSONField(null=True)
     search_text = models.TextField()
-    """Its texts, case-folded here because SQLite can fold only ASCII."""
+    """Its texts in case-folded form, which is stored because SQLite can fold only ASCII."""
 
     class Meta:
         ordering = ["position"]
@@ -88,19 +96,19 @@ class Item(models.Model):
 
 
 class Gold(models.Model):
-    """Apart from the inputs, so that no query has gold unless it asks for it."""
+    """A datapoint's gold. It has its own table, so that a query gets gold only by asking for it."""
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="gold")
     data = models.JSONField()
 
 
 class StagedImport(models.Model):
-    """An admin's file, between its preview and the decision to save it."""
+    """An uploaded dataset file, kept between its preview and the decision to save it."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="staged_imports")
     name = models.CharField(max_length=200)
     packed = models.BinaryField()
     choices = models.JSONField()
     fingerprint = models.CharField(max_length=64)
-    """Of what the preview showed."""
+    """The `Plan.fingerprint` of what the preview showed."""
     created_at = models.DateTimeField(auto_now_add=True)

@@ -43,8 +43,15 @@ def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
     batch = dataset.items[start : start + BATCH]
     columns = ["version_id", "position", "key", "inputs", "extra", "search_text"]
     rows = [
-        (version.pk, n, i.key, _json(i.inputs), _json(i.extra), _search_text(dataset.kind, i))
-        for n, i in enumerate(batch, start)
+        (
+            version.pk,
+            position,
+            item.key,
+            _json(item.inputs),
+            _json(item.extra),
+            _search_text(dataset.kind, item),
+        )
+        for position, item in enumerate(batch, start)
     ]
     _insert(Item, columns, rows)
     if dataset.has_gold:
@@ -54,7 +61,10 @@ def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
 
 
 def _insert(model: type[Model], columns: list[str], rows: Sequence[tuple[Any, ...]]) -> None:
-    """Several times as fast as `bulk_create`, which matters because uploads wait meanwhile."""
+    """Insert rows with plain SQL.
+
+    This is several times as fast as `bulk_create`, which matters because uploads wait meanwhile.
+    """
     table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql":
@@ -62,9 +72,8 @@ def _insert(model: type[Model], columns: list[str], rows: Sequence[tuple[Any, ..
                 for row in rows:
                     copy.write_row(row)
         else:
-            cursor.executemany(
-                f"INSERT INTO {table} VALUES ({', '.join(['%s'] * len(columns))})", rows
-            )
+            placeholders = ", ".join("%s" for _ in columns)
+            cursor.executemany(f"INSERT INTO {table} VALUES ({placeholders})", rows)
 
 
 def _json(value: Fields | None) -> str | None:
@@ -76,43 +85,46 @@ def _search_text(kind: Kind, item: Datapoint) -> str:
 
 
 def whole_dataset(split: Split) -> Dataset:
+    """Return the split's current version, with its gold and extra fields."""
     return whole_version(split.version, split.kind)
 
 
 def whole_version(version: SplitVersion, kind: Kind) -> Dataset:
+    """Return a version's datapoints, with their gold and extra fields."""
     rows = version.items.values_list("key", "inputs", "gold__data", "extra")
     return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
 
 
 @dataclass(frozen=True)
-class _Content:
-    """A cache key: versions never change, and those with one hash hold the same."""
+class _CacheKey:
+    """Identifies a version by its hash, since versions with one hash hold the same datapoints."""
 
     content_hash: str
     version_id: int = field(compare=False)
 
 
 def inputs_of(split: Split) -> Dataset:
-    """The current version without its gold, to check uploads against."""
+    """Return the split's current version without its gold, to check uploads against."""
     return inputs_of_version(split.version, split.kind)
 
 
 def inputs_of_version(version: SplitVersion, kind: Kind) -> Dataset:
-    return _inputs(_Content(version.content_hash, version.pk), kind)
+    """Return a version's datapoints without their gold. The result is cached."""
+    return _inputs(_CacheKey(version.content_hash, version.pk), kind)
 
 
 @lru_cache(CACHED_VERSIONS)
-def _inputs(content: _Content, kind: Kind) -> Dataset:
-    rows = Item.objects.filter(version_id=content.version_id).values_list("key", "inputs")
+def _inputs(key: _CacheKey, kind: Kind) -> Dataset:
+    rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs")
     return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
 
 
 def gold_of(version: SplitVersion) -> dict[str, Fields]:
-    """By item key, in the split's order."""
-    return _gold(_Content(version.content_hash, version.pk))
+    """Return a version's gold by item key, in the split's order. The result is cached."""
+    return _gold(_CacheKey(version.content_hash, version.pk))
 
 
 @lru_cache(CACHED_VERSIONS)
-def _gold(content: _Content) -> dict[str, Fields]:
-    items = Item.objects.filter(version_id=content.version_id)
+def _gold(key: _CacheKey) -> dict[str, Fields]:
+    items = Item.objects.filter(version_id=key.version_id)
     return dict(items.values_list("key", "gold__data").iterator(BATCH))

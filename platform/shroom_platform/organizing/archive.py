@@ -22,13 +22,16 @@ from shroom_platform.submissions.models import Submission, Upload
 
 
 def results_archive(competition: Competition, by: User) -> Iterator[bytes]:
-    """It holds no gold. It is made as it is sent, a file at a time."""
+    """Return a zip of the submissions and boards, and record the download in the audit log.
+
+    The zip holds no gold. It is built while it is sent, one file at a time.
+    """
     record(competition, by, "download", "Downloaded all submissions.")
-    return _zipped(_members(competition, by))
+    return _zipped(_archive_files(competition, by))
 
 
-class _Outlet(io.RawIOBase):
-    """Holds what the zip has written since it was last drained."""
+class _ZipBuffer(io.RawIOBase):
+    """A stream that holds what the zip has written since the last call of `drain`."""
 
     def __init__(self) -> None:
         self._parts: list[bytes] = []
@@ -42,16 +45,18 @@ class _Outlet(io.RawIOBase):
         return b"".join(parts)
 
 
-def _zipped(members: Iterator[tuple[str, bytes]]) -> Iterator[bytes]:
-    outlet = _Outlet()
-    with zipfile.ZipFile(outlet, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, content in members:
+def _zipped(files: Iterator[tuple[str, bytes]]) -> Iterator[bytes]:
+    """Yield a zip of the named files, in pieces."""
+    buffer = _ZipBuffer()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+        for name, content in files:
             archive.writestr(name, content)
-            yield outlet.drain()
-    yield outlet.drain()
+            yield buffer.drain()
+    yield buffer.drain()
 
 
-def _members(competition: Competition, by: User) -> Iterator[tuple[str, bytes]]:
+def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, bytes]]:
+    """Yield the name and content of each file of the archive."""
     yield "competition.toml", export_file(competition).encode()
     for board in boards_of(competition):
         for metric in rankings_of(competition, board.phase):
@@ -69,40 +74,45 @@ def _members(competition: Competition, by: User) -> Iterator[tuple[str, bytes]]:
     yield "submissions.csv", _table(rows).as_csv_file()
 
 
-def _row(shown: EntryView, path: str) -> dict[str, Any]:
-    entry, sent = shown.entry, shown.entry.submission
+def _row(view: EntryView, path: str) -> dict[str, Any]:
+    """Return one entry's record for `submissions.json`. `path` is its upload's place in the zip."""
+    entry = view.entry
+    submission = entry.submission
     return {
-        "submission": sent.pk,
-        "team": sent.team.name if sent.team else sent.baseline.name,
-        "baseline": sent.team is None,
-        "sent_by": sent.user.username if sent.user else None,
-        "received_at": sent.received_at.isoformat(),
+        "submission": submission.pk,
+        "team": submission.team.name if submission.team else submission.baseline.name,
+        "baseline": submission.team is None,
+        "sent_by": submission.user.username if submission.user else None,
+        "received_at": submission.received_at.isoformat(),
         "phase": entry.phase.slug,
         "track": entry.split.track.slug,
-        "system": sent.system,
-        "description": sent.description,
+        "system": submission.system,
+        "description": submission.description,
         "status": entry.status,
-        "counts": bool(shown.counts),
+        "counts": bool(view.counts),
         "excluded": entry.exclusion,
-        "signature": shown.score.signature if shown.score else None,
+        "signature": view.score.signature if view.score else None,
         "file": path,
-        "sha256": sent.file_hash,
-        "metrics": shown.metrics or {},
-        "intervals": shown.intervals or {},
-        "answers": sent.answers,
+        "sha256": submission.file_hash,
+        "metrics": view.metrics or {},
+        "intervals": view.intervals or {},
+        "answers": submission.answers,
     }
 
 
 def _table(rows: list[dict[str, Any]]) -> Table:
-    def flat(row: dict[str, Any]) -> dict[str, Any]:
-        cells: dict[str, Any] = {
-            k: str(v).lower() if isinstance(v, bool) else v for k, v in row.items()
-        }
-        metrics, answers = cells.pop("metrics"), cells.pop("answers")
-        intervals = interval_cells(cells.pop("intervals"))
-        answered = {f"answer: {slug}": text for slug, text in answers.items()}
-        return {**cells, **metrics, **intervals, **answered}
+    flat_rows = [_flattened(row) for row in rows]
+    headings = list(dict.fromkeys(name for row in flat_rows for name in row))
+    return Table(headings, [[row.get(name) for name in headings] for row in flat_rows])
 
-    cells = [flat(row) for row in rows]
-    headings = list(dict.fromkeys(name for row in cells for name in row))
-    return Table(headings, [[row.get(name) for name in headings] for row in cells])
+
+def _flattened(row: dict[str, Any]) -> dict[str, Any]:
+    """Return the record with one cell for each of its metrics, interval bounds and answers."""
+    cells: dict[str, Any] = {
+        name: str(value).lower() if isinstance(value, bool) else value
+        for name, value in row.items()
+    }
+    metrics = cells.pop("metrics")
+    intervals = interval_cells(cells.pop("intervals"))
+    answers = {f"answer: {slug}": text for slug, text in cells.pop("answers").items()}
+    return {**cells, **metrics, **intervals, **answers}

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from django.urls import reverse
 
-from shroom_platform.competitions.models import Competition, Results
+from shroom_platform.competitions.models import Competition, Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away
 
 
 @dataclass(frozen=True)
 class Check:
+    """One step of setting up a competition, with the address of the page where it is done."""
+
     title: str
     is_done: bool
     advice: str
@@ -18,40 +20,49 @@ class Check:
 
 
 def checklist(competition: Competition) -> list[Check]:
-    def check(title: str, is_done: object, advice: str, route: str) -> Check:
-        return Check(title, bool(is_done), advice, reverse(route, args=[competition.slug]))
+    """Return the steps of setting up the competition, whether they are done or not."""
+    splits = list(Split.objects.of(competition))
+    phases = list(competition.phases.all())
+    settings_url = reverse("settings", args=[competition.slug])
+    phases_url = reverse("phases", args=[competition.slug])
+    baselines_url = reverse("baselines", args=[competition.slug])
+    import_url = f"{reverse('import')}?competition={competition.slug}"
 
-    splits, phases = list(Split.objects.of(competition)), list(competition.phases.all())
-    importing = f"{reverse('import')}?competition={competition.slug}"
+    has_description, has_terms = bool(competition.description), bool(competition.terms)
+    a_phase_opens = any(not phase.is_draft for phase in phases)
     checks = [
-        check("A description", competition.description, "Say what the task is about.", "settings"),
-        check("Terms", competition.terms, "Say how the data and results may be used.", "settings"),
-        Check("Data", bool(splits), "Import a split.", importing),
-        check(
-            "A phase that opens", any(not p.is_draft for p in phases), "Give one a time.", "phases"
-        ),
+        Check("A description", has_description, "Say what the task is about.", settings_url),
+        Check("Terms", has_terms, "Say how the data and results may be used.", settings_url),
+        Check("Data", bool(splits), "Import a split.", import_url),
+        Check("A phase that opens", a_phase_opens, "Give one a time.", phases_url),
     ]
     for phase in phases:
-        own = [split for split in splits if split.slug == phase.split_slug]
-        advice = (
-            f"Import the gold of {phase.split_slug}. Until then, uploads wait for their scores."
-        )
-        has_gold = bool(own) and all(split.version.has_gold for split in own)
-        checks.append(Check(f"Gold for {phase}", has_gold, advice, importing))
-        if phase.results == Results.BLIND:
-            is_secret = phase.is_published or not any(split.gold_is_public for split in own)
-            advice = "Its gold can be downloaded, so teams can score themselves."
-            checks += [
-                check(f"A deadline for {phase}", phase.closes_at, "Say when it closes.", "phases"),
-                check(f"Hidden gold for {phase}", is_secret, advice, "phases"),
-            ]
-        elif any(not split.gold_is_public for split in own):
-            checks.append(
-                check(f"A quota for {phase}", not gives_gold_away(phase), PROBING_RISK, "phases")
-            )
+        its_splits = [split for split in splits if split.slug == phase.split_slug]
+        checks.append(_gold_check(phase, its_splits, import_url))
+        checks += _fairness_checks(phase, its_splits, phases_url)
     has_baseline = competition.submissions.filter(baseline__is_removed=False).exists()
     return [
         *checks,
-        check("A baseline", has_baseline, "Give teams a score to beat.", "baselines"),
-        check("Launched", competition.is_launched, "Only organizers can see it.", "settings"),
+        Check("A baseline", has_baseline, "Give teams a score to beat.", baselines_url),
+        Check("Launched", competition.is_launched, "Only organizers can see it.", settings_url),
     ]
+
+
+def _gold_check(phase: Phase, splits: list[Split], url: str) -> Check:
+    has_gold = bool(splits) and all(split.version.has_gold for split in splits)
+    advice = f"Import the gold of {phase.split_slug}. Until then, uploads wait for their scores."
+    return Check(f"Gold for {phase}", has_gold, advice, url)
+
+
+def _fairness_checks(phase: Phase, splits: list[Split], url: str) -> list[Check]:
+    """Return the checks that a blind phase is truly blind, or that hidden gold has a quota."""
+    if phase.results == Results.BLIND:
+        is_hidden = phase.is_published or not any(split.gold_is_public for split in splits)
+        advice = "Its gold can be downloaded, so teams can score themselves."
+        return [
+            Check(f"A deadline for {phase}", bool(phase.closes_at), "Say when it closes.", url),
+            Check(f"Hidden gold for {phase}", is_hidden, advice, url),
+        ]
+    if any(not split.gold_is_public for split in splits):
+        return [Check(f"A quota for {phase}", not gives_gold_away(phase), PROBING_RISK, url)]
+    return []

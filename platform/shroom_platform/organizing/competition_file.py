@@ -20,40 +20,47 @@ from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.competitions import save_competition, set_organizers
 from shroom_platform.organizing.content import delete_content, save_content
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
-from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away, save_phases, shut
+from shroom_platform.organizing.phases import (
+    PROBING_RISK,
+    gives_gold_away,
+    save_phases,
+    stop_uploads,
+)
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
 
 _LISTS: dict[str, type[SettingsForm]] = {"phases": PhaseForm, **CONTENT_FORMS}
+"""The form that checks each of the file's lists of tables, such as `[[phases]]`."""
 _REPLACED_WHOLE = ("pages", "questions")
+"""If the file has one of these lists, whatever that list leaves out is deleted."""
 _UNSET_IF_ABSENT = ("closes", "daily_quota", "total_quota", "released", "team_size")
-"""TOML has no null. Any other setting that the file leaves out stays as it is."""
+"""Settings that are unset by leaving them out, as TOML has no null. Others keep their value."""
 
 
 def export_file(competition: Competition) -> str:
-    def is_set(settings: Settings) -> Settings:
-        return {name: value for name, value in settings.items() if value not in (None, "", [])}
-
-    whole = describe(competition)
-    whole["organizers"] = sorted(competition.organizers.values_list("username", flat=True))
-    parts = [tomli_w.dumps(is_set(whole), multiline_strings=True)]
+    """Return the competition's settings, phases and content as the TOML that `apply_file` reads."""
+    organizers = sorted(competition.organizers.values_list("username", flat=True))
+    parts = [_as_toml(describe(competition) | {"organizers": organizers})]
     for name, form in _LISTS.items():
-        for thing in _stored(competition, form).values():
-            table = tomli_w.dumps(is_set(describe(thing)), multiline_strings=True)
-            parts.append(f"[[{name}]]\n{table}")
+        for instance in form.stored_in(competition).order_by("pk"):
+            parts.append(f"[[{name}]]\n{_as_toml(describe(instance))}")
     return "\n".join(parts)
 
 
-def _stored(competition: Competition, form: type[SettingsForm]) -> dict[str, Any]:
-    things = form.model._default_manager.filter(competition=competition).order_by("pk")
-    return {getattr(thing, form.key): thing for thing in things}
+def _as_toml(settings: Settings) -> str:
+    """Return the settings as TOML, without those that are unset or empty."""
+    filled = {name: value for name, value in settings.items() if value not in (None, "", [])}
+    return tomli_w.dumps(filled, multiline_strings=True)
 
 
 @dataclass(frozen=True)
 class Applied:
+    """The outcome of applying a competition file."""
+
     competition: Competition
     changes: list[str]
+    """The lines that it added to the audit log."""
     warnings: tuple[Problem, ...]
 
 
@@ -61,37 +68,43 @@ class Applied:
 def apply_file(
     file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
 ) -> Applied:
-    """Whole or not at all. Attached files are read from `folder`; `only` is the slug allowed."""
+    """Create or update a competition from its file. A file with any fault changes nothing.
+
+    Attachments are read from `folder`. If `only` is given, the file must have that slug.
+    """
     findings = Findings().about(file.name)
-    whole = _parse(file, findings)
-    slug = whole.get("slug")
+    document = _parse(file, findings)
+    slug = document.get("slug")
     if only and slug != only:
         raise refusal("bad-setting", f'Its slug must be "{only}", as here.', file=file.name)
     competition = (
         Competition.objects.select_for_update(no_key=True).filter(slug=printable(str(slug))).first()
     )
-    last_event = competition and competition.events.values_list("pk", flat=True).first()
+    last_event = competition.events.values_list("pk", flat=True).first() if competition else None
     reader = _Reader(competition or Competition(), folder, findings)
 
-    settings = {name: value for name, value in whole.items() if name not in (*_LISTS, "organizers")}
+    settings = {
+        name: value for name, value in document.items() if name not in (*_LISTS, "organizers")
+    }
     if reader.read(CompetitionForm, settings, reader.competition, ""):
         save_competition(reader.competition, by)
     elif competition is None:
         findings.refuse_if_faulty()
-    listed = {name: reader.read_list(name, whole.get(name, [])) for name in _LISTS}
-    organizers = reader.read_accounts(whole.get("organizers", []))
+    listed = {name: reader.read_list(name, document.get(name, [])) for name in _LISTS}
+    organizers = reader.read_accounts(document.get("organizers", []))
     findings.refuse_if_faulty()
 
     competition = reader.competition
-    if "organizers" in whole:
+    if "organizers" in document:
         set_organizers(competition, organizers, by)
     _apply_phases(competition, listed.pop("phases"), by, findings)
-    for name, things in listed.items():
-        for thing in things:
-            save_content(thing, by)
-        if name in _REPLACED_WHOLE and name in whole:
-            for other in set(_stored(competition, _LISTS[name]).values()) - set(things):
-                delete_content(other, by)
+    for name, contents in listed.items():
+        for content in contents:
+            save_content(content, by)
+        if name in _REPLACED_WHOLE and name in document:
+            for left_out in _LISTS[name].stored_in(competition):
+                if left_out not in contents:
+                    delete_content(left_out, by)
     events = competition.events.filter(pk__gt=last_event or 0).order_by("pk")
     return Applied(competition, [event.text for event in events], findings.warnings)
 
@@ -106,8 +119,11 @@ def _parse(file: NamedFile, findings: Findings) -> Settings:
 def _apply_phases(
     competition: Competition, listed: list[Phase], by: User | None, findings: Findings
 ) -> None:
-    others = [shut(phase) for phase in competition.phases.all() if phase not in listed]
-    save_phases(competition, [*others, *listed], by)
+    """Save the listed phases, close the others, and warn of rules that may be mistakes."""
+    left_out = [phase for phase in competition.phases.all() if phase not in listed]
+    for phase in left_out:
+        stop_uploads(phase, by)
+    save_phases(competition, [*left_out, *listed], by)
     splits = set(competition.tracks.values_list("splits__slug", flat=True))
     for phase in listed:
         if phase.is_draft:
@@ -120,7 +136,7 @@ def _apply_phases(
 
 @dataclass(frozen=True)
 class _Reader:
-    """Turns the file's tables into unsaved things, and gathers their faults."""
+    """Turns the file's tables into unsaved model instances, and collects their faults."""
 
     competition: Competition
     folder: Path | None
@@ -130,41 +146,51 @@ class _Reader:
         self.findings.fault("bad-setting", text)
 
     def read_list(self, name: str, tables: Any) -> list[Any]:
+        """Return a changed or new instance for each table of a list such as `[[phases]]`."""
         if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
             self._fault(f"Write each of the {name} under its own [[{name}]].")
             return []
         form = _LISTS[name]
-        stored, things = _stored(self.competition, form), {}
+        stored = {getattr(each, form.key): each for each in form.stored_in(self.competition)}
+        instances = {}
         for number, table in enumerate(tables, start=1):
             if name == "files" and "path" in table:
                 table.setdefault("name", Path(str(table["path"])).name)
             if name == "phases" and str(table.get("slug")) not in stored:
                 table.setdefault("split", table.get("slug", ""))
-            key, place = str(table.get(form.key, "")).strip(), f"[[{name}]] number {number}, "
-            if key in things:
+            key = str(table.get(form.key, "")).strip()
+            place = f"[[{name}]] number {number}, "
+            if key in instances:
                 self._fault(f"{place}{form.key}: {quote(key)} comes twice.")
-            things[key] = stored.get(key) or form.model(competition=self.competition)
-            self.read(form, table, things[key], place)
-        return list(things.values())
+            instances[key] = stored.get(key) or form.new_in(self.competition)
+            self.read(form, table, instances[key], place)
+        return list(instances.values())
 
-    def read(self, form: type[SettingsForm], table: Settings, thing: Any, place: str) -> bool:
+    def read(self, form: type[SettingsForm], table: Settings, instance: Any, place: str) -> bool:
+        """Copy a table's settings to the instance, and return whether they are valid.
+
+        `place` starts each fault's message, to say where in the file it is.
+        """
         known = ["path" if name == "file" else name for name in form.base_fields]
         for name in table.keys() - known:
             others = ["organizers", *_LISTS] if form is CompetitionForm else []
             self._fault(f"{place}{quote(name)} is not one of {listing([*known, *others])}.")
-        data = describe(thing) | dict.fromkeys(_UNSET_IF_ABSENT)
+        data = describe(instance) | dict.fromkeys(_UNSET_IF_ABSENT)
         for name in table.keys() & form.base_fields.keys():
             value = table[name]
             if wanted := _wanted_type(form.base_fields[name], name, value):
                 self._fault(f"{place}{name}: {quote(value)} is not {wanted}.")
             else:
                 data[name] = value.isoformat() if isinstance(value, date) else value
-        bound = form(data, thing, self._files(table, place))
+        bound = form(data, instance, self._files(table, place))
         for text in faults_of(bound):
             self._fault(place + text.replace("file: ", "path: "))
-        return bound.is_valid() and bool(bound.changed_thing())
+        if bound.is_valid():
+            bound.changed_instance()
+        return bound.is_valid()
 
     def _files(self, table: Settings, place: str) -> dict[str, SimpleUploadedFile]:
+        """Return the file at the table's `path`, in the shape that a form takes an upload."""
         if "path" not in table:
             return {}
         if self.folder is None:
@@ -180,7 +206,9 @@ class _Reader:
 
     def read_accounts(self, names: Any) -> list[User]:
         accounts = []
-        for name in names if isinstance(names, list) else [names]:
+        if not isinstance(names, list):
+            names = [names]
+        for name in names:
             try:
                 accounts.append(account_named(str(name)))
             except Refused as refused:
@@ -189,7 +217,10 @@ class _Reader:
 
 
 def _wanted_type(field: forms.Field, name: str, value: object) -> str:
-    """Empty if the value's type will do. A form would make text or a truth of anything."""
+    """Return the type that the value should have, in words, or "" if it has that type.
+
+    The form can't check this, because it turns any value into text or a boolean.
+    """
     if isinstance(field, forms.BooleanField):
         return "" if isinstance(value, bool) else "true or false"
     if isinstance(value, bool | dict) or (isinstance(value, list) and name != "ranked_by"):

@@ -1,4 +1,4 @@
-"""Finding competitions, and changing their settings and organizers."""
+"""Creating a competition, and changing its settings and organizers."""
 
 from collections.abc import Iterable
 
@@ -14,6 +14,7 @@ from shroom_scoring.problems import refusal
 
 @transaction.atomic
 def save_competition(competition: Competition, by: User | None) -> None:
+    """Save a new or changed competition. Its kind can't change once it has data."""
     if competition.pk is None:
         competition.save()
         record(competition, by, "rules", "Created the competition.")
@@ -31,12 +32,28 @@ def save_competition(competition: Competition, by: User | None) -> None:
 
 @transaction.atomic
 def set_organizers(competition: Competition, accounts: Iterable[User], by: User | None) -> None:
-    """Admins organize every competition, listed or not."""
+    """Make these accounts the competition's only organizers.
+
+    Admins organize every competition without being listed, so they may leave the list empty.
+    """
     competition.lock()
     before, after = set(competition.organizers.all()), set(accounts)
     if by and not by.is_superuser and not after:
         raise refusal("no-organizer", "A competition needs an organizer. Add another first.")
     competition.organizers.set(after)
-    for verb, changed in (("Added", after - before), ("Removed", before - after)):
-        for account in changed:
-            record(competition, by, "rules", f"{verb} the organizer {account}.")
+    for account in after - before:
+        record(competition, by, "rules", f"Added the organizer {account}.")
+    for account in before - after:
+        record(competition, by, "rules", f"Removed the organizer {account}.")
+
+
+@transaction.atomic
+def add_organizer(competition: Competition, account: User, by: User) -> None:
+    competition.lock()
+    set_organizers(competition, [*competition.organizers.all(), account], by)
+
+
+@transaction.atomic
+def remove_organizer(competition: Competition, account: User, by: User) -> None:
+    competition.lock()
+    set_organizers(competition, competition.organizers.exclude(pk=account.pk), by)

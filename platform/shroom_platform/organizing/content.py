@@ -8,27 +8,29 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import differences, record
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Announcement, Attachment, Page, Question
-from shroom_platform.teams.notices import write_to
+from shroom_platform.teams.notices import email_members
 
 Content = Page | Question | Announcement | Attachment
 
 
 @transaction.atomic
 def save_content(content: Content, by: User | None) -> None:
-    """A new announcement is emailed to the participants too."""
-    competition, what = content.competition, content._meta.verbose_name
+    """Save a page, question, announcement or file. A new announcement is also emailed."""
+    competition = content.competition
+    noun = content._meta.verbose_name
     competition.lock()
     stored = type(content).objects.filter(pk=content.pk).first()
     content.save()
     if stored is None:
-        record(competition, by, "rules", f"Added the {what} {content}.")
+        record(competition, by, "rules", f"Added the {noun} {content}.")
         if isinstance(content, Announcement) and competition.is_launched:
-            write_to(competition, competition.members.all(), content.title, content.text)
-    elif changes := differences(_with_content(stored), _with_content(content)):
-        record(competition, by, "rules", f"Changed the {what} {content}. {changes}")
+            email_members(competition, competition.members.all(), content.title, content.text)
+    elif changes := differences(_audited_settings(stored), _audited_settings(content)):
+        record(competition, by, "rules", f"Changed the {noun} {content}. {changes}")
 
 
-def _with_content(content: Content) -> dict[str, object]:
+def _audited_settings(content: Content) -> dict[str, object]:
+    """Return the settings to compare for the audit log. A file's include a hash of its bytes."""
     if isinstance(content, Attachment):
         return describe(content) | {"content": hashlib.sha256(content.packed).hexdigest()[:12]}
     return describe(content)
@@ -36,6 +38,6 @@ def _with_content(content: Content) -> dict[str, object]:
 
 @transaction.atomic
 def delete_content(content: Content, by: User | None) -> None:
-    """A question's answers stay with their submissions."""
+    """Delete a page, question, announcement or file. A question's answers are kept."""
     record(content.competition, by, "rules", f"Deleted the {content._meta.verbose_name} {content}.")
     content.delete()

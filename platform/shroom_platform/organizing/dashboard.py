@@ -1,17 +1,24 @@
 """The figures on the organizers' dashboard."""
 
+import math
 from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count
+from django.db.models import Count, Min, QuerySet
 from django.db.models.functions import TruncDate
+from django.utils import timezone
 
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.competitions.models import Competition
-from shroom_platform.submissions.models import Submission
+from shroom_platform.jobs.models import State
+from shroom_platform.organizing.checklist import Check, checklist
+from shroom_platform.organizing.suspicions import Suspicion, suspicions
+from shroom_platform.submissions.failures import open_failures
+from shroom_platform.submissions.models import Score, Submission
 
 DAYS_SHOWN = 30
+MOST_FAILURES_SHOWN = 50
 
 
 @dataclass(frozen=True)
@@ -19,29 +26,75 @@ class Day:
     date: date
     uploads: int
     percent: int
-    """Of the busiest day's."""
+    """The day's uploads as a percentage of the busiest day's, rounded up."""
+
+
+@dataclass(frozen=True)
+class Dashboard:
+    checks: list[Check]
+    upload_count: int
+    applicant_count: int
+    """How many people are waiting for approval."""
+    queue_length: int
+    longest_wait: int | None
+    """Seconds since the oldest unfinished score was queued."""
+    failures: QuerySet[Score]
+    days: list[Day]
+    suspicions: list[Suspicion]
+    unanswered: dict[str, list[int]]
+
+    @property
+    def checks_left(self) -> int:
+        return sum(not check.is_done for check in self.checks)
+
+
+def dashboard_of(competition: Competition) -> Dashboard:
+    """Return the competition's activity, and everything that needs its organizers' attention."""
+    scores = Score.objects.filter(entry__submission__competition=competition)
+    queue = scores.filter(state__in=(State.WAITING, State.RUNNING)).aggregate(
+        length=Count("pk"), since=Min("queued_at")
+    )
+    longest_wait = None
+    if queue["since"]:
+        longest_wait = round((timezone.now() - queue["since"]).total_seconds())
+    failures = open_failures().filter(entry__submission__competition=competition)
+    failures = failures.select_related("entry__submission__team", "entry__split__track")
+    return Dashboard(
+        checks=checklist(competition),
+        upload_count=competition.submissions.exclude(team=None).count(),
+        applicant_count=competition.members.filter(is_approved=False).count(),
+        queue_length=queue["length"],
+        longest_wait=longest_wait,
+        failures=failures.defer("entry__packed").order_by("-pk")[:MOST_FAILURES_SHOWN],
+        days=uploads_by_day(competition),
+        suspicions=suspicions(competition),
+        unanswered=unanswered(competition),
+    )
 
 
 def uploads_by_day(competition: Competition) -> list[Day]:
-    """In UTC, up to the last day that had one."""
+    """Count the teams' uploads on each of `DAYS_SHOWN` UTC days, ending at the last upload."""
     sent = competition.submissions.exclude(team=None).order_by()
     counts = dict(sent.values_list(TruncDate("received_at")).annotate(Count("pk")))
     if not counts:
         return []
     days = [max(counts) - timedelta(days=back) for back in reversed(range(DAYS_SHOWN))]
-    most = max(counts.get(day, 0) for day in days)
-    return [Day(day, counts.get(day, 0), -(-100 * counts.get(day, 0) // most)) for day in days]
+    shown = {day: counts.get(day, 0) for day in days}
+    busiest = max(shown.values())
+    return [Day(day, count, math.ceil(100 * count / busiest)) for day, count in shown.items()]
 
 
 def unanswered(competition: Competition) -> dict[str, list[int]]:
-    """By team, the submissions that count on a board and leave a question open."""
+    """Return, by team name, the ids of the counted submissions that lack an answer."""
     asked = set(competition.questions.values_list("slug", flat=True))
+    if not asked:
+        return {}
     standings = Standing.objects.filter(
         phase__competition=competition, metric=OVERALL, team__disqualified_for=""
     )
     counted = Submission.objects.filter(pk__in=standings.values("score__entry__submission"))
     teams = defaultdict(list)
-    for team, pk, answers in counted.values_list("team__name", "pk", "answers") if asked else ():
+    for team, pk, answers in counted.values_list("team__name", "pk", "answers"):
         if not all(answers.get(slug) for slug in asked):
             teams[team].append(pk)
     return dict(sorted(teams.items()))

@@ -1,10 +1,10 @@
-"""What each setting may be. The pages and the competition file are both checked by these."""
+"""The forms that check settings, whether they come from a page or from the competition file."""
 
 from typing import Any, ClassVar
 
 from django import forms
 from django.conf import settings
-from django.db.models import Model
+from django.db.models import QuerySet
 
 from shroom_platform.common.fields import CountField, LongTextField, MomentField
 from shroom_platform.common.packing import LONGEST_NAME, pack, stored_name
@@ -14,12 +14,9 @@ from shroom_platform.competitions.models import (
     Announcement,
     Attachment,
     Competition,
-    Counts,
     Page,
     Phase,
     Question,
-    Registration,
-    Results,
     is_slug,
 )
 from shroom_scoring.kinds import KINDS
@@ -29,44 +26,60 @@ MARKDOWN = "In Markdown."
 
 
 def _slug(label: str = "Short name", hint: str = "") -> forms.CharField:
+    """Return a field for a slug. Unlike the model's, it has one message for every fault."""
     return forms.CharField(label=label, validators=[is_slug], help_text=hint or f"{SLUG_RULE}.")
 
 
-class SettingsForm(forms.Form):
-    """Edits one thing. Its fields are named as `describe` names that thing's settings."""
+class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+    """Edits a competition or one of its parts. Fields are named as in the competition file."""
 
-    model: ClassVar[type[Model]]
     key: ClassVar[str] = "slug"
-    """The field that tells it from the competition's others. It is fixed once it is saved."""
-    attributes: ClassVar[dict[str, str]] = {}
-    """Where the model has another name."""
+    """The field that identifies the instance. It can't change once the instance is saved."""
+    model_names: ClassVar[dict[str, str]] = {}
+    """The model's name for each field that the competition file names differently."""
 
-    def __init__(self, data: Any, thing: Any, files: Any = None) -> None:
-        super().__init__(data, files, initial=describe(thing))
-        self.thing = thing
-        self.fields[self.key].disabled = thing.pk is not None
+    def __init__(self, data: Any, instance: Any, files: Any = None) -> None:
+        super().__init__(data, files, initial=describe(instance), instance=instance)
+        self.fields[self.key].disabled = instance.pk is not None
+
+    @classmethod
+    def stored_in(cls, competition: Competition) -> QuerySet[Any]:
+        """Return the competition's saved instances of this form's model."""
+        stored: QuerySet[Any] = cls._meta.model.objects.filter(competition=competition)
+        return stored
+
+    @classmethod
+    def new_in(cls, competition: Competition) -> Any:
+        """Return an unsaved instance of this form's model that belongs to the competition."""
+        return cls._meta.model(competition=competition)
+
+    def siblings(self) -> QuerySet[Any]:
+        """Return the instances among which the key must be unique."""
+        return self.stored_in(self.instance.competition)
 
     def clean(self) -> Settings:
-        others = self.model._default_manager.exclude(pk=self.thing.pk)
-        if self.model is not Competition:
-            others = others.filter(competition=self.thing.competition)
         name = self.cleaned_data.get(self.key)
-        if name and others.filter(**{self.key: name}).exists():
+        if (
+            name
+            and self.siblings().exclude(pk=self.instance.pk).filter(**{self.key: name}).exists()
+        ):
             self.add_error(self.key, f"{quote(name)} is taken.")
         return self.cleaned_data
 
-    def changed_thing(self) -> Any:
-        """With the new settings, and not yet saved."""
+    def changed_instance(self) -> Any:
+        """Return the instance with the new settings, for a domain function to save."""
         for name, value in self.cleaned_data.items():
             if isinstance(self.fields[name], MomentField):
-                setattr(self.thing, f"{name}_at", value and value.instant)
-                setattr(self.thing, f"{name}_zone", value.zone if value else "UTC")
+                setattr(self.instance, f"{name}_at", value.instant if value else None)
+                setattr(self.instance, f"{name}_zone", value.zone if value else "UTC")
             else:
-                setattr(self.thing, self.attributes.get(name, name), value)
-        return self.thing
+                setattr(self.instance, self.model_names.get(name, name), value)
+        return self.instance
 
 
 class _NamesField(forms.CharField):
+    """A list of names, written with commas or spaces between them."""
+
     def prepare_value(self, value: Any) -> str:
         return ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
 
@@ -75,19 +88,14 @@ class _NamesField(forms.CharField):
 
 
 class CompetitionForm(SettingsForm):
-    model = Competition
-    attributes = {"kind": "kind_name", "launched": "is_launched"}
+    model_names = {"kind": "kind_name", "launched": "is_launched"}
 
     slug = _slug(hint=f"For addresses and commands: {SLUG_RULE}.")
-    title = forms.CharField(max_length=120)
     kind = forms.ChoiceField(
         choices=[(name, name) for name in sorted(KINDS)],
         help_text="What systems judge. The first split that you import settles it.",
     )
-    registration = forms.ChoiceField(choices=Registration.choices)
-    team_size = CountField(label="Largest team", help_text="Leave empty for any size.")
     ranked_by = _NamesField(required=False)
-    notice = forms.CharField(required=False, max_length=400, help_text="Shown above each page.")
     description = LongTextField(required=False, help_text=f"For the overview. {MARKDOWN}")
     terms = LongTextField(
         required=False, help_text=f"Each person accepts them before getting data. {MARKDOWN}"
@@ -96,22 +104,43 @@ class CompetitionForm(SettingsForm):
         required=False, help_text="Until it is launched, only its organizers can see it."
     )
 
-    def __init__(self, data: Any, thing: Competition, files: Any = None) -> None:
-        super().__init__(data, thing, files)
-        usual = ", then ".join(metric.name for metric in thing.kind.ranking)
+    class Meta:
+        model = Competition
+        fields = [
+            "slug",
+            "title",
+            "kind",
+            "registration",
+            "team_size",
+            "ranked_by",
+            "notice",
+            "description",
+            "terms",
+            "launched",
+        ]
+        field_classes = {"team_size": CountField}
+        labels = {"team_size": "Largest team"}
+        help_texts = {"team_size": "Leave empty for any size.", "notice": "Shown above each page."}
+
+    def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:
+        super().__init__(data, instance, files)
+        usual = ", then ".join(metric.name for metric in instance.kind.ranking)
         self.fields["ranked_by"].help_text = f"Metrics, with commas. Leave empty for {usual}."
+
+    def siblings(self) -> QuerySet[Competition]:
+        return Competition.objects.all()
 
     def clean(self) -> Settings:
         if kind := KINDS.get(self.cleaned_data.get("kind", "")):
             known = [metric.name for metric in kind.metrics]
-            if unknown := [n for n in self.cleaned_data.get("ranked_by", ()) if n not in known]:
+            chosen = self.cleaned_data.get("ranked_by", ())
+            if unknown := [name for name in chosen if name not in known]:
                 self.add_error("ranked_by", f"{listing(unknown)} is not one of {listing(known)}.")
         return super().clean()
 
 
 class PhaseForm(SettingsForm):
-    model = Phase
-    attributes = {"split": "split_slug"}
+    model_names = {"split": "split_slug"}
 
     slug = _slug("Name", "Such as practice or evaluation.")
     split = _slug("Split", "Such as val or test. It can be imported later.")
@@ -119,41 +148,58 @@ class PhaseForm(SettingsForm):
     closes = MomentField(
         required=False, is_deadline=True, help_text="Includes that whole minute. Empty: never."
     )
-    results = forms.ChoiceField(choices=Results.choices)
-    counts = forms.ChoiceField(label="Which entry counts", choices=Counts.choices)
-    daily_quota = CountField(
-        help_text="For each team and track. A day ends in the deadline's zone."
-    )
-    total_quota = CountField(help_text="For each team and track. Empty: no limit.")
+
+    class Meta:
+        model = Phase
+        fields = [
+            "slug",
+            "split",
+            "opens",
+            "closes",
+            "results",
+            "counts",
+            "daily_quota",
+            "total_quota",
+        ]
+        field_classes = {"daily_quota": CountField, "total_quota": CountField}
+        labels = {"counts": "Which entry counts"}
+        help_texts = {
+            "daily_quota": "For each team and track. A day ends in the deadline's zone.",
+            "total_quota": "For each team and track. Empty: no limit.",
+        }
 
 
 class PageForm(SettingsForm):
-    model = Page
-
     slug = _slug(hint="For its address, such as faq.")
-    title = forms.CharField(max_length=120)
     text = LongTextField(help_text=MARKDOWN)
+
+    class Meta:
+        model = Page
+        fields = ["slug", "title", "text"]
 
 
 class QuestionForm(SettingsForm):
-    model = Question
-
     slug = _slug(hint="Names its answers in exports and in the API, such as external-data.")
-    text = forms.CharField(label="Question", max_length=300)
+
+    class Meta:
+        model = Question
+        fields = ["slug", "text"]
+        labels = {"text": "Question"}
 
 
 class AnnouncementForm(SettingsForm):
-    model = Announcement
     key = "title"
 
-    title = forms.CharField(max_length=120)
     text = LongTextField(help_text=f"{MARKDOWN} A new one is emailed too, if the site has email.")
+
+    class Meta:
+        model = Announcement
+        fields = ["title", "text"]
 
 
 class AttachmentForm(SettingsForm):
-    model = Attachment
     key = "name"
-    attributes = {"file": "packed"}
+    model_names = {"file": "packed"}
 
     file = forms.FileField(allow_empty_file=True)
     name = forms.CharField(
@@ -161,9 +207,13 @@ class AttachmentForm(SettingsForm):
     )
     released = MomentField(required=False, help_text="Leave empty for at once.")
 
-    def __init__(self, data: Any, thing: Attachment, files: Any = None) -> None:
-        super().__init__(data, thing, files)
-        self.fields["file"].required = thing.pk is None
+    class Meta:
+        model = Attachment
+        fields = ["file", "name", "released"]
+
+    def __init__(self, data: Any, instance: Attachment, files: Any = None) -> None:
+        super().__init__(data, instance, files)
+        self.fields["file"].required = instance.pk is None
 
     def clean(self) -> Settings:
         data = self.cleaned_data
@@ -181,4 +231,4 @@ CONTENT_FORMS: dict[str, type[SettingsForm]] = {
     "files": AttachmentForm,
     "questions": QuestionForm,
 }
-"""Under their names in addresses and in the competition file."""
+"""The form for each sort of content, by its name in URLs and in the competition file."""

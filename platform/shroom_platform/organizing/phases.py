@@ -21,6 +21,7 @@ PROBING_RISK = (
 
 
 def gives_gold_away(phase: Phase) -> bool:
+    """Whether teams could work out hidden gold from the scores of unlimited uploads."""
     if phase.results == Results.BLIND or phase.total_quota or phase.daily_quota or phase.is_over():
         return False
     splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
@@ -29,15 +30,22 @@ def gives_gold_away(phase: Phase) -> bool:
 
 @transaction.atomic
 def save_phases(competition: Competition, phases: Sequence[Phase], by: User | None) -> None:
-    """Together, since one may be allowed only once another has changed."""
+    """Save several phases, and then check that none reveals the scores of a blind phase.
+
+    They are saved together because a change to one may be allowed only once another has changed.
+    """
     competition.lock()
-    changed = [phase for phase in phases if _save(phase, by)]
+    changed = []
+    for phase in phases:
+        if _save_if_changed(phase, by):
+            changed.append(phase)
     for phase in Phase.objects.filter(competition=competition):
         if phase in changed or not phase.is_over():
             refuse_if_it_unblinds(phase)
 
 
-def _save(phase: Phase, by: User | None) -> bool:
+def _save_if_changed(phase: Phase, by: User | None) -> bool:
+    """Save the phase and return True, or return False if none of its settings has changed."""
     stored = Phase.objects.filter(pk=phase.pk).first()
     changes = differences(describe(stored) if stored else {}, describe(phase))
     if not changes:
@@ -58,7 +66,7 @@ def _save(phase: Phase, by: User | None) -> bool:
 
 
 def refuse_if_it_unblinds(phase: Phase) -> None:
-    """A phase that shows scores would give away those of a blind phase on the same split."""
+    """Refuse a phase that would show scores on the split of an unpublished blind phase."""
     if phase.is_draft or phase.results == Results.BLIND:
         return
     others = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
@@ -75,7 +83,7 @@ def _now() -> datetime:
 
 
 def open_phase(phase: Phase, by: User | None) -> None:
-    """From now. A deadline that is still to come stays."""
+    """Open the phase now. A deadline in the future is kept, and one in the past is removed."""
     now = _now()
     if not phase.has_opened(now):
         phase.opens_at, phase.opens_zone = now, "UTC"
@@ -84,24 +92,31 @@ def open_phase(phase: Phase, by: User | None) -> None:
     save_phases(phase.competition, [phase], by)
 
 
-def shut(phase: Phase) -> Phase:
-    """End its extensions, and set it to take no more uploads once it is saved."""
+def stop_uploads(phase: Phase, by: User | None) -> None:
+    """End the phase's extensions, and change its times so that it takes no more uploads.
+
+    An open phase closes now, and an upcoming one becomes a draft. The caller saves the phase.
+    """
     now = _now()
-    phase.extensions.filter(closes_at__gt=now).delete()
+    ended, _ = phase.extensions.filter(closes_at__gt=now).delete()
+    if ended:
+        record(phase.competition, by, "rules", f"Ended the extensions in {phase}.")
     if phase.accepts(now):
         phase.closes_at, phase.closes_zone = now, "UTC"
     elif not phase.has_opened(now):
         phase.opens_at = None
-    return phase
 
 
 @transaction.atomic
 def close_phase(phase: Phase, by: User | None) -> None:
-    save_phases(phase.competition, [shut(phase)], by)
+    """Close the phase now for every team, including those that have an extension."""
+    stop_uploads(phase, by)
+    save_phases(phase.competition, [phase], by)
 
 
 @transaction.atomic
 def delete_phase(phase: Phase, by: User | None) -> None:
+    """Delete a phase that has no entries and isn't published."""
     phase.competition.lock()
     if phase.entries.exists() or phase.is_published:
         raise refusal("has-entries", f"The phase {phase} has results, so it can only be closed.")

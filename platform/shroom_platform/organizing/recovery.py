@@ -14,7 +14,7 @@ from shroom_scoring.problems import refusal
 LINK_DAYS = 3
 _SALT = "shroom.reset-link"
 _single_use = PasswordResetTokenGenerator()
-"""Its tokens lapse when the password changes, or the account signs in."""
+"""Makes tokens that expire when the account's password changes or the account signs in."""
 
 
 def _refuse_unless_allowed(by: User, competition: Competition, account: User) -> None:
@@ -25,7 +25,7 @@ def _refuse_unless_allowed(by: User, competition: Competition, account: User) ->
 
 @transaction.atomic
 def activate(account: User, competition: Competition, by: User) -> None:
-    """Vouch for an account whose confirmation email never came."""
+    """Let an account sign in although its email address was never confirmed."""
     _refuse_unless_allowed(by, competition, account)
     if not account.is_active:
         raise refusal("not-yours", f"An admin has closed the account {account}.")
@@ -35,13 +35,13 @@ def activate(account: User, competition: Competition, by: User) -> None:
 
 
 def _takes_part(account: User, competition: Competition) -> bool:
-    roles = (competition.members, competition.annotators)
-    return any(role.filter(user=account).exists() for role in roles)
+    is_member = competition.members.filter(user=account).exists()
+    return is_member or competition.annotators.filter(user=account).exists()
 
 
 @transaction.atomic
 def issue_reset_link(account: User, competition: Competition, by: User) -> str:
-    """A path, for one use."""
+    """Return the path of a link with which the account's password can be set once."""
     _refuse_unless_allowed(by, competition, account)
     if not permissions.is_admin(by) and not _takes_part(account, competition):
         raise refusal("not-yours", f"{account} isn't registered in {competition}. Ask an admin.")
@@ -51,19 +51,25 @@ def issue_reset_link(account: User, competition: Competition, by: User) -> str:
 
 
 def account_of_link(secret: str) -> User | None:
-    """None if the link is spent or old, or if the account has since gained another role."""
+    """Return the account that a reset link opens, or None if the link no longer works.
+
+    A link stops working when it is used or expires, or when the account gains a role elsewhere.
+    """
     try:
-        *keys, token = signing.loads(secret, salt=_SALT, max_age=LINK_DAYS * 24 * 3600)
-        account, by = (User.objects.get(pk=pk, is_active=True) for pk in (keys[0], keys[2]))
+        claim = signing.loads(secret, salt=_SALT, max_age=LINK_DAYS * 24 * 3600)
+        account_id, competition_id, issuer_id, token = claim
+        account = User.objects.get(pk=account_id, is_active=True)
+        issuer = User.objects.get(pk=issuer_id, is_active=True)
     except (signing.BadSignature, User.DoesNotExist):
         return None
-    is_allowed = permissions.can_open_account(by, Competition.objects.get(pk=keys[1]), account)
+    competition = Competition.objects.get(pk=competition_id)
+    is_allowed = permissions.can_open_account(issuer, competition, account)
     return account if is_allowed and _single_use.check_token(account, token) else None
 
 
 @transaction.atomic
 def reset_password(account: User, password: str) -> None:
-    """Whoever had the account before loses it, tokens included."""
+    """Set a new password and revoke the API tokens, which locks out any earlier holder."""
     account.set_password(password)
     account.must_verify = False
     account.save(update_fields=["password", "must_verify"])

@@ -1,4 +1,4 @@
-"""Official results: a phase's boards, frozen and revealed."""
+"""Publishing a phase's official results, and releasing its gold."""
 
 from django.db import transaction
 from django.db.models import F
@@ -15,56 +15,61 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.phases import save_phases
 from shroom_platform.submissions.models import Score
-from shroom_platform.teams.notices import write_to
+from shroom_platform.teams.notices import email_members
 from shroom_scoring.problems import Problem, Refused
 
-FOLLOWING = "post-evaluation"
+POST_EVALUATION = "post-evaluation"
 
 
-def obstacles(phase: Phase) -> list[str]:
-    """Why it can't be published now."""
-    found = []
+def publishing_obstacles(phase: Phase) -> list[str]:
+    """Return the reasons why the phase can't be published now, as sentences."""
+    reasons = []
     if phase.is_draft:
-        found.append("It is a draft, and has never been open.")
+        reasons.append("It is a draft, and has never been open.")
     elif not phase.is_over():
-        found.append("It can still take uploads. Close it, or wait for its last deadline.")
-    splits = [board.split for board in _boards(phase)]
+        reasons.append("It can still take uploads. Close it, or wait for its last deadline.")
+    splits = [board.split for board in boards_of_phase(phase)]
     if not splits or not all(split.version.has_gold for split in splits):
-        found.append(f"The split {phase.split_slug} has no gold yet.")
+        reasons.append(f"The split {phase.split_slug} has no gold yet.")
     entries = phase.entries.eligible().filter(submission__team__disqualified_for="")
     scores = Score.objects.filter(entry__in=entries, version=F("entry__split__current"))
     if waiting := scores.filter(state__in=(State.WAITING, State.RUNNING)).count():
-        found.append(f"Entries still being scored: {waiting:,}.")
+        reasons.append(f"Entries still being scored: {waiting:,}.")
     if failed := scores.filter(state=State.FAILED).count():
-        found.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
-    found += [
+        reasons.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
+    reasons += [
         f"The blind phase {other} on the same split isn't over."
-        for other in _siblings(phase)
+        for other in _others_on_same_split(phase)
         if other.results == Results.BLIND and not other.is_over()
     ]
-    return found
+    return reasons
 
 
-def _boards(phase: Phase) -> list[Board]:
+def boards_of_phase(phase: Phase) -> list[Board]:
     return [board for board in boards_of(phase.competition) if board.phase == phase]
 
 
-def _siblings(phase: Phase) -> list[Phase]:
+def _others_on_same_split(phase: Phase) -> list[Phase]:
     alike = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
     return list(alike.exclude(pk=phase.pk))
 
 
 @transaction.atomic
 def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool = False) -> None:
-    """`follow` opens a post-evaluation phase on the same split."""
+    """Store a snapshot of each of the phase's boards as its official result, and email the teams.
+
+    `release_gold` also makes the split's gold public. `follow` opens a post-evaluation phase on the
+    same split.
+    """
     competition = phase.competition
     competition.lock()
     phase.refresh_from_db()
-    if found := obstacles(phase):
-        raise Refused(*(Problem(code="not-ready", text=text) for text in found))
-    again, phase.published_at = phase.is_published, timezone.now()
+    if reasons := publishing_obstacles(phase):
+        raise Refused(*(Problem(code="not-ready", text=text) for text in reasons))
+    was_published = phase.is_published
+    phase.published_at = timezone.now()
     phase.save(update_fields=["published_at"])
-    for board in _boards(phase):
+    for board in boards_of_phase(phase):
         for metric in rankings_of(competition, phase):
             phase.snapshots.create(
                 split=board.split,
@@ -74,20 +79,22 @@ def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool 
                 rows=[_frozen(row) for row in rank_board(board, metric)],
                 published_at=phase.published_at,
             )
-    record(competition, by, "results", f"Published the results of {phase}{' again' * again}.")
+    again = " again" if was_published else ""
+    record(competition, by, "results", f"Published the results of {phase}{again}.")
     if release_gold:
         reveal_gold(phase, by)
     if follow:
-        _open_following(phase, by)
-    text = f"The {'corrected' if again else 'official'} results of the {phase} phase are out."
-    write_to(competition, competition.members.all(), "Results", text)
+        _open_post_evaluation(phase, by)
+    adjective = "corrected" if was_published else "official"
+    text = f"The {adjective} results of the {phase} phase are out."
+    email_members(competition, competition.members.all(), "Results", text)
 
 
 @transaction.atomic
 def reveal_gold(phase: Phase, by: User) -> None:
-    """Of a published phase's split, on every track."""
+    """Make the gold of a published phase's split public, on every track."""
     phase.competition.lock()
-    for other in (phase, *_siblings(phase)):
+    for other in (phase, *_others_on_same_split(phase)):
         is_official = other == phase or other.results != Results.PUBLIC
         if is_official and not other.is_published:
             text = f"The phase {other} uses this gold, and isn't published."
@@ -97,12 +104,13 @@ def reveal_gold(phase: Phase, by: User) -> None:
         record(phase.competition, by, "gold", f"Released the gold of {phase.split_slug}.")
 
 
-def _open_following(phase: Phase, by: User) -> None:
+def _open_post_evaluation(phase: Phase, by: User) -> None:
+    """Open a further phase on the same split, unless one is open or upcoming already."""
     phases = Phase.objects.filter(competition=phase.competition)
-    if any(other.state in ("open", "upcoming") for other in _siblings(phase)):
+    if any(other.state in ("open", "upcoming") for other in _others_on_same_split(phase)):
         return
-    taken = phases.filter(slug=FOLLOWING).exclude(split_slug=phase.split_slug, opens_at=None)
-    slug = f"after-{phase.slug}"[:50] if taken.exists() else FOLLOWING
+    taken = phases.filter(slug=POST_EVALUATION).exclude(split_slug=phase.split_slug, opens_at=None)
+    slug = f"after-{phase.slug}"[:50] if taken.exists() else POST_EVALUATION
     following = phases.filter(slug=slug).first() or Phase(
         competition=phase.competition, slug=slug, split_slug=phase.split_slug
     )
@@ -110,14 +118,20 @@ def _open_following(phase: Phase, by: User) -> None:
     save_phases(phase.competition, [following], by)
 
 
-def has_drifted(phase: Phase) -> bool:
+def can_reveal_gold(phase: Phase) -> bool:
+    """Whether the phase is published, and the gold of its split is still hidden on some track."""
+    splits = [board.split for board in boards_of_phase(phase)]
+    return phase.is_published and not all(split.gold_is_public for split in splits)
+
+
+def changed_since_publishing(phase: Phase) -> bool:
     """Whether a correction or a ruling has changed the teams' results since they were published."""
+    for board in boards_of_phase(phase):
+        snapshot = snapshot_of(board, "")
+        if snapshot and _team_results(rows_of(snapshot)) != _team_results(rank_board(board)):
+            return True
+    return False
 
-    def results(rows: list[Row]) -> list[tuple[object, ...]]:
-        return [(row.team_id, row.rank, row.metrics) for row in rows if row.team_id]
 
-    return any(
-        results(rows_of(snapshot)) != results(rank_board(board))
-        for board in _boards(phase)
-        if (snapshot := snapshot_of(board, ""))
-    )
+def _team_results(rows: list[Row]) -> list[tuple[object, ...]]:
+    return [(row.team_id, row.rank, row.metrics) for row in rows if row.team_id]

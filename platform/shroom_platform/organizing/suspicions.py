@@ -9,22 +9,27 @@ from shroom_platform.competitions.models import Competition, Results
 from shroom_platform.submissions.models import Entry, Score
 
 TOO_GOOD = 0.95
-"""Annotators agree with their own majority far less well than this."""
+"""The score from which an upload is listed. Annotators match their own majority far less well."""
 
 
 @dataclass(frozen=True)
 class Suspicion:
     text: str
     submissions: dict[int, str]
-    """With the name of each one's team."""
+    """The name of each submission's team, by the submission's id."""
 
 
 def suspicions(competition: Competition) -> list[Suspicion]:
+    """Return the uploads that organizers should look at, each with the reason."""
     return [*_like_gold(competition), *_like_each_other(competition)]
 
 
 def _like_gold(competition: Competition) -> list[Suspicion]:
-    """On any version: a leaked file matches the gold as it was before a correction."""
+    """Find uploads that score almost perfectly on hidden gold.
+
+    Scores on every version count, since a leaked file matches the gold as it was before a
+    correction.
+    """
     scores = Score.objects.filter(
         entry__submission__competition=competition,
         entry__submission__team__isnull=False,
@@ -36,14 +41,18 @@ def _like_gold(competition: Competition) -> list[Suspicion]:
         "metrics", "entry__submission", "entry__submission__team__name", "entry__split__track__slug"
     ):
         for metric in competition.kind.ranking:
-            if abs(value := (metrics or {})[metric.name] or 0) >= TOO_GOOD:
+            value = metrics[metric.name] if metrics else None
+            if value is not None and abs(value) >= TOO_GOOD:
                 text = f"Close to the hidden gold of {track}: {metric.title} is {value:.4f}."
                 found[pk] = Suspicion(text, {pk: team})
     return list(found.values())
 
 
 def _like_each_other(competition: Competition) -> list[Suspicion]:
-    """By their predictions, so that saving a file in another form hides nothing."""
+    """Find different teams that sent the same predictions.
+
+    Predictions are compared rather than files, so saving a file in another format hides nothing.
+    """
     entries = Entry.objects.filter(submission__competition=competition, submission__voided_for="")
     entries = entries.annotate(team=F("submission__team")).order_by()
     shared = (
@@ -57,12 +66,9 @@ def _like_each_other(competition: Competition) -> list[Suspicion]:
             like_baseline.add(digest)
         else:
             groups[digest][pk] = team
-    found = {
-        tuple(group): Suspicion(
-            "The same predictions from different teams"
-            + (", and from a baseline." if digest in like_baseline else "."),
-            group,
-        )
-        for digest, group in groups.items()
-    }
+    # Submissions that match on several tracks are listed once.
+    found = {}
+    for digest, group in groups.items():
+        ending = ", and from a baseline." if digest in like_baseline else "."
+        found[tuple(group)] = Suspicion(f"The same predictions from different teams{ending}", group)
     return list(found.values())

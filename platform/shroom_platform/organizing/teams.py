@@ -5,47 +5,57 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.standings import refresh_standings
-from shroom_platform.common.tables import Table
 from shroom_platform.common.times import Moment
-from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.phases import refuse_if_it_unblinds
-from shroom_platform.teams.membership import after_departure, refuse_if_full
+from shroom_platform.teams.membership import ensure_team, refuse_if_full, tidy_after_departure
 from shroom_platform.teams.models import Member, Team
-from shroom_platform.teams.notices import tell, write_to
+from shroom_platform.teams.notices import email_members, tell
 from shroom_scoring.problems import refusal
 
 
 @transaction.atomic
 def approve(member: Member, by: User) -> None:
-    competition, found = member.competition, Member.objects.filter(pk=member.pk)
+    """Admit a person who applied to take part, and email them."""
+    competition = member.competition
+    found = Member.objects.filter(pk=member.pk)
     if found.filter(is_approved=False).update(is_approved=True):
         record(competition, by, "teams", f'Approved {member.user} in "{member.team}".')
-        write_to(competition, found, "You are in", f"You can now take part, in {member.team}.")
+        email_members(competition, found, "You are in", f"You can now take part, in {member.team}.")
 
 
 @transaction.atomic
-def move_member(member: Member, team: Team, by: User) -> None:
-    """Uploads stay with the team that sent them."""
+def move_member(member: Member, team_name: str, by: User) -> Team:
+    """Move a person to the named team, which is created if it is new, and return that team.
+
+    Uploads stay with the team that sent them.
+    """
     member.competition.lock()
-    left = member.team
-    if left != team:
+    old_team = member.team
+    team = ensure_team(member.competition, team_name)
+    if team != old_team:
         refuse_if_full(team, 1)
         member.team = team
         member.save(update_fields=["team"])
-        record(team.competition, by, "teams", f'Moved {member.user} from "{left}" to "{team}".')
-        after_departure(left)
+        text = f'Moved {member.user} from "{old_team}" to "{team}".'
+        record(team.competition, by, "teams", text)
+        tidy_after_departure(old_team)
+    return team
 
 
 @transaction.atomic
 def merge_teams(team: Team, into: Team, by: User) -> None:
-    """The uploads of both then count against one quota. Of two extensions, the later holds."""
+    """Move a team's members and uploads into another team, and delete the first.
+
+    The uploads of both then count against one quota. Of two extensions, the later one is kept.
+    """
     competition = into.competition
     competition.lock()
     if team == into or team.disqualified_for or into.disqualified_for:
         raise refusal("bad-merge", "Pick two different teams, neither of them disqualified.")
     refuse_if_full(into, team.members.count())
-    for belongings in (team.members, team.submissions, team.notices):
-        belongings.update(team=into)
+    for related in (team.members, team.submissions, team.notices):
+        related.update(team=into)
     for extension in team.extensions.all():
         own = into.extensions.filter(phase=extension.phase)
         own.filter(closes_at__lt=extension.closes_at).delete()
@@ -59,7 +69,7 @@ def merge_teams(team: Team, into: Team, by: User) -> None:
 
 @transaction.atomic
 def disqualify(team: Team, reason: str, by: User) -> None:
-    """It leaves the boards and can't upload. Nothing is deleted."""
+    """Take a team off the boards and stop its uploads. Nothing is deleted."""
     team.competition.lock()
     team.disqualified_for = reason
     team.save(update_fields=["disqualified_for"])
@@ -69,6 +79,7 @@ def disqualify(team: Team, reason: str, by: User) -> None:
 
 @transaction.atomic
 def reinstate(team: Team, by: User) -> None:
+    """Undo a team's disqualification."""
     if Team.objects.filter(pk=team.pk).exclude(disqualified_for="").update(disqualified_for=""):
         record(team.competition, by, "teams", f'Reinstated "{team}".')
         tell(team, "Reinstated", "Your team is no longer disqualified.")
@@ -76,11 +87,12 @@ def reinstate(team: Team, by: User) -> None:
 
 @transaction.atomic
 def extend(team: Team, phase: Phase, closes: Moment | None, by: User) -> None:
-    """With no time, its extension ends."""
+    """Give a team a later deadline in a phase, or end its extension if `closes` is None."""
     team.competition.lock()
     phase.refresh_from_db()
     if closes is None:
-        if team.extensions.filter(phase=phase).delete()[0]:
+        ended, _ = team.extensions.filter(phase=phase).delete()
+        if ended:
             record(team.competition, by, "rules", f'Ended the extension of "{team}" in {phase}.')
             tell(team, "Extension ended", f"The usual deadline of the {phase} phase holds again.")
         return
@@ -94,20 +106,3 @@ def extend(team: Team, phase: Phase, closes: Moment | None, by: User) -> None:
     team.extensions.update_or_create(phase=phase, defaults=until)
     record(team.competition, by, "rules", f'Extended {phase} for "{team}" to {closes}.')
     tell(team, "Extension", f"You can upload to the {phase} phase until {closes.in_words}.")
-
-
-def contacts(competition: Competition) -> Table:
-    current = competition.acceptances.filter(terms=competition.terms)
-    accepted = {each.user_id: each.accepted_at.isoformat(timespec="seconds") for each in current}
-    members = competition.members.select_related("team", "user").order_by("team__name_key", "pk")
-    rows = [
-        (m.team.name, m.user.username, m.user.email, _status(m), accepted.get(m.user_id))
-        for m in members
-    ]
-    return Table(["team", "account", "email", "status", "accepted_current_terms"], rows)
-
-
-def _status(member: Member) -> str:
-    if member.team.disqualified_for:
-        return "disqualified"
-    return "approved" if member.is_approved else "waiting"

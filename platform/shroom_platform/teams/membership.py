@@ -8,68 +8,75 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.competitions.models import Competition, Registration
-from shroom_platform.teams.models import LONGEST_TEAM_NAME, Member, Team, new_invitation
+from shroom_platform.teams.models import LONGEST_TEAM_NAME, Extension, Member, Team, new_invitation
 from shroom_scoring.problems import printable, refusal
 
 
 def membership(user: User | AnonymousUser, competition: Competition) -> Member | None:
-    """Approved or not."""
+    """Return the user's membership in the competition, even if it awaits approval."""
     if not isinstance(user, User):
         return None
     return competition.members.select_related("team").filter(user=user).first()
 
 
 def team_of(user: User | AnonymousUser, competition: Competition) -> Team | None:
+    """Return the user's team in the competition, or None unless they are an approved member."""
     member = membership(user, competition)
     return member.team if member and member.is_approved else None
 
 
 def ensure_team(competition: Competition, name: str) -> Team:
-    """The team of this name, made if it is new."""
-    existing = competition.teams.filter(name_key=_key(printable(" ".join(name.split())))).first()
+    """Return the team with this name, and create it first if there is none."""
+    key = _name_key(printable(" ".join(name.split())))
+    existing = competition.teams.filter(name_key=key).first()
     return existing or create_team(competition, name)
 
 
 def create_team(competition: Competition, name: str) -> Team:
-    return _save_as(Team(competition=competition), name)
+    return _save_with_name(Team(competition=competition), name)
 
 
 @transaction.atomic
 def rename_team(team: Team, name: str, by: User) -> None:
     before = team.name
-    if _save_as(team, name).name != before:
+    _save_with_name(team, name)
+    if team.name != before:
         record(team.competition, by, "teams", f'Renamed "{before}" to "{team}".')
 
 
 @transaction.atomic
-def _save_as(team: Team, name: str) -> Team:
+def _save_with_name(team: Team, name: str) -> Team:
+    """Save the team under this name, or refuse a name that is invalid or taken."""
     name = " ".join(name.split())
-    if not _key(name) or len(name) > LONGEST_TEAM_NAME or printable(name) != name:
+    if not _name_key(name) or len(name) > LONGEST_TEAM_NAME or printable(name) != name:
         raise refusal(
             "bad-name", f"A team's name needs 1 to {LONGEST_TEAM_NAME} visible characters."
         )
     team.competition.lock()
-    if team.competition.teams.filter(name_key=_key(name)).exclude(pk=team.pk).exists():
+    if team.competition.teams.filter(name_key=_name_key(name)).exclude(pk=team.pk).exists():
         text = f'"{name}" is taken. To join that team, ask a member for its invitation link.'
         raise refusal("name-taken", text)
-    team.name, team.name_key = name, _key(name)
+    team.name, team.name_key = name, _name_key(name)
     team.save(update_fields=["name", "name_key"] if team.pk else None)
     return team
 
 
-def _key(name: str) -> str:
+def _name_key(name: str) -> str:
+    """Return the name without case, spaces or invisible characters, to compare it with others."""
     folded = unicodedata.normalize("NFKC", name).casefold()
-    return "".join(c for c in folded if not c.isspace() and unicodedata.category(c) != "Cf")
+    visible = (char for char in folded if unicodedata.category(char) != "Cf")
+    return "".join(char for char in visible if not char.isspace())
 
 
 def refuse_if_full(team: Team, newcomers: int) -> None:
-    most = team.competition.team_size
-    if most and team.members.count() + newcomers > most:
-        raise refusal("team-full", f'"{team}" has no room: the largest team allowed is {most}.')
+    limit = team.competition.team_size
+    if limit and team.members.count() + newcomers > limit:
+        raise refusal("team-full", f'"{team}" has no room: the largest team allowed is {limit}.')
 
 
 @transaction.atomic
 def join_team(user: User, team: Team, by: User | None = None, *, approved: bool = True) -> None:
+    """Add a user to a team. With `approved=False`, they wait for an organizer's approval."""
     competition = team.competition
     competition.lock()
     if member := membership(user, competition):
@@ -80,12 +87,16 @@ def join_team(user: User, team: Team, by: User | None = None, *, approved: bool 
         raise refusal("annotates", f"{user} annotates {competition}, and so can't compete.")
     refuse_if_full(team, 1)
     team.members.create(user=user, competition=competition, is_approved=approved)
-    record(competition, by, "teams", f'{user} {"joined" if approved else "applied to"} "{team}".')
+    verb = "joined" if approved else "applied to"
+    record(competition, by, "teams", f'{user} {verb} "{team}".')
 
 
 @transaction.atomic
 def register(user: User, competition: Competition, team: Team | str, *, accepts: bool) -> None:
-    """A person's own way in: to a team that invited them, or to a new one of this name."""
+    """Sign a user up for a competition, and record that they accept its terms.
+
+    `team` is the team that invited them, or the name for a new one.
+    """
     competition.lock()
     if competition.terms and not accepts:
         raise refusal("terms", "Please accept the terms to take part.")
@@ -94,19 +105,20 @@ def register(user: User, competition: Competition, team: Team | str, *, accepts:
     join_team(user, joined, user, approved=competition.registration == Registration.OPEN)
 
 
-def owes_acceptance(user: User, competition: Competition) -> bool:
-    """Whether there are terms that this person hasn't accepted as they read now."""
+def must_accept_terms(user: User, competition: Competition) -> bool:
+    """Whether the competition has terms whose current wording the user hasn't accepted."""
     accepted = competition.acceptances.filter(user=user, terms=competition.terms)
     return bool(competition.terms) and not accepted.exists()
 
 
 def accept_terms(user: User, competition: Competition) -> None:
-    if owes_acceptance(user, competition):
+    if must_accept_terms(user, competition):
         competition.acceptances.create(user=user, terms=competition.terms)
 
 
 @transaction.atomic
 def leave_team(member: Member) -> None:
+    """Let a member leave their team, unless that would escape a quota or a disqualification."""
     member.competition.lock()
     if member.is_approved and (member.team.submissions.exists() or member.team.disqualified_for):
         text = "Your team has a record here, and a new one would start with a new quota."
@@ -119,11 +131,14 @@ def remove_member(member: Member, by: User) -> None:
     member.competition.lock()
     record(member.competition, by, "teams", f'Removed {member.user} from "{member.team}".')
     member.delete()
-    after_departure(member.team)
+    tidy_after_departure(member.team)
 
 
-def after_departure(team: Team) -> None:
-    """Whoever left knows the invitation link. A team with nothing in it frees its name."""
+def tidy_after_departure(team: Team) -> None:
+    """Renew the team's invitation link, which the person who left knows.
+
+    A team with no members or uploads left is deleted instead, which frees its name.
+    """
     if team.members.exists() or team.submissions.exists():
         renew_invitation(team)
     else:
@@ -141,3 +156,11 @@ def add_annotator(user: User, competition: Competition) -> None:
     if competition.members.filter(user=user).exists():
         raise refusal("competes", f"{user} competes in {competition}, and so can't annotate it.")
     competition.annotators.get_or_create(user=user)
+
+
+def extensions_of(user: User | AnonymousUser, competition: Competition) -> dict[int, Extension]:
+    """Return the extensions of the user's team, by the id of their phase."""
+    team = team_of(user, competition)
+    if team is None:
+        return {}
+    return {extension.phase_id: extension for extension in team.extensions.all()}

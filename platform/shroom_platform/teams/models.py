@@ -1,3 +1,5 @@
+"""The tables of teams, their members, and what belongs to them."""
+
 import secrets
 
 from django.db import models
@@ -10,6 +12,7 @@ LONGEST_TEAM_NAME = 60
 
 
 def new_invitation() -> str:
+    """Return the secret part of a new invitation link."""
     return secrets.token_urlsafe(16)
 
 
@@ -17,12 +20,12 @@ class Team(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="teams")
     name = models.CharField(max_length=LONGEST_TEAM_NAME)
     name_key = models.TextField(editable=False)
-    """The name without its case and spacing."""
+    """The name without case or spaces, which must be unique in the competition."""
     invitation = models.CharField(max_length=32, unique=True, default=new_invitation)
     disqualified_for = models.CharField(max_length=300, blank=True)
-    """The reason. Empty for a team in good standing."""
+    """Why the team is disqualified, or an empty string if it isn't."""
     upload_times = models.JSONField(default=list, editable=False)
-    """Of its uploads in the last minute, refused ones included."""
+    """The times of its uploads in the last minute, refused ones included, for the rate limit."""
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -37,7 +40,7 @@ class Member(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="members")
     user = models.ForeignKey(User, models.CASCADE, related_name="memberships")
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="members")
-    """The team's, repeated so that the database can keep a person to one team."""
+    """The team's competition, repeated so that a constraint can keep a person to one team."""
     is_approved = models.BooleanField(default=True)
     joined_at = models.DateTimeField(auto_now_add=True)
 
@@ -50,7 +53,7 @@ class Member(models.Model):
 
 
 class Acceptance(models.Model):
-    """A person's acceptance of the terms, as they read then."""
+    """A person's acceptance of the terms, with the wording that they accepted."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="acceptances")
     user = models.ForeignKey(User, models.CASCADE, related_name="+")
@@ -78,7 +81,7 @@ class Extension(models.Model):
 
 
 class Notice(models.Model):
-    """Something that a team was told. It never holds a score."""
+    """A message shown on a team's pages. It never holds a score."""
 
     team = models.ForeignKey(Team, models.CASCADE, related_name="notices")
     text = models.TextField()

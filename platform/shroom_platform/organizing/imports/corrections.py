@@ -18,36 +18,47 @@ from shroom_scoring.uncertainty.resampling import Metrics
 
 
 def outdated_versions(split: Split, dataset: Dataset) -> list[int]:
-    """The versions whose entries don't answer this dataset."""
+    """Return the ids of the split's versions whose entries can't be scored on the dataset."""
     used = SplitVersion.objects.filter(pk__in=split.entries.values("checked_against"))
-    return [v.pk for v in used if not _answers(store.inputs_of_version(v, split.kind), dataset)]
+    return [
+        version.pk
+        for version in used
+        if not _predictions_carry_over(store.inputs_of_version(version, split.kind), dataset)
+    ]
 
 
-def _answers(old: Dataset, new: Dataset) -> bool:
-    """Whether predictions made for one hold for the other. Dropped datapoints do no harm."""
+def _predictions_carry_over(old: Dataset, new: Dataset) -> bool:
+    """Whether predictions made for the old dataset are valid for the new one.
+
+    They are unless the new one adds datapoints or changes their texts. Dropping some does no harm.
+    """
     kind = new.kind
     for item in new.items:
         if item.key not in old.positions:
             return False
         before = old.items[old.positions[item.key]].inputs
-        if any(before.get(f) and before[f] != item.inputs.get(f) for f in kind.text_fields):
-            return False
+        for field in kind.text_fields:
+            if before.get(field) and before[field] != item.inputs.get(field):
+                return False
         if kind.size(before) != kind.size(item.inputs):
             return False
     return True
 
 
-def carry_over(split: Split, dataset: Dataset) -> None:
-    """Once the dataset is the split's current version, under the competition's lock."""
+def update_entries(split: Split, dataset: Dataset) -> None:
+    """Mark the entries that the split's new version outdates, and rescore the others.
+
+    Call it under the competition's lock, once the dataset is the split's current version.
+    """
     outdated = outdated_versions(split, dataset)
-    newly = split.entries.filter(checked_against__in=outdated, is_outdated=False)
-    for team in Team.objects.filter(pk__in=newly.values("submission__team")):
+    newly_outdated = split.entries.filter(checked_against__in=outdated, is_outdated=False)
+    for team in Team.objects.filter(pk__in=newly_outdated.values("submission__team")):
         text = (
             f"The datapoints of {split} have changed, so your uploads for it are outdated and no "
             "longer count. Their quota is refunded. Please download the split and upload again."
         )
         tell(team, f"{split} has changed", text)
-    newly.update(is_outdated=True, is_free=True)
+    newly_outdated.update(is_outdated=True, is_free=True)
     split.entries.filter(is_outdated=True).exclude(checked_against__in=outdated).update(
         is_outdated=False
     )
@@ -56,40 +67,48 @@ def carry_over(split: Split, dataset: Dataset) -> None:
 
 
 @dataclass(frozen=True)
-class Move:
+class RankMove:
+    """A team's rank and score before and after a correction. None means it isn't on the board."""
+
     team: str
     rank_before: int | None
     rank_after: int | None
     before: float | None
     after: float | None
-    """Of the metric that ranks first."""
+    """`before` and `after` are the team's scores on the first ranking metric."""
 
     @property
     def places_up(self) -> int:
-        return self.rank_before - self.rank_after if self.rank_before and self.rank_after else 0
+        if self.rank_before and self.rank_after:
+            return self.rank_before - self.rank_after
+        return 0
 
 
-def rank_moves(board: Board, dataset: Dataset) -> list[Move]:
-    """How the board would stand on a dataset that is not yet saved."""
+def rank_moves(board: Board, dataset: Dataset) -> list[RankMove]:
+    """Return how each team's rank would change on a dataset that is not yet saved."""
     order = order_of(board.track.competition)
     before = {row.name: row for row in rank_board(board) if row.team_id}
-    after = _counted(board, dataset, order)
+    after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
     moves = [
-        Move(
+        RankMove(
             team,
-            before[team].rank if team in before else None,
-            ranks[ranking_key(after[team], order)] if team in after else None,
-            before[team].metrics[order[0]] if team in before else None,
-            after[team][order[0]] if team in after else None,
+            rank_before=before[team].rank if team in before else None,
+            rank_after=ranks[ranking_key(after[team], order)] if team in after else None,
+            before=before[team].metrics[order[0]] if team in before else None,
+            after=after[team][order[0]] if team in after else None,
         )
         for team in before | after
     ]
-    return sorted(moves, key=lambda move: move.rank_after or len(moves) + 1)
+    last_place = len(moves) + 1
+    return sorted(moves, key=lambda move: move.rank_after or last_place)
 
 
-def _counted(board: Board, dataset: Dataset, order: list[str]) -> dict[str, Metrics]:
+def _counted_metrics(board: Board, dataset: Dataset, order: list[str]) -> dict[str, Metrics]:
+    """Score every entry on the dataset, and return the metrics that would count for each team."""
     gold = {item.key: item.gold for item in dataset.items if item.gold is not None}
+    if not gold:
+        return {}
     entries = (
         board.split.entries.eligible()
         .filter(phase=board.phase, submission__team__disqualified_for="")
@@ -99,10 +118,12 @@ def _counted(board: Board, dataset: Dataset, order: list[str]) -> dict[str, Metr
         )
     )
     candidates: dict[str, list[Candidate]] = defaultdict(list)
-    for team, pk, packed, received_at, chosen_at in entries.iterator(100) if gold else ():
+    for team, pk, packed, received_at, chosen_at in entries.iterator(100):
         predictions = unpack_json(packed)
         metrics = dataset.kind.evaluate(
-            list(gold.values()), [predictions[k] for k in gold], Findings()
+            list(gold.values()), [predictions[key] for key in gold], Findings()
         )
         candidates[team].append(Candidate(pk, metrics, received_at, chosen_at))
-    return {t: pick(group, board.phase.counts, order).metrics for t, group in candidates.items()}
+    return {
+        team: pick(group, board.phase.counts, order).metrics for team, group in candidates.items()
+    }

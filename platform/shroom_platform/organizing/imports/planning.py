@@ -11,7 +11,7 @@ from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Ph
 from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import USUAL_ORDER, Split
-from shroom_platform.organizing.imports.corrections import Move, outdated_versions, rank_moves
+from shroom_platform.organizing.imports.corrections import RankMove, outdated_versions, rank_moves
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_scoring.datasets.loading import Tracker, load_datasets, untracked
 from shroom_scoring.datasets.merging import merge, with_keys_of
@@ -21,13 +21,17 @@ from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, Problem, printable, quote
 
 PUBLIC_GOLD = ("trial", "val")
+"""The splits whose gold is public from the start."""
 RELEASED_AT_ONCE = ("train",)
-"""These have no phase to wait for."""
+"""The splits that are released on import, since they have no phase to wait for."""
 SHARED_BY_TRACKS = ("trial",)
+"""The splits that go to every track if their file names none."""
 
 
 @dataclass(frozen=True)
 class ImportChoices:
+    """The options of `shroom import`, which the import page offers too."""
+
     competition: str
     split: str = ""
     track: str = ""
@@ -37,13 +41,15 @@ class ImportChoices:
 
 @dataclass
 class SplitPlan:
+    """What an import would do to one split on one track."""
+
     slug: str
     track: str
     stored: Split | None
     dataset: Dataset
     files: list[str] = field(default_factory=list)
     phases: list[Phase] = field(default_factory=list)
-    """Those that already take this split."""
+    """The phases that already use this split."""
     open: bool = False
 
     @property
@@ -59,12 +65,13 @@ class SplitPlan:
 
     @property
     def gold(self) -> str:
-        return (
-            "none" if not self.dataset.has_gold else "public" if self.gold_is_public else "hidden"
-        )
+        if not self.dataset.has_gold:
+            return "none"
+        return "public" if self.gold_is_public else "hidden"
 
     @property
     def counts(self) -> dict[str, dict[str, int]]:
+        """How many datapoints have each value of each facet, by the facet's title."""
         counts = self.dataset.kind.count_facets(self.dataset)
         facets = [facet for facet in self.dataset.kind.facets if facet.field in counts]
         return {facet.title: dict(sorted(counts[facet.field].items())) for facet in facets}
@@ -75,26 +82,27 @@ class SplitPlan:
 
     @property
     def opens_phase(self) -> bool:
-        """Whether its new or draft phase is opened."""
+        """Whether the import opens the split's new or draft phase."""
         if self.needs_phase:
             return self.open or self.gold_is_public
         return self.open and any(phase.is_draft for phase in self.phases)
 
     @property
     def releases_early(self) -> bool:
-        was = self.stored is not None and self.stored.is_released_early
-        return was or self.slug in RELEASED_AT_ONCE or (self.open and not self.dataset.has_gold)
+        """Whether participants get the inputs without waiting for a phase to open."""
+        if self.stored and self.stored.is_released_early:
+            return True
+        return self.slug in RELEASED_AT_ONCE or (self.open and not self.dataset.has_gold)
 
     @property
     def access(self) -> str:
-        """In words, what participants will have of the split."""
+        """A sentence or two on what participants can do with the split after the import."""
         if self.opens_phase or any(phase.state == "open" for phase in self.phases):
-            is_limited = self.phases and all(
-                p.results == Results.BLIND or p.total_quota or p.daily_quota for p in self.phases
-            )
+            is_limited = bool(self.phases) and all(map(_limits_probing, self.phases))
             risk = f" {PROBING_RISK}" if self.gold == "hidden" and not is_limited else ""
             return f"Its phase is open: participants can download it and upload predictions.{risk}"
-        if self.releases_early or any(p.state in ("closed", "published") for p in self.phases):
+        has_ended = any(phase.state in ("closed", "published") for phase in self.phases)
+        if self.releases_early or has_ended:
             drafted = self.needs_phase or any(phase.is_draft for phase in self.phases)
             draft = f" Its phase is a draft until you open it. {PROBING_RISK}" if drafted else ""
             return f"Participants can download it.{draft}"
@@ -104,16 +112,25 @@ class SplitPlan:
             return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
 
-    def moves(self) -> dict[str, list[Move]]:
-        """By phase, how the ranks would move. This scores every entry."""
+    def moves(self) -> dict[str, list[RankMove]]:
+        """Return, by phase, how the import would change the ranks. This scores every entry."""
         if self.stored is None or self.outcome != "updated":
             return {}
-        boards = [Board(phase, self.stored) for phase in self.phases]
-        return {b.phase.slug: moves for b in boards if (moves := rank_moves(b, self.dataset))}
+        by_phase = {}
+        for phase in self.phases:
+            if moves := rank_moves(Board(phase, self.stored), self.dataset):
+                by_phase[phase.slug] = moves
+        return by_phase
+
+
+def _limits_probing(phase: Phase) -> bool:
+    return phase.results == Results.BLIND or bool(phase.total_quota or phase.daily_quota)
 
 
 @dataclass(frozen=True)
 class Plan:
+    """What an import would do to all of its splits. `competition` is None for a new one."""
+
     choices: ImportChoices
     competition: Competition | None
     kind: Kind
@@ -133,9 +150,10 @@ class Plan:
 
     @property
     def fingerprint(self) -> str:
-        """Differs if the same files would now do something else."""
+        """A hash of the plan's effects, which changes if the same files would now do otherwise."""
         parts = [
-            (p.slug, p.track, p.outcome, p.dataset.content_hash, p.access) for p in self.splits
+            (plan.slug, plan.track, plan.outcome, plan.dataset.content_hash, plan.access)
+            for plan in self.splits
         ]
         return hashlib.sha256(repr(parts).encode()).hexdigest()
 
@@ -143,19 +161,17 @@ class Plan:
 def plan_import(
     files: Iterable[NamedFile], choices: ImportChoices, tracker: Tracker = untracked
 ) -> Plan:
-    """Raises `Refused` with the faults of all files."""
+    """Read the files and plan their import, or raise `Refused` with the faults of them all."""
     findings = Findings()
-    for what in ("competition", "split", "track"):
-        if (slug := getattr(choices, what)) or what == "competition":
-            _check_slug(slug, what, findings)
+    _check_slug(choices.competition, "competition", findings)
+    if choices.split:
+        _check_slug(choices.split, "split", findings)
+    if choices.track:
+        _check_slug(choices.track, "track", findings)
     findings.refuse_if_faulty()
-    loaded = [
-        pair
-        for file in files
-        for pair in load_datasets(
-            file.content, file.name, settings.LIMITS, findings, tracker=tracker
-        )
-    ]
+    loaded: list[tuple[str, Dataset]] = []
+    for file in files:
+        loaded += load_datasets(file.content, file.name, settings.LIMITS, findings, tracker=tracker)
     findings.refuse_if_faulty()
     return plan_datasets(loaded, choices, findings)
 
@@ -163,10 +179,14 @@ def plan_import(
 def plan_datasets(
     loaded: Sequence[tuple[str, Dataset]], choices: ImportChoices, findings: Findings | None = None
 ) -> Plan:
-    """Each dataset comes with a file's name, which says where it goes."""
+    """Plan the import of datasets. Each comes with a file name that gives its split and track."""
     findings = findings or Findings()
     competition = Competition.objects.filter(slug=choices.competition).first()
-    kind = competition.kind if competition and competition.tracks.exists() else loaded[0][1].kind
+    if competition and competition.tracks.exists():
+        kind = competition.kind
+    else:
+        _, first_dataset = loaded[0]
+        kind = first_dataset.kind
     planner = _Planner(choices, competition, kind)
     for name, dataset in loaded:
         planner.add(name, dataset, findings.about(name))
@@ -174,7 +194,9 @@ def plan_datasets(
         _check_result(plan, findings.about(f"{plan.slug}.{plan.track}"))
     findings.refuse_if_faulty()
     order = {slug: place for place, slug in enumerate(USUAL_ORDER)}
-    splits = sorted(planner.plans.values(), key=lambda p: (order.get(p.slug, len(order)), p.track))
+    splits = sorted(
+        planner.plans.values(), key=lambda plan: (order.get(plan.slug, len(order)), plan.track)
+    )
     return Plan(choices, competition, kind, splits, findings.warnings)
 
 
@@ -184,6 +206,8 @@ def _check_slug(slug: str, what: str, findings: Findings) -> None:
 
 
 class _Planner:
+    """Works out the split and track of each dataset, and merges those that share both."""
+
     def __init__(self, choices: ImportChoices, competition: Competition | None, kind: Kind) -> None:
         self.choices, self.kind = choices, kind
         splits = Split.objects.of(competition) if competition else []
@@ -208,12 +232,13 @@ class _Planner:
             if place.track not in (None, track):
                 findings.warn("other-track", f"It seems to be {place.track}, but goes to {track}.")
             _check_slug(slug, "split", findings)
-            for each in [track] if track else self._tracks_for(slug, findings):
+            tracks = [track] if track else self._tracks_for(slug, findings)
+            for each in tracks:
                 _check_slug(each, "track", findings)
                 self._add_to(slug, each, name, place.dataset, findings)
 
     def _tracks_for(self, slug: str, findings: Findings) -> list[str]:
-        """For a file that names no track."""
+        """Return the tracks for a file that names none, or report a fault if that is unclear."""
         known = sorted({track for _, track in (*self.stored, *self.plans)})
         if slug in SHARED_BY_TRACKS and self.kind.tracks:
             usual = set(known) <= set(self.kind.tracks)
@@ -226,6 +251,7 @@ class _Planner:
         return []
 
     def _add_to(self, slug: str, track: str, name: str, new: Dataset, findings: Findings) -> None:
+        """Merge a dataset into the plan for a split and track, or start that plan with it."""
         stored = self.stored.get((slug, track))
         if plan := self.plans.get((slug, track)):
             plan.dataset = merge(plan.dataset, new, findings)
@@ -233,7 +259,8 @@ class _Planner:
             if stored and stored.version.content_hash != new.content_hash:
                 old = store.whole_dataset(stored)
                 new = with_keys_of(old, new)
-                new = new if self.choices.replace else merge(old, new, findings)
+                if not self.choices.replace:
+                    new = merge(old, new, findings)
             phases = [phase for phase in self.phases if phase.split_slug == slug]
             plan = SplitPlan(slug, track, stored, new, phases=phases, open=self.choices.open)
             self.plans[slug, track] = plan
@@ -241,6 +268,7 @@ class _Planner:
 
 
 def _check_result(plan: SplitPlan, findings: Findings) -> None:
+    """Report faults and warnings about the split as the import would leave it."""
     dataset, kind, stored = plan.dataset, plan.dataset.kind, plan.stored
     aware = stored.track.is_model_aware if stored else kind.is_model_aware(plan.track)
     if not dataset.has_texts and not dataset.has_ids:
@@ -268,6 +296,7 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
 
 
 def _warn_of_entries(plan: SplitPlan, stored: Split, findings: Findings) -> None:
+    """Warn of what a new version does to the split's entries and published results."""
     outdated = outdated_versions(stored, plan.dataset)
     if count := stored.entries.filter(checked_against__in=outdated, is_outdated=False).count():
         text = (

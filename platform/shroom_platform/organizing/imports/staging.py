@@ -1,4 +1,4 @@
-"""An import in two steps: a preview, then the decision to save just what it showed."""
+"""An import in two steps: a preview, and then saving exactly what the preview showed."""
 
 from dataclasses import asdict
 from datetime import timedelta
@@ -18,6 +18,7 @@ KEPT_FOR = timedelta(days=1)
 
 
 def _plan(user: User, file: NamedFile, choices: ImportChoices) -> Plan:
+    """Plan the import, or refuse it if the user may not import into that competition."""
     if not permissions.can_import(user, choices.competition):
         raise refusal(
             "not-yours", f"You don't organize a competition {quote(choices.competition)}."
@@ -26,6 +27,7 @@ def _plan(user: User, file: NamedFile, choices: ImportChoices) -> Plan:
 
 
 def stage_import(user: User, file: NamedFile, choices: ImportChoices) -> tuple[Plan, StagedImport]:
+    """Plan an import for its preview, and keep the file until the user decides to save it."""
     plan = _plan(user, file, choices)
     StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     staged = user.staged_imports.create(
@@ -38,6 +40,7 @@ def stage_import(user: User, file: NamedFile, choices: ImportChoices) -> tuple[P
 
 
 def save_staged_import(staged: StagedImport) -> Competition:
+    """Carry out a previewed import, unless it would now do something else."""
     plan = _plan(
         staged.user, NamedFile(staged.name, unpack(staged.packed)), ImportChoices(**staged.choices)
     )

@@ -1,4 +1,4 @@
-"""How allauth is fitted to this site."""
+"""This site's changes to how allauth signs people up and in."""
 
 from typing import Any
 
@@ -16,7 +16,10 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return User(must_verify=settings.SENDS_EMAIL)
 
     def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: Any) -> str:
-        """allauth's own has the Host header in it, which whoever is guessing can vary."""
+        """Count failed sign-ins by account alone.
+
+        allauth's own key includes the Host header, which someone guessing passwords can vary.
+        """
         return str(credentials.get("email") or credentials.get("username", "")).lower()
 
     def get_login_stages(self) -> list[str]:
@@ -25,4 +28,5 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
 
 @receiver(password_reset)
 def _revoke_tokens(user: User, **_: Any) -> None:
+    """Revoke an account's API tokens when its password is reset by email."""
     user.tokens.all().delete()

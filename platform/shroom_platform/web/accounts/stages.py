@@ -1,6 +1,6 @@
-"""The step of signing in at which an address is confirmed.
+"""The step of signing in at which an email address is confirmed.
 
-It is apart from the adapter, since allauth's stages can't be imported before the rest of allauth.
+It can't be in the adapter's module, which is imported before allauth's stages can be.
 """
 
 from typing import Any
@@ -9,7 +9,11 @@ from allauth.account.stages import EmailVerificationStage
 
 
 class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
-    """Spares accounts that an admin made, an organizer activated, or that predate the SMTP."""
+    """Asks for confirmation only from accounts that have `must_verify` set.
+
+    That leaves out those that an admin made, an organizer activated, or that signed up before the
+    site could send email.
+    """
 
     def handle(self) -> Any:
         return super().handle() if self.login.user.must_verify else (None, True)

@@ -1,3 +1,5 @@
+"""The API route that says whose a token is."""
+
 from ninja import Router, Schema
 
 from shroom_platform.web.api.auth import ApiUserRequest

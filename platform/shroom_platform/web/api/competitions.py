@@ -1,9 +1,11 @@
+"""The API routes that list and describe competitions."""
+
 from datetime import datetime
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from shroom_platform.access import permissions
+from shroom_platform.access.splits import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import refusals
@@ -72,20 +74,20 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
             split=split.slug,
             track=split.track.slug,
             items=split.version.item_count,
-            gold=split.version.has_gold and permissions.can_see_gold(viewer, split),
+            gold=SplitView.for_viewer(viewer, split).shows_gold,
         )
         for split in lookups.splits(viewer, found)
     ]
     boards = [
         BoardSummary(
-            phase=b.phase.slug,
-            track=b.track.slug,
-            split=b.split.slug,
-            state=b.phase.state,
-            results=b.phase.visibility,
-            closes_at=b.phase.closes_at,
+            phase=board.phase.slug,
+            track=board.track.slug,
+            split=board.split.slug,
+            state=board.phase.state,
+            results=board.phase.visibility,
+            closes_at=board.phase.closes_at,
         )
-        for b in lookups.boards(viewer, found)
+        for board in lookups.boards(viewer, found)
     ]
     return CompetitionDetails(
         slug=found.slug,

@@ -1,3 +1,5 @@
+"""The API route that downloads a split."""
+
 from typing import Any, Literal
 
 from django.http.response import HttpResponseBase
@@ -29,8 +31,7 @@ def data(
 
     `spelling` is `release` (the default) or `proposal`. `gold=false` leaves the labels out.
     """
-    found = lookups.readable_split(
-        request.auth, lookups.competition(request.auth, slug), split, track
-    )
+    competition = lookups.competition(request.auth, slug)
+    found = lookups.readable_split(request.auth, competition, split, track)
     view = SplitView.for_viewer(request.auth, found, want_gold=gold)
     return split_download(request.auth, view, spelling)

@@ -4,15 +4,14 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from shroom_platform.access import permissions
 from shroom_platform.organizing.imports.planning import ImportChoices
 from shroom_platform.organizing.imports.staging import save_staged_import, stage_import
 from shroom_platform.organizing.phases import PROBING_RISK
-from shroom_platform.web import lookups
+from shroom_platform.web.datasets import lookups
 from shroom_platform.web.forms import FileForm, posted
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
 from shroom_scoring import Refused
@@ -36,24 +35,25 @@ class ImportForm(FileForm):
         help_text="Otherwise gold and inputs are joined to what is loaded, by id.",
     )
 
+    def choices(self) -> ImportChoices:
+        options = {name: value for name, value in self.cleaned_data.items() if name != "file"}
+        return ImportChoices(**options)
+
 
 @signed_in
 def import_splits(request: UserRequest) -> HttpResponse:
-    own = [
-        c for c in lookups.competitions(request.user) if permissions.can_organize(request.user, c)
-    ]
-    if not own and not permissions.is_admin(request.user):
-        raise Http404
+    """Show the import form, and the preview of a file that was posted to it."""
+    competitions = lookups.import_targets(request.user)
     form = ImportForm(posted(request), request.FILES or None, initial=request.GET.dict())
-    context: dict[str, Any] = {"form": form, "competitions": own}
+    context: dict[str, Any] = {"form": form, "competitions": competitions}
     status = 200
     if form.is_bound:
         try:
             file = form.checked_file()
-            choices = ImportChoices(**{k: v for k, v in form.cleaned_data.items() if k != "file"})
-            context["plan"], context["staged"] = stage_import(request.user, file, choices)
+            context["plan"], context["staged"] = stage_import(request.user, file, form.choices())
         except Refused as refused:
-            context["problems"], status = refused.problems, status_of(refused)
+            context["problems"] = refused.problems
+            status = status_of(refused)
     template = "datasets/_preview.html" if is_htmx(request) else "datasets/import.html"
     return render(request, template, context, status=status)
 
@@ -61,7 +61,8 @@ def import_splits(request: UserRequest) -> HttpResponse:
 @require_POST
 @signed_in
 def save_import(request: UserRequest, pk: int) -> HttpResponse:
-    staged = get_object_or_404(request.user.staged_imports, pk=pk)
+    """Save an import that the user has previewed."""
+    staged = lookups.staged_import(request.user, pk)
     try:
         competition = save_staged_import(staged)
     except Refused as refused:

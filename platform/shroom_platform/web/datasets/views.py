@@ -19,7 +19,8 @@ PAGE_SIZE = 25
 def splits(request: HttpRequest, slug: str) -> HttpResponse:
     competition = lookups.competition(request.user, slug)
     views = [
-        SplitView.for_viewer(request.user, s) for s in lookups.splits(request.user, competition)
+        SplitView.for_viewer(request.user, split)
+        for split in lookups.splits(request.user, competition)
     ]
     return competition_page(
         request,
@@ -40,7 +41,9 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
     context = {
         "view": view,
         "search": search,
-        "filters": [(f, counts, request.GET.get(f.field)) for f, counts in view.facets.items()],
+        "filters": [
+            (facet, counts, request.GET.get(facet.field)) for facet, counts in view.facets.items()
+        ],
         "page": page,
         "items": [view.present(row) for row in page],
     }
@@ -49,9 +52,8 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
 
 @signed_in
 def download_split(request: UserRequest, slug: str, split: str, track: str) -> HttpResponseBase:
-    found = lookups.readable_split(
-        request.user, lookups.competition(request.user, slug), split, track
-    )
+    competition = lookups.competition(request.user, slug)
+    found = lookups.readable_split(request.user, competition, split, track)
     view = SplitView.for_viewer(request.user, found, want_gold=request.GET.get("gold") != "false")
     try:
         return split_download(request.user, view, request.GET.get("spelling"))

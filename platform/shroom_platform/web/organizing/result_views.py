@@ -4,16 +4,24 @@ from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 
+from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
 from shroom_platform.boards.exports import FORMATS
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.datasets.boards import boards_of
 from shroom_platform.organizing.archive import results_archive
-from shroom_platform.organizing.results import has_drifted, obstacles, publish, reveal_gold
+from shroom_platform.organizing.results import (
+    boards_of_phase,
+    can_reveal_gold,
+    changed_since_publishing,
+    publish,
+    publishing_obstacles,
+    reveal_gold,
+)
 from shroom_platform.web.actions import ActionForm, acted
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
+from shroom_platform.web.organizing import lookups
 
 PAGE_SIZE = 100
 
@@ -52,9 +60,8 @@ class ReleaseGold(ActionForm[Phase]):
 
 @organizing
 def results(request: UserRequest, competition: Competition) -> HttpResponse:
-    boards = boards_of(competition)
     phases = [
-        (phase, [board for board in boards if board.phase == phase], has_drifted(phase))
+        (phase, boards_of_phase(phase), changed_since_publishing(phase))
         for phase in competition.phases.all()
     ]
     context = {"phases": phases, "formats": {key: title for key, (title, _) in FORMATS.items()}}
@@ -63,16 +70,17 @@ def results(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def publishing(request: UserRequest, competition: Competition, phase: str) -> HttpResponse:
-    found = get_object_or_404(competition.phases, slug=phase)
-    actions: list[ActionForm[Phase]] = [
-        (Republish if found.is_published else Publish)(request, found)
-    ]
-    splits = [board.split for board in boards_of(competition) if board.phase == found]
-    if found.is_published and not all(split.gold_is_public for split in splits):
+    found = lookups.phase(competition, phase)
+    actions: list[ActionForm[Phase]] = []
+    if found.is_published:
+        actions.append(Republish(request, found))
+    else:
+        actions.append(Publish(request, found))
+    if can_reveal_gold(found):
         actions.append(ReleaseGold(request, found))
     if acted(actions):
         return redirect("results", competition.slug)
-    context = {"phase": found, "actions": actions, "obstacles": obstacles(found)}
+    context = {"phase": found, "actions": actions, "obstacles": publishing_obstacles(found)}
     return competition_page(request, competition, "organizing/publishing.html", context)
 
 
@@ -85,7 +93,6 @@ def export_results(request: UserRequest, competition: Competition) -> HttpRespon
 @organizing
 def audit_log(request: UserRequest, competition: Competition) -> HttpResponse:
     topic = request.GET.get("topic", "")
-    events = competition.events.filter(topic=topic) if topic in TOPICS else competition.events.all()
-    page = Paginator(events, PAGE_SIZE).get_page(request.GET.get("page"))
+    page = Paginator(events_of(competition, topic), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {"page": page, "topics": TOPICS, "topic": topic}
     return competition_page(request, competition, "organizing/audit.html", context)

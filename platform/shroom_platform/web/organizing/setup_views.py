@@ -2,7 +2,7 @@
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
@@ -12,13 +12,17 @@ from shroom_platform.accounts.users import account_named
 from shroom_platform.common.packing import from_uploads
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import apply_file, export_file
-from shroom_platform.organizing.competitions import save_competition, set_organizers
+from shroom_platform.organizing.competitions import (
+    add_organizer,
+    remove_organizer,
+    save_competition,
+)
 from shroom_platform.organizing.forms import CompetitionForm
-from shroom_platform.web import lookups
 from shroom_platform.web.actions import ActionForm, acted
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing, signed_in
 from shroom_platform.web.middleware import PREVIEWED
+from shroom_platform.web.organizing import lookups
 
 
 class ApplyFile(ActionForm[Competition | None]):
@@ -28,8 +32,8 @@ class ApplyFile(ActionForm[Competition | None]):
     file = forms.FileField(label="TOML file")
 
     def act(self) -> str:
-        file, only = from_uploads([self.cleaned_data["file"]]), self.subject and self.subject.slug
-        self.applied = apply_file(file, self.by, only=only or "")
+        file = from_uploads([self.cleaned_data["file"]])
+        self.applied = apply_file(file, self.by, only=self.subject.slug if self.subject else "")
         for warning in self.applied.warnings:
             messages.warning(self.request, warning.description)
         return f"Applied. Changes: {len(self.applied.changes)}; the audit log lists them."
@@ -43,7 +47,7 @@ class AddOrganizer(ActionForm[Competition]):
 
     def act(self) -> str:
         account = account_named(self.cleaned_data["account"])
-        set_organizers(self.subject, [*self.subject.organizers.all(), account], self.by)
+        add_organizer(self.subject, account, self.by)
         return f"{account} is an organizer."
 
 
@@ -55,18 +59,21 @@ class RemoveOrganizer(ActionForm[Competition]):
 
     def act(self) -> str:
         account = self.cleaned_data["account"]
-        set_organizers(self.subject, self.subject.organizers.exclude(pk=account.pk), self.by)
+        remove_organizer(self.subject, account, self.by)
         return f"{account} is no longer an organizer."
 
 
 def _settings_form(request: UserRequest, competition: Competition) -> CompetitionForm:
-    return CompetitionForm(None if "action" in request.POST else posted(request), competition)
+    """Return the settings form, which stays unbound if another form of the page was posted."""
+    data = None if "action" in request.POST else posted(request)
+    return CompetitionForm(data, competition)
 
 
 def _saved(request: UserRequest, form: CompetitionForm) -> bool:
+    """Save the settings if the form is valid, and return whether they were saved."""
     if form.is_valid():
         with refusals_shown_on(form):
-            save_competition(form.changed_thing(), request.user)
+            save_competition(form.changed_instance(), request.user)
             messages.success(request, "Saved.")
             return True
     return False
@@ -74,14 +81,10 @@ def _saved(request: UserRequest, form: CompetitionForm) -> bool:
 
 @signed_in
 def create(request: UserRequest) -> HttpResponse:
-    if not permissions.is_admin(request.user):
-        raise Http404
-    form, from_file = (
-        _settings_form(request, Competition(is_launched=False)),
-        ApplyFile(request, None),
-    )
+    form = _settings_form(request, lookups.new_competition(request.user))
+    from_file = ApplyFile(request, None)
     if _saved(request, form):
-        return redirect("organize", form.thing.slug)
+        return redirect("organize", form.instance.slug)
     if acted([from_file]):
         return redirect("organize", from_file.applied.competition.slug)
     return render(request, "organizing/create.html", {"form": form, "actions": [from_file]})
@@ -89,12 +92,14 @@ def create(request: UserRequest) -> HttpResponse:
 
 @organizing
 def settings(request: UserRequest, competition: Competition) -> HttpResponse:
-    form = _settings_form(request, Competition.objects.get(pk=competition.pk))
-    actions = [each(request, competition) for each in (AddOrganizer, RemoveOrganizer)]
+    form = _settings_form(request, lookups.editable_copy(competition))
+    actions = [AddOrganizer(request, competition), RemoveOrganizer(request, competition)]
     from_file = ApplyFile(request, competition)
     if _saved(request, form) or acted([*actions, from_file]):
-        is_out = not request.user.is_superuser and request.user not in competition.organizers.all()
-        return redirect("home") if is_out else redirect("settings", competition.slug)
+        # An organizer who has just removed themselves can no longer open this page.
+        if permissions.is_admin(request.user) or request.user in competition.organizers.all():
+            return redirect("settings", competition.slug)
+        return redirect("home")
     context = {"form": form, "actions": actions, "from_file": from_file}
     return competition_page(request, competition, "organizing/settings.html", context)
 
@@ -107,10 +112,11 @@ def export(request: UserRequest, competition: Competition) -> HttpResponseBase:
 @require_POST
 @signed_in
 def preview(request: UserRequest, slug: str) -> HttpResponse:
-    """Start or end seeing the competition as a participant does."""
-    competition = lookups.competition(request.user, slug)
-    if not permissions.is_organizer(request.user, competition):
-        raise Http404
+    """Start or end an organizer's preview of the competition as a participant sees it.
+
+    It can't use `organizing`, which turns an organizer away while the preview lasts.
+    """
+    competition = lookups.previewable_competition(request.user, slug)
     if "end" in request.POST:
         request.session.pop(PREVIEWED, None)
         return redirect("organize", slug)

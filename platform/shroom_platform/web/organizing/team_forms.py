@@ -1,7 +1,6 @@
 """What an organizer can do to a team, and to an account."""
 
 from django import forms
-from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.accounts.users import account_named
@@ -13,7 +12,6 @@ from shroom_platform.organizing import teams
 from shroom_platform.organizing.recovery import LINK_DAYS, activate, issue_reset_link
 from shroom_platform.submissions.checking import UploadChoices
 from shroom_platform.submissions.uploading import IncomingUpload, file_for
-from shroom_platform.teams.membership import ensure_team
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Team
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FilesField
@@ -32,9 +30,7 @@ class Move(ActionForm[Team]):
 
     def act(self) -> str:
         member = self.cleaned_data["member"]
-        with transaction.atomic():
-            team = ensure_team(self.subject.competition, self.cleaned_data["to"])
-            teams.move_member(member, team, self.by)
+        team = teams.move_member(member, self.cleaned_data["to"], self.by)
         return f"{member} is in {team}."
 
 
@@ -83,16 +79,21 @@ class FileForTeam(ActionForm[Team]):
     def prepare(self) -> None:
         boards = boards_of(self.subject.competition)
         slugs = slugs_of([board for board in boards if board.phase.has_opened(timezone.now())])
-        for name, unset in (("phase", "Pick one"), ("track", "From the file")):
-            field = self.fields[name]
-            assert isinstance(field, forms.ChoiceField)
-            field.choices = [("", unset), *((slug, slug) for slug in slugs[f"{name}s"])]
+        self._offer("phase", slugs["phases"], "Pick one")
+        self._offer("track", slugs["tracks"], "From the file")
+
+    def _offer(self, name: str, slugs: list[str], empty_label: str) -> None:
+        field = self.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = [("", empty_label), *((slug, slug) for slug in slugs)]
 
     def act(self) -> str:
         data = dict(self.cleaned_data)
-        file, system = from_uploads(data.pop("file")), data.pop("system")
+        file = from_uploads(data.pop("file"))
+        system = data.pop("system")
         incoming = IncomingUpload(file, timezone.now(), UploadChoices(**data), system)
-        return f"Filed as submission {file_for(self.subject, self.by, incoming).pk}."
+        submission = file_for(self.subject, self.by, incoming)
+        return f"Filed as submission {submission.pk}."
 
 
 class Disqualify(ActionForm[Team]):

@@ -1,4 +1,4 @@
-"""Under a competition's `organize/`."""
+"""The addresses under a competition's `organize/`."""
 
 from django.urls import path
 

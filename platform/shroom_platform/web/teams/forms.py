@@ -21,6 +21,7 @@ class RegistrationForm(forms.Form):
     accepts = forms.BooleanField(required=False)
 
     def fit_to(self, competition: Competition, invited_to: Team | None) -> None:
+        """Link to the competition's terms, and drop the fields that this person doesn't need."""
         url = reverse("terms", args=[competition.slug])
         self.fields["accepts"].label = format_html('I accept the <a href="{}">terms</a>', url)
         if not competition.terms:

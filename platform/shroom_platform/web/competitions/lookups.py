@@ -1,0 +1,27 @@
+"""Fetching and authorizing for the home page and a competition's public pages."""
+
+from django.http import Http404
+from django.shortcuts import get_object_or_404
+
+from shroom_platform.access import permissions
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.accounts.models import User
+from shroom_platform.competitions.models import Annotator, Attachment, Competition, Page
+
+
+def annotator_roles(viewer: Viewer) -> list[Annotator]:
+    """Return the viewer's roles as an annotator, even in competitions that aren't launched."""
+    if not isinstance(viewer, User):
+        return []
+    return list(viewer.annotating.select_related("competition"))
+
+
+def page(competition: Competition, slug: str) -> Page:
+    return get_object_or_404(competition.pages, slug=slug)
+
+
+def attachment(viewer: Viewer, competition: Competition, pk: int) -> Attachment:
+    found = get_object_or_404(competition.attachments, pk=pk)
+    if not permissions.can_get_attachment(viewer, found):
+        raise Http404
+    return found

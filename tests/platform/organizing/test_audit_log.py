@@ -1,0 +1,36 @@
+"""What organizers download or end leaves a line in the audit log."""
+
+from tests.platform.helpers import API, PAGES, configure, set_rules, text
+
+
+def lines(competition, topic):
+    return list(competition.events.filter(topic=topic).values_list("actor", "text"))
+
+
+def test_a_download_of_the_contacts_is_logged(cast, competition, organizer):
+    assert cast.owner.get(PAGES + "organize/contacts.csv").status_code == 404
+    assert "Owls,owner" in text(organizer.get(PAGES + "organize/contacts.csv"))
+    assert lines(competition, "download") == [
+        ("organizer", "Downloaded the participants' contacts.")
+    ]
+
+
+def test_a_download_of_a_split_is_logged_only_if_it_holds_hidden_gold(competition, organizer):
+    for url in ("val/model-aware", "test/model-aware?gold=false"):
+        assert organizer.get(f"{API}data/{url}").status_code == 200
+    assert organizer.get(PAGES + "data/test/model-aware/download?spelling=x").status_code == 400
+    assert lines(competition, "download") == []
+    organizer.get(API + "data/test/model-aware")
+    organizer.get(PAGES + "data/test/model-aware/download")
+    line = ("organizer", "Downloaded the hidden gold of test.model-aware, version 1.")
+    assert lines(competition, "download") == [line, line]
+
+
+def test_ending_the_extensions_of_a_closed_phase_is_logged(cast, competition):
+    set_rules(closes="2021-01-01 UTC")
+    owls = competition.teams.get(name="Owls")
+    page = f"{PAGES}organize/teams/{owls.pk}/"
+    cast.admin.act(page, "extend", phase="test", closes="2999-01-01 UTC")
+    assert configure(phases=[]).changes == ["Ended the extensions in test."]
+    assert not owls.extensions.exists()
+    assert configure(phases=[]).changes == []
