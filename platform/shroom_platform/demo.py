@@ -26,9 +26,8 @@ TEAM = "Demo team"
 @transaction.atomic
 def set_up_demo() -> list[str]:
     """Add the demos that aren't there, and renew their logins. Returns the lines to print."""
-    competitions = [
-        _find(demo) or _create(demo) for demo in reversed(DEMOS)
-    ]  # newest is listed first
+    # The home page lists the newest competition first, so the first demo is created last.
+    competitions = [_find(demo) or _create(demo) for demo in reversed(DEMOS)]
     admin, participant = _account("demo-admin", admin=True), _account("demo-participant")
     for competition in competitions:
         if membership(participant, competition) is None:
@@ -45,6 +44,7 @@ def set_up_demo() -> list[str]:
 
 
 def _find(demo: Demo) -> Competition | None:
+    """Return the demo's competition if it exists, and refuse if a real one has its slug."""
     competition = Competition.objects.filter(slug=demo.slug).first()
     if competition and not competition.is_demo:
         raise refusal("demo", f'"{demo.slug}" is a real competition here, so no demo is added.')
@@ -52,6 +52,7 @@ def _find(demo: Demo) -> Competition | None:
 
 
 def _create(demo: Demo) -> Competition:
+    """Create the demo's competition, with its teams' uploads and the baselines needing no model."""
     files = [NamedFile(name, content) for name, content in demo.splits().items()]
     competition = apply_import(plan_import(files, ImportChoices(demo.slug, open=True)))
     competition.title, competition.description = demo.title, demo.description
@@ -69,6 +70,7 @@ def _create(demo: Demo) -> Competition:
 
 
 def _account(name: str, *, admin: bool = False) -> User:
+    """Return the demo account with its old tokens revoked, or create it if it is new."""
     if user := User.objects.filter(username=name, is_demo=True).first():
         user.tokens.all().delete()
         return user

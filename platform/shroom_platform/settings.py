@@ -14,8 +14,9 @@ from shroom_worker.transport.state import data_dir
 env = environ.Env()
 
 
-def _number(name: str, usual: int, least: int = 1) -> int:
-    value = env.str(name, "").strip() or str(usual)
+def _number(name: str, default: int, least: int = 1) -> int:
+    """Read a whole number from an environment variable, and refuse any other value."""
+    value = env.str(name, "").strip() or str(default)
     if not value.isdecimal() or int(value) < least:
         raise refusal("setting", f"{name} must be a whole number, and at least {least}.")
     return int(value)
@@ -41,7 +42,7 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 _is_behind_tls = SITE_URL.startswith("https:")
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("SHROOM_PROXIES", int(_is_behind_tls), least=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = _number("SHROOM_PROXIES", 1 if _is_behind_tls else 0, least=0)
 if _is_behind_tls:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -154,10 +155,10 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_ADAPTER = "shroom_platform.web.accounts.adapter.Adapter"
 ACCOUNT_PREVENT_ENUMERATION = False  # it depends on email, which a site may not have
 ACCOUNT_SESSION_REMEMBER = True
-_failures = _number("SHROOM_FAILED_LOGINS", 5)
-ACCOUNT_RATE_LIMITS = {  # those by address leave room for a lab or a class behind one
-    "login": f"{24 * _failures}/m/ip",
-    "login_failed": f"{_failures}/5m/key,{10 * _failures}/5m/ip",
+_failed_logins = _number("SHROOM_FAILED_LOGINS", 5)
+ACCOUNT_RATE_LIMITS = {  # the limits per IP address leave room for a lab that shares one
+    "login": f"{24 * _failed_logins}/m/ip",
+    "login_failed": f"{_failed_logins}/5m/key,{10 * _failed_logins}/5m/ip",
     "signup": f"{_number('SHROOM_SIGNUPS_PER_HOUR', 30)}/h/ip",
 }
 
@@ -170,7 +171,8 @@ if SENDS_EMAIL:
     _smtp = env.email_url("SHROOM_EMAIL_URL")
     EMAIL_HOST, EMAIL_PORT = _smtp["EMAIL_HOST"], _smtp["EMAIL_PORT"] or 25
     EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"], _smtp["EMAIL_HOST_PASSWORD"]
-    EMAIL_USE_TLS, EMAIL_USE_SSL = (bool(_smtp.get(f"EMAIL_USE_{way}")) for way in ("TLS", "SSL"))
+    EMAIL_USE_TLS = bool(_smtp.get("EMAIL_USE_TLS"))
+    EMAIL_USE_SSL = bool(_smtp.get("EMAIL_USE_SSL"))
 EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
 EMAIL_TIMEOUT = JOB_SECONDS / 3
 DEFAULT_FROM_EMAIL = (

@@ -1,3 +1,5 @@
+"""Shortcuts for setting up a competition, and for using the site as a person would."""
+
 import html
 import json
 import tomllib
@@ -23,11 +25,13 @@ API = "/api/v1/competitions/task/"
 
 
 def plan(files, slug="task", **choices):
+    """Plan the import of files, given as their contents by name."""
     named = [NamedFile(name, encoded(content)) for name, content in files.items()]
     return plan_import(named, ImportChoices(slug, **choices))
 
 
 def load(files, slug="task", **choices):
+    """Import files, given as their contents by name, and return the competition."""
     return apply_import(plan(files, slug, **choices))
 
 
@@ -40,12 +44,12 @@ def configure(slug="task", **settings):
 
 
 def set_rules(**rules):
-    """Make `test` the only phase that is open, since long ago."""
+    """Make `test` the only open phase, with these rules. It opened long ago."""
     return configure(phases=[{"slug": "test", "opens": "2020-01-01 UTC", **rules}])
 
 
 def run_jobs():
-    """What a worker does. The end-to-end tests use a real one."""
+    """Score the waiting entries, as a worker would. The end-to-end tests use a real worker."""
     for pk in Score.objects.filter(state="waiting").values_list("pk", flat=True):
         tasks.lifecycle.run(Score, pk, tasks.compute_score)
 
@@ -59,15 +63,16 @@ def text(response):
 
 
 class Person(Client):
-    """Signed in to the pages, and carrying a token for the API."""
+    """A client that is signed in to the pages and carries an API token. With no name, a visitor."""
 
     def __init__(self, name=None, admin=False):
-        self.user = name and add_user(name, admin=admin)
-        super().__init__(
-            headers=name and {"Authorization": f"Bearer {issue_token(self.user, 'test')}"}
-        )
-        if name:
-            self.force_login(self.user)
+        if name is None:
+            self.user = None
+            super().__init__()
+            return
+        self.user = add_user(name, admin=admin)
+        super().__init__(headers={"Authorization": f"Bearer {issue_token(self.user, 'test')}"})
+        self.force_login(self.user)
 
     def json(self, url):
         response = self.get(url)
@@ -83,6 +88,7 @@ class Person(Client):
         return self.post(url, {"file": file(content, name), **fields})
 
     def scored(self, *arguments, **fields):
+        """Upload predictions, score them, and return the submission as the API shows it."""
         accepted = self.upload(*arguments, **fields)
         assert accepted.status_code == 201, accepted.json()
         run_jobs()

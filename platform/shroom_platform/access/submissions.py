@@ -1,4 +1,4 @@
-"""A submission as one viewer may see it. Pages and API get scores from here alone."""
+"""Submissions as one viewer may see them. Pages and the API get their scores only from here."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -6,19 +6,23 @@ from typing import Any
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.boards.entries import can_be_chosen, can_be_withdrawn
 from shroom_platform.boards.models import OVERALL
-from shroom_platform.competitions.models import Counts
-from shroom_platform.submissions.models import Entry, Score, Submission
+from shroom_platform.competitions.models import Competition, Counts
+from shroom_platform.submissions.models import Entry, Score, Submission, SubmissionQuerySet
+from shroom_platform.teams.membership import team_of
 from shroom_scoring import Problem
 from shroom_scoring.uncertainty.resampling import Interval
 
-REPEAT = Problem(
+REPEAT_WARNING = Problem(
     code="repeat", text="This is your latest upload again, so it is the same submission, and free."
 )
 
 
 @dataclass(frozen=True)
 class EntryView:
+    """An entry, with its score left out if that is hidden from the viewer."""
+
     entry: Entry
     is_hidden: bool
 
@@ -29,16 +33,17 @@ class EntryView:
     @property
     def metrics(self) -> dict[str, float | None] | None:
         score = self.score
-        return self.entry.split.kind.ordered(score.metrics) if score and score.metrics else None
+        if score is None or not score.metrics:
+            return None
+        return self.entry.split.kind.ordered(score.metrics)
 
     @property
     def intervals(self) -> dict[str, Interval | None] | None:
         score, metrics = self.score, self.metrics
-        return (
-            {name: (score.intervals or {}).get(name) for name in metrics}
-            if score and metrics
-            else None
-        )
+        if score is None or not metrics:
+            return None
+        stored = score.intervals or {}
+        return {name: stored.get(name) for name in metrics}
 
     @property
     def error(self) -> str | None:
@@ -47,11 +52,12 @@ class EntryView:
 
     @cached_property
     def counts(self) -> bool | None:
-        """Whether it is the team's entry on the board. None if to say so would tell of scores."""
+        """Whether it is the team's entry on the board. None if that would reveal hidden scores."""
         if self.is_hidden and self.entry.phase.counts == Counts.BEST:
             return None
-        score = None if self.entry.exclusion else self.entry.score
-        return bool(score and any(each.metric == OVERALL for each in score.standings.all()))
+        if self.entry.exclusion or (score := self.entry.score) is None:
+            return False
+        return any(standing.metric == OVERALL for standing in score.standings.all())
 
 
 @dataclass(frozen=True)
@@ -61,18 +67,54 @@ class SubmissionView:
 
     @classmethod
     def for_viewer(cls, viewer: Viewer, submission: Submission) -> "SubmissionView":
-        """For a viewer who may see the submission, or the baseline that it is."""
-        is_shown = (
-            permissions.can_see_own_scores if submission.team_id else permissions.can_see_board
-        )
-        entries = submission.entries.all()
-        return cls(submission, [EntryView(e, not is_shown(viewer, e.phase)) for e in entries])
+        """Build the view for someone who may see the submission, or the baseline it is."""
+        entries = []
+        for entry in submission.entries.all():
+            if submission.team_id:
+                is_shown = permissions.can_see_own_scores(viewer, entry.phase)
+            else:
+                is_shown = permissions.can_see_board(viewer, entry.phase)
+            entries.append(EntryView(entry, is_hidden=not is_shown))
+        return cls(submission, entries)
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
-        """About the file, and then about its scores."""
-        return [
-            *([REPEAT.as_dict()] if self.submission.is_repeat else []),
-            *self.submission.file_warnings,
-            *(warning for each in self.entries if each.score for warning in each.score.warnings),
-        ]
+        """Return the warnings about the file, and then those about the scores that are shown."""
+        warnings = [REPEAT_WARNING.as_dict()] if self.submission.is_repeat else []
+        warnings += self.submission.file_warnings
+        for entry in self.entries:
+            if entry.score:
+                warnings += entry.score.warnings
+        return warnings
+
+
+def visible_submissions(
+    viewer: Viewer, competition: Competition, team_id: int | None = None
+) -> SubmissionQuerySet:
+    """Return the teams' submissions that the viewer may list, newest first.
+
+    A participant gets their own team's. An organizer gets every team's, or those of `team_id`.
+    """
+    submissions = Submission.objects.with_entries().filter(competition=competition)
+    submissions = submissions.exclude(team=None)
+    if not permissions.can_organize(viewer, competition):
+        return submissions.filter(team=team_of(viewer, competition))
+    if team_id is not None:
+        return submissions.filter(team=team_id)
+    return submissions
+
+
+def allowed_actions(viewer: Viewer, submission: Submission) -> set[str]:
+    """Return the names of what a viewer who may see the submission may now do to it."""
+    is_sender = permissions.is_sender(viewer, submission)
+    organizes = permissions.can_organize(viewer, submission.competition)
+    has_team = submission.team is not None
+    actions = {
+        "retry": organizes and submission.status == "failed",
+        "choose": is_sender and any(map(can_be_chosen, submission.entries.all())),
+        "describe": has_team,
+        "withdraw": is_sender and can_be_withdrawn(submission),
+        "void": organizes and has_team and not submission.voided_for,
+        "restore": organizes and submission.is_set_aside,
+    }
+    return {name for name, is_allowed in actions.items() if is_allowed}

@@ -1,1 +1,1 @@
-"""Leaderboards."""
+"""Leaderboards: scoring entries, choosing those that count, ranking them, and exporting them."""

@@ -1,4 +1,4 @@
-"""A board as a file."""
+"""Writing a board as a CSV, JSON, Markdown or LaTeX file."""
 
 from collections.abc import Callable, Mapping, Sequence
 
@@ -11,26 +11,32 @@ from shroom_platform.common.tables import Cell, Table
 
 
 def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str, Cell]:
-    """By the names of their columns."""
-    return {
-        f"{name}_{end}": interval[place] if interval else None
-        for name, interval in intervals.items()
-        for place, end in enumerate(("low", "high"))
-    }
+    """Return the two ends of each metric's interval, under `NAME_low` and `NAME_high`."""
+    cells: dict[str, Cell] = {}
+    for name, interval in intervals.items():
+        cells[f"{name}_low"] = interval[0] if interval else None
+        cells[f"{name}_high"] = interval[1] if interval else None
+    return cells
 
 
-def _data(view: BoardView) -> Table:
-    """For programs and spreadsheets: every metric."""
+def _data_table(view: BoardView) -> Table:
+    """Build the table for programs and spreadsheets, with each number in a column of its own."""
     rows = Leaderboard.of(view).rows
     names = list(rows[0].metrics) if rows else [m.name for m in view.board.split.kind.metrics]
     cells: list[list[Cell]] = [
         [
-            *(row.rank, row.team, row.system, _truth(row.baseline), _truth(row.proxy)),
+            *(
+                row.rank,
+                row.team,
+                row.system,
+                _boolean_cell(row.baseline),
+                _boolean_cell(row.proxy),
+            ),
             *(row.metrics[name] for name in names),
             row.received_at.isoformat(timespec="seconds"),
             *interval_cells(row.intervals).values(),
             *(row.rank_range or (None, None)),
-            _truth(row.level_with_leader),
+            _boolean_cell(row.level_with_leader),
         ]
         for row in rows
     ]
@@ -39,16 +45,16 @@ def _data(view: BoardView) -> Table:
     return Table([*headings, "level_with_leader"], cells)
 
 
-def _truth(value: bool | None) -> str | None:
+def _boolean_cell(value: bool | None) -> str | None:
     return None if value is None else str(value).lower()
 
 
-def _printed(view: BoardView) -> Table:
-    """For papers: what the page shows."""
+def _paper_table(view: BoardView) -> Table:
+    """Build the table for papers, which shows what the board's page shows."""
     metrics = view.board.split.kind.metrics
     cells: list[list[Cell]] = [
         [
-            *(each.row.rank, each.row.name, _system(each.row)),
+            *(each.row.rank, each.row.name, _system_cell(each.row)),
             *(str(each.estimate(metric.name)) for metric in metrics),
             format_span(each.rank_range),
             "yes" if each.is_level else "",
@@ -59,20 +65,24 @@ def _printed(view: BoardView) -> Table:
     return Table(["Rank", "Team", "System", *titles, "Could rank", "Level with leader"], cells)
 
 
-def _system(row: Row) -> str:
-    return "proxy baseline" if row.is_proxy else "baseline" if row.baseline_id else row.system
+def _system_cell(row: Row) -> str:
+    if row.is_proxy:
+        return "proxy baseline"
+    if row.baseline_id:
+        return "baseline"
+    return row.system
 
 
 FORMATS: dict[str, tuple[str, Callable[[BoardView], bytes]]] = {
-    "csv": ("CSV", lambda view: _data(view).as_csv_file()),
+    "csv": ("CSV", lambda view: _data_table(view).as_csv_file()),
     "json": ("JSON", lambda view: Leaderboard.of(view).model_dump_json(indent=2).encode()),
-    "md": ("Markdown", lambda view: _printed(view).as_markdown().encode()),
-    "tex": ("LaTeX", lambda view: _printed(view).as_latex().encode()),
+    "md": ("Markdown", lambda view: _paper_table(view).as_markdown().encode()),
+    "tex": ("LaTeX", lambda view: _paper_table(view).as_latex().encode()),
 }
-"""By extension."""
+"""For each file extension, the format's title and the function that writes a board in it."""
 
 
 def file_name(view: BoardView, extension: str) -> str:
-    return ".".join(
-        filter(None, (view.board.phase.slug, view.board.track.slug, view.metric, extension))
-    )
+    """Return the name of the board's file, such as `test.model-aware.csv`."""
+    parts = (view.board.phase.slug, view.board.track.slug, view.metric, extension)
+    return ".".join(part for part in parts if part)

@@ -1,3 +1,5 @@
+"""What is stored of boards: each team's standing, and the snapshots of published rankings."""
+
 from django.db import models
 
 from shroom_platform.competitions.models import Phase
@@ -6,11 +8,11 @@ from shroom_platform.submissions.models import Score
 from shroom_platform.teams.models import Team
 
 OVERALL = ""
-"""In place of a metric's name: the competition's own ranking."""
+"""Stands in for a metric's name, to mean the competition's official ranking."""
 
 
 class Standing(models.Model):
-    """The score that counts for a team. Derived from the entries, by `standings` alone."""
+    """The score that counts for a team on a board. Only `standings.py` writes these rows."""
 
     phase = models.ForeignKey(Phase, models.CASCADE, related_name="+", db_index=False)
     version = models.ForeignKey(SplitVersion, models.CASCADE, related_name="+")
@@ -18,6 +20,7 @@ class Standing(models.Model):
     team = models.ForeignKey(Team, models.CASCADE, related_name="standings")
     score = models.ForeignKey(Score, models.CASCADE, related_name="standings")
     entries = models.PositiveIntegerField()
+    """How many scored entries the team has that could count."""
 
     class Meta:
         constraints = [
@@ -26,7 +29,7 @@ class Standing(models.Model):
 
 
 class Snapshot(models.Model):
-    """One ranking as it was published. Publishing again adds new ones, and keeps these."""
+    """One ranking as it was published. Publishing again adds new snapshots, and keeps the old."""
 
     phase = models.ForeignKey(Phase, models.PROTECT, related_name="snapshots")
     split = models.ForeignKey(Split, models.PROTECT, related_name="+")

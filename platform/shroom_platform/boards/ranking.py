@@ -1,4 +1,4 @@
-"""The one ranking of a board, for pages, API and exports."""
+"""Ranking a board. Pages, the API and exports all use this one ranking."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -14,6 +14,8 @@ from shroom_scoring.uncertainty.resampling import Metrics
 
 
 class Row(NamedTuple):
+    """A team's or a baseline's line on a board. Snapshots store these fields by name."""
+
     name: str
     system: str
     received_at: datetime
@@ -22,34 +24,42 @@ class Row(NamedTuple):
     entries: int = 0
     team_id: int | None = None
     rank: int | None = None
-    """None for a baseline."""
+    """The team's rank. A baseline has none."""
     baseline_id: int | None = None
     is_proxy: bool = False
 
 
+_METRICS = Row._fields.index("metrics")
+
+
 def ranking_key(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
-    """Greater is better, at full precision. An undefined metric is worse than any number."""
+    """Return the key that scores are ranked by, at full precision. A greater key is better.
+
+    An undefined metric is worse than any number.
+    """
     return tuple(-math.inf if (value := metrics[name]) is None else value for name in order)
 
 
-def ranks_of(merits: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
-    """Those that tie fully share a rank, and the next rank is skipped."""
+def ranks_of(keys: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
+    """Return the rank of each ranking key. Equal keys share a rank, and the next is skipped."""
     ranks: dict[tuple[float, ...], int] = {}
-    for place, each in enumerate(sorted(merits, reverse=True), start=1):
-        ranks.setdefault(each, place)
+    for place, key in enumerate(sorted(keys, reverse=True), start=1):
+        ranks.setdefault(key, place)
     return ranks
 
 
 def order_of(competition: Competition, metric: str = OVERALL) -> list[str]:
+    """Return the names of the metrics that a board is ranked by, the deciding one first."""
     return [metric] if metric else [each.name for each in competition.ranking]
 
 
 def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
-    """As it stands now: the teams by rank, and the baselines where their scores put them."""
+    """Return the board as it stands now: teams by rank, with baselines placed among them."""
     order = order_of(board.track.competition, metric)
-    teams = [(ranking_key(values[3], order), values) for values in _standings(board, metric)]
-    ranks = ranks_of(each for each, _ in teams)
-    rows = [(each, Row(*values, ranks[each])) for each, values in teams]
+    # Each row is built once, with its rank, since a board may have thousands of them.
+    teams = [(ranking_key(values[_METRICS], order), values) for values in _standings(board, metric)]
+    ranks = ranks_of(key for key, _ in teams)
+    rows = [(key, Row(*values, ranks[key])) for key, values in teams]
     rows += [(ranking_key(row.metrics, order), row) for row in _baselines(board)]
     rows.sort(key=lambda pair: pair[0], reverse=True)
     return [row for _, row in rows]
@@ -58,10 +68,12 @@ def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
 def _standings(
     board: Board, metric: str
 ) -> list[tuple[str, str, datetime, Metrics, int, int, int]]:
+    """Return the fields of each team's `Row` up to its rank, the earliest upload first."""
     standings = Standing.objects.filter(
         phase=board.phase, version=board.split.version, metric=metric, team__disqualified_for=""
     )
-    system, received_at = (f"score__entry__submission__{f}" for f in ("system", "received_at"))
+    system = "score__entry__submission__system"
+    received_at = "score__entry__submission__received_at"
     return list(
         standings.order_by(received_at, "score_id").values_list(
             "team__name", system, received_at, "score__metrics", "score_id", "entries", "team_id"
@@ -70,7 +82,7 @@ def _standings(
 
 
 def _baselines(board: Board) -> list[Row]:
-    """The latest of each name. A proxy never displaces the real thing."""
+    """Return a row for the latest baseline of each name. A proxy never replaces a real one."""
     shown = Baseline.objects.filter(is_removed=False).values("submission")
     scores = Score.objects.filter(
         entry__in=Entry.objects.filter(submission__in=shown).values("pk"),
@@ -80,8 +92,9 @@ def _baselines(board: Board) -> list[Row]:
     ).order_by("entry__submission__received_at", "pk")
     fields = ("baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
     found = scores.values_list("metrics", "pk", *(f"entry__submission__{f}" for f in fields))
-    latest = {
-        (name, is_proxy): Row(name, "", received_at, metrics, pk, baseline_id=id, is_proxy=is_proxy)
-        for metrics, pk, id, name, is_proxy, received_at in found
-    }
+    latest = {}
+    for metrics, score_id, baseline_id, name, is_proxy, received_at in found:
+        latest[name, is_proxy] = Row(
+            name, "", received_at, metrics, score_id, baseline_id=baseline_id, is_proxy=is_proxy
+        )
     return list(latest.values())

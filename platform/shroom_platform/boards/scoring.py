@@ -14,6 +14,7 @@ from shroom_scoring.predictions.scoring import evaluate_with_resamples
 
 
 def compute_score(score: Score) -> None:
+    """Compute and store the score with its resamples, and refresh the team's standing."""
     entry = Entry.objects.select_related("split__track__competition").get(pk=score.entry_id)
     version, competition = score.version, entry.split.track.competition
     predictions = unpack_json(entry.packed)
@@ -33,8 +34,11 @@ def compute_score(score: Score) -> None:
         if is_stored:
             as_row(score.pk, competition.kind, resampled).save(force_insert=True)
         # Read under the lock: teams may have been merged, or the rules changed, meanwhile.
-        sent = Submission.objects.select_related("competition").get(pk=entry.submission_id)
-        if is_stored and sent.team_id:
+        submission = Submission.objects.select_related("competition").get(pk=entry.submission_id)
+        if is_stored and submission.team_id:
             refresh_standings(
-                sent.competition, team=sent.team_id, phase=entry.phase_id, split=entry.split_id
+                submission.competition,
+                team=submission.team_id,
+                phase=entry.phase_id,
+                split=entry.split_id,
             )

@@ -1,11 +1,11 @@
-"""Which of a team's entries counts. It is stored, so that a board reads one row for each team."""
+"""Deciding which of a team's entries counts. It is stored, so a board reads one row per team."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from django.db.models import F
+from django.db.models import F, QuerySet
 
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.boards.ranking import order_of, ranking_key
@@ -16,25 +16,35 @@ from shroom_scoring.uncertainty.resampling import Metrics
 
 
 class Candidate(NamedTuple):
+    """A scored entry that could count for its team."""
+
     key: int
+    """An id, such as its score's. It also orders entries that arrived at the same time."""
     metrics: Metrics
     received_at: datetime
     chosen_at: datetime | None
 
 
 def pick(candidates: Sequence[Candidate], counts: str, order: Sequence[str]) -> Candidate:
-    """Of equally good entries, the earliest is the best. With no choice made, the last counts."""
+    """Return the entry that counts under a phase's rule: the best, the chosen or the last.
+
+    Of equally good entries, the earliest is the best. If the team has chosen none, its last entry
+    counts.
+    """
     by_time = sorted(candidates, key=lambda each: (each.received_at, each.key))
     if counts == Counts.BEST:
         return max(by_time, key=lambda each: ranking_key(each.metrics, order))
-    choices = {each.chosen_at: each for each in by_time if each.chosen_at}
-    return choices[max(choices)] if counts == Counts.CHOSEN and choices else by_time[-1]
+    chosen = {each.chosen_at: each for each in by_time if each.chosen_at}
+    if counts == Counts.CHOSEN and chosen:
+        return chosen[max(chosen)]
+    return by_time[-1]
 
 
 def rankings_of(competition: Competition, phase: Phase) -> list[str]:
-    """Where the best entry counts, each metric also has a ranking of its own."""
-    own = [metric.name for metric in competition.kind.metrics if phase.counts == Counts.BEST]
-    return [OVERALL, *own]
+    """Return the phase's rankings: `OVERALL`, and each metric's own if the best entry counts."""
+    if phase.counts != Counts.BEST:
+        return [OVERALL]
+    return [OVERALL, *(metric.name for metric in competition.kind.metrics)]
 
 
 def refresh_standings(
@@ -44,19 +54,42 @@ def refresh_standings(
     phase: Phase | int | None = None,
     split: int | None = None,
 ) -> None:
-    """Call it under the competition's lock, after any change to scores, entries or rules."""
+    """Recompute the competition's standings, or only those of one team, phase or split.
+
+    Call it under the competition's lock, after any change to scores, entries or rules.
+    """
     phases = Phase.objects.filter(competition=competition).in_bulk()
     entries = Entry.objects.eligible().filter(submission__team__isnull=False)
     entries = entries.filter(phase__competition=competition)
-    standings = Standing.objects.filter(phase__competition=competition)
-    for value, of_entry, of_standing in (
-        (team, "submission__team", "team"),
-        (phase, "phase", "phase"),
-        (split, "split", "version__split"),
-    ):
-        if value is not None:
-            entries = entries.filter(**{of_entry: value})
-            standings = standings.filter(**{of_standing: value})
+    stale = Standing.objects.filter(phase__competition=competition)
+    if team is not None:
+        entries, stale = entries.filter(submission__team=team), stale.filter(team=team)
+    if phase is not None:
+        entries, stale = entries.filter(phase=phase), stale.filter(phase=phase)
+    if split is not None:
+        entries, stale = entries.filter(split=split), stale.filter(version__split=split)
+
+    official_order = order_of(competition)
+    standings = []
+    for (phase_id, version_id, team_id), candidates in _candidates(entries).items():
+        for metric in rankings_of(competition, phases[phase_id]):
+            order = [metric, *official_order] if metric else official_order
+            standings.append(
+                Standing(
+                    phase_id=phase_id,
+                    version_id=version_id,
+                    team_id=team_id,
+                    metric=metric,
+                    score_id=pick(candidates, phases[phase_id].counts, order).key,
+                    entries=len(candidates),
+                )
+            )
+    stale.delete()
+    Standing.objects.bulk_create(standings)
+
+
+def _candidates(entries: QuerySet[Entry]) -> dict[tuple[int, int, int], list[Candidate]]:
+    """Group the entries' current scores by the ids of their phase, split version and team."""
     scored = entries.filter(scores__version=F("split__current"), scores__metrics__isnull=False)
     groups: dict[tuple[int, int, int], list[Candidate]] = defaultdict(list)
     for phase_id, version_id, team_id, *candidate in scored.order_by().values_list(
@@ -64,19 +97,4 @@ def refresh_standings(
         *("scores", "scores__metrics", "submission__received_at", "chosen_at"),
     ):
         groups[phase_id, version_id, team_id].append(Candidate(*candidate))
-    order = order_of(competition)
-    standings.delete()
-    Standing.objects.bulk_create(
-        Standing(
-            phase_id=phase_id,
-            version_id=version_id,
-            team_id=team_id,
-            metric=metric,
-            score_id=pick(
-                group, phases[phase_id].counts, [metric, *order] if metric else order
-            ).key,
-            entries=len(group),
-        )
-        for (phase_id, version_id, team_id), group in groups.items()
-        for metric in rankings_of(competition, phases[phase_id])
-    )
+    return groups

@@ -1,3 +1,5 @@
+"""The Celery task that runs a scoring job."""
+
 from shroom_platform.boards.scoring import compute_score
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.tasks import database_task

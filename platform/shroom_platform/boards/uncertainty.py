@@ -1,4 +1,4 @@
-"""How sure a board's rows are. Pages, API, exports and the report all ask here."""
+"""The intervals and possible ranks of a board's rows, for pages, the API, exports and reports."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,38 +19,42 @@ class RowWithUncertainty(NamedTuple):
     row: Row
     intervals: dict[str, Interval | None]
     rank_range: tuple[int, int] | None
+    """The best and worst rank that it could hold. None for a row with no rank."""
     is_level: bool | None
-    """Whether it can't be told apart from the leader. Both are None for a row with no rank."""
+    """Whether it can't be told apart from the leader. None for a row with no rank."""
 
     def estimate(self, metric: str) -> Estimate:
         return Estimate(self.row.metrics[metric], self.intervals[metric])
 
 
 def with_uncertainty(view: BoardView, rows: Sequence[Row]) -> list[RowWithUncertainty]:
-    """For some of the view's rows, such as a page of them."""
+    """Add intervals and possible ranks to some of the view's rows, such as one page of them."""
     scores = Score.objects.filter(pk__in=[row.score_id for row in rows])
     intervals = dict(scores.values_list("pk", "intervals"))
     ranked = tuple((row.score_id, row.rank) for row in view.rows if row.rank)
-    found = _cached_rank_uncertainties(
+    uncertainties = _cached_rank_uncertainties(
         ranked, tuple(view.order), view.version.created_at.timestamp()
     )
-    sure = []
+    results = []
     for row in rows:
-        own, ranks = intervals.get(row.score_id) or {}, found.get(row.score_id)
-        by_name = {name: own.get(name) for name in view.board.split.kind.ordered(row.metrics)}
-        sure.append(
-            RowWithUncertainty(row, by_name, ranks.rank_range, ranks.is_level)
-            if ranks
-            else RowWithUncertainty(row, by_name, None, None)
-        )
-    return sure
+        stored = intervals.get(row.score_id) or {}
+        by_name = {name: stored.get(name) for name in view.board.split.kind.ordered(row.metrics)}
+        if ranks := uncertainties.get(row.score_id):
+            results.append(RowWithUncertainty(row, by_name, ranks.rank_range, ranks.is_level))
+        else:
+            results.append(RowWithUncertainty(row, by_name, None, None))
+    return results
 
 
 @lru_cache(CACHED_BOARDS)
 def _cached_rank_uncertainties(
-    ranked: tuple[tuple[int, int], ...], order: tuple[str, ...], _database: float
+    ranked: tuple[tuple[int, int], ...], order: tuple[str, ...], _version_time: float
 ) -> dict[int, RankUncertainty]:
-    """Scores never change, so their ids settle the answer, for as long as ids aren't reused."""
+    """Return the uncertainty of each rank by score id, given pairs of score id and rank.
+
+    Scores never change, so their ids are enough for the cache's key. `_version_time` is in the key
+    only to tell apart databases that reuse the same ids.
+    """
     resampled = load_resamples(score for score, _ in ranked)
     ranks = {score: rank for score, rank in ranked if score in resampled}
     found = rank_uncertainties([resampled[score] for score in ranks], list(ranks.values()), order)

@@ -19,20 +19,28 @@ class BoardView:
     version: SplitVersion
     rows: list[Row]
     is_whole: bool = True
-    """If not, it has at most the viewer's own row, with no rank."""
+    """Whether it has every row. If not, it has at most the viewer's own, with no rank."""
     published_at: datetime | None = None
-    """Set if the rows are the official ones."""
+    """When these rows were published as the official results. None if they are live."""
 
     @property
     def ranking(self) -> list[Metric]:
+        """Return the metrics that the rows are ranked by, the deciding one first."""
         known = {metric.name: metric for metric in self.board.split.kind.metrics}
         return [known[name] for name in self.order]
 
 
 def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> BoardView:
-    """As organizers see it: the official rows once it is published, unless `live` is set."""
-    if board.phase.is_published and not live and (frozen := snapshot_of(board, metric)):
-        rows, at = rows_of(frozen), frozen.published_at
-        return BoardView(board, metric, frozen.ranked_by, frozen.version, rows, published_at=at)
+    """Return every row of the board: its snapshot once it is published, unless `live` is set."""
+    if board.phase.is_published and not live and (snapshot := snapshot_of(board, metric)):
+        rows, at = rows_of(snapshot), snapshot.published_at
+        return BoardView(board, metric, snapshot.ranked_by, snapshot.version, rows, published_at=at)
     order = order_of(board.track.competition, metric)
     return BoardView(board, metric, order, board.split.version, rank_board(board, metric))
+
+
+def main_board(boards: list[Board]) -> Board:
+    """Return the first board of the latest published phase, or else of the latest that opened."""
+    importance = {"published": 2, "open": 1, "closed": 1}
+    phase = max(reversed(boards), key=lambda board: importance.get(board.phase.state, 0)).phase
+    return next(board for board in boards if board.phase == phase)

@@ -28,12 +28,13 @@ app = typer.Typer(
 )
 
 
-def _add(panel: str, *commands: Callable[..., None]) -> None:
+def _add_commands(panel: str, *commands: Callable[..., None]) -> None:
+    """Register functions as commands, under one heading of the help."""
     for command in commands:
         app.command(command.__name__.rstrip("_"), rich_help_panel=panel)(command)
 
 
-_add(
+_add_commands(
     "On your own machine",
     offline.score,
     offline.validate,
@@ -42,22 +43,29 @@ _add(
     baselines.summarize,
 )
 app.add_typer(baselines.baseline, name="baseline", rich_help_panel="On your own machine")
-_add("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
-_add("On the server", running.serve, running.web, running.worker, running.sweeper)
-_add(
+_add_commands("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
+_add_commands("On the server", running.serve, running.web, running.worker, running.sweeper)
+_add_commands(
     "On the server",
     administration.import_,
     administration.apply,
     administration.export,
     analysis.report,
 )
-_add("On the server", operations.backup, operations.restore, operations.doctor)
+_add_commands("On the server", operations.backup, operations.restore, operations.doctor)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")
 
-_NEED_NO_DATABASE = {"check", "diffsettings", "makemigrations", "migrate", "showmigrations"}
+_DJANGO_COMMANDS_WITHOUT_DATABASE = {
+    "check",
+    "diffsettings",
+    "makemigrations",
+    "migrate",
+    "showmigrations",
+}
 
 
 def main() -> None:
+    """Run one of our commands or, if the name isn't ours, Django's command of that name."""
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no fault
         sys.stdout.reconfigure(errors="backslashreplace")
     name = sys.argv[1] if len(sys.argv) > 1 else "-"
@@ -67,7 +75,7 @@ def main() -> None:
 
 
 def _run_django_command(name: str) -> bool:
-    """False if Django has no such command."""
+    """Run Django's command of this name, and return whether there is one."""
     from django.core.management import execute_from_command_line, get_commands
 
     from shroom_platform.common.startup import open_database, set_up_django
@@ -76,7 +84,7 @@ def _run_django_command(name: str) -> bool:
         set_up_django()
         if name not in get_commands():
             return False
-        if name not in _NEED_NO_DATABASE:
+        if name not in _DJANGO_COMMANDS_WITHOUT_DATABASE:
             open_database()
     execute_from_command_line(["shroom", *sys.argv[1:]])
     return True

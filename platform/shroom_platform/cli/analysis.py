@@ -26,27 +26,27 @@ from shroom_scoring.problems import refusal, shorten
 from shroom_scoring.uncertainty.paired import is_real
 
 ITEMS_PRINTED = 10
-_EACH = 'Give it once for all the files, or once for each, with "" for the usual one.'
+_FIELD_HELP = 'Give it once for all the files, or once for each, with "" for the usual one.'
 
 
 def compare(
     predictions: Annotated[list[Path], Argument(help="Two or more predictions files.")],
     gold: Annotated[Path, Option(metavar="FILE", help="A labelled split.")],
     label_field: Annotated[
-        list[str] | None, Option(metavar="FIELD", help=f"The field of the labels. {_EACH}")
+        list[str] | None, Option(metavar="FIELD", help=f"The field of the labels. {_FIELD_HELP}")
     ] = None,
     probability_field: Annotated[
-        list[str] | None, Option(metavar="FIELD", help=f"The field of the probabilities. {_EACH}")
+        list[str] | None,
+        Option(metavar="FIELD", help=f"The field of the probabilities. {_FIELD_HELP}"),
     ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Test whether systems really differ. Several pairs get Holm's correction."""
     if len(predictions) < 2:
         raise BadParameter("Name at least two files.", param_hint="PREDICTIONS")
-    labels = _for_each(predictions, label_field, "--label-field")
-    choices = map(
-        FieldChoice, labels, _for_each(predictions, probability_field, "--probability-field")
-    )
+    labels = _field_per_file(predictions, label_field, "--label-field")
+    probabilities = _field_per_file(predictions, probability_field, "--probability-field")
+    choices = map(FieldChoice, labels, probabilities)
     with refusals_reported(as_json):
         comparison = compare_files(list(zip(predictions, choices, strict=True)), gold)
     shown = _as_data(comparison, [str(path) for path in predictions])
@@ -60,14 +60,18 @@ def compare(
         _print_items(shown["items"])
 
 
-def _for_each(files: list[Path], fields: list[str] | None, option: str) -> list[str]:
+def _field_per_file(files: list[Path], fields: list[str] | None, option: str) -> list[str]:
+    """Return a field's name for each file, from an option given once for all or once for each."""
     fields = fields or [""]
     if len(fields) not in (1, len(files)):
-        raise BadParameter(f"There are {len(files)} files. {_EACH}", param_hint=option)
-    return fields * (len(files) // len(fields))
+        raise BadParameter(f"There are {len(files)} files. {_FIELD_HELP}", param_hint=option)
+    if len(fields) == 1:
+        return fields * len(files)
+    return fields
 
 
 def _as_data(comparison: Comparison, names: list[str]) -> dict[str, Any]:
+    """Return the comparison as `--json` prints it."""
     systems = zip(names, comparison.results, strict=True)
     data: dict[str, Any] = {
         "systems": [{"file": name, **result_data(result)} for name, result in systems],
@@ -105,30 +109,38 @@ def _print_systems(systems: list[dict[str, Any]], metrics: list[str]) -> None:
         value, interval = system["metrics"][name], system["intervals"][name]
         return f"{format_metric(value)} {format_interval(interval)}"
 
-    rows = [[n, s["file"], *(cell(s, name) for name in metrics)] for n, s in enumerate(systems, 1)]
+    rows = [
+        [number, system["file"], *(cell(system, name) for name in metrics)]
+        for number, system in enumerate(systems, start=1)
+    ]
     print_table(["System", "File", *metrics], rows)
 
 
 def _print_pairs(comparison: Comparison) -> None:
-    holm = ["Holm's p"] if len(comparison.results) > 2 else []
-    rows = [
-        [
-            metric.name,
-            f"{pair.first + 1} - {pair.second + 1}",
-            format_difference(pair.difference.value),
-            format_interval(pair.difference.interval),
-            format_p(pair.difference.p_value),
-            *(format_p(pair.corrected) for _ in holm),
-            "they differ" if is_real(pair.corrected) else "can't be told apart",
-        ]
-        for metric in comparison.dataset.kind.metrics
-        for pair in comparison.pairs[metric.name]
-    ]
+    is_corrected = len(comparison.results) > 2
+    headings = ["Metric", "Pair", "Difference", "95% interval", "p"]
+    if is_corrected:
+        headings.append("Holm's p")
+    rows = []
+    for metric in comparison.dataset.kind.metrics:
+        for pair in comparison.pairs[metric.name]:
+            row = [
+                metric.name,
+                f"{pair.first + 1} - {pair.second + 1}",
+                format_difference(pair.difference.value),
+                format_interval(pair.difference.interval),
+                format_p(pair.difference.p_value),
+            ]
+            if is_corrected:
+                row.append(format_p(pair.corrected))
+            row.append("they differ" if is_real(pair.corrected) else "can't be told apart")
+            rows.append(row)
     print()
-    print_table(["Metric", "Pair", "Difference", "95% interval", "p", *holm, "At 5%"], rows)
+    print_table([*headings, "At 5%"], rows)
 
 
 def _print_items(items: list[dict[str, Any]]) -> None:
+    """Print the first few datapoints that two systems label differently."""
     first = sum(item["errors"][0] < item["errors"][1] for item in items)
     second = sum(item["errors"][0] > item["errors"][1] for item in items)
     if not items:
@@ -161,17 +173,10 @@ def report(
 
     with refusals_reported(as_json):
         open_database()
-        from shroom_platform.audit.log import record
-        from shroom_platform.competitions.models import Competition as Stored
-        from shroom_platform.studies.report.archive import write_report
+        from shroom_platform.competitions.finding import competition_named
+        from shroom_platform.studies.report.archive import write_report_for
 
-        found = Stored.objects.filter(slug=competition).first()
-        if found is None:
-            slugs = ", ".join(Stored.objects.values_list("slug", flat=True)) or "none"
-            text = f'There is no competition "{shorten(competition)}". This site has: {slugs}.'
-            raise refusal("no-competition", text)
-        archive = write_report(found)
-        record(found, None, "download", "Wrote the report.")
+        archive = write_report_for(competition_named(competition), None)
         path = output or Path(archive.name)
         try:
             path.write_bytes(archive.content)

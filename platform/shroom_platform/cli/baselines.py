@@ -38,19 +38,24 @@ def list_(as_json: AsJson = False) -> None:
     found = all_detectors().values()
     if as_json:
         described = [
-            {"name": d.name, "kinds": d.kinds, "needs": d.needs.name.lower(), "method": d.method}
-            for d in found
+            {
+                "name": detector.name,
+                "kinds": detector.kinds,
+                "needs": detector.needs.name.lower(),
+                "method": detector.method,
+            }
+            for detector in found
         ]
         print_json({"baselines": described})
         return
     rows = [
         (
-            d.name,
-            ", ".join(d.kinds),
-            ", ".join(d.members or d.models[:1]) or d.needs.value,
-            "--fit" * d.needs_fit,
+            detector.name,
+            ", ".join(detector.kinds),
+            ", ".join(detector.members or detector.models[:1]) or detector.needs.value,
+            "--fit" if detector.needs_fit else "",
         )
-        for d in found
+        for detector in found
     ]
     print_table(["name", "for", "needs", "and"], rows)
 
@@ -82,7 +87,10 @@ def run(
     from shroom_worker.runs.choices import RunChoices
     from shroom_worker.runs.offline import read_fit, read_target, run_baseline
 
-    options = dict(each.partition("=")[::2] for each in option or ())
+    options = {}
+    for assignment in option or ():
+        key, _, value = assignment.partition("=")
+        options[key] = value
     with refusals_reported(as_json):
         detector = detector_named(name)
         if member and not detector.members:
@@ -98,7 +106,7 @@ def run(
             progress_bar,
         )
     output.write_bytes(outcome.as_file(lines=output.suffix == ".jsonl"))
-    counted = [
+    warnings = [
         Problem(code="fallback", text=f"{text}: {count:,}.", count=count).as_dict()
         for text, count in outcome.fallbacks.items()
     ]
@@ -108,15 +116,15 @@ def run(
             "proxy": outcome.is_proxy,
             "notes": outcome.notes,
         }
-        print_json({"items": len(outcome.rows), **summary, "warnings": counted})
+        print_json({"items": len(outcome.rows), **summary, "warnings": warnings})
     else:
-        print_problems("Warning", counted)
+        print_problems("Warning", warnings)
         print(f"Wrote {len(outcome.rows):,} predictions to {output}.", *outcome.notes, sep="\n")
         print(outcome.signature)
 
 
 def _check_writable(output: Path, inputs: list[Path]) -> None:
-    """Before the run, which may take hours."""
+    """Refuse an output that can't or mustn't be written, before a run that may take hours."""
     if output.resolve() in [path.resolve() for path in inputs]:
         raise refusal("unwritable", "That would overwrite an input.", file=str(output))
     if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
@@ -157,7 +165,7 @@ def summarize(
 
 
 def _print_marked(summary: "Summary", threshold: float) -> None:
-    """In brackets as well as in colour, so that the marks survive a pipe."""
+    """Print the summary with its likely hallucinations in colour and, for pipes, in brackets."""
     parts = [
         Text(f"[{printable(word.text)} {word.probability:.2f}]", "bold red")
         if word.probability > threshold

@@ -20,7 +20,7 @@ def _credentials_file() -> Path:
     return Path(folder) / "shroom" / "credentials.json"
 
 
-def _saved() -> dict[str, str]:
+def _saved_credentials() -> dict[str, str]:
     try:
         saved = json.loads(_credentials_file().read_text())
     except (OSError, ValueError):
@@ -35,6 +35,7 @@ class Client:
 
     @classmethod
     def at(cls, url: str, token: str) -> "Client":
+        """Return a client for this address and token, or refuse if either is malformed."""
         url, token = url.strip().rstrip("/"), token.strip()
         if not url.startswith(("http://", "https://")):
             raise refusal(
@@ -47,15 +48,17 @@ class Client:
 
     @classmethod
     def configured(cls) -> "Client":
-        saved = _saved()
+        """Return the client that the environment names, or else the one that `login` saved."""
+        saved = _saved_credentials()
         url = os.environ.get("SHROOM_URL") or saved.get("url")
         if not url:
             raise refusal("no-server", "No server is set. Run `shroom login`, or set SHROOM_URL.")
         # A saved token goes only to the server that it was saved for.
-        usual = saved.get("token", "") if url.rstrip("/") == saved.get("url") else ""
-        return cls.at(url, os.environ.get("SHROOM_TOKEN") or usual)
+        saved_token = saved.get("token", "") if url.rstrip("/") == saved.get("url") else ""
+        return cls.at(url, os.environ.get("SHROOM_TOKEN") or saved_token)
 
     def save(self) -> Path:
+        """Save the address and token in a file that only its owner reads, and return its path."""
         path = _credentials_file()
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
@@ -70,7 +73,7 @@ class Client:
         return self.request("GET", *path).json()
 
     def request(self, method: str, *path: object, **options: Any) -> httpx.Response:
-        """The JSON reply to a request that succeeded. Anything else is raised as a refusal."""
+        """Send a request and return its successful JSON response. Anything else is a refusal."""
         url = "/".join([self.url, "api/v1", *(quote(str(part), safe="") for part in path)])
         headers = {"Authorization": f"Bearer {self.token}"} if self.token else {}
         try:

@@ -37,6 +37,7 @@ def score(
 
 
 def result_data(result: shroom_scoring.Result) -> dict[str, Any]:
+    """Return a scoring result as `--json` prints it."""
     return {
         "metrics": result.metrics,
         "intervals": result.intervals,

@@ -14,7 +14,7 @@ from shroom_scoring.problems import Problem, printable, refusal
 
 @contextmanager
 def _database_as_it_is(as_json: bool) -> Iterator[None]:
-    """Neither created nor migrated."""
+    """Set up Django without creating or migrating the database, and report any refusal."""
     from django.db import DatabaseError
 
     from shroom_platform.common.startup import set_up_django
@@ -36,7 +36,7 @@ def backup(
         from shroom_platform.operations.backups import back_up
 
         rows = back_up(file)
-    _report("Backed up", file, rows, as_json)
+    _print_counts("Backed up", file, rows, as_json)
 
 
 def restore(
@@ -47,10 +47,10 @@ def restore(
         from shroom_platform.operations import backups
 
         rows = backups.restore(file)
-    _report("Restored", file, rows, as_json)
+    _print_counts("Restored", file, rows, as_json)
 
 
-def _report(done: str, file: Path, rows: dict[str, int], as_json: bool) -> None:
+def _print_counts(done: str, file: Path, rows: dict[str, int], as_json: bool) -> None:
     counts = {
         "competitions": rows.get("competitions_competition", 0),
         "accounts": rows.get("accounts_user", 0),
@@ -59,7 +59,8 @@ def _report(done: str, file: Path, rows: dict[str, int], as_json: bool) -> None:
     if as_json:
         print_json({"file": str(file), **counts})
     else:
-        print(f"{done}: {file} ({', '.join(f'{name}: {n:,}' for name, n in counts.items())})")
+        listed = ", ".join(f"{name}: {count:,}" for name, count in counts.items())
+        print(f"{done}: {file} ({listed})")
 
 
 def doctor(as_json: AsJson = False) -> None:

@@ -78,6 +78,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
+    """Pass the steps through, while showing a progress bar if standard error is a terminal."""
     console = Console(stderr=True)
     text = printable(description).replace("[", r"\[")
     return track(

@@ -75,7 +75,10 @@ def download(
 
 
 def _write(path: Path, content: bytes) -> Path:
-    """Predictions are named like their splits, so a file with other content is never replaced."""
+    """Write a download, but never over a file with other content.
+
+    Predictions are often named like their splits, and must not be lost.
+    """
     try:
         if path.exists() and path.read_bytes() != content:
             text = "It exists with other content. Move it, or pick another folder."
@@ -88,9 +91,10 @@ def _write(path: Path, content: bytes) -> Path:
 
 
 def _matching(client: Client, competition: str, what: str, **wanted: str) -> list[dict[str, Any]]:
-    """The competition's splits or boards that have the wanted values."""
+    """Return the competition's splits or boards with the wanted values. An empty one fits all."""
     offered = client.get("competitions", competition)[what]
-    found = [each for each in offered if all(v in ("", each[k]) for k, v in wanted.items())]
+    given = {key: value for key, value in wanted.items() if value}
+    found = [each for each in offered if all(each[key] == given[key] for key in given)]
     if not found:
         names = ", ".join(" / ".join(each[key] for key in wanted) for each in offered)
         raise refusal(
@@ -138,6 +142,7 @@ def submit(
 
 
 def _wait(client: Client, submission: dict[str, Any]) -> dict[str, Any]:
+    """Poll the server until the submission is no longer being scored, and return it."""
     deadline, pause = time.monotonic() + WAIT_SECONDS, 0.05
     while submission["status"] in ("queued", "scoring"):
         if time.monotonic() > deadline:
@@ -205,9 +210,17 @@ def _print_board(board: dict[str, Any]) -> None:
                 f"{format_metric(row['metrics'][n])} {format_interval(row['intervals'][n])}"
                 for n in names
             ),
-            "proxy baseline" if row["proxy"] else "baseline" if row["baseline"] else row["system"],
+            _system_cell(row),
         ]
         for row in rows
     ]
     print_table(["rank", "could be", "team", *names, "system"], cells)
     print("In brackets, 95% intervals. * can't be told apart from the leader.\n")
+
+
+def _system_cell(row: dict[str, Any]) -> str:
+    if row["proxy"]:
+        return "proxy baseline"
+    if row["baseline"]:
+        return "baseline"
+    return str(row["system"])

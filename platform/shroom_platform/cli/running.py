@@ -44,12 +44,17 @@ def serve(
 
             lines += ["", *set_up_demo()]
     lines += ["", "Press Ctrl-C to stop."]
-    queues = [queue for queue in QUEUES if queue != GPU or (gpu_worker and has_torch())]
+    queues = list(QUEUES)
+    if not (gpu_worker and has_torch()):
+        queues.remove(GPU)
     supervise(listener, queues, on_ready=lambda: print(*lines, sep="\n", flush=True))
 
 
 def _allow_hosts(host: str, address: str) -> None:
-    """Whoever listens on every address means to be reached by any name, unless they name some."""
+    """Set the host names that the site answers to, unless the environment names them.
+
+    Whoever listens on every address means the site to be reached by any name.
+    """
     if not os.environ.get("SHROOM_SITE_URL"):
         names = [f"[{name}]" if ":" in name else name for name in (host, address)]
         everywhere = ipaddress.ip_address(address).is_unspecified
@@ -74,7 +79,7 @@ def web(
             listener = listen(host, port)
         _allow_hosts(host, listener.getsockname()[0])
         descriptor = listener.detach()
-    _prepare()
+    _prepare_process()
     from shroom_platform.processes.web import run_web
 
     run_web(f"fd://{descriptor}", processes)
@@ -99,7 +104,7 @@ def worker(
         with refusals_reported(as_json=False):
             run_gpu_worker(Machine(device, precision.value))
     else:
-        _prepare()
+        _prepare_process()
         from shroom_platform.processes.worker import run_database_worker
 
         run_database_worker(queue, processes)
@@ -107,13 +112,14 @@ def worker(
 
 def sweeper() -> None:
     """Run only the sweeper, which recovers jobs whose message or worker was lost."""
-    _prepare()
+    _prepare_process()
     from shroom_platform.processes.sweeper import run_sweeper
 
     run_sweeper()
 
 
-def _prepare() -> None:
+def _prepare_process() -> None:
+    """Tie this process's life to its supervisor's, if it has one, and open the database."""
     from shroom_platform.common.startup import open_database
 
     end_with_supervisor()

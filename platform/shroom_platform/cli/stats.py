@@ -1,4 +1,4 @@
-"""Describing a dataset file."""
+"""The command that describes a dataset file."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -44,25 +44,27 @@ def stats(
         return
     print_problems("Warning", warnings)
     for name, figures in parts.items():
-        _print(name, figures)
+        _print_figures(name, figures)
         print()
-    _print("All together" if parts else file.name, whole)
+    _print_figures("All together" if parts else file.name, whole)
 
 
-def _print(name: str, figures: dict[str, Any]) -> None:
+def _print_figures(name: str, figures: dict[str, Any]) -> None:
     items, unit, units = figures["items"], figures["unit"], figures["units"]
-    sizes = f"{items:,} items" + ("" if unit == "item" else f", {units:,} {unit}s")
+    sizes = f"{items:,} items"
+    if unit != "item":
+        sizes += f", {units:,} {unit}s"
     print(f"{printable(name)}: {figures['kind']}, {sizes}\n")
     titles = {facet.field: facet.title for facet in KINDS[figures["kind"]].facets}
     counted = [(titles[field], counts, items) for field, counts in figures["counts"].items()]
     counted.append(("Votes on an item", figures["votes"], items))
     if unit != "item":
         counted.append((f"Marked {unit}s", figures["marked"], units))
-    rows = [
-        (title if place == 0 else "", value, f"{count:,}", f"{count / (whole or 1):.1%}")
-        for title, counts, whole in counted
-        for place, (value, count) in enumerate(counts.items())
-    ]
+    rows = []
+    for title, counts, total in counted:
+        for place, (value, count) in enumerate(counts.items()):
+            share = count / (total or 1)
+            rows.append((title if place == 0 else "", value, f"{count:,}", f"{share:.1%}"))
     if rows:
         print_table(("By", "Value", "Count", "Share"), rows)
         print()

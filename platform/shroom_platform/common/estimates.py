@@ -16,9 +16,12 @@ class Estimate:
 
     @property
     def number(self) -> str:
+        """Return the value as text, without its interval."""
         if self.value is None:
             return NO_NUMBER
-        return (format_difference if self.is_difference else format_metric)(self.value)
+        if self.is_difference:
+            return format_difference(self.value)
+        return format_metric(self.value)
 
     def __str__(self) -> str:
         return f"{self.number} {format_interval(self.interval)}".strip()

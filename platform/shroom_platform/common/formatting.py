@@ -12,7 +12,8 @@ def format_interval(interval: Sequence[float] | None) -> str:
 
 
 def format_difference(value: float | None) -> str:
-    return ("+" if value and value > 0 else "") + format_metric(value)
+    sign = "+" if value is not None and value > 0 else ""
+    return sign + format_metric(value)
 
 
 def format_p(p_value: float | None) -> str:
@@ -20,4 +21,5 @@ def format_p(p_value: float | None) -> str:
 
 
 def format_span(span: Sequence[int] | None) -> str:
+    """Write a range of ranks as `2–5`, or as one number if both ends are the same."""
     return "–".join(map(str, dict.fromkeys(span or ())))

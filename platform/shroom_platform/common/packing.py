@@ -23,11 +23,12 @@ class NamedFile:
 
 
 def stored_name(name: str) -> str:
+    """Return a file's name in printable characters, cut at the front to fit the database."""
     return printable(name)[-LONGEST_NAME:]
 
 
 def from_uploads(uploads: Sequence["UploadedFile[bytes]"]) -> NamedFile:
-    """One file as it is, or several as one zip."""
+    """Return a single upload as it is, or several uploads as one zip."""
     files = [NamedFile(stored_name(upload.name or "upload"), upload.read()) for upload in uploads]
     if len(files) == 1:
         return files[0]

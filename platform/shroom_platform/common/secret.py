@@ -8,7 +8,7 @@ from pathlib import Path
 
 
 def stored_secret(path: Path) -> str:
-    """Read the key, making it first if need be. Processes that start together get the same one."""
+    """Read the key, creating it first if it is missing. Processes that race get the same key."""
     if not path.exists():
         with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # readable by us alone
             draft.write(secrets.token_urlsafe(50))

@@ -8,12 +8,14 @@ import django
 from django.conf import settings
 from django.core.management import call_command
 from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
 
 from shroom_scoring.problems import refusal
 from shroom_worker.transport.logs import set_up_logging
 
 
 def set_up_django() -> None:
+    """Load the settings and apps, and set up logging, without touching the database."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "shroom_platform.settings"
     set_up_logging()
     try:
@@ -28,8 +30,6 @@ def set_up_django() -> None:
 def open_database(*, upgrade: bool = False) -> None:
     """Create the database if it is new. An older one is migrated only if `upgrade` is set."""
     set_up_django()
-    from django.db.migrations.executor import MigrationExecutor
-
     with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         try:

@@ -1,4 +1,4 @@
-"""Waking workers. If the broker is away, the sweeper does it later."""
+"""Sending the messages that wake workers. If the broker is down, the sweeper sends them later."""
 
 import logging
 from collections.abc import Iterable
@@ -11,17 +11,21 @@ from shroom_worker.transport.app import app
 
 logger = logging.getLogger(__name__)
 
-_courier = ThreadPoolExecutor(1, "publisher")
+_publisher = ThreadPoolExecutor(1, "publisher")
 
 
 def publish(job: Job) -> bool:
+    """Send the job's message, and return whether the broker took it."""
     return _send([(job.task_name, job.message())])
 
 
 def publish_soon(jobs: Iterable[Job]) -> None:
-    """A frozen broker holds an attempt for seconds, which a request doesn't wait out."""
+    """Send the jobs' messages from another thread, and wait only briefly for that.
+
+    A frozen broker blocks a sender for seconds, and a request must not wait so long.
+    """
     messages = [(job.task_name, job.message()) for job in jobs]
-    wait([_courier.submit(_send, messages)], timing.PUBLISH_SECONDS)
+    wait([_publisher.submit(_send, messages)], timing.PUBLISH_SECONDS)
 
 
 def _send(messages: list[tuple[str, dict[str, Any]]]) -> bool:

@@ -1,4 +1,4 @@
-"""A job's moves between states. Each is one conditional UPDATE, so no two workers can both win."""
+"""Moving jobs between states. Each move is one conditional UPDATE, so only one worker can win."""
 
 import logging
 from collections.abc import Callable
@@ -33,43 +33,59 @@ def enqueue(jobs: list[J]) -> None:
 
 def release(job: Job) -> None:
     """Let a held job go to the workers."""
-    if job.state == State.HELD and _move(
-        job, State.WAITING, due_at=timezone.now() + job.patience(), queued_at=timezone.now()
-    ):
+    if job.state != State.HELD:
+        return
+    now = timezone.now()
+    if _move(job, State.WAITING, due_at=now + job.patience(), queued_at=now):
         transaction.on_commit(partial(publish_soon, [job]))
 
 
 def hold(jobs: QuerySet[J], *, forget: bool, state: State = State.HELD) -> None:
-    """Publish these no more. With `forget`, what is under way is dropped, and failures too."""
-    fresh = {"attempt": F("attempt") + 1, "failures": 0, "error": "", "finished_at": None}
-    jobs.exclude(state=State.DONE).update(state=state, **(fresh if forget else {}))
+    """Stop sending the unfinished ones of these jobs to workers.
+
+    With `forget`, the results of attempts under way are discarded, and past failures are cleared.
+    """
+    unfinished = jobs.exclude(state=State.DONE)
+    if forget:
+        unfinished.update(
+            state=state, attempt=F("attempt") + 1, failures=0, error="", finished_at=None
+        )
+    else:
+        unfinished.update(state=state)
 
 
 def claim(model: type[J], pk: int) -> J | None:
-    """Take a lease on a waiting job. None if it is taken or over, as after a second message."""
+    """Take a lease on a waiting job. Returns None if it is already taken or finished."""
     job = model._default_manager.filter(pk=pk, state=State.WAITING).first()
-    return job if job and _lease(job, job.attempt + 1) else None
+    if job and _lease(job, job.attempt + 1):
+        return job
+    return None
 
 
 def heard_from(model: type[J], pk: int, attempt: int) -> J | None:
-    """Start or renew the lease of a worker that has no database. None if its attempt is over."""
+    """Start or renew the lease of a worker that has no database, and return its job.
+
+    Returns None if the worker's attempt is no longer the current one.
+    """
     unstarted = Q(state__in=(State.HELD, State.WAITING), attempt=attempt - 1)
     current = model._default_manager.filter(
         unstarted | Q(state=State.RUNNING, attempt=attempt), pk=pk
     )
-    for _ in range(2):  # its "started" and its result may be applied at the same moment
+    # Try twice, since the worker's "started" and its result may be applied at the same moment.
+    for _ in range(2):
         if (job := current.first()) and _lease(job, attempt):
             return job
     return None
 
 
 def _lease(job: Job, attempt: int) -> bool:
+    """Mark the job as running until its lease ends, and return whether that succeeded."""
     due_at = timezone.now() + timing.lease(job.time_scale)
     return _move(job, State.RUNNING, attempt=attempt, due_at=due_at)
 
 
 def finish(job: Job, **result: Any) -> bool:
-    """Store the result, unless this attempt has lost its lease."""
+    """Store the result and return True, unless this attempt has lost its lease."""
     return _move(job, State.DONE, error="", finished_at=timezone.now(), **result)
 
 
@@ -77,13 +93,14 @@ def fail(job: Job, reason: str) -> None:
     """End this attempt. The job is tried again, or given up after too many failures."""
     failures = job.failures + 1
     if failures < timing.MOST_FAILURES:
-        due_at = timezone.now() + job.rest()
+        due_at = timezone.now() + job.retry_delay()
         _move(job, State.WAITING, failures=failures, error=reason, due_at=due_at, wake_ups=0)
     else:
         give_up(job, f"Gave up after {failures} attempts. {reason}")
 
 
 def give_up(job: Job, reason: str) -> None:
+    """Mark the job as failed, with no further attempts."""
     _move(job, State.FAILED, error=printable(reason), finished_at=timezone.now())
 
 
@@ -96,7 +113,10 @@ def retry(job: Job) -> None:
 
 
 def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
-    """Claim a job and do its work, which ends by calling `finish`."""
+    """Claim a job and call `work` on it, which must end by calling `finish`.
+
+    A refusal fails the job for good. Any other error fails only this attempt.
+    """
     job = claim(model, pk)
     if job is None:
         return
@@ -118,11 +138,12 @@ def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
 
 
 def unchanged(job: J) -> QuerySet[J]:
-    """The job's row, if nobody has moved it since it was read."""
+    """Return a query for the job's row, which is empty if it has moved since it was read."""
     return type(job)._default_manager.filter(pk=job.pk, state=job.state, attempt=job.attempt)
 
 
 def _move(job: Job, state: State, **fields: Any) -> bool:
+    """Change the job's state and fields, and log it. Returns False if someone moved it first."""
     if not unchanged(job).update(state=state, **fields):
         return False
     for name, value in {"state": state, **fields}.items():

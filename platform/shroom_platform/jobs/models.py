@@ -1,3 +1,5 @@
+"""The base model of every background job, and the states that a job passes through."""
+
 from datetime import timedelta
 from typing import Any, ClassVar
 
@@ -9,7 +11,7 @@ from shroom_platform.jobs import timing
 
 class State(models.TextChoices):
     HELD = "held"
-    """Not to be published yet."""
+    """The job is not to be sent to workers yet."""
     WAITING = "waiting"
     RUNNING = "running"
     DONE = "done"
@@ -18,7 +20,7 @@ class State(models.TextChoices):
 
 
 class Job(models.Model):
-    """A row that is also the work of filling it in. Only `lifecycle` changes these fields."""
+    """A row that a worker fills in, with the state of that work. Only `lifecycle` moves it."""
 
     task_name: ClassVar[str]
     time_scale: ClassVar[int] = 1
@@ -28,8 +30,9 @@ class Job(models.Model):
     due_at = models.DateTimeField(default=timezone.now)
     """When the sweeper steps in: to wake a worker again, or because the lease is over."""
     wake_ups = models.PositiveIntegerField(default=0)
+    """How often the sweeper has sent its message since it last began to wait."""
     attempt = models.PositiveIntegerField(default=0)
-    """Only ever grows, so that a worker that lost its lease can't store a result."""
+    """The latest attempt's number. It only grows, so that older attempts can't store results."""
     failures = models.PositiveIntegerField(default=0)
     error = models.TextField(blank=True)
     queued_at = models.DateTimeField(default=timezone.now)
@@ -40,13 +43,13 @@ class Job(models.Model):
         indexes = [models.Index(fields=["state", "due_at"], name="%(class)s_due")]
 
     def message(self) -> dict[str, Any]:
-        """For Celery's `send_task`: the queue, the arguments and any options."""
+        """Return the keyword arguments of Celery's `send_task`: the queue, `args` and any more."""
         raise NotImplementedError
 
     def patience(self) -> timedelta:
-        """The wait after a message before the next, if nobody has claimed the job."""
+        """Return how long to wait for a worker to claim the job before sending it again."""
         return timing.backoff(self.wake_ups)
 
-    def rest(self) -> timedelta:
-        """The wait after a failed attempt before the next."""
+    def retry_delay(self) -> timedelta:
+        """Return how long to wait after a failed attempt before the next."""
         return timedelta()

@@ -11,6 +11,8 @@ from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.broker import publish
 from shroom_platform.jobs.models import Job, State
 
+SWEEPER = "sweeper"
+"""The sweeper's name in the list of running workers, where a worker has its queue's name."""
 HEAD_OF_QUEUE = 50
 WORKER_LOST = (
     "The worker stopped before it finished, perhaps for lack of memory. "
@@ -23,7 +25,10 @@ def job_models() -> list[type[Job]]:
 
 
 def sweep() -> None:
-    """Safe to run in several processes at once."""
+    """Fail the attempts whose lease has ended, and send overdue jobs to workers again.
+
+    It is safe to run in several processes at once.
+    """
     for model in job_models():
         _sweep(model)
 
@@ -32,16 +37,13 @@ def _sweep(model: type[Job]) -> None:
     jobs, now = model._default_manager.order_by("pk"), timezone.now()
     for job in jobs.filter(state=State.RUNNING, due_at__lte=now):
         lifecycle.fail(job, WORKER_LOST)
-    # Only the head of the queue: behind it, a job is more likely to be in line than lost.
+    # Only the head of the queue is sent again. A job behind it is more likely in line than lost.
     now = timezone.now()
     head = jobs.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)[:HEAD_OF_QUEUE]
-    # If the broker is away they stay due, and go out as soon as it is back.
+    # If the broker is down, the jobs stay due, and go out as soon as it is back.
     sent = list(takewhile(publish, [job for job in head if job.due_at <= now]))
     if sent:
         with transaction.atomic():
             for job in sent:
                 job.wake_ups += 1
                 lifecycle.unchanged(job).update(wake_ups=job.wake_ups, due_at=now + job.patience())
-
-
-SWEEPER = "sweeper"

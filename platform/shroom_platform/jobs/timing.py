@@ -1,4 +1,4 @@
-"""All of a job's time limits derive from `SHROOM_JOB_SECONDS`."""
+"""A job's time limits, all of which derive from `SHROOM_JOB_SECONDS`."""
 
 from datetime import timedelta
 
@@ -10,20 +10,20 @@ PUBLISH_SECONDS = 0.25
 
 
 def soft_limit(scale: int = 1) -> float:
-    """The task is interrupted, and can record why."""
+    """Return the seconds after which a task is interrupted, and can still record why."""
     return float(settings.JOB_SECONDS * scale)
 
 
 def hard_limit(scale: int = 1) -> float:
-    """Its process is killed."""
+    """Return the seconds after which a task's process is killed."""
     return soft_limit(scale) * 7 / 6
 
 
 def lease(scale: int = 1) -> timedelta:
-    """The job is given to another worker."""
+    """Return the time after which a running job is given to another worker."""
     return timedelta(seconds=soft_limit(scale) * 4 / 3)
 
 
 def backoff(wake_ups: int) -> timedelta:
-    """The wait before a job that nobody has claimed is published again."""
+    """Return the wait before an unclaimed job is sent again, which doubles up to a limit."""
     return timedelta(seconds=min(2 ** min(wake_ups + 1, 16), soft_limit()))

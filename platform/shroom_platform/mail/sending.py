@@ -6,8 +6,10 @@ from smtplib import SMTPException
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
+from django.db.models import QuerySet
 
 from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs.models import State
 from shroom_platform.mail.models import Mail
 from shroom_scoring.problems import printable, shorten
 
@@ -15,7 +17,10 @@ SMTP = "django.core.mail.backends.smtp.EmailBackend"
 
 
 def send_later(recipients: Iterable[str], subject: str, body: str) -> None:
-    """One message for each, so that nobody learns another's address. With no SMTP, nothing."""
+    """Queue a separate email to each recipient, so that nobody learns another's address.
+
+    On a site with no mail server, it does nothing.
+    """
     if settings.SENDS_EMAIL:
         subject = " ".join(subject.split())
         addresses = dict.fromkeys(filter(None, recipients))
@@ -23,7 +28,7 @@ def send_later(recipients: Iterable[str], subject: str, body: str) -> None:
 
 
 class JobBackend(BaseEmailBackend):
-    """Django's way in, which the account pages use."""
+    """The email backend that queues Django's own messages, such as those of the account pages."""
 
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         for message in email_messages:
@@ -32,6 +37,7 @@ class JobBackend(BaseEmailBackend):
 
 
 def deliver(mail: Mail) -> None:
+    """Hand a queued email to the mail server, and finish or fail its job."""
     try:
         connection = get_connection(SMTP)
         EmailMessage(mail.subject, mail.body, to=[mail.recipient], connection=connection).send()
@@ -40,3 +46,13 @@ def deliver(mail: Mail) -> None:
         lifecycle.fail(mail, f"The mail server didn't take it ({cause}). Check SHROOM_EMAIL_URL.")
     else:
         lifecycle.finish(mail, body="")
+
+
+def unsent_mail() -> QuerySet[Mail]:
+    """Return the emails that failed on every attempt."""
+    return Mail.objects.filter(state=State.FAILED)
+
+
+def resend_unsent_mail() -> None:
+    for mail in unsent_mail():
+        lifecycle.retry(mail)

@@ -1,3 +1,5 @@
+"""The Celery task that sends a queued email."""
+
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.tasks import database_task
 from shroom_platform.mail.models import Mail

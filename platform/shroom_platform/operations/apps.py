@@ -1,3 +1,5 @@
+"""Registers the step that tunes SQLite after each migration."""
+
 from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 

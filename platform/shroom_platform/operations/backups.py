@@ -29,22 +29,24 @@ FORMAT = 1
 MANIFEST = "manifest.json"
 BATCH = 200
 
-_PASSING = {"django_session", "shroom_cache", "baselines_worker"}
+_TRANSIENT = {"django_session", "shroom_cache", "baselines_worker"}
 """Tables that mean nothing on another site, or a day later."""
 _BUILT_IN = {"django_migrations", "django_content_type", "auth_permission"}
 """Tables that a new database has rows in."""
 
 Node = tuple[str, str]
+"""A migration, as its app's label and its name."""
 Tables = dict[str, type[models.Model]]
 
 
 def _tables(loader: MigrationLoader, applied: list[Node]) -> Tables:
+    """Return the models to copy, by table name, as they are after the applied migrations."""
     if unknown := [".".join(node) for node in applied if node not in loader.graph.nodes]:
         raise refusal(
             "too-new", f"It is from a later release ({listing(unknown, 3)}). Upgrade first."
         )
     found = loader.project_state(applied).apps.get_models(include_auto_created=True)
-    return {m._meta.db_table: m for m in found if m._meta.db_table not in _PASSING}
+    return {m._meta.db_table: m for m in found if m._meta.db_table not in _TRANSIENT}
 
 
 def _columns(model: type[models.Model]) -> dict[str, Any]:
@@ -52,7 +54,7 @@ def _columns(model: type[models.Model]) -> dict[str, Any]:
 
 
 @contextmanager
-def _one_moment() -> Iterator[None]:
+def _consistent_read() -> Iterator[None]:
     """Read the database as it is now, while the site goes on writing."""
     connection.ensure_connection()
     is_sqlite = connection.vendor == "sqlite"
@@ -65,12 +67,14 @@ def _one_moment() -> Iterator[None]:
 
 
 def _as_text(value: datetime | bytes | memoryview) -> str:
-    return value.isoformat() if isinstance(value, datetime) else base64.b64encode(value).decode()
+    if isinstance(value, datetime):
+        return value.isoformat()
+    return base64.b64encode(value).decode()
 
 
 def back_up(path: Path) -> dict[str, int]:
-    """Returns the number of rows in each table."""
-    with _one_moment():
+    """Write every table to a new archive, and return the number of rows in each."""
+    with _consistent_read():
         loader = MigrationLoader(connection)
         if not (applied := sorted(loader.applied_migrations)):
             text = "There is no site to back up. Check SHROOM_DATA_DIR and DATABASE_URL."
@@ -89,6 +93,7 @@ def back_up(path: Path) -> dict[str, int]:
 
 
 def _dump(zipped: ZipFile, name: str, model: type[models.Model]) -> dict[str, Any]:
+    """Write one table to the archive as JSON Lines, and return its entry in the manifest."""
     columns, count = list(_columns(model)), 0
     with zipped.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
         for row in model._base_manager.order_by("pk").values_list(*columns).iterator(BATCH):
@@ -98,7 +103,10 @@ def _dump(zipped: ZipFile, name: str, model: type[models.Model]) -> dict[str, An
 
 
 def restore(path: Path) -> dict[str, int]:
-    """In one transaction, so that a refusal or a crash leaves the target as it was."""
+    """Fill an empty database from an archive, and return the number of rows in each table.
+
+    It is one transaction, so that a refusal or a crash leaves the database as it was.
+    """
     with archive.reading(path) as zipped:
         manifest = json.loads(zipped.read(MANIFEST))
         if manifest["format"] > FORMAT:
@@ -110,7 +118,11 @@ def restore(path: Path) -> dict[str, int]:
             _clear_empty_target()
             executor = MigrationExecutor(connection)
             plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
-            steps = [step for step in plan if (step[0].app_label, step[0].name) in applied]
+            steps = [
+                (migration, backwards)
+                for migration, backwards in plan
+                if (migration.app_label, migration.name) in applied
+            ]
             executor.migrate(applied, steps)
             connection.check_constraints()  # also defers those that a migration left immediate
             for name, table in manifest["tables"].items():
@@ -124,15 +136,18 @@ def restore(path: Path) -> dict[str, int]:
 
 
 def _clear_empty_target() -> None:
-    """Starting the site has made its tables, perhaps in a later form than the backup's."""
+    """Drop the database's tables, or refuse if it holds any data or another program's tables.
+
+    Starting the site creates empty tables, perhaps in a later form than the backup's.
+    """
     loader = MigrationLoader(connection)
-    ours = {*_tables(loader, sorted(loader.applied_migrations)), *_PASSING, *_BUILT_IN}
+    ours = {*_tables(loader, sorted(loader.applied_migrations)), *_TRANSIENT, *_BUILT_IN}
     present, quoted = set(connection.introspection.table_names()), connection.ops.quote_name
     present.discard("sqlite_stat1")
     with connection.cursor() as cursor:
         if connection.vendor == "postgresql" and present:
             cursor.execute(f"LOCK TABLE {', '.join(map(quoted, sorted(present)))}")
-        for name in sorted(present - _PASSING - _BUILT_IN):
+        for name in sorted(present - _TRANSIENT - _BUILT_IN):
             cursor.execute(f"SELECT 1 FROM {quoted(name)} LIMIT 1")
             if cursor.fetchone() or name not in ours:
                 target = connection.settings_dict["NAME"]
@@ -142,7 +157,9 @@ def _clear_empty_target() -> None:
             cursor.execute(connection.SchemaEditorClass.sql_delete_table % {"table": quoted(name)})
 
 
-def _reader(field: Any) -> Callable[[Any], Any]:
+def _decoder(field: Any) -> Callable[[Any], Any]:
+    """Return a function that turns a field's JSON value into the value that the database takes."""
+
     def read(value: Any) -> Any:
         if value is not None and not isinstance(field, models.JSONField):
             value = field.to_python(value)  # decodes times and base64
@@ -153,12 +170,16 @@ def _reader(field: Any) -> Callable[[Any], Any]:
 
 
 def _load(zipped: ZipFile, name: str, model: type[models.Model], columns: list[str]) -> None:
-    """With plain SQL, since the ORM would stamp rows with the present time."""
+    """Insert one table's rows. It uses plain SQL, as the ORM would stamp them with today's time."""
     fields = [_columns(model)[column] for column in columns]
-    readers, quoted = list(map(_reader, fields)), connection.ops.quote_name
+    decoders, quoted = list(map(_decoder, fields)), connection.ops.quote_name
     names = ", ".join(quoted(field.column) for field in fields)
     insert = f"INSERT INTO {quoted(name)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
+
+    def decode_row(line: bytes) -> list[Any]:
+        return [decode(value) for decode, value in zip(decoders, json.loads(line), strict=True)]
+
     with zipped.open(f"tables/{name}.jsonl") as member, connection.cursor() as cursor:
-        rows = ([r(v) for r, v in zip(readers, json.loads(line), strict=True)] for line in member)
+        rows = map(decode_row, member)
         while batch := list(islice(rows, BATCH)):
             cursor.executemany(insert, batch)

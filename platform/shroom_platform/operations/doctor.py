@@ -1,4 +1,4 @@
-"""Checks of a site, each of which says how to mend what it finds. None changes anything."""
+"""Checks of a site's health. Each says how to mend what it finds, and none changes anything."""
 
 import os
 import shutil
@@ -22,6 +22,8 @@ SLOW_SECONDS = 120
 
 @dataclass(frozen=True)
 class Finding:
+    """The result of one check: what it found and, unless all is well, how to mend it."""
+
     name: str
     status: Literal["ok", "warning", "failed"]
     found: str
@@ -29,12 +31,14 @@ class Finding:
 
 
 def examine() -> list[Finding]:
+    """Run every check. Those that read tables are skipped unless the database is up to date."""
     findings = [_database()]
     if findings[-1].status == "ok":
         findings.append(_migrations())
     if findings[-1].status == "ok":
         findings += [*map(_workers, (SCORING, CPU, GPU, SWEEPER)), _scoring()]
-        findings += [_email()] if settings.SENDS_EMAIL else []
+        if settings.SENDS_EMAIL:
+            findings.append(_email())
     return [*findings, _broker(), _disk()]
 
 

@@ -1,6 +1,6 @@
 """Fixed statistics for SQLite's query planner.
 
-Without them it takes every index to be selective, and finds a team's entries by reading all of a
+Without them, it takes every index to be selective, and finds a team's entries by reading all of a
 phase's. Measured ones would be stale just when it matters, in the rush of a young site.
 """
 
@@ -24,7 +24,7 @@ _ADVICE = """
 
 
 def advise_sqlite(sender: AppConfig, **_: Any) -> None:
-    """After each migration, since rebuilding a table drops its statistics."""
+    """Write the fixed statistics after each migration, since rebuilding a table drops them."""
     if connection.vendor != "sqlite" or sender.label != "submissions":
         return
     with connection.cursor() as cursor:
@@ -33,4 +33,4 @@ def advise_sqlite(sender: AppConfig, **_: Any) -> None:
             cursor.execute("DELETE FROM sqlite_stat1 WHERE tbl = %s", [table])
             for column in columns:
                 cursor.execute(_ADVICE, [table, f"{_ROWS} {_ROWS_FOR_EACH_VALUE}", table, column])
-        cursor.execute("ANALYZE sqlite_schema")  # and reads it
+        cursor.execute("ANALYZE sqlite_schema")  # makes the planner reload the statistics

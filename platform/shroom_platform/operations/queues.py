@@ -1,4 +1,4 @@
-"""How the jobs are doing."""
+"""Figures about the job queues and their workers, for the status page and `shroom doctor`."""
 
 from dataclasses import dataclass
 from datetime import timedelta
@@ -13,12 +13,12 @@ from shroom_platform.jobs.sweeper import job_models
 from shroom_platform.submissions.models import Score
 from shroom_worker.transport.app import SCORING
 
-RECENT = 200
+RECENT_SCORES = 200
 
 
 @dataclass(frozen=True)
 class Queue:
-    """The jobs of one type."""
+    """How many jobs of one type are waiting, running and failed, and the oldest one's age."""
 
     name: str
     waiting: int
@@ -48,7 +48,11 @@ def queues() -> list[Queue]:
 
 
 def listeners(queue: str) -> list[str]:
-    """A scoring worker announces itself through its own queue, so a long one can hide it."""
+    """Return the names of the workers that are listening to a queue.
+
+    A scoring worker announces itself through its own queue, so a long queue can hide it. A score
+    that has just finished therefore counts as a sign of one.
+    """
     names = list(Worker.objects.listening().filter(queue=queue).values_list("name", flat=True))
     lately = timezone.now() - timedelta(seconds=10)
     if queue == SCORING and not names and Score.objects.filter(finished_at__gte=lately).exists():
@@ -57,8 +61,8 @@ def listeners(queue: str) -> list[str]:
 
 
 def seconds_to_score() -> dict[str, float]:
-    """From storing an entry to its score, for the latest ones."""
-    done = Score.objects.filter(metrics__isnull=False).order_by("-pk")[:RECENT]
+    """Summarize how long the latest entries took from being queued to being scored."""
+    done = Score.objects.filter(metrics__isnull=False).order_by("-pk")[:RECENT_SCORES]
     times = [
         (end - start).total_seconds()
         for start, end in done.values_list("queued_at", "finished_at")
@@ -66,5 +70,5 @@ def seconds_to_score() -> dict[str, float]:
     ]
     if not times:
         return {}
-    slow = quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
-    return {"count": len(times), "median": median(times), "p95": slow, "slowest": max(times)}
+    p95 = quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]
+    return {"count": len(times), "median": median(times), "p95": p95, "slowest": max(times)}

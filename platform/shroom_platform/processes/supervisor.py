@@ -1,4 +1,4 @@
-"""Runs the web server, the workers and the sweeper as one."""
+"""Starting the web server, the workers and the sweeper, and keeping them running."""
 
 import logging
 import os
@@ -24,8 +24,10 @@ RESTART_SECONDS = 2
 
 @dataclass
 class Child:
+    """A process that the supervisor starts, and restarts if it ends."""
+
     arguments: Sequence[str]
-    """Of the `shroom` command."""
+    """The arguments of the `shroom` command that it runs."""
     descriptors: Sequence[int] = ()
     process: "subprocess.Popen[bytes]" = field(init=False)
     started: float = field(init=False)
@@ -57,7 +59,7 @@ class Child:
 
 
 def listen(host: str, port: int) -> socket.socket:
-    """Held by the supervisor, so that connections wait while a web server restarts."""
+    """Open the site's socket. The supervisor holds it, so connections wait through a restart."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, backlog=1024)
@@ -68,6 +70,7 @@ def listen(host: str, port: int) -> socket.socket:
 
 
 def local_url(listener: socket.socket) -> str:
+    """Return the address at which this machine reaches the socket."""
     host, port = listener.getsockname()[:2]
     host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
@@ -86,7 +89,8 @@ def supervise(listener: socket.socket, queues: Sequence[str], on_ready: Callable
     try:
         ready = False
         while not stop.wait(0.2):
-            if not ready and (ready := _answers(local_url(listener))):
+            if not ready and _is_ready(local_url(listener)):
+                ready = True
                 on_ready()
             for child in children:
                 child.restart_if_dead()
@@ -94,7 +98,7 @@ def supervise(listener: socket.socket, queues: Sequence[str], on_ready: Callable
         _drain(children, stop)
 
 
-def _answers(url: str) -> bool:
+def _is_ready(url: str) -> bool:
     try:
         headers = {"Host": "localhost"}
         return httpx.get(f"{url}/healthz", headers=headers, timeout=2, trust_env=False).is_success
@@ -103,7 +107,10 @@ def _answers(url: str) -> bool:
 
 
 def _drain(children: list[Child], stop: StopSignal) -> None:
-    """Let running work finish, unless a second signal comes. The sweeper recovers what doesn't."""
+    """Stop the children, letting their running work finish unless a second signal comes.
+
+    The sweeper later recovers any job that was cut off.
+    """
     for child in children:
         child.process.terminate()
     deadline = time.monotonic() + DRAIN_SECONDS

@@ -15,25 +15,31 @@ from shroom_worker.transport.reporting import note_alive, process_name
 
 logger = logging.getLogger(__name__)
 
-TIDY_SECONDS = 3600
+CLEAR_SESSIONS_SECONDS = 3600
 
 
-def _announce() -> None:
+def _announce_presence() -> None:
     note_presence(process_name(SWEEPER), SWEEPER)
     note_alive()
 
 
-def _tidy() -> None:
+def _clear_expired_sessions() -> None:
     call_command("clearsessions")
 
 
 def run_sweeper() -> None:
+    """Run each periodic chore at its interval in seconds, until a signal says to stop."""
     stop = StopSignal()
-    chores = {advance: 0, sweep: 0, _announce: PRESENCE_SECONDS, _tidy: TIDY_SECONDS}
-    due = dict.fromkeys(chores, 0.0)
+    intervals = {
+        advance: 0,
+        sweep: 0,
+        _announce_presence: PRESENCE_SECONDS,
+        _clear_expired_sessions: CLEAR_SESSIONS_SECONDS,
+    }
+    due = dict.fromkeys(intervals, 0.0)
     while True:
         try:
-            for chore, seconds in chores.items():
+            for chore, seconds in intervals.items():
                 if time.monotonic() >= due[chore]:
                     chore()
                     due[chore] = time.monotonic() + seconds

@@ -11,7 +11,8 @@ from gunicorn.app.base import BaseApplication
 
 THREADS = 4
 SWITCH_SECONDS = 0.0005
-"""After each query, a thread that holds a database lock waits this long for one that is parsing."""
+"""Python's thread switch interval. It is short because a thread that holds a database lock waits
+this long, after each query, for any thread that is parsing an upload."""
 
 
 class _Server(BaseApplication):  # type: ignore[misc]
@@ -34,6 +35,7 @@ class _Server(BaseApplication):  # type: ignore[misc]
 
 
 def run_web(bind: str, processes: int) -> None:
+    """Serve the site with gunicorn until it is told to stop."""
     options = {
         "bind": bind,
         "workers": processes,

@@ -15,7 +15,7 @@ from shroom_scoring.predictions.routing import Target, route
 from shroom_scoring.problems import Findings, Problem, Refused, listing, quote, refusal
 
 IsOpen = Callable[[Board], bool]
-"""Whether a board takes this upload."""
+"""A function that says whether a board is open to this upload."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class UploadChoices:
 
 @dataclass(frozen=True)
 class Checked:
+    """An upload that passed the check: its predictions for each board, and its warnings."""
+
     entries: list[tuple[Board, Predictions]]
     warnings: tuple[Problem, ...]
 
@@ -37,7 +39,7 @@ class Checked:
 def check_upload(
     competition: Competition, file: NamedFile, choices: UploadChoices, is_open: IsOpen
 ) -> Checked:
-    """Raises `Refused` with every fault of every file."""
+    """Read an upload and match its files to boards, or raise `Refused` with all their faults."""
     boards = boards_of(competition)
     chosen = _chosen_boards(boards, choices, is_open)
     targets = {_target(board, is_open(board)): board for board in boards}
@@ -67,21 +69,22 @@ def _target(board: Board, is_open: bool) -> Target:
 
 
 def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen) -> list[Board]:
+    """Narrow the boards to the sender's phase and track, and refuse if none of them is open."""
     for part, slug in (("phase", choices.phase), ("track", choices.track)):
         if not any(map(is_open, boards)):
             break
         matching = [board for board in boards if slug in ("", getattr(board, part).slug)]
         if not matching:
-            raise _unknown(part, slug, list(filter(is_open, boards)))
+            raise _unknown_choice(part, slug, list(filter(is_open, boards)))
         boards = matching
     if not any(map(is_open, boards)):
-        text = (
-            f"The phase {quote(choices.phase)} isn't open" if choices.phase else "No phase is open"
-        )
-        raise refusal("closed", f"{text} for uploads.")
+        if choices.phase:
+            raise refusal("closed", f"The phase {quote(choices.phase)} isn't open for uploads.")
+        raise refusal("closed", "No phase is open for uploads.")
     return boards
 
 
-def _unknown(part: str, slug: str, open_boards: list[Board]) -> Refused:
+def _unknown_choice(part: str, slug: str, open_boards: list[Board]) -> Refused:
+    """Build the refusal of a phase or track that doesn't exist, which lists the open ones."""
     known = listing(dict.fromkeys(getattr(board, part).slug for board in open_boards))
     return refusal(f"unknown-{part}", f"There is no {part} {quote(slug)}. Open now: {known}.")

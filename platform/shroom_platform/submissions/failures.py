@@ -7,6 +7,6 @@ from shroom_platform.submissions.models import Entry, Score
 
 
 def open_failures() -> QuerySet[Score]:
-    """Neither retried, nor overtaken by a new version, nor of an entry that can't count."""
+    """Return the failed scores that still matter: on the current version, of eligible entries."""
     failed = Score.objects.filter(state=State.FAILED, version=F("entry__split__current"))
     return failed.filter(Exists(Entry.objects.eligible().filter(pk=OuterRef("entry"))))

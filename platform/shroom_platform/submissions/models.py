@@ -1,3 +1,5 @@
+"""Submissions, their entries on boards, and the entries' scores."""
+
 from typing import Any
 
 from django.db import models
@@ -22,6 +24,7 @@ STATUSES = ("scoring", "queued", "failed", "received", "scored")
 
 class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_entries(self) -> "SubmissionQuerySet":
+        """Fetch each submission with its entries, scores and standings, but no predictions."""
         entries = Entry.objects.select_related(
             "phase__competition", "split__track__competition"
         ).defer("packed")
@@ -31,9 +34,11 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
 
 
 class Submission(models.Model):
+    """One accepted upload, by a team or of a baseline. It has an entry for each board it covers."""
+
     competition = models.ForeignKey(Competition, models.PROTECT, related_name="submissions")
     team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="submissions")
-    """None for a baseline."""
+    """The team that sent it. A baseline has none."""
     user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     received_at = models.DateTimeField()
     file_name = models.CharField(max_length=200)
@@ -45,15 +50,15 @@ class Submission(models.Model):
     answers = models.JSONField(default=dict, blank=True)
     file_warnings = models.JSONField()
     is_filed = models.BooleanField(default=False)
-    """By an organizer, for the team. No deadline or quota applies to it."""
+    """Whether an organizer uploaded it for the team, so that no deadline or quota applies."""
     is_withdrawn = models.BooleanField(default=False)
     voided_for = models.CharField(max_length=300, blank=True)
-    """The reason. Empty unless an organizer voided it."""
+    """The reason why an organizer voided it. Empty if it isn't void."""
 
     objects = SubmissionQuerySet.as_manager()
 
     is_repeat = False
-    """Set when an upload returns it in place of a new submission."""
+    """Whether the upload just made repeated this submission, and so got it back. Not stored."""
 
     class Meta:
         ordering = ["-pk"]
@@ -71,11 +76,17 @@ class Submission(models.Model):
 
     @property
     def is_set_aside(self) -> bool:
+        """Whether it has been withdrawn or voided."""
         return self.is_withdrawn or bool(self.voided_for)
+
+    def questions_and_answers(self) -> list[tuple[str, str | None]]:
+        """Pair each question's text with its answer. An answer to no question goes by its key."""
+        texts = {question.slug: question.text for question in self.competition.questions.all()}
+        return [(texts.get(slug, slug), self.answers.get(slug)) for slug in texts | self.answers]
 
 
 class Upload(models.Model):
-    """A submission's bytes as they came, apart so that lists of submissions stay light."""
+    """A submission's original bytes. They are kept apart so that lists of submissions load fast."""
 
     submission = models.OneToOneField(Submission, models.CASCADE, primary_key=True)
     packed = models.BinaryField()
@@ -83,24 +94,26 @@ class Upload(models.Model):
 
 class EntryQuerySet(models.QuerySet["Entry"]):
     def eligible(self) -> "EntryQuerySet":
-        """Those that may count on a board."""
+        """Keep the entries that may count on a board."""
         return self.filter(
             is_outdated=False, submission__is_withdrawn=False, submission__voided_for=""
         )
 
     def not_failed(self) -> "EntryQuerySet":
+        """Leave out the entries whose scoring has only ever failed."""
         return self.exclude(_only_failed())
 
     def charged(self) -> "EntryQuerySet":
-        """Those that use up quota. One that we failed to score doesn't."""
+        """Keep the entries that use up quota. One that the site failed to score doesn't."""
         return self.not_failed().filter(is_free=False)
 
     def uncharged_failures(self) -> "EntryQuerySet":
-        """Those that would use up quota if they were scored after all."""
+        """Keep the failed entries that would use up quota if they were scored after all."""
         return self.filter(_only_failed(), is_free=False)
 
 
 def _only_failed() -> models.Q:
+    """Build the condition that an entry has scores, and that all of them failed."""
     scores = Score.objects.filter(entry=models.OuterRef("pk"))
     return models.Q(models.Exists(scores), ~models.Exists(scores.exclude(state=State.FAILED)))
 
@@ -115,11 +128,11 @@ class Entry(models.Model):
     packed = models.BinaryField()
     """The parsed predictions by item key. Scoring starts from these, never from the file."""
     digest = models.CharField(max_length=64)
-    """Of the predictions, and so the same however the file was saved."""
+    """The hash of the parsed predictions, which is the same however the file was saved."""
     is_outdated = models.BooleanField(default=False)
-    """The split has since gained datapoints, or their texts have changed."""
+    """Whether the split has gained datapoints since the upload, or their texts have changed."""
     is_free = models.BooleanField(default=False)
-    """It uses no quota: it was refunded, or an organizer filed it."""
+    """Whether it uses no quota, because it was refunded or an organizer filed it."""
     chosen_at = models.DateTimeField(null=True, blank=True)
 
     objects = EntryQuerySet.as_manager()
@@ -132,22 +145,27 @@ class Entry(models.Model):
 
     @property
     def score(self) -> "Score | None":
-        """On the split's current version, or the last for an outdated entry. None without gold."""
+        """Return its score on the split's current version, or its last if it is outdated.
+
+        An entry has no score while its split has no gold.
+        """
         if self.is_outdated:
             return max(self.scores.all(), key=lambda score: score.pk, default=None)
         return next((s for s in self.scores.all() if s.version_id == self.split.current_id), None)
 
     @property
     def exclusion(self) -> str | None:
-        """Why it can't count on a board."""
-        sent = self.submission
-        reasons = {
-            "void": sent.voided_for,
-            "withdrawn": sent.is_withdrawn,
-            "outdated": self.is_outdated,
-            "disqualified": sent.team and sent.team.disqualified_for,
-        }
-        return next((reason for reason, holds in reasons.items() if holds), None)
+        """Return the reason why it can't count on a board, or None if it can."""
+        submission = self.submission
+        if submission.voided_for:
+            return "void"
+        if submission.is_withdrawn:
+            return "withdrawn"
+        if self.is_outdated:
+            return "outdated"
+        if submission.team and submission.team.disqualified_for:
+            return "disqualified"
+        return None
 
     @property
     def status(self) -> str:
@@ -155,6 +173,8 @@ class Entry(models.Model):
 
 
 class Score(Job):
+    """An entry's result on one version of its split, and the job that computes it."""
+
     task_name = "shroom.score"
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="scores")

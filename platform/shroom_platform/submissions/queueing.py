@@ -1,4 +1,4 @@
-"""Scoring entries, as jobs."""
+"""Queueing the jobs that score entries, and retrying those that failed."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -16,7 +16,9 @@ from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.quotas import refuse_if_spent
 from shroom_scoring.problems import Refused
 
-NO_ROOM = "It failed on an earlier version of the gold, and its team has since used that quota."
+QUOTA_SPENT_SINCE = (
+    "It failed on an earlier version of the gold, and its team has since used that quota."
+)
 
 
 def score_entries(entries: Iterable[Entry]) -> None:
@@ -26,18 +28,25 @@ def score_entries(entries: Iterable[Entry]) -> None:
 
 
 def rescore(split: Split) -> None:
-    """On a new version. For an entry that had failed, that is a retry."""
+    """Queue the split's entries for scoring against its new version. Failed entries are retried."""
     entries = split.entries.filter(is_outdated=False).select_related("split__current")
     failed = list(entries.uncharged_failures().defer("packed")) if split.version.has_gold else []
     score_entries(entries.exclude(pk__in=[entry.pk for entry in failed]).defer("packed"))
     for entry in failed:
-        failure = {"state": State.FAILED, "error": NO_ROOM, "finished_at": timezone.now()}
+        # The new score starts as failed, and stays so if the team has no quota for a retry.
+        score = entry.scores.create(
+            version=split.version,
+            state=State.FAILED,
+            error=QUOTA_SPENT_SINCE,
+            finished_at=timezone.now(),
+        )
         with suppress(Refused):
-            _retry(entry.scores.create(version=split.version, **failure))
+            _retry(score)
 
 
 @transaction.atomic
 def retry_scoring(submission: Submission, by: User) -> None:
+    """Queue the submission's failed scores again, at an organizer's request."""
     submission.competition.lock()
     for entry in Entry.objects.filter(submission=submission).defer("packed"):
         if entry.score and entry.score.state == State.FAILED:
@@ -47,13 +56,14 @@ def retry_scoring(submission: Submission, by: User) -> None:
 
 
 def _retry(score: Score) -> None:
-    """A failure gave its quota back, which the team may have used since."""
-    entry, sent = score.entry, score.entry.submission
-    if sent.team and Entry.objects.uncharged_failures().filter(pk=entry.pk).exists():
-        refuse_if_spent(sent.team, [Board(entry.phase, entry.split)], sent.received_at)
+    """Retry a failed score, unless its team has since used the quota that the failure gave back."""
+    entry, submission = score.entry, score.entry.submission
+    if submission.team and Entry.objects.uncharged_failures().filter(pk=entry.pk).exists():
+        refuse_if_spent(submission.team, [Board(entry.phase, entry.split)], submission.received_at)
     lifecycle.retry(score)
 
 
 def being_scored(board: Board) -> int:
+    """Count the board's entries whose scoring is waiting or running."""
     waiting = Score.objects.filter(state__in=(State.WAITING, State.RUNNING))
     return waiting.filter(version=board.split.version, entry__phase=board.phase).count()

@@ -20,7 +20,7 @@ RATE_SECONDS = 60
 
 @dataclass(frozen=True)
 class Allowance:
-    """What is left on one board. None is no limit."""
+    """How many uploads a team has left on one board. None means that there is no limit."""
 
     board: Board
     total_left: int | None
@@ -29,6 +29,7 @@ class Allowance:
 
     @property
     def problem(self) -> Problem | None:
+        """Return the reason to refuse another upload, or None if the team may send one."""
         phase, track = self.board.phase, self.board.track
         if self.total_left == 0:
             used = f"all its uploads for the {phase} phase ({phase.total_quota})."
@@ -40,7 +41,7 @@ class Allowance:
 
 
 def allowance(team: Team, board: Board, moment: datetime) -> Allowance:
-    """To act on it, hold the competition's lock."""
+    """Return what the team has left on the board. To act on it, hold the competition's lock."""
     phase = board.phase
     start, end = day_around(moment, phase.zone)
     resets = Moment(end, phase.zone)
@@ -51,20 +52,29 @@ def allowance(team: Team, board: Board, moment: datetime) -> Allowance:
     used = entries.aggregate(total=Count("pk"), today=Count("pk", filter=that_day))
     return Allowance(
         board,
-        phase.total_quota and max(phase.total_quota - used["total"], 0),
-        phase.daily_quota and max(phase.daily_quota - used["today"], 0),
+        _left_of(phase.total_quota, used["total"]),
+        _left_of(phase.daily_quota, used["today"]),
         resets,
     )
 
 
+def _left_of(quota: int | None, used: int) -> int | None:
+    return None if quota is None else max(quota - used, 0)
+
+
 def refuse_if_spent(team: Team, boards: list[Board], moment: datetime) -> None:
-    if problems := [p for board in boards if (p := allowance(team, board, moment).problem)]:
+    """Raise `Refused` if the team has no uploads left on one of the boards."""
+    allowances = [allowance(team, board, moment) for board in boards]
+    if problems := [each.problem for each in allowances if each.problem]:
         raise Refused(*problems)
 
 
 @transaction.atomic
 def count_attempt(team: Team) -> None:
-    """The limit on all of a team's uploads, good or not, which keeps the site responsive."""
+    """Count an upload, good or bad, and refuse it if the team has sent too many in a minute.
+
+    This limit keeps the site responsive.
+    """
     row = Team.objects.select_for_update(no_key=True).filter(pk=team.pk)
     times = row.values_list("upload_times", flat=True).first() or []
     now = time.time()

@@ -1,4 +1,4 @@
-"""Taking an upload: the one way in for pages, API and demo."""
+"""Accepting an upload. Pages, the API and the demo all store submissions through here."""
 
 import hashlib
 import logging
@@ -38,12 +38,17 @@ class IncomingUpload:
 
 
 def open_for(team: Team, moment: datetime) -> IsOpen:
+    """Return a function that says whether a board is open to the team, extensions included."""
     extensions = dict(team.extensions.values_list("phase", "closes_at"))
     return lambda board: board.phase.accepts(moment, extensions.get(board.phase.pk))
 
 
 def admit(user: User, competition: Competition) -> Team:
-    """The team that an upload is for. Call it first: it counts the upload, however bad."""
+    """Return the team that the user uploads for, or refuse if the user may not upload.
+
+    Call it before looking at the file: it counts the attempt against the rate limit, however bad
+    the file is.
+    """
     member = membership(user, competition)
     if member is None:
         raise refusal("no-team", f"You aren't in a team in {competition}. Make or join one first.")
@@ -57,7 +62,7 @@ def admit(user: User, competition: Competition) -> Team:
 
 @transaction.atomic
 def file_for(team: Team, by: User, incoming: IncomingUpload) -> Submission:
-    """An organizer's upload for a team, to any phase that has opened."""
+    """Store an upload that an organizer makes for a team, to any phase that has opened."""
     submission = accept(team.competition, team, by, incoming, is_filed=True)
     if not submission.is_repeat:
         record(team.competition, by, "results", f'Filed submission {submission.pk} for "{team}".')
@@ -78,10 +83,12 @@ def accept(
     With no team it is a baseline, which every board takes, open or not.
     """
 
-    def takes_organizers(board: Board) -> bool:
+    def is_open_to_organizers(board: Board) -> bool:
         return team is None or board.phase.has_opened(incoming.received_at)
 
-    is_open = open_for(team, incoming.received_at) if team and not is_filed else takes_organizers
+    is_open: IsOpen = is_open_to_organizers
+    if team and not is_filed:
+        is_open = open_for(team, incoming.received_at)
     submission = Submission(
         competition=competition,
         team=team,
@@ -106,7 +113,10 @@ def accept(
 
 
 def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | None:
-    """None if an import changed a split after the check, which must then be made again."""
+    """Save the submission and queue its scoring. Return its id, or that of the one it repeats.
+
+    Returns None if an import changed a split after the check, which must then be made again.
+    """
     upload = Upload(packed=pack(file.content))
     boards = [board for board, _ in checked.entries]
     entries = [_entry(board, pack_json(rows), submission) for board, rows in checked.entries]
@@ -116,7 +126,7 @@ def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | N
         if Split.objects.filter(current__in=versions).count() != len(versions):
             return None
         if team := submission.team:
-            if earlier := _repeated(submission, team, boards):
+            if earlier := _earlier_copy(submission, team, boards):
                 return earlier.pk
             if not submission.is_filed:
                 _recheck_under_lock(team, boards)
@@ -142,7 +152,7 @@ def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
 
 
 def _recheck_under_lock(team: Team, boards: list[Board]) -> None:
-    """By what an organizer did while the file was being checked."""
+    """Refuse if an organizer merged the team or published the phase while the file was checked."""
     if not Team.objects.filter(pk=team.pk).exists():
         raise refusal("changed", "Your team was merged with another just now. Send it again.")
     phases = Phase.objects.filter(pk__in=[board.phase.pk for board in boards])
@@ -150,10 +160,11 @@ def _recheck_under_lock(team: Team, boards: list[Board]) -> None:
         raise refusal("closed", f"The results of the {published} phase were published just now.")
 
 
-def _repeated(new: Submission, team: Team, boards: list[Board]) -> Submission | None:
-    """The team's latest good upload to these boards, if this is that again.
+def _earlier_copy(new: Submission, team: Team, boards: list[Board]) -> Submission | None:
+    """Return the team's latest good upload to these boards, if the new upload repeats it.
 
-    It takes the new name, description and answers, where there are any.
+    That submission is updated with the new system name, description and answers, where any are
+    given.
     """
     alike = team.submissions.filter(file_hash=new.file_hash)
     earlier = next((each for each in alike if each.choices == new.choices), None)

@@ -16,7 +16,10 @@ S = TypeVar("S")
 
 
 class ActionForm(forms.Form, Generic[S]):
-    """Bound only if its own button was pressed. `site/_action.html` shows it."""
+    """A form that does one thing to its subject. It is bound only if its own button was pressed.
+
+    The template `site/_action.html` shows it.
+    """
 
     name: ClassVar[str]
     button: ClassVar[str]
@@ -30,15 +33,15 @@ class ActionForm(forms.Form, Generic[S]):
         self.prepare()
 
     def prepare(self) -> None:
-        """Fit the fields to the subject."""
+        """Adapt the fields and their initial values to the subject."""
 
     def act(self) -> str:
-        """Returns what to tell the person, or raises `Refused`."""
+        """Carry out the action and return the message to show, or raise `Refused`."""
         raise NotImplementedError
 
 
 def acted(actions: Sequence[ActionForm[Any]]) -> bool:
-    """Carry out the one that was posted. If that fails, its form shows why."""
+    """Carry out the posted action, and return whether it succeeded. If not, its form shows why."""
     for form in actions:
         if form.is_valid():
             with refusals_shown_on(form):
@@ -49,7 +52,10 @@ def acted(actions: Sequence[ActionForm[Any]]) -> bool:
 
 @contextmanager
 def outcome_shown(request: HttpRequest, success: str) -> Iterator[None]:
-    """For a button with no form: the next page says how it went."""
+    """Show the block's success or refusal as a message on the next page.
+
+    This is for buttons that have no form to show errors on.
+    """
     try:
         yield
     except Refused as refused:

@@ -1,4 +1,4 @@
-"""Django's admin, for rare repairs. It has accounts only: all else changes where it is audited."""
+"""Django's admin, for rare repairs to accounts. All else is changed on pages that audit it."""
 
 from django.contrib import admin
 from django.contrib.auth.admin import UserAdmin

@@ -10,7 +10,7 @@ from django.template.loader import render_to_string
 
 from shroom_scoring import Problem
 
-_USUAL = {
+_DEFAULT_PROBLEMS = {
     400: ("bad-request", "The request is malformed, or names a host that this site doesn't serve."),
     401: ("unauthorized", "The token is missing, wrong or revoked. Make one on your account page."),
     403: ("forbidden", "That isn't allowed. If you sent a form, reload its page and try again."),
@@ -24,8 +24,9 @@ _USUAL = {
 def error_response(
     request: HttpRequest, status: int, problems: Sequence[Problem] = ()
 ) -> HttpResponse:
+    """Return the problems, or the status's default one, as JSON for the API or else as a page."""
     if not problems:
-        code, text = _USUAL.get(status, _USUAL[400])
+        code, text = _DEFAULT_PROBLEMS.get(status, _DEFAULT_PROBLEMS[400])
         problems = [Problem(code=code, text=text)]
     if request.path.startswith("/api/"):
         return JsonResponse({"problems": [each.as_dict() for each in problems]}, status=status)
@@ -50,6 +51,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Django calls this while it handles the exception."""
+    """Answer 503 if the exception that Django is handling is a database outage, or else 500."""
     is_outage = isinstance(sys.exception(), OperationalError | InterfaceError)
     return error_response(request, 503 if is_outage else 500)

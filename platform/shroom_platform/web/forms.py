@@ -1,4 +1,4 @@
-"""What forms share."""
+"""Fields and helpers that the pages' forms share."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,11 +20,13 @@ class Renderer(TemplatesSetting):
 
 
 def posted(request: HttpRequest) -> QueryDict | None:
+    """Return the data to bind a form to, or None unless the request is a POST."""
     return request.POST if request.method == "POST" else None
 
 
 @contextmanager
 def refusals_shown_on(form: forms.BaseForm) -> Iterator[None]:
+    """Catch a refusal in the block, and add its problems to the form's errors."""
     try:
         yield
     except Refused as refused:
@@ -37,6 +39,8 @@ class _FilesInput(forms.FileInput):
 
 
 class FilesField(forms.FileField):
+    """A field that takes one or more files, and cleans to a list of them."""
+
     widget = _FilesInput
 
     def clean(self, value: Any, initial: Any = None) -> list[Any]:
@@ -53,7 +57,7 @@ class FileForm(forms.Form):
         return int(settings.LIMITS.upload_mb)
 
     def checked_file(self) -> NamedFile:
-        """The file, if every field is valid. Otherwise raises `Refused`."""
+        """Return the uploaded file, or raise `Refused` if it is too large or a field is invalid."""
         if not self.is_valid():
             raise Refused(*(Problem(code="bad-request", text=text) for text in faults_of(self)))
         uploads = self.cleaned_data["file"]

@@ -1,3 +1,5 @@
+"""The readiness check that supervisors and proxies poll."""
+
 from django.db import DatabaseError
 from django.http import HttpRequest, JsonResponse
 
@@ -5,7 +7,7 @@ from shroom_platform.competitions.models import Competition
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
-    """Ready means that uploads can be stored. That takes the database, but not the broker."""
+    """Say whether uploads can be stored, which takes the database but not the broker."""
     try:
         Competition.objects.exists()
     except DatabaseError:

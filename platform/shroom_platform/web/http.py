@@ -1,4 +1,4 @@
-"""What views share."""
+"""Decorators and responses that views share."""
 
 from collections.abc import Callable, Iterable
 from functools import wraps
@@ -36,11 +36,12 @@ class UserRequest(HttpRequest):
 def signed_in(
     view: Callable[Concatenate[UserRequest, P], HttpResponseBase],
 ) -> Callable[Concatenate[HttpRequest, P], HttpResponseBase]:
+    """Decorate a view so that anonymous visitors are sent to sign in first."""
     return cast(Callable[Concatenate[HttpRequest, P], HttpResponseBase], login_required(view))
 
 
 def organizing(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """For a page of a competition's organizers, which gets the competition in place of its slug."""
+    """Decorate a view that only organizers may use. It gets the competition, not its slug."""
 
     @wraps(view)
     def authorized(request: UserRequest, /, slug: str, **parts: Any) -> HttpResponseBase:
@@ -50,7 +51,7 @@ def organizing(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
 
 
 def site_url(request: HttpRequest) -> str:
-    """With no final slash."""
+    """Return the site's address, with no final slash."""
     return settings.SITE_URL or request.build_absolute_uri("/").rstrip("/")
 
 
@@ -59,8 +60,12 @@ def is_htmx(request: HttpRequest) -> bool:
 
 
 def status_of(refused: Refused) -> int:
+    """Return the HTTP status that fits a refusal's problems."""
     codes = {problem.code for problem in refused.problems}
-    return next((status for code, status in _STATUS_OF_CODE.items() if code in codes), 422)
+    for code, status in _STATUS_OF_CODE.items():
+        if code in codes:
+            return status
+    return 422
 
 
 def competition_page(
@@ -70,18 +75,20 @@ def competition_page(
     context: dict[str, Any],
     status: int = 200,
 ) -> HttpResponse:
-    frame = {
+    """Render a page of a competition, with the context that its header and tabs need."""
+    common = {
         "competition": competition,
         "team": team_of(request.user, competition),
         "organizes": permissions.can_organize(request.user, competition),
         "previews": permissions.is_previewing(request.user, competition),
     }
-    return render(request, template, frame | context, status=status)
+    return render(request, template, common | context, status=status)
 
 
 def download(
     name: str, content: Iterable[bytes], content_type: str = "application/octet-stream"
 ) -> StreamingHttpResponse:
+    """Return a response that the browser saves as a file, and that nothing caches."""
     headers = {
         "Content-Disposition": content_disposition_header(True, name),
         "Cache-Control": "private, no-store",

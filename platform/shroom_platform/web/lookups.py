@@ -1,5 +1,4 @@
-"""Fetching the objects that routes ask for. What is missing, or hidden from the viewer, is a 404.
-"""
+"""Fetching what routes ask for. Whatever is missing, or hidden from the viewer, is a 404."""
 
 from django.http import Http404
 from django.shortcuts import get_object_or_404
@@ -88,8 +87,7 @@ def baseline(viewer: Viewer, pk: int) -> Baseline:
 
 
 def submission(viewer: Viewer, pk: int) -> Submission:
-    """Return a submission with its entries, if the viewer's team sent it or the viewer organizes.
-    """
+    """Return a submission with its entries, if the viewer is in its team or organizes."""
     found = get_object_or_404(Submission.objects.with_entries(), pk=pk)
     if not permissions.can_see_submission(viewer, found):
         raise Http404

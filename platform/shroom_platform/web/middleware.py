@@ -1,3 +1,5 @@
+"""What happens around every request: limits, redirects, previews, content policy and logging."""
+
 import logging
 import time
 from collections.abc import Callable
@@ -44,7 +46,7 @@ def limit_requests(respond: Handler) -> Handler:
 
 
 def redirect_whole_page(respond: Handler) -> Handler:
-    """A redirect in answer to htmx, as after a session ends, moves the browser, not a fragment."""
+    """Make a redirect in answer to htmx, as after a session ends, load a whole new page."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = respond(request)
@@ -58,7 +60,7 @@ def redirect_whole_page(respond: Handler) -> Handler:
 
 
 def apply_preview(respond: Handler) -> Handler:
-    """An organizer who previews a competition has only a participant's rights in it."""
+    """Tell the request's user which competition they preview, with only a participant's rights."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if PREVIEWED in request.session and isinstance(request.user, User):
@@ -69,7 +71,7 @@ def apply_preview(respond: Handler) -> Handler:
 
 
 def restrict_content(respond: Handler) -> Handler:
-    """Were users' text ever to reach a page as markup, it could run, load and send nothing."""
+    """Set a content security policy, so that even injected markup could run and send nothing."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         response = respond(request)
@@ -80,7 +82,7 @@ def restrict_content(respond: Handler) -> Handler:
 
 
 def log_requests(respond: Handler) -> Handler:
-    """By route and not by path, which may hold an invitation or a reset link."""
+    """Log each request by its route, because its path may hold an invitation or a reset link."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         start = time.perf_counter()

@@ -1,3 +1,5 @@
+"""The site's addresses, and the view that answers each."""
+
 from allauth.account import views as allauth
 from django.conf import settings
 from django.contrib import admin
@@ -25,7 +27,7 @@ handler403 = errors.forbidden
 handler404 = errors.not_found
 handler500 = errors.server_error
 
-_competition: list[URLPattern | URLResolver] = [
+_competition_routes: list[URLPattern | URLResolver] = [
     path("", competitions.overview, name="overview"),
     path("pages/<slug:page>/", competitions.page, name="page"),
     path("terms/", competitions.terms, name="terms"),
@@ -53,7 +55,7 @@ _competition: list[URLPattern | URLResolver] = [
     path("organize/", include("shroom_platform.web.organizing.urls")),
 ]
 
-_by_email: list[URLPattern] = [
+_email_routes: list[URLPattern] = [
     path("confirm/", allauth.email_verification_sent, name="account_email_verification_sent"),
     path("confirm/<str:key>/", allauth.confirm_email, name="account_confirm_email"),
     path("forgot/", allauth.password_reset, name="account_reset_password"),
@@ -70,12 +72,12 @@ _by_email: list[URLPattern] = [
     ),
 ]
 if not settings.SENDS_EMAIL:
-    _by_email = []
+    _email_routes = []
 
 urlpatterns = [
     path("", competitions.home, name="home"),
     path("new/", setup_views.create, name="create"),
-    path("competitions/<slug:slug>/", include(_competition)),
+    path("competitions/<slug:slug>/", include(_competition_routes)),
     path("submissions/<int:pk>/", submissions.submission, name="submission"),
     path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
     path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
@@ -86,7 +88,7 @@ urlpatterns = [
     path("accounts/", accounts.account, name="account"),
     path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
     path("accounts/reset/<str:secret>/", accounts.reset_link, name="reset_link"),
-    path("accounts/", include(_by_email)),
+    path("accounts/", include(_email_routes)),
     path("accounts/signup/", allauth.signup, name="account_signup"),
     path("accounts/login/", allauth.login, name="account_login"),
     path("accounts/logout/", allauth.logout, name="account_logout"),

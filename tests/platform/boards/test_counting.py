@@ -82,9 +82,9 @@ def test_answers_can_be_given_after_the_deadline_and_organizers_see_who_has_not(
     pk = cast.owner.scored(predictions())["id"]
     cast.rival.scored(variant(1), answers='{"data": "None"}')
     set_rules(closes="2021-01-01 UTC")
-    assert cast.admin.get(PAGES + "organize/").context["unanswered"] == {"Owls": [pk]}
+    assert cast.admin.get(PAGES + "organize/").context["dashboard"].unanswered == {"Owls": [pk]}
     cast.teammate.act(f"/submissions/{pk}/", "describe", system="New", **{"answer-data": "Ours"})
-    assert cast.admin.get(PAGES + "organize/").context["unanswered"] == {}
+    assert cast.admin.get(PAGES + "organize/").context["dashboard"].unanswered == {}
     assert cast.owner.json(f"/api/v1/submissions/{pk}")["answers"] == {"data": "Ours"}
     assert systems(cast.anonymous)[0] == (1, "Owls", "New")
 
@@ -107,7 +107,7 @@ def test_with_own_results_a_team_sees_its_row_and_no_rank(cast, three):
 
 
 def test_a_blind_phase_looks_the_same_whatever_the_scores_are(cast, three):
-    """Ordering, markers and warnings included."""
+    """This covers the order of rows, their markers and the warnings too."""
     cast.owner.scored(predictions(probabilities=[0.5] * 6))
     set_rules(results="blind")
 
@@ -251,10 +251,10 @@ def test_the_archive_has_every_file_with_its_scores_and_answers(cast):
 
 def test_the_dashboard_points_at_copies_of_the_gold_and_of_other_teams(cast):
     cast.owner.scored(variant(1)), cast.owner.scored(variant(2)), cast.owner.scored(variant(1))
-    assert cast.admin.get(PAGES + "organize/").context["suspicions"] == []
+    assert cast.admin.get(PAGES + "organize/").context["dashboard"].suspicions == []
     copy = cast.rival.scored(variant(2)[::-1])["id"]
     leak = cast.rival.scored(predictions(probabilities=[0, 0.2, 0.4, 0.6, 0.8, 1]))["id"]
-    found = cast.admin.get(PAGES + "organize/").context["suspicions"]
+    found = cast.admin.get(PAGES + "organize/").context["dashboard"].suspicions
     assert [each.submissions for each in found] == [
         {leak: "Rooks"},
         {copy - 2: "Owls", copy: "Rooks"},

@@ -8,13 +8,13 @@ TEAM = {"owner", "teammate"}
 SIGNED_IN = ORGANIZERS | TEAM | {"rival", "outsider", "stranger", "annotator"}
 EVERYONE = SIGNED_IN | {"anonymous"}
 BOARD = set()
-"""Whoever may see the phase's board."""
+"""Stands for the roles that may see the phase's board, which depend on its rules."""
 
 
 class Route(NamedTuple):
     roles: set[str]
     key: str = ""
-    """What its `pk` or `id` is of."""
+    """The kind of object that the `pk` or `id` in its address names."""
     method: str = "get"
 
 

@@ -26,7 +26,7 @@ POOL = [{"id": n, "src": f"Source {n}", "hyp": f"SECRET-POOL {n}", "task": "MT"}
 HIDDEN_LABELS = re.compile(
     r"\d of 11 votes|\b0\.(1818|3636|5454|7272|9090)\d{4}|Not Hallucination \(\d"
 )
-"""Eleven votes give shares that nothing else has."""
+"""Matches the hidden labels, whose eleven votes give shares that no other number has."""
 
 
 def patterns(resolver, prefix=""):
@@ -62,10 +62,10 @@ def world(request, cast, competition, organizer):
 
     sent = cast.owner.scored(variant(1), description="SECRET-NOTE")["id"]
     cast.rival.scored(variant(2))
-    sending = IncomingUpload(
+    incoming = IncomingUpload(
         NamedFile("b.json", encoded(variant(3))), timezone.now(), system="Base"
     )
-    baseline = upload_baseline(competition, organizer.user, sending)
+    baseline = upload_baseline(competition, organizer.user, incoming)
     run_jobs()
     for number, score in enumerate(Score.objects.order_by("pk"), start=1):
         score.metrics = dict.fromkeys(score.metrics, float(f"0.{number}{number}73"))

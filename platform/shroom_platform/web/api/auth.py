@@ -23,16 +23,17 @@ class PersonalToken(HttpBearer):
 
 
 def _without_token(request: HttpRequest) -> AnonymousUser | None:
-    """A wrong token is still refused, so that its sender learns of it."""
+    """Let in a caller who sends no token. A wrong one is refused, so its sender learns of it."""
     return None if "Authorization" in request.headers else AnonymousUser()
 
 
 TOKEN = PersonalToken()
 OPTIONAL_TOKEN = [TOKEN, _without_token]
 OR_NO_TOKEN: dict[str, Any] = {"security": [{}]}
-"""How a route with `OPTIONAL_TOKEN` says so in the OpenAPI docs."""
+"""The `openapi_extra` that tells the OpenAPI docs that a route's token is optional."""
 
 
 def viewer_of(request: HttpRequest) -> Viewer:
+    """Return the owner of the request's token, or an anonymous user if it has none."""
     caller = getattr(request, "auth", None)
     return caller if isinstance(caller, User) else AnonymousUser()

@@ -1,7 +1,8 @@
+"""The API's route for leaderboards."""
+
 from django.http import HttpRequest
 from ninja import Router
 
-from shroom_platform.access.boards import view_board
 from shroom_platform.boards.schema import Leaderboard
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
@@ -23,6 +24,4 @@ def leaderboard(
 
     Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
     """
-    viewer = viewer_of(request)
-    board = lookups.board(viewer, lookups.competition(viewer, slug), phase, track)
-    return Leaderboard.of(view_board(viewer, board, metric))
+    return Leaderboard.of(lookups.board_view(viewer_of(request), slug, phase, track, metric))

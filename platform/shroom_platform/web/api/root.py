@@ -1,6 +1,6 @@
-"""The API: its routes, and the one shape of its refusals."""
+"""The API's routers, and the handlers that give all its errors the same shape."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse  # noqa: TID251 - only handled here
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 

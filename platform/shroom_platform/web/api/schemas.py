@@ -18,5 +18,5 @@ class Refusal(Schema):
 
 
 def refusals(*statuses: int) -> dict[int, type[Refusal]]:
-    """With those that any route may give: to a malformed request, or with the database away."""
+    """Describe a route's error replies, adding the 400 and 503 that any route may give."""
     return dict.fromkeys(sorted({400, *statuses, 503}), Refusal)

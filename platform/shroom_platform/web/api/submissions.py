@@ -1,3 +1,5 @@
+"""The API's routes for uploading predictions and reading their scores."""
+
 from datetime import datetime
 from typing import Literal
 
@@ -44,6 +46,7 @@ class SubmissionEntry(Schema):
     @classmethod
     def of(cls, shown: EntryView) -> "SubmissionEntry":
         entry = shown.entry
+        signature = shown.score.signature if shown.score else ""
         return cls.model_validate(
             {
                 "phase": entry.phase.slug,
@@ -51,7 +54,7 @@ class SubmissionEntry(Schema):
                 "status": entry.status,
                 "metrics": shown.metrics,
                 "intervals": shown.intervals,
-                "signature": (shown.score and shown.score.signature) or None,
+                "signature": signature or None,
                 "error": shown.error,
                 "counts": shown.counts,
                 "excluded": entry.exclusion,

@@ -18,23 +18,28 @@ class Column:
     starts_descending: bool = False
     is_number: bool = False
     is_minor: bool = False
-    """Left out on narrow screens."""
+    """Whether it is left out on narrow screens."""
 
 
 @dataclass(frozen=True)
 class Heading:
     column: Column
     direction: str
-    """`ascending` or `descending`, if the board is sorted by this column."""
+    """`ascending` or `descending` if the board is sorted by this column, and otherwise empty."""
     link: str
     """The `sort` value that a click asks for."""
 
 
 def _columns(view: BoardView) -> list[Column]:
     def of_metric(metric: Metric) -> Column:
-        key = partial(_value, metric.name)
+        key = partial(_metric_key, metric.name)
         return Column(
-            metric.name, metric.title, key, True, True, is_minor=metric not in view.ranking
+            metric.name,
+            metric.title,
+            key,
+            starts_descending=True,
+            is_number=True,
+            is_minor=metric not in view.ranking,
         )
 
     places = {id(row): place for place, row in enumerate(view.rows)}
@@ -42,24 +47,40 @@ def _columns(view: BoardView) -> list[Column]:
         Column("rank", "Rank", lambda row: places[id(row)]),
         Column("team", "Team", lambda row: row.name.casefold()),
         *map(of_metric, view.board.split.kind.metrics),
-        Column("entries", "Entries", lambda row: row.entries, True, True, is_minor=True),
-        Column("received", "Received", lambda row: row.received_at, True, is_minor=True),
+        Column(
+            "entries",
+            "Entries",
+            lambda row: row.entries,
+            starts_descending=True,
+            is_number=True,
+            is_minor=True,
+        ),
+        Column(
+            "received",
+            "Received",
+            lambda row: row.received_at,
+            starts_descending=True,
+            is_minor=True,
+        ),
     ]
 
 
-def _value(metric: str, row: Row) -> tuple[float, ...]:
+def _metric_key(metric: str, row: Row) -> tuple[float, ...]:
     return ranking_key(row.metrics, [metric])
 
 
 def sort_rows(view: BoardView, sort: str) -> tuple[list[Heading], list[Row]]:
-    """`sort` is a column's name, after a minus for descending order."""
+    """Return the headings and the sorted rows. `sort` is a column's name, or `-name` to descend."""
     columns = _columns(view)
     chosen = next((c for c in columns if c.name == sort.removeprefix("-")), columns[0])
     descending = sort == f"-{chosen.name}"
     headings = []
     for column in columns:
-        is_chosen = column is chosen
-        direction = ("descending" if descending else "ascending") if is_chosen else ""
-        next_descends = not descending if is_chosen else column.starts_descending
-        headings.append(Heading(column, direction, "-" * next_descends + column.name))
+        if column is chosen:
+            direction = "descending" if descending else "ascending"
+            click_descends = not descending
+        else:
+            direction, click_descends = "", column.starts_descending
+        link = f"-{column.name}" if click_descends else column.name
+        headings.append(Heading(column, direction, link))
     return headings, sorted(view.rows, key=chosen.key, reverse=descending)

@@ -1,32 +1,27 @@
 """The admins' status page."""
 
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from shroom_platform.access import permissions
-from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.models import State
-from shroom_platform.mail.models import Mail
+from shroom_platform.mail.sending import resend_unsent_mail, unsent_mail
 from shroom_platform.operations.doctor import examine
 from shroom_platform.operations.queues import queues, seconds_to_score
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in
+from shroom_platform.web.operations.lookups import require_admin
 
 
 @signed_in
 def status(request: UserRequest) -> HttpResponse:
-    if not permissions.is_admin(request.user):
-        raise Http404
-    unsent = Mail.objects.filter(state=State.FAILED)
+    """Show the site's health and queues, with a button that resends failed emails."""
+    require_admin(request.user)
     if "resend" in request.POST:
-        for mail in unsent:
-            lifecycle.retry(mail)
+        resend_unsent_mail()
         return redirect("status")
     context = {
         "findings": examine(),
         "queues": queues(),
         "times": seconds_to_score(),
-        "unsent": unsent.count(),
+        "unsent": unsent_mail().count(),
     }
-    return render(
-        request, f"operations/{'_status' if is_htmx(request) else 'status'}.html", context
-    )
+    template = "operations/_status.html" if is_htmx(request) else "operations/status.html"
+    return render(request, template, context)

@@ -1,4 +1,4 @@
-"""What may come with an upload, from a page or through the API, and what may change later."""
+"""The upload form of pages and the API, and the forms that change a stored submission."""
 
 import json
 from dataclasses import fields
@@ -17,17 +17,19 @@ from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FileForm
 from shroom_scoring.files.cells import storable
 
-_ANSWER = "answer-"
+_ANSWER_PREFIX = "answer-"
 
 
-class _Details(forms.Form):
+class _DetailsForm(forms.Form):
+    """What a team says about its system, at the upload or later."""
+
     system = forms.CharField(required=False, max_length=100, label="System name")
     description = LongTextField(required=False, max_length=5_000, rows=2)
 
-    def ask(self, competition: Competition, answers: dict[str, str]) -> None:
+    def add_questions(self, competition: Competition, answers: dict[str, str]) -> None:
         """Add a field for each of the organizers' questions."""
         for question in competition.questions.all():
-            self.fields[_ANSWER + question.slug] = forms.CharField(
+            self.fields[_ANSWER_PREFIX + question.slug] = forms.CharField(
                 required=False,
                 max_length=2_000,
                 label=question.text,
@@ -36,13 +38,16 @@ class _Details(forms.Form):
 
     @property
     def questions(self) -> list[forms.BoundField]:
-        return [field for field in self if field.name.startswith(_ANSWER)]
+        return [field for field in self if field.name.startswith(_ANSWER_PREFIX)]
 
     def given_answers(self) -> dict[str, str]:
-        return {f.name.removeprefix(_ANSWER): self.cleaned_data[f.name] for f in self.questions}
+        """Return the text of each question's field, by the question's slug."""
+        return {
+            f.name.removeprefix(_ANSWER_PREFIX): self.cleaned_data[f.name] for f in self.questions
+        }
 
 
-class UploadForm(_Details, FileForm):
+class UploadForm(_DetailsForm, FileForm):
     phase = forms.CharField(required=False, max_length=50)
     track = forms.CharField(required=False, max_length=50)
     label_field = forms.CharField(required=False, max_length=200)
@@ -59,22 +64,23 @@ class UploadForm(_Details, FileForm):
         return dict(storable(answers))
 
     def incoming(self, received_at: datetime) -> IncomingUpload:
-        """Raises `Refused` if a field is invalid."""
+        """Return the upload that the form holds, or raise `Refused` if a field is invalid."""
         file, data = self.checked_file(), self.cleaned_data
         choices = UploadChoices(**{field.name: data[field.name] for field in fields(UploadChoices)})
-        answers = data["answers"] | {k: text for k, text in self.given_answers().items() if text}
+        filled_in = {slug: text for slug, text in self.given_answers().items() if text}
+        answers = data["answers"] | filled_in
         return IncomingUpload(
             file, received_at, choices, data["system"], data["description"], answers
         )
 
 
-class Describe(ActionForm[Submission], _Details):
+class Describe(ActionForm[Submission], _DetailsForm):
     name, button = "describe", "Update the description"
     hint = "You can change these at any time, even after the deadline."
 
     def prepare(self) -> None:
         self.initial = {"system": self.subject.system, "description": self.subject.description}
-        self.ask(self.subject.competition, self.subject.answers)
+        self.add_questions(self.subject.competition, self.subject.answers)
 
     def act(self) -> str:
         system, description = self.cleaned_data["system"], self.cleaned_data["description"]
@@ -140,3 +146,14 @@ class Retry(ActionForm[Submission]):
     def act(self) -> str:
         retry_scoring(self.subject, self.by)
         return "It is in the queue again."
+
+
+ACTIONS: tuple[type[ActionForm[Submission]], ...] = (
+    Retry,
+    Choose,
+    Describe,
+    Withdraw,
+    Void,
+    Restore,
+)
+"""The forms of a submission's page, in the order that it shows them."""

@@ -9,8 +9,8 @@ from django.utils import timezone
 
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import slugs_of
-from shroom_platform.submissions.quotas import allowance
-from shroom_platform.submissions.uploading import accept, admit, open_for
+from shroom_platform.submissions.deadlines import deadlines_of, open_boards
+from shroom_platform.submissions.uploading import accept, admit
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
@@ -22,11 +22,12 @@ from shroom_scoring import Refused
 
 @signed_in
 def upload(request: UserRequest, slug: str) -> HttpResponse:
+    """Show the upload form, and accept what is posted to it. htmx gets only the outcome."""
     form, received_at = UploadForm(posted(request), request.FILES or None), timezone.now()
     competition = lookups.competition(request.user, slug)
     team = team_of(request.user, competition)
-    latest = team and team.submissions.first()
-    form.ask(competition, latest.answers if latest else {})
+    latest = team.submissions.first() if team else None
+    form.add_questions(competition, latest.answers if latest else {})
     context: dict[str, Any] = {"form": form}
     status = 200
     if form.is_bound:
@@ -38,34 +39,26 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
         else:
             if not is_htmx(request):
                 return redirect(submission)
-            doubts = _merged(warning["fields"] for warning in submission.file_warnings)
-            context |= card_context(request, submission) | {"fields": doubts}
-    context |= _open_boards(request, competition)
+            doubtful_fields = _distinct_names(
+                warning["fields"] for warning in submission.file_warnings
+            )
+            context |= card_context(request, submission) | {"fields": doubtful_fields}
+    context |= _open_boards_context(request, competition)
     if is_htmx(request):
         return render(request, "submissions/_answer.html", context, status=status)
     return competition_page(request, competition, "submissions/upload.html", context, status)
 
 
-def _open_boards(request: UserRequest, competition: Competition) -> dict[str, Any]:
+def _open_boards_context(request: UserRequest, competition: Competition) -> dict[str, Any]:
+    """Return the phases and tracks that the viewer may upload to, with their team's deadlines."""
     team, now = team_of(request.user, competition), timezone.now()
-    boards = lookups.boards(request.user, competition)
-    if team is None:
-        return slugs_of([board for board in boards if board.phase.accepts(now)])
-    boards = list(filter(open_for(team, now), boards))
-    extensions = {each.phase_id: each.closes for each in team.extensions.all()}
-    deadlines = [
-        (
-            phase,
-            phase.closes and max(phase.closes, extensions.get(phase.pk, phase.closes)),
-            [allowance(team, board, now) for board in boards if board.phase == phase],
-        )
-        for phase in dict.fromkeys(board.phase for board in boards)
-    ]
+    boards = open_boards(team, lookups.boards(request.user, competition), now)
+    deadlines = deadlines_of(team, boards, now) if team else []
     return {"deadlines": deadlines, **slugs_of(boards)}
 
 
 def refusal_response(request: UserRequest, form: UploadForm, refused: Refused) -> HttpResponse:
-    """The faults and the field picker, as a part of a page."""
+    """Render a refused upload's faults and the field picker, as a fragment of a page."""
     context = _refusal_context(form, refused)
     return render(request, "submissions/_outcome.html", context, status=status_of(refused))
 
@@ -73,9 +66,11 @@ def refusal_response(request: UserRequest, form: UploadForm, refused: Refused) -
 def _refusal_context(form: UploadForm, refused: Refused) -> dict[str, Any]:
     # Fields that were picked stay on offer, so that they hold for the next try.
     picked = [form.data.get(name, "") for name in ("label_field", "probability_field")]
-    fields = _merged(problem.fields for problem in refused.problems) or _merged([picked])
+    fields = _distinct_names(problem.fields for problem in refused.problems) or _distinct_names(
+        [picked]
+    )
     return {"form": form, "problems": refused.problems, "fields": fields}
 
 
-def _merged(lists: Iterable[Iterable[str]]) -> list[str]:
+def _distinct_names(lists: Iterable[Iterable[str]]) -> list[str]:
     return list(dict.fromkeys(name for names in lists for name in names if name))

@@ -28,16 +28,19 @@ _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "striketh
 
 @register.filter
 def markdown(text: str) -> SafeString:
+    """Render Markdown as HTML, with anything unsafe removed."""
     return mark_safe(nh3.clean(_MARKDOWN.render(text)))
 
 
 @register.filter
 def value_of(mapping: dict[str, Any] | None, key: str) -> Any:
+    """Look up a key that is held in a variable, which templates can't do by themselves."""
     return mapping.get(key) if mapping else None
 
 
 @register.filter
 def moment(when: datetime) -> SafeString:
+    """Show a time in UTC."""
     utc = when.astimezone(UTC)
     shown = f"{utc.day} {utc:%b %Y, %H:%M} UTC"
     return format_html('<time datetime="{}">{}</time>', utc.isoformat(timespec="seconds"), shown)
@@ -45,7 +48,7 @@ def moment(when: datetime) -> SafeString:
 
 @register.filter
 def zoned(when: Moment) -> SafeString:
-    """In its own zone. A script adds the viewer's time, and a countdown."""
+    """Show a time in its own zone. A script adds the viewer's local time, and a countdown."""
     return format_html(
         '<time datetime="{}">{}</time><span class="local" data-instant="{}"></span>',
         *(when.named.isoformat(), when.in_words, when.instant.isoformat()),
@@ -69,13 +72,13 @@ def sends_email() -> bool:
 
 @register.simple_tag
 def kind_template(competition: Any, name: str) -> str:
-    """The template in which a competition's kind shows something its own way."""
+    """Return the path of a template that each kind of competition has its own version of."""
     return f"kinds/{competition.kind_name}/{name}.html"
 
 
 @register.filter
 def come_back(request: HttpRequest | None) -> str:
-    """The query that brings a visitor back here, or to where they were going, once signed in."""
+    """Return the query that brings a visitor back to this page, or their goal, after sign-in."""
     if not request:
         return ""
     target = request.GET.get("next") if request.path.startswith("/accounts/") else request.path
@@ -84,7 +87,7 @@ def come_back(request: HttpRequest | None) -> str:
 
 @register.simple_tag(takes_context=True)
 def tab(context: template.RequestContext, title: str, *routes: str) -> SafeString:
-    """A link to a competition's first route, marked as current on any of them."""
+    """Render a link to the first of a competition's routes, marked as current on any of them."""
     match = context.request.resolver_match
     current = "page" if match and match.url_name in routes else "false"
     url = reverse(routes[0], args=[context["competition"].slug])
@@ -93,7 +96,7 @@ def tab(context: template.RequestContext, title: str, *routes: str) -> SafeStrin
 
 @register.filter
 def in_words(problem: Problem | dict[str, Any]) -> str:
-    """A problem, stored or not, without its advice for the command line."""
+    """Return a problem's message, stored or not, without its advice for the command line."""
     if isinstance(problem, Problem):
         return problem.description
     return str(problem["message"]).removesuffix(advice(problem["options"]))
@@ -101,5 +104,5 @@ def in_words(problem: Problem | dict[str, Any]) -> str:
 
 @register.filter
 def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
-    """For a mapping with users' keys, where `.items` could name one of them."""
+    """Return a mapping's items. In a template, `.items` would find a user's key of that name."""
     return list(mapping.items())
