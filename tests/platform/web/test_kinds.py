@@ -107,7 +107,7 @@ def test_the_released_files_import_as_they_are(corpus):
     load({path.name: path.read_bytes() for path in corpus.glob("mu-shroom-2025/*.jsonl")}, "mu")
     load({path.name: path.read_bytes() for path in corpus.glob("cnndm-words/*")}, "words")
     sizes = {str(split): split.version.item_count for split in Split.objects.all()}
-    assert len(sizes) == 14 + 3 + 2
+    assert len(sizes) == 14 + 10 + 2  # Mu-SHROOM test and validation, and the summaries
     assert (sizes["test.frank"], sizes["test.tlhd-cnndm"], sizes["val.en"], sizes["test.ca"]) == (
         250,
         150,
