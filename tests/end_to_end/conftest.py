@@ -34,7 +34,7 @@ def new_site(tmp_path):
 
 @pytest.fixture(params=STACKS)
 def any_site(request, tmp_path):
-    with site_or_skip(request.param, tmp_path, SHROOM_JOB_SECONDS="6") as site:
+    with site_or_skip(request.param, tmp_path) as site:
         yield site
 
 

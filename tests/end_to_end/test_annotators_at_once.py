@@ -6,6 +6,7 @@ from tests.harness.annotating import Organizer, Visitor, load_pool, sessions
 from tests.pools import form_fields, outputs, shown_number
 
 ITEMS, PEOPLE = 20, [f"simulated-{number}" for number in range(20)]
+ACCEPT = {"label": "yes", "fluent": "yes"}
 
 
 def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(any_site):
@@ -35,6 +36,11 @@ def test_twenty_annotators_leave_every_item_with_five_votes_from_five_of_them(an
                 if chance.random() < 0.1:
                     page = person.annotate(form_fields(page, "undo"))
                     del cast[str(item), name]
+            start.wait()  # an item may have been skipped after all the others had left
+            page = person.annotate()
+            while (item := shown_number(page)) is not None:
+                page = person.annotate(form_fields(page, "vote") | ACCEPT)
+                cast[str(item), name] = "Not Hallucination"
         return cast
 
     with ThreadPoolExecutor(len(PEOPLE)) as crowd:

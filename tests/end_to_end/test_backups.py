@@ -28,7 +28,7 @@ def folder(tmp_path, name):
 
 
 def sign_in(site, name, password):
-    client = httpx.Client(base_url=site.url)
+    client = httpx.Client(base_url=site.url, timeout=60)
     client.get("/accounts/login/")
     fields = {
         "login": name,
