@@ -1,0 +1,44 @@
+"""The release checks let additions pass, and report removals and changes."""
+
+import pytest
+
+from tests.releases import make
+from tests.releases.answers import differences
+from tests.releases.surface import breaks
+
+ANSWER = {"rows": [{"rank": 1, "score": 0.5}]}
+SURFACE = {"score": {"has": ["--gold", "--json"], "needs": ["--gold"]}}
+
+
+def test_an_answer_may_gain_keys():
+    assert differences(ANSWER, {"rows": [{"rank": 1, "score": 0.5, "new": 1}], "more": 2}) == []
+
+
+@pytest.mark.parametrize(
+    ("rows", "fault"),
+    [
+        ([{"rank": 1}], " > rows > 0 > score is missing"),
+        ([{"rank": 1, "score": 0.500001}], " > rows > 0 > score was 0.5, and is 0.500001"),
+        ([{"rank": None, "score": 0.5}], " > rows > 0 > rank was 1, and is None"),
+        ([], " > rows had 1 elements, and has 0"),
+    ],
+)
+def test_an_answer_may_not_lose_or_change_a_value(rows, fault):
+    assert differences(ANSWER, {"rows": rows}) == [fault]
+
+
+def test_the_surface_may_grow_and_need_less():
+    score = {"has": ["--gold", "--json", "--new"], "needs": []}
+    assert breaks(SURFACE, {"score": score, "new": {"has": [], "needs": ["--x"]}}) == []
+
+
+def test_the_surface_may_not_shrink_or_need_more():
+    assert breaks(SURFACE, {}) == ["score is gone"]
+    score = {"has": ["--gold", "--task"], "needs": ["--gold", "--task"]}
+    assert breaks(SURFACE, {"score": score}) == ["score lost: --json", "score now needs --task"]
+
+
+def test_a_recorded_release_is_never_replaced(capsys):
+    with pytest.raises(SystemExit):
+        make.main(["0.1.0"])
+    assert "recorded already" in capsys.readouterr().err
