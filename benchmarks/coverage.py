@@ -9,7 +9,7 @@ from benchmarks.report import Report
 from benchmarks.simulated import WORLDS
 from shroom_scoring.kinds import KINDS
 from shroom_scoring.problems import Findings
-from shroom_scoring.uncertainty.paired import is_real, p_value
+from shroom_scoring.uncertainty.paired import is_significant, p_value
 from shroom_scoring.uncertainty.resampling import resample
 
 TRIALS, POPULATION = 5_000, 200_000
@@ -40,7 +40,7 @@ def simulate(name: str, items: int, trials: int, population: int) -> dict[str, t
             assert interval is not None
             assert true is not None
             covered[metric.name].append(interval[0] <= true <= interval[1])
-            rejected[metric.name].append(is_real(p_value(a, b, metric.name)))
+            rejected[metric.name].append(is_significant(p_value(a, b, metric.name)))
     return {metric: (fmean(covered[metric]), fmean(rejected[metric])) for metric in covered}
 
 

@@ -19,7 +19,7 @@ from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.models import Entry, Score, Submission
-from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team, join_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.kinds.binary.schema import SHARE, label_word
@@ -42,7 +42,7 @@ def add_teams(teams: int, uploads_each: int, items: int) -> None:
         with transaction.atomic():
             team = create_team(competition, f"Team {number}")
             _add_worse_entries(team, uploads_each - 1)
-            best = accept(competition, team, None, upload)
+            best = accept_upload(competition, team, None, upload)
             lifecycle.run(Score, Score.objects.get(entry__submission=best).pk, compute_score)
 
 

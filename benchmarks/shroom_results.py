@@ -13,7 +13,7 @@ from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.finishing import Part, finish
+from shroom_worker.runs.finishing import ScoredSplit, finish
 from shroom_worker.runs.offline import NamedSplit, read_fit, read_target, score_split
 
 FILES = {
@@ -23,18 +23,18 @@ FILES = {
 FORWARD_PASS = ("seq-logprob", "attn-ign-src", "attn-to-eos", "bart-gbp")
 
 
-def scored(names: Sequence[str], split: NamedSplit, model: str, machine: Machine) -> Part:
+def scored(names: Sequence[str], split: NamedSplit, model: str, machine: Machine) -> ScoredSplit:
     detectors = [detector_named(name) for name in names]
-    return Part(
+    return ScoredSplit(
         *split, score_split(detectors, split, RunChoices(model=model), machine, progress_bar)
     )
 
 
-def with_columns(names: Sequence[str], part: Part) -> Part:
+def with_columns(names: Sequence[str], part: ScoredSplit) -> ScoredSplit:
     return replace(part, columns=[c for c in part.columns if c.detector.name in names])
 
 
-def show(name: str, track: str, test: Part, fit: Sequence[Part]) -> None:
+def show(name: str, track: str, test: ScoredSplit, fit: Sequence[ScoredSplit]) -> None:
     """Print a baseline's metrics on a test set, with its signature and fallbacks."""
     detector = detector_named(name)
     names = detector.members or [name]

@@ -14,7 +14,7 @@ from shroom_platform.common.packing import NamedFile, pack
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.imports.applying import apply_import
 from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
-from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal
 from shroom_worker import Needs
@@ -63,7 +63,7 @@ def _create(demo: Demo) -> Competition:
         team = create_team(competition, system.team)
         for name, content in demo.uploads(system).items():
             incoming = IncomingUpload(NamedFile(name, content), timezone.now(), system=system.name)
-            accept(competition, team, None, incoming)
+            accept_upload(competition, team, None, incoming)
     model_free = [d for d in detectors_for(competition) if d.needs is Needs.TEXTS and not d.members]
     start_runs(competition, model_free, RunChoices())
     return competition

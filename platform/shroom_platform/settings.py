@@ -9,7 +9,7 @@ import environ
 from shroom_platform.common.secret import stored_secret
 from shroom_scoring import Limits
 from shroom_scoring.problems import refusal
-from shroom_worker.transport.state import data_dir
+from shroom_worker.transport.paths import data_dir
 
 env = environ.Env()
 

@@ -28,7 +28,7 @@ def further_scores(viewer: Viewer, view: BoardView, wanted: Collection[int]) -> 
     found = [
         score
         for score in scores.filter(pk__in=wanted)
-        if permissions.can_open(viewer, score.entry.submission)
+        if permissions.can_see_submission_or_baseline(viewer, score.entry.submission)
         and permissions.can_see_scores(viewer, score.entry)
     ]
     if team := team_of(viewer, board.track.competition):

@@ -3,7 +3,7 @@
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.models import OVERALL
-from shroom_platform.boards.ranking import order_of, rank_board
+from shroom_platform.boards.ranking import rank_board, ranking_metrics
 from shroom_platform.boards.view import BoardView, whole_board
 from shroom_platform.datasets.boards import Board
 from shroom_platform.teams.membership import team_of
@@ -25,5 +25,5 @@ def view_board(
     if permissions.can_see_own_scores(viewer, phase) and (team := team_of(viewer, competition)):
         ranked = rank_board(board, metric)
         rows = [row._replace(rank=None) for row in ranked if row.team_id == team.pk]
-    order = order_of(competition, metric)
+    order = ranking_metrics(competition, metric)
     return BoardView(board, metric, order, board.split.version, rows, is_whole=False)

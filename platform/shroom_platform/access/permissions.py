@@ -159,7 +159,7 @@ def readable_entries(viewer: User, split: Split) -> QuerySet[Entry]:
     return entries.filter(allowed)
 
 
-def can_open_account(viewer: User, competition: Competition, account: User) -> bool:
+def can_recover_account(viewer: User, competition: Competition, account: User) -> bool:
     """Whether the viewer may give someone access to the account.
 
     Nobody may do so for an admin or staff account. An organizer who is not an admin may do so only
@@ -174,7 +174,7 @@ def can_open_account(viewer: User, competition: Competition, account: User) -> b
     return not elsewhere and not account.organized.exists()
 
 
-def can_open(viewer: Viewer, submission: Submission) -> bool:
+def can_see_submission_or_baseline(viewer: Viewer, submission: Submission) -> bool:
     """Whether the viewer may see the submission, be it a team's or a baseline's."""
     if submission.team_id is None:
         return can_see_baseline(viewer, submission.baseline)

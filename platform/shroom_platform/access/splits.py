@@ -35,7 +35,7 @@ class SplitView:
     def shows_hidden_gold(self) -> bool:
         return self.shows_gold and not self.split.gold_is_public
 
-    def note_reading(self, user: User) -> None:
+    def record_reading(self, user: User) -> None:
         """Record in the audit log that the user is reading hidden gold, if the view shows any.
 
         Page by page, an organizer can read all that a download would give.

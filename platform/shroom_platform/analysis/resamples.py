@@ -12,7 +12,7 @@ from shroom_scoring.uncertainty.resampling import Metrics, Resampled
 _NUMBER = "<f4"
 
 
-def as_row(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
+def pack_resamples(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
     """Pack a score's resamples into an unsaved row, for the metrics that boards show."""
     names = [metric.name for metric in kind.metrics]
     return Resamples(

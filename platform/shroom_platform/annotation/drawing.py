@@ -12,9 +12,9 @@ from shroom_platform.baselines.results import columns_of
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_scoring.annotation import selection as rules
-from shroom_scoring.annotation.seeded import shuffle_key
 from shroom_scoring.annotation.selection import BANDS, Candidate
-from shroom_scoring.kinds.binary.calibration import pooled
+from shroom_scoring.annotation.shuffling import shuffle_key
+from shroom_scoring.kinds.binary.calibration import pool_score
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.examples import Example
 from shroom_scoring.problems import refusal
@@ -176,4 +176,4 @@ class _Draw:
 
 def _as_number(score: Any) -> float | None:
     """Return an output's score as one number, or None if it can't be made into one."""
-    return None if isinstance(score, dict) and "word_probs" not in score else pooled(score)
+    return None if isinstance(score, dict) and "word_probs" not in score else pool_score(score)

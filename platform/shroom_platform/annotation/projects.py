@@ -8,7 +8,7 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Project, Stage, Voter
 from shroom_platform.annotation.settling import lapse_holds, settle
-from shroom_platform.audit.log import differences, record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import add_annotator
 from shroom_platform.teams.models import new_invitation
@@ -32,7 +32,7 @@ def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
     project.save()
     if project.votes_wanted != before.get("votes_wanted", project.votes_wanted):
         settle(project, project.items.values_list("pk", flat=True))
-    if changes := differences(before, rules):
+    if changes := describe_changes(before, rules):
         record(project.competition, by, "rules", f"Changed the annotation. {changes}")
 
 

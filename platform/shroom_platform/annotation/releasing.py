@@ -15,21 +15,21 @@ from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.store import inputs_of_version, whole_dataset
+from shroom_platform.datasets.store import dataset_with_gold, inputs_of_version
 from shroom_platform.organizing.imports.applying import apply_import
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
 from shroom_scoring.annotation.releasing import (
     DEV,
     TEST,
-    Division,
     Output,
+    SplitOptions,
     Splits,
     all_targets,
     make_splits,
     relabelled,
     without_duplicates_of,
 )
-from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.kinds.annotating import Vote
 from shroom_scoring.problems import refusal
 
@@ -126,7 +126,7 @@ def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits,
     }
     selected = project.items.values_list("inputs", flat=True)
     rest = without_duplicates_of(project.kind, pool, selected.iterator())
-    division = Division(terms.dev_percent / 100, terms.overlap_percent / 100, terms.seed)
+    division = SplitOptions(terms.dev_percent / 100, terms.overlap_percent / 100, terms.seed)
     splits = make_splits(project.kind, kept, rest, division)
     if not {DEV, TEST} <= {split for split, _ in splits.datasets}:
         causes = "".join(f" {why}: {count:,}." for why, count in left_out.items() if count)
@@ -138,7 +138,7 @@ def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits,
 
 def _relabel(project: Project, last: Release, seed: int) -> tuple[Splits, dict[str, int]]:
     """Give the released splits the gold of today's votes, and count the items left as they are."""
-    stored = {(s.slug, s.track.slug): whole_dataset(s) for s in last.splits()}
+    stored = {(s.slug, s.track.slug): dataset_with_gold(s) for s in last.splits()}
     splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
     finished = labelled_outputs(project, seed)
     names, released = {each.name for each in finished}, set(splits.origins.values())

@@ -13,7 +13,7 @@ from shroom_platform.annotation.drawing import SUMMARIZATION, draw
 from shroom_platform.annotation.models import VOTED, Item, Project, Selection
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
-from shroom_platform.baselines.dispatch import advance
+from shroom_platform.baselines.dispatch import advance_runs
 from shroom_platform.baselines.runs import create_run, plan_chunks, restart, stop
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
@@ -67,7 +67,7 @@ def start_selection(
         selection.runs.set([create_run(*arguments, by) for arguments in planned])
         text = f"Began to select {criteria.size:,} items from {', '.join(map(str, pools))}."
         record(project.competition, by, "gold", text)
-        transaction.on_commit(advance)
+        transaction.on_commit(advance_runs)
     return selection
 
 

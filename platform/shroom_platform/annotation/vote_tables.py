@@ -13,7 +13,7 @@ from shroom_platform.audit.log import record
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import SplitVersion
-from shroom_scoring.annotation.votes import Ballot, Votable, read_votes
+from shroom_scoring.annotation.votes import Ballot, VotableItem, read_votes
 from shroom_scoring.problems import Findings, Problem, quote, refusal, shorten
 
 
@@ -28,12 +28,12 @@ class Imported:
     warnings: tuple[Problem, ...]
 
 
-def votables(project: Project) -> list[Votable]:
+def votables(project: Project) -> list[VotableItem]:
     """Return the project's items, in the order in which they are annotated."""
     pools = SplitVersion.objects.filter(split__track__competition=project.competition)
     names = {pool.pk: str(pool.split) for pool in pools.select_related("split__track")}
     rows = project.items.order_by("pk").values_list("pk", "key", "pool", "inputs")
-    return [Votable(pk, key, names[pool], inputs) for pk, key, pool, inputs in rows]
+    return [VotableItem(pk, key, names[pool], inputs) for pk, key, pool, inputs in rows]
 
 
 def items_table(project: Project, by: User) -> Table:

@@ -40,7 +40,7 @@ def events_of(competition: Competition, topic: str = "") -> QuerySet[Event]:
     return competition.events.all()
 
 
-def differences(before: Mapping[str, object], after: Mapping[str, object]) -> str:
+def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) -> str:
     """Describe the settings that differ, as `name: old → new`, or return "" if none does.
 
     For something new, `before` is empty, and only the new values are given.

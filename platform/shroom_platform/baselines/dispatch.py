@@ -22,10 +22,10 @@ CHUNKS_PER_WORKER = {CPU: 4, GPU: 2}
 """How many chunks are published at a time: no worker idles, yet cancelling takes effect soon."""
 
 advancing = Signal()
-"""The signal that `advance` sends, so that work which waits for runs to end can check on them."""
+"""Sent by `advance_runs`, so that work which waits for runs to end can check on them."""
 
 
-def advance() -> None:
+def advance_runs() -> None:
     """End the runs that failed, finish those that are complete, and publish more chunks.
 
     It is called after every report and every sweep, and is safe to call at any time, from any
@@ -63,7 +63,7 @@ def _fill_window(queue: str, size: int) -> None:
 
 def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> None:
     """Store what a worker reports about a chunk, unless that attempt is over."""
-    chunk = lifecycle.heard_from(Chunk, pk, attempt)
+    chunk = lifecycle.renew_lease(Chunk, pk, attempt)
     if chunk is None or chunk.run_id != run or event in (protocol.STARTED, protocol.HEARTBEAT):
         return
     if event == protocol.RESULT:
@@ -76,10 +76,10 @@ def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> N
         lifecycle.give_up(chunk, printable(content))
     else:
         lifecycle.fail(chunk, printable(content))
-    advance()
+    advance_runs()
 
 
-def note_presence(name: str, queue: str) -> None:
+def record_worker(name: str, queue: str) -> None:
     """Record that a worker is listening, and forget workers that were silent for a day."""
     now = timezone.now()
     Worker.objects.update_or_create(name=name, defaults={"queue": queue, "seen_at": now})

@@ -90,10 +90,10 @@ class Chunk(Job):
             examples=examples_in(self.version, run.track, self.positions),
         )
         # A worker can't ask whether a chunk is done, so a message lapses when the next is due.
-        expires = self.patience().total_seconds()
+        expires = self.resend_delay().total_seconds()
         return {"queue": self.queue, "args": [assignment.as_json()], "expires": expires}
 
-    def patience(self) -> timedelta:
+    def resend_delay(self) -> timedelta:
         return timedelta(seconds=2 * timing.soft_limit())
 
 

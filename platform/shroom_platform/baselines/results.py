@@ -16,12 +16,12 @@ from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.checking import UploadChoices
-from shroom_platform.submissions.uploading import IncomingUpload, accept
+from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
 from shroom_scoring.problems import refusal
 from shroom_worker import Detector
 from shroom_worker.detectors.registry import all_detectors, detector_named
 from shroom_worker.runs.chunks import ChunkResult
-from shroom_worker.runs.finishing import Column, Outcome, Part, finish, gather
+from shroom_worker.runs.finishing import Column, RunOutcome, ScoredSplit, finish, gather_column
 
 
 def finish_run(run: Run) -> None:
@@ -37,7 +37,7 @@ def finish_run(run: Run) -> None:
                 _submit(run, detector, version, outcome)
 
 
-def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
+def _outcome(run: Run, detector: Detector, target: SplitVersion) -> RunOutcome:
     """Turn a detector's raw scores for a split into predictions, calibrated on `run.fit`."""
     kind = run.track.competition.kind
     members = list(run.members.order_by("pk"))
@@ -45,13 +45,13 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> Outcome:
     if members and not done:
         raise refusal("no-members", "None of the baselines that it combines has finished.")
 
-    def part(version: SplitVersion, *, with_gold: bool) -> Part:
+    def part(version: SplitVersion, *, with_gold: bool) -> ScoredSplit:
         if members:
             columns = [c for member in done for c in columns_of(member, member.detectors, version)]
         else:
             columns = columns_of(run, [detector.name], version)
-        read = store.whole_version if with_gold else store.inputs_of_version
-        return Part(str(version.split), read(version, kind), columns)
+        read = store.version_with_gold if with_gold else store.inputs_of_version
+        return ScoredSplit(str(version.split), read(version, kind), columns)
 
     fit = [part(run.fit, with_gold=True)] if run.fit else []
     outcome = finish(detector, part(target, with_gold=False), fit, run.run_choices.per_task)
@@ -67,17 +67,19 @@ def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Co
         for chunk in run.chunks.filter(version=version)
     ]
     examples = examples_in(version, run.track)
-    return [gather(detector_named(name), examples, chunks, run.run_choices) for name in names]
+    return [
+        gather_column(detector_named(name), examples, chunks, run.run_choices) for name in names
+    ]
 
 
-def _submit(run: Run, detector: Detector, version: SplitVersion, outcome: Outcome) -> None:
+def _submit(run: Run, detector: Detector, version: SplitVersion, outcome: RunOutcome) -> None:
     """Submit the predictions as a baseline in every phase that uses the split."""
     competition, split = run.track.competition, version.split
     file = NamedFile(f"{split}.{detector.name}.json", outcome.as_file())
     for phase in competition.phases.filter(split_slug=split.slug):
         incoming = IncomingUpload(file, timezone.now(), UploadChoices(phase.slug, run.track.slug))
         Baseline.objects.create(
-            submission=accept(competition, None, run.started_by, incoming),
+            submission=accept_upload(competition, None, run.started_by, incoming),
             run=run,
             name=detector.name,
             method=detector.method,
@@ -97,7 +99,7 @@ def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload
     name = " ".join(incoming.system.split())
     if not name or name.casefold() in all_detectors():
         raise refusal("bad-name", "Give it a name that no built-in baseline has.")
-    submission = accept(competition, None, by, replace(incoming, system=name))
+    submission = accept_upload(competition, None, by, replace(incoming, system=name))
     record(competition, by, "results", f"Uploaded the baseline {name}.")
     return Baseline.objects.create(
         submission=submission,

@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.baselines.dispatch import UNDER_WAY, advance
+from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
 from shroom_platform.baselines.models import Chunk, Run, examples_in
 from shroom_platform.competitions.models import Competition, Track
 from shroom_platform.datasets.boards import boards_of
@@ -19,7 +19,7 @@ from shroom_scoring.problems import Refused, refusal
 from shroom_worker import Detector, Needs
 from shroom_worker.detectors.registry import all_detectors
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.chunks import cut_into_chunks, share_passes
+from shroom_worker.runs.chunks import cut_into_chunks, group_by_forward_pass
 from shroom_worker.transport.app import CPU, GPU
 
 FIT_SPLITS = ("val", "trial")
@@ -79,7 +79,9 @@ def start_runs(
         usable = [d for d in detectors if track.is_model_aware or d.needs is not Needs.CHECKPOINT]
         starter = _TrackStarter(track, list(of_track.values()), by)
         # Ensembles start last, as they combine the other runs.
-        for group in sorted(share_passes(usable), key=lambda group: bool(group[0].members)):
+        for group in sorted(
+            group_by_forward_pass(usable), key=lambda group: bool(group[0].members)
+        ):
             try:
                 model = (models or {}).get(group[0].name, "")
                 runs.append(starter.start(group, replace(choices, model=model)))
@@ -88,7 +90,7 @@ def start_runs(
     if runs:
         started = "; ".join(map(_describe, runs))
         record(competition, by, "results", f"Started baselines: {started}.")
-    transaction.on_commit(advance)
+    transaction.on_commit(advance_runs)
     return runs, skipped
 
 
@@ -204,7 +206,7 @@ def restart(run: Run) -> bool:
         return False
     lifecycle.hold(run.chunks.all(), forget=True)
     lifecycle.hold(Run.objects.filter(pk=run.pk), forget=True)
-    transaction.on_commit(advance)
+    transaction.on_commit(advance_runs)
     return True
 
 

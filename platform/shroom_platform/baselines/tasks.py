@@ -13,7 +13,7 @@ from shroom_worker.transport import protocol
 @database_task(Run.task_name, Run.time_scale)
 def finish(pk: int) -> None:
     lifecycle.run(Run, pk, finish_run)
-    dispatch.advance()
+    dispatch.advance_runs()
 
 
 @database_task(protocol.REPORT)
@@ -23,5 +23,5 @@ def report(run: int, chunk: int, attempt: int, event: str, content: Any) -> None
 
 @database_task(protocol.PRESENT)
 def present(name: str, queue: str) -> None:
-    dispatch.note_presence(name, queue)
-    dispatch.advance()
+    dispatch.record_worker(name, queue)
+    dispatch.advance_runs()

@@ -4,13 +4,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import differences, record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.competitions.models import Counts
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.uploading import open_for
-from shroom_platform.teams.notices import tell
+from shroom_platform.teams.notices import notify_team
 from shroom_scoring.problems import refusal
 
 
@@ -19,7 +19,7 @@ def describe_submission(
     submission: Submission, system: str, description: str, answers: dict[str, str], by: User
 ) -> None:
     """Change the system name, description and answers. This is allowed after the deadline too."""
-    if changes := differences({"system": submission.system}, {"system": system}):
+    if changes := describe_changes({"system": submission.system}, {"system": system}):
         record(submission.competition, by, "results", f"Submission {submission.pk}. {changes}")
     submission.system, submission.description = system, description
     submission.answers = {
@@ -92,7 +92,7 @@ def void(submission: Submission, reason: str, by: User, *, refund: bool) -> None
     text = f"submission {submission.pk}{refunded}: {reason}"
     _record_and_refresh(submission, by, f"Voided {text}")
     if submission.team:
-        tell(submission.team, "An upload was voided", f"An organizer voided {text}")
+        notify_team(submission.team, "An upload was voided", f"An organizer voided {text}")
 
 
 @transaction.atomic
@@ -103,7 +103,9 @@ def restore(submission: Submission, by: User) -> None:
     submission.save(update_fields=["is_withdrawn", "voided_for"])
     _record_and_refresh(submission, by, f"Restored submission {submission.pk}.")
     if submission.team:
-        tell(submission.team, "An upload is back", f"Submission {submission.pk} is valid again.")
+        notify_team(
+            submission.team, "An upload is back", f"Submission {submission.pk} is valid again."
+        )
 
 
 def _record_and_refresh(submission: Submission, by: User, text: str) -> None:

@@ -6,7 +6,7 @@ from shroom_platform.boards.ranking import Row
 from shroom_platform.boards.schema import Leaderboard
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.formatting import format_span
+from shroom_platform.common.formatting import format_range
 from shroom_platform.common.tables import Cell, Table
 
 
@@ -56,7 +56,7 @@ def _paper_table(view: BoardView) -> Table:
         [
             *(each.row.rank, each.row.name, _system_cell(each.row)),
             *(str(each.estimate(metric.name)) for metric in metrics),
-            format_span(each.rank_range),
+            format_range(each.rank_range),
             "yes" if each.is_level else "",
         ]
         for each in with_uncertainty(view, view.rows)

@@ -29,9 +29,6 @@ class Row(NamedTuple):
     is_proxy: bool = False
 
 
-_METRICS = Row._fields.index("metrics")
-
-
 def ranking_key(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
     """Return the key that scores are ranked by, at full precision. A greater key is better.
 
@@ -48,16 +45,17 @@ def ranks_of(keys: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
     return ranks
 
 
-def order_of(competition: Competition, metric: str = OVERALL) -> list[str]:
+def ranking_metrics(competition: Competition, metric: str = OVERALL) -> list[str]:
     """Return the names of the metrics that a board is ranked by, the deciding one first."""
     return [metric] if metric else [each.name for each in competition.ranking]
 
 
 def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
     """Return the board as it stands now: teams by rank, with baselines placed among them."""
-    order = order_of(board.track.competition, metric)
-    # Each row is built once, with its rank, since a board may have thousands of them.
-    teams = [(ranking_key(values[_METRICS], order), values) for values in _standings(board, metric)]
+    order = ranking_metrics(board.track.competition, metric)
+    teams = [
+        (ranking_key(Row(*values).metrics, order), values) for values in _standings(board, metric)
+    ]
     ranks = ranks_of(key for key, _ in teams)
     rows = [(key, Row(*values, ranks[key])) for key, values in teams]
     rows += [(ranking_key(row.metrics, order), row) for row in _baselines(board)]

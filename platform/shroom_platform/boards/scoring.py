@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from django.db import transaction
 
-from shroom_platform.analysis.resamples import as_row
+from shroom_platform.analysis.resamples import pack_resamples
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets.store import gold_of
@@ -32,7 +32,7 @@ def compute_score(score: Score) -> None:
             warnings=warnings,
         )
         if is_stored:
-            as_row(score.pk, competition.kind, resampled).save(force_insert=True)
+            pack_resamples(score.pk, competition.kind, resampled).save(force_insert=True)
         # Read under the lock: teams may have been merged, or the rules changed, meanwhile.
         submission = Submission.objects.select_related("competition").get(pk=entry.submission_id)
         if is_stored and submission.team_id:

@@ -7,7 +7,7 @@ from shroom_platform.boards.ranking import Row
 from shroom_platform.datasets.boards import Board
 
 
-def _frozen(row: Row) -> dict[str, object]:
+def stored_row(row: Row) -> dict[str, object]:
     """Return the row as a snapshot stores it in JSON."""
     return row._asdict() | {"received_at": row.received_at.isoformat()}
 

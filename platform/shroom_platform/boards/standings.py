@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db.models import F, QuerySet
 
 from shroom_platform.boards.models import OVERALL, Standing
-from shroom_platform.boards.ranking import order_of, ranking_key
+from shroom_platform.boards.ranking import ranking_key, ranking_metrics
 from shroom_platform.competitions.models import Competition, Counts, Phase
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
@@ -25,7 +25,7 @@ class Candidate(NamedTuple):
     chosen_at: datetime | None
 
 
-def pick(candidates: Sequence[Candidate], counts: str, order: Sequence[str]) -> Candidate:
+def counting_entry(candidates: Sequence[Candidate], counts: str, order: Sequence[str]) -> Candidate:
     """Return the entry that counts under a phase's rule: the best, the chosen or the last.
 
     Of equally good entries, the earliest is the best. If the team has chosen none, its last entry
@@ -69,7 +69,7 @@ def refresh_standings(
     if split is not None:
         entries, stale = entries.filter(split=split), stale.filter(version__split=split)
 
-    official_order = order_of(competition)
+    official_order = ranking_metrics(competition)
     standings = []
     for (phase_id, version_id, team_id), candidates in _candidates(entries).items():
         for metric in rankings_of(competition, phases[phase_id]):
@@ -80,7 +80,7 @@ def refresh_standings(
                     version_id=version_id,
                     team_id=team_id,
                     metric=metric,
-                    score_id=pick(candidates, phases[phase_id].counts, order).key,
+                    score_id=counting_entry(candidates, phases[phase_id].counts, order).key,
                     entries=len(candidates),
                 )
             )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from shroom_platform.boards.models import OVERALL
-from shroom_platform.boards.ranking import Row, order_of, rank_board
+from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
 from shroom_platform.boards.snapshots import rows_of, snapshot_of
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
@@ -35,7 +35,7 @@ def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> B
     if board.phase.is_published and not live and (snapshot := snapshot_of(board, metric)):
         rows, at = rows_of(snapshot), snapshot.published_at
         return BoardView(board, metric, snapshot.ranked_by, snapshot.version, rows, published_at=at)
-    order = order_of(board.track.competition, metric)
+    order = ranking_metrics(board.track.competition, metric)
     return BoardView(board, metric, order, board.split.version, rank_board(board, metric))
 
 

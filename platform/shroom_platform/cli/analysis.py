@@ -23,7 +23,7 @@ from shroom_platform.common.formatting import (
 from shroom_scoring.analysis.comparing import Comparison, compare_files
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.problems import refusal, shorten
-from shroom_scoring.uncertainty.paired import is_real
+from shroom_scoring.uncertainty.paired import is_significant
 
 ITEMS_PRINTED = 10
 _FIELD_HELP = 'Give it once for all the files, or once for each, with "" for the usual one.'
@@ -133,7 +133,7 @@ def _print_pairs(comparison: Comparison) -> None:
             ]
             if is_corrected:
                 row.append(format_p(pair.corrected))
-            row.append("they differ" if is_real(pair.corrected) else "can't be told apart")
+            row.append("they differ" if is_significant(pair.corrected) else "can't be told apart")
             rows.append(row)
     print()
     print_table([*headings, "At 5%"], rows)
@@ -176,7 +176,7 @@ def report(
         from shroom_platform.competitions.finding import competition_named
         from shroom_platform.studies.report.archive import write_report_for
 
-        archive = write_report_for(competition_named(competition), None)
+        archive = write_report_for(competition_named(competition, code="no-competition"), None)
         path = output or Path(archive.name)
         try:
             path.write_bytes(archive.content)

@@ -18,7 +18,7 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_platform.common.formatting import format_interval, format_metric, format_span
+from shroom_platform.common.formatting import format_interval, format_metric, format_range
 from shroom_scoring import Refused
 from shroom_scoring.files import read_bytes
 from shroom_scoring.problems import printable, refusal
@@ -204,7 +204,7 @@ def _print_board(board: dict[str, Any]) -> None:
     cells = [
         [
             row["rank"] or "",
-            format_span(row["rank_range"]) + ("*" if row["level_with_leader"] else ""),
+            format_range(row["rank_range"]) + ("*" if row["level_with_leader"] else ""),
             row["team"],
             *(
                 f"{format_metric(row['metrics'][n])} {format_interval(row['intervals'][n])}"

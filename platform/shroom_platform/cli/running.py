@@ -32,7 +32,7 @@ def serve(
     from shroom_platform.processes.supervisor import listen, local_url, supervise
     from shroom_worker.detectors.context import has_torch
     from shroom_worker.transport.app import GPU, QUEUES
-    from shroom_worker.transport.state import data_dir
+    from shroom_worker.transport.paths import data_dir
 
     with refusals_reported(as_json=False):
         listener = listen(host, port)
@@ -98,7 +98,7 @@ def worker(
     if queue not in QUEUES:
         raise typer.BadParameter(f"The queues are: {', '.join(QUEUES)}.", param_hint="--queue")
     if queue == GPU:
-        from shroom_worker.transport.working import run_gpu_worker
+        from shroom_worker.transport.process import run_gpu_worker
 
         end_with_supervisor()
         with refusals_reported(as_json=False):

@@ -8,7 +8,7 @@ from shroom_platform.common.times import EXAMPLE, Moment
 from shroom_scoring import Refused
 
 
-def faults_of(form: forms.BaseForm) -> list[str]:
+def error_lines(form: forms.BaseForm) -> list[str]:
     """Return the form's errors as lines of text, each starting with its field's name."""
     return [f"{name}: {error}" for name, errors in form.errors.items() for error in errors]
 

@@ -20,6 +20,6 @@ def format_p(p_value: float | None) -> str:
     return "<0.0001" if p_value is not None and p_value < 0.0001 else format_metric(p_value)
 
 
-def format_span(span: Sequence[int] | None) -> str:
-    """Write a range of ranks as `2–5`, or as one number if both ends are the same."""
+def format_range(span: Sequence[int] | None) -> str:
+    """Write a range of whole numbers as `2–5`, or as one number if both ends are the same."""
     return "–".join(map(str, dict.fromkeys(span or ())))

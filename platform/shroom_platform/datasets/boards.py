@@ -22,7 +22,7 @@ class Board:
         return reverse("board", args=slugs)
 
 
-def slugs_of(boards: list[Board]) -> dict[str, list[str]]:
+def phase_and_track_slugs(boards: list[Board]) -> dict[str, list[str]]:
     """Return the slugs of the boards' phases and tracks, without repeats, for a form's choices."""
     return {
         "phases": list(dict.fromkeys(board.phase.slug for board in boards)),

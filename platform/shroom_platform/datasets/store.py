@@ -84,12 +84,12 @@ def _search_text(kind: Kind, item: Datapoint) -> str:
     return "\n".join(item.inputs.get(name, "") for name in kind.text_fields).casefold()
 
 
-def whole_dataset(split: Split) -> Dataset:
+def dataset_with_gold(split: Split) -> Dataset:
     """Return the split's current version, with its gold and extra fields."""
-    return whole_version(split.version, split.kind)
+    return version_with_gold(split.version, split.kind)
 
 
-def whole_version(version: SplitVersion, kind: Kind) -> Dataset:
+def version_with_gold(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints, with their gold and extra fields."""
     rows = version.items.values_list("key", "inputs", "gold__data", "extra")
     return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])

@@ -26,7 +26,7 @@ def enqueue(jobs: list[J]) -> None:
     if not jobs:
         return
     for job in jobs:
-        job.due_at = timezone.now() + job.patience()
+        job.due_at = timezone.now() + job.resend_delay()
     type(jobs[0])._default_manager.bulk_create(jobs)
     transaction.on_commit(partial(publish_soon, jobs))
 
@@ -36,7 +36,7 @@ def release(job: Job) -> None:
     if job.state != State.HELD:
         return
     now = timezone.now()
-    if _move(job, State.WAITING, due_at=now + job.patience(), queued_at=now):
+    if _move(job, State.WAITING, due_at=now + job.resend_delay(), queued_at=now):
         transaction.on_commit(partial(publish_soon, [job]))
 
 
@@ -62,7 +62,7 @@ def claim(model: type[J], pk: int) -> J | None:
     return None
 
 
-def heard_from(model: type[J], pk: int, attempt: int) -> J | None:
+def renew_lease(model: type[J], pk: int, attempt: int) -> J | None:
     """Start or renew the lease of a worker that has no database, and return its job.
 
     Returns None if the worker's attempt is no longer the current one.

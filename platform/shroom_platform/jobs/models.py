@@ -46,7 +46,7 @@ class Job(models.Model):
         """Return the keyword arguments of Celery's `send_task`: the queue, `args` and any more."""
         raise NotImplementedError
 
-    def patience(self) -> timedelta:
+    def resend_delay(self) -> timedelta:
         """Return how long to wait for a worker to claim the job before sending it again."""
         return timing.backoff(self.wake_ups)
 

@@ -46,4 +46,6 @@ def _sweep(model: type[Job]) -> None:
         with transaction.atomic():
             for job in sent:
                 job.wake_ups += 1
-                lifecycle.unchanged(job).update(wake_ups=job.wake_ups, due_at=now + job.patience())
+                lifecycle.unchanged(job).update(
+                    wake_ups=job.wake_ups, due_at=now + job.resend_delay()
+                )

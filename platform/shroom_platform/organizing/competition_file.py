@@ -13,7 +13,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.accounts.users import account_named
-from shroom_platform.common.fields import faults_of
+from shroom_platform.common.fields import error_lines
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.models import Competition, Phase
@@ -183,7 +183,7 @@ class _Reader:
             else:
                 data[name] = value.isoformat() if isinstance(value, date) else value
         bound = form(data, instance, self._files(table, place))
-        for text in faults_of(bound):
+        for text in error_lines(bound):
             self._fault(place + text.replace("file: ", "path: "))
         if bound.is_valid():
             bound.changed_instance()

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import differences, record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition
@@ -24,7 +24,7 @@ def save_competition(competition: Competition, by: User | None) -> None:
     if stored.kind_name != competition.kind_name and stored.tracks.exists():
         raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so its kind can't change.")
     competition.save()
-    if changes := differences(describe(stored), describe(competition)):
+    if changes := describe_changes(describe(stored), describe(competition)):
         record(competition, by, "rules", f"Changed the settings. {changes}")
     if stored.ranking != competition.ranking:
         refresh_standings(competition)

@@ -5,7 +5,7 @@ import hashlib
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import differences, record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Announcement, Attachment, Page, Question
 from shroom_platform.teams.notices import email_members
@@ -25,7 +25,7 @@ def save_content(content: Content, by: User | None) -> None:
         record(competition, by, "rules", f"Added the {noun} {content}.")
         if isinstance(content, Announcement) and competition.is_launched:
             email_members(competition, competition.members.all(), content.title, content.text)
-    elif changes := differences(_audited_settings(stored), _audited_settings(content)):
+    elif changes := describe_changes(_audited_settings(stored), _audited_settings(content)):
         record(competition, by, "rules", f"Changed the {noun} {content}. {changes}")
 
 

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import differences, record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition, Phase, Results
@@ -47,7 +47,7 @@ def save_phases(competition: Competition, phases: Sequence[Phase], by: User | No
 def _save_if_changed(phase: Phase, by: User | None) -> bool:
     """Save the phase and return True, or return False if none of its settings has changed."""
     stored = Phase.objects.filter(pk=phase.pk).first()
-    changes = differences(describe(stored) if stored else {}, describe(phase))
+    changes = describe_changes(describe(stored) if stored else {}, describe(phase))
     if not changes:
         return False
     if phase.opens_at and phase.closes_at and phase.closes_at < phase.opens_at:

@@ -18,7 +18,7 @@ _single_use = PasswordResetTokenGenerator()
 
 
 def _refuse_unless_allowed(by: User, competition: Competition, account: User) -> None:
-    if not permissions.can_open_account(by, competition, account):
+    if not permissions.can_recover_account(by, competition, account):
         text = f"{account} is an admin, an organizer or in another competition. Ask an admin."
         raise refusal("not-yours", text)
 
@@ -63,7 +63,7 @@ def account_of_link(secret: str) -> User | None:
     except (signing.BadSignature, User.DoesNotExist):
         return None
     competition = Competition.objects.get(pk=competition_id)
-    is_allowed = permissions.can_open_account(issuer, competition, account)
+    is_allowed = permissions.can_recover_account(issuer, competition, account)
     return account if is_allowed and _single_use.check_token(account, token) else None
 
 

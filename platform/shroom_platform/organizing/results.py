@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.ranking import Row, order_of, rank_board
-from shroom_platform.boards.snapshots import _frozen, rows_of, snapshot_of
+from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
+from shroom_platform.boards.snapshots import rows_of, snapshot_of, stored_row
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
@@ -75,8 +75,8 @@ def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool 
                 split=board.split,
                 version=board.split.version,
                 metric=metric,
-                ranked_by=order_of(competition, metric),
-                rows=[_frozen(row) for row in rank_board(board, metric)],
+                ranked_by=ranking_metrics(competition, metric),
+                rows=[stored_row(row) for row in rank_board(board, metric)],
                 published_at=phase.published_at,
             )
     again = " again" if was_published else ""

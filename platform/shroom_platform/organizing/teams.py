@@ -10,7 +10,7 @@ from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.phases import refuse_if_it_unblinds
 from shroom_platform.teams.membership import ensure_team, refuse_if_full, tidy_after_departure
 from shroom_platform.teams.models import Member, Team
-from shroom_platform.teams.notices import email_members, tell
+from shroom_platform.teams.notices import email_members, notify_team
 from shroom_scoring.problems import refusal
 
 
@@ -62,7 +62,9 @@ def merge_teams(team: Team, into: Team, by: User) -> None:
         if not own.exists():
             into.extensions.add(extension)
     record(competition, by, "teams", f'Merged "{team}" into "{into}".')
-    tell(into, "Teams merged", f"An organizer merged {team} into {into}, with all its uploads.")
+    notify_team(
+        into, "Teams merged", f"An organizer merged {team} into {into}, with all its uploads."
+    )
     team.delete()
     refresh_standings(competition, team=into)
 
@@ -74,7 +76,7 @@ def disqualify(team: Team, reason: str, by: User) -> None:
     team.disqualified_for = reason
     team.save(update_fields=["disqualified_for"])
     record(team.competition, by, "teams", f'Disqualified "{team}": {reason}')
-    tell(team, "Disqualified", f"Your team was disqualified: {reason}")
+    notify_team(team, "Disqualified", f"Your team was disqualified: {reason}")
 
 
 @transaction.atomic
@@ -82,7 +84,7 @@ def reinstate(team: Team, by: User) -> None:
     """Undo a team's disqualification."""
     if Team.objects.filter(pk=team.pk).exclude(disqualified_for="").update(disqualified_for=""):
         record(team.competition, by, "teams", f'Reinstated "{team}".')
-        tell(team, "Reinstated", "Your team is no longer disqualified.")
+        notify_team(team, "Reinstated", "Your team is no longer disqualified.")
 
 
 @transaction.atomic
@@ -94,7 +96,9 @@ def extend(team: Team, phase: Phase, closes: Moment | None, by: User) -> None:
         ended, _ = team.extensions.filter(phase=phase).delete()
         if ended:
             record(team.competition, by, "rules", f'Ended the extension of "{team}" in {phase}.')
-            tell(team, "Extension ended", f"The usual deadline of the {phase} phase holds again.")
+            notify_team(
+                team, "Extension ended", f"The usual deadline of the {phase} phase holds again."
+            )
         return
     if phase.is_published:
         raise refusal("published", f"The phase {phase} is published, so it can't be extended.")
@@ -105,4 +109,4 @@ def extend(team: Team, phase: Phase, closes: Moment | None, by: User) -> None:
     until = {"closes_at": closes.instant, "closes_zone": closes.zone}
     team.extensions.update_or_create(phase=phase, defaults=until)
     record(team.competition, by, "rules", f'Extended {phase} for "{team}" to {closes}.')
-    tell(team, "Extension", f"You can upload to the {phase} phase until {closes.in_words}.")
+    notify_team(team, "Extension", f"You can upload to the {phase} phase until {closes.in_words}.")

@@ -6,12 +6,12 @@ import time
 from django.core.management import call_command
 from django.db import DatabaseError, InterfaceError, connections
 
-from shroom_platform.baselines.dispatch import advance, note_presence
+from shroom_platform.baselines.dispatch import advance_runs, record_worker
 from shroom_platform.jobs.sweeper import SWEEPER, sweep
 from shroom_platform.jobs.timing import SWEEP_SECONDS
 from shroom_platform.processes.signals import StopSignal
 from shroom_worker.transport.protocol import PRESENCE_SECONDS
-from shroom_worker.transport.reporting import note_alive, process_name
+from shroom_worker.transport.reporting import process_name, touch_alive_file
 
 logger = logging.getLogger(__name__)
 
@@ -19,8 +19,8 @@ CLEAR_SESSIONS_SECONDS = 3600
 
 
 def _announce_presence() -> None:
-    note_presence(process_name(SWEEPER), SWEEPER)
-    note_alive()
+    record_worker(process_name(SWEEPER), SWEEPER)
+    touch_alive_file()
 
 
 def _clear_expired_sessions() -> None:
@@ -31,7 +31,7 @@ def run_sweeper() -> None:
     """Run each periodic chore at its interval in seconds, until a signal says to stop."""
     stop = StopSignal()
     intervals = {
-        advance: 0,
+        advance_runs: 0,
         sweep: 0,
         _announce_presence: PRESENCE_SECONDS,
         _clear_expired_sessions: CLEAR_SESSIONS_SECONDS,

@@ -3,7 +3,7 @@
 from django.db import connections
 from django.utils.module_loading import autodiscover_modules
 
-from shroom_worker.transport.working import run_worker
+from shroom_worker.transport.process import run_worker
 
 
 def run_database_worker(queue: str, concurrency: int) -> None:

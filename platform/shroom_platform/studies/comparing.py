@@ -20,7 +20,7 @@ from shroom_platform.studies.systems import (
 from shroom_platform.teams.membership import team_of
 from shroom_scoring.analysis.errors import Disagreement, differing
 from shroom_scoring.metrics import Metric
-from shroom_scoring.uncertainty.paired import Pair, all_pairs, is_real
+from shroom_scoring.uncertainty.paired import Pair, all_pairs, is_significant
 
 
 @dataclass(frozen=True)
@@ -121,6 +121,6 @@ def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
     pairs = all_pairs([system.resampled for system in systems], metric.name)
     cells: list[list[tuple[Pair, System, bool]]] = [[] for _ in systems]
     for pair in pairs:
-        cells[pair.second].append((pair, systems[pair.first], is_real(pair.corrected)))
+        cells[pair.second].append((pair, systems[pair.first], is_significant(pair.corrected)))
     rows = list(zip(systems, cells, strict=True))
     return AllPairs(systems, pair_list(systems, pairs, metric), rows[1:])

@@ -118,5 +118,5 @@ def datapoints_for(viewer: Viewer, split: Split, version: SplitVersion) -> Datap
     view = SplitView.for_viewer(viewer, split)
     if not (isinstance(viewer, User) and view.shows_gold and version.has_gold):
         return None
-    view.note_reading(viewer)
+    view.record_reading(viewer)
     return Datapoints(split, version)

@@ -63,7 +63,7 @@ def _retry(score: Score) -> None:
     lifecycle.retry(score)
 
 
-def being_scored(board: Board) -> int:
+def count_being_scored(board: Board) -> int:
     """Count the board's entries whose scoring is waiting or running."""
     waiting = Score.objects.filter(state__in=(State.WAITING, State.RUNNING))
     return waiting.filter(version=board.split.version, entry__phase=board.phase).count()

@@ -19,7 +19,7 @@ from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_spent
 from shroom_platform.teams.membership import membership
 from shroom_platform.teams.models import Team
-from shroom_platform.teams.notices import tell
+from shroom_platform.teams.notices import notify_team
 from shroom_scoring.problems import refusal
 
 logger = logging.getLogger(__name__)
@@ -61,16 +61,18 @@ def admit(user: User, competition: Competition) -> Team:
 
 
 @transaction.atomic
-def file_for(team: Team, by: User, incoming: IncomingUpload) -> Submission:
+def upload_for_team(team: Team, by: User, incoming: IncomingUpload) -> Submission:
     """Store an upload that an organizer makes for a team, to any phase that has opened."""
-    submission = accept(team.competition, team, by, incoming, is_filed=True)
+    submission = accept_upload(team.competition, team, by, incoming, is_filed=True)
     if not submission.is_repeat:
         record(team.competition, by, "results", f'Filed submission {submission.pk} for "{team}".')
-        tell(team, "An upload for you", f"An organizer filed submission {submission.pk} for you.")
+        notify_team(
+            team, "An upload for you", f"An organizer filed submission {submission.pk} for you."
+        )
     return submission
 
 
-def accept(
+def accept_upload(
     competition: Competition,
     team: Team | None,
     user: User | None,

@@ -17,7 +17,7 @@ def email_members(
     send_later(addresses, f"[{competition}] {subject}", f"{text}\n\n{competition}\n{link}")
 
 
-def tell(team: Team, subject: str, text: str) -> None:
+def notify_team(team: Team, subject: str, text: str) -> None:
     """Show a notice on the team's pages, and email it to the members if the site can."""
     team.notices.create(text=text)
     email_members(team.competition, team.members.all(), subject, f"To the team {team}:\n\n{text}")

@@ -40,7 +40,7 @@ class ActionForm(forms.Form, Generic[S]):
         raise NotImplementedError
 
 
-def acted(actions: Sequence[ActionForm[Any]]) -> bool:
+def run_posted_action(actions: Sequence[ActionForm[Any]]) -> bool:
     """Carry out the posted action, and return whether it succeeded. If not, its form shows why."""
     for form in actions:
         if form.is_valid():

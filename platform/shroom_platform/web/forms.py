@@ -9,7 +9,7 @@ from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 
-from shroom_platform.common.fields import faults_of
+from shroom_platform.common.fields import error_lines
 from shroom_platform.common.packing import NamedFile, from_uploads
 from shroom_scoring import Problem, Refused
 
@@ -59,7 +59,7 @@ class FileForm(forms.Form):
     def checked_file(self) -> NamedFile:
         """Return the uploaded file, or raise `Refused` if it is too large or a field is invalid."""
         if not self.is_valid():
-            raise Refused(*(Problem(code="bad-request", text=text) for text in faults_of(self)))
+            raise Refused(*(Problem(code="bad-request", text=text) for text in error_lines(self)))
         uploads = self.cleaned_data["file"]
         settings.LIMITS.check_upload(sum(upload.size for upload in uploads))
         return from_uploads(uploads)

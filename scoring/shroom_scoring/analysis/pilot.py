@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shroom_scoring.analysis.slices import FEWEST
+from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_scoring.kinds.judging import Mask, Numbers, PilotCase
 from shroom_scoring.metrics.accuracy import accuracy
 
@@ -78,7 +78,7 @@ def _cell(
         return Cell(labels, outputs, task, None)
     if outputs == FLUENT:
         places = [i for i in places if cases[i].is_fluent]
-    if len(places) < FEWEST:
+    if len(places) < MIN_SLICE_SIZE:
         return Cell(labels, outputs, task, len(places))
     gold = np.array([label_of(cases[i]) for i in places], dtype=bool)
     majority = max(int(gold.sum()), int((~gold).sum())) / len(gold)

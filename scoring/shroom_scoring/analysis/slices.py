@@ -10,7 +10,7 @@ from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
 
-FEWEST = 10
+MIN_SLICE_SIZE = 10
 """The fewest datapoints that a slice needs to be scored."""
 MOST_PER_GROUP = 20
 ALL, LENGTH, OTHERS = "All", "Length", "All others"
@@ -27,7 +27,7 @@ class Slice:
 
     @property
     def is_too_small(self) -> bool:
-        return self.size < FEWEST
+        return self.size < MIN_SLICE_SIZE
 
 
 def score_slices(
@@ -41,7 +41,7 @@ def score_slices(
 
     def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
         names = [metric.name for metric in kind.metrics]
-        if of is None or size < FEWEST:
+        if of is None or size < MIN_SLICE_SIZE:
             return Slice(group, name, size, dict.fromkeys(names), dict.fromkeys(names))
         metrics = {each: of.metrics[prefix + each] for each in names}
         return Slice(group, name, size, metrics, {n: of.intervals[prefix + n] for n in names})
@@ -49,7 +49,7 @@ def score_slices(
     def scored(places: list[int]) -> Resampled | None:
         if len(places) == len(gold):
             return whole
-        if len(places) < FEWEST:
+        if len(places) < MIN_SLICE_SIZE:
             return None
         return resample(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from shroom_scoring.annotation.seeded import shuffle_key
 from shroom_scoring.annotation.selection import identity, source_of
+from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
@@ -27,7 +27,7 @@ class Output:
 
 
 @dataclass(frozen=True)
-class Division:
+class SplitOptions:
     dev_share: float
     overlap: float
     seed: int
@@ -54,7 +54,7 @@ def has_two_tracks(kind: Kind) -> bool:
 
 
 def make_splits(
-    kind: Kind, labelled: Sequence[Output], rest: Sequence[Output], division: Division
+    kind: Kind, labelled: Sequence[Output], rest: Sequence[Output], division: SplitOptions
 ) -> Splits:
     """Divide the labelled outputs into dev and test, and make the rest the training split.
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.kinds.examples import Example, Span
 
 BANDS = 10

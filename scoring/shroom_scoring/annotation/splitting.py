@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
-from shroom_scoring.annotation.seeded import shuffle_key
+from shroom_scoring.annotation.shuffling import shuffle_key
 
 
 @dataclass(frozen=True)

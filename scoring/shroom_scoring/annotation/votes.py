@@ -21,7 +21,7 @@ _TRACK = "track"
 
 
 @dataclass(frozen=True)
-class Votable:
+class VotableItem:
     """An item that votes can name."""
 
     number: int
@@ -33,7 +33,7 @@ class Votable:
 
 @dataclass(frozen=True)
 class Ballot:
-    item: Votable
+    item: VotableItem
     annotator: str
     vote: Vote
     place: str
@@ -43,12 +43,12 @@ def read_votes(
     data: bytes,
     name: str,
     scheme: Scheme,
-    items: Iterable[Votable],
+    items: Iterable[VotableItem],
     limits: Limits,
     findings: Findings,
 ) -> list[Ballot]:
     """Read at most one vote per item and annotator. They are usable only if no fault was found."""
-    by_key: dict[str, list[Votable]] = {}
+    by_key: dict[str, list[VotableItem]] = {}
     for item in items:
         by_key.setdefault(item.key, []).append(item)
     fields = (*_ITEM, *_ANNOTATOR, _TRACK, *scheme.vote_fields, *scheme.other_vote_fields)
@@ -80,7 +80,9 @@ def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
     return not absent
 
 
-def _read_row(row: RowReader, scheme: Scheme, by_key: dict[str, list[Votable]]) -> Ballot | None:
+def _read_row(
+    row: RowReader, scheme: Scheme, by_key: dict[str, list[VotableItem]]
+) -> Ballot | None:
     if _name(row, "status") in ("excluded", "spare"):  # as the site's own table of votes has it
         row.warn("uncounted", "Rows whose status is excluded or spare, passed over")
         return None
@@ -98,7 +100,7 @@ def _read_row(row: RowReader, scheme: Scheme, by_key: dict[str, list[Votable]]) 
     return Ballot(item, annotator, vote, row.table.place(row.index)) if vote else None
 
 
-def _item(row: RowReader, by_key: dict[str, list[Votable]]) -> Votable | None:
+def _item(row: RowReader, by_key: dict[str, list[VotableItem]]) -> VotableItem | None:
     key, track = _name(row, *_ITEM), _name(row, _TRACK).casefold()
     found = by_key.get(key, [])
     if track:

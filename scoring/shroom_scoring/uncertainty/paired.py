@@ -32,7 +32,7 @@ class Pair:
     """The p-value after Holm's correction for all the pairs."""
 
 
-def is_real(p_value: float | None) -> bool:
+def is_significant(p_value: float | None) -> bool:
     """Whether a p-value shows a significant difference."""
     return p_value is not None and p_value < ALPHA
 

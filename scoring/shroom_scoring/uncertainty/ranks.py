@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.uncertainty.paired import is_real, p_value
+from shroom_scoring.uncertainty.paired import is_significant, p_value
 from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
 
 
@@ -34,7 +34,8 @@ def rank_uncertainties(
         teams, ranks, drawn[:, tail], drawn[:, -1 - tail], strict=True
     ):
         is_level = rank == 1 or (
-            team.metrics[order[0]] is not None and not is_real(p_value(teams[0], team, order[0]))
+            team.metrics[order[0]] is not None
+            and not is_significant(p_value(teams[0], team, order[0]))
         )
         highest = 1 if is_level else min(int(best), rank)
         lowest = max(int(worst), rank)

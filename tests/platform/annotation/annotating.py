@@ -33,7 +33,7 @@ def work():
         dispatch.apply_report(sent.run, sent.chunk, sent.attempt, protocol.RESULT, result)
     for pk in Run.objects.values_list("pk", flat=True):
         lifecycle.run(Run, pk, finish_run)
-    dispatch.advance()
+    dispatch.advance_runs()
     for pk in Selection.objects.values_list("pk", flat=True):
         tasks.select(pk)
 

@@ -16,7 +16,7 @@ from shroom_platform.jobs.sweeper import sweep
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import app
-from shroom_worker.transport.tasks import work_on
+from shroom_worker.transport.tasks import score_assignment
 from tests.examples import SCORES, datapoints, predictions
 from tests.platform.helpers import PAGES, file, load, run_jobs, text
 
@@ -40,9 +40,9 @@ def take(queue):
 
 def work(*queues):
     handlers = {
-        protocol.SCORE_CHUNK: work_on,
+        protocol.SCORE_CHUNK: score_assignment,
         protocol.REPORT: dispatch.apply_report,
-        Run.task_name: lambda pk: (lifecycle.run(Run, pk, finish_run), dispatch.advance()),
+        Run.task_name: lambda pk: (lifecycle.run(Run, pk, finish_run), dispatch.advance_runs()),
     }
     while messages := [message for queue in queues for message in take(queue)]:
         for name, arguments in messages:
@@ -54,7 +54,7 @@ def work(*queues):
 def _workers(transactional_db):
     for queue in ("cpu", "gpu"):
         take(queue)
-        dispatch.note_presence(queue, queue)
+        dispatch.record_worker(queue, queue)
 
 
 @pytest.fixture
@@ -149,11 +149,11 @@ def test_a_small_window_is_published_and_a_cancelled_run_resumes_by_chunk(cast, 
     monkeypatch.setattr(detector_named("seq-logprob"), "chunk_size", 2)
     start("seq-logprob")
     first, late = take("gpu")
-    work_on(*first[1])
+    score_assignment(*first[1])
     work("cpu")
     switch = f"{URL}runs/{Run.objects.get().pk}/"
     cast.admin.post(switch)
-    work_on(*late[1])
+    score_assignment(*late[1])
     work("gpu", "cpu")
     assert (Run.objects.get().state, Chunk.objects.filter(state="done").count()) == ("cancelled", 1)
     cast.admin.post(switch, {"resume": ""})
@@ -176,7 +176,7 @@ def test_waiting_uses_no_attempt_and_a_silent_workers_result_is_dropped(start):
     dispatch.apply_report(*report, protocol.STARTED, None)
     chunk.update(due_at=timezone.now() - timedelta(seconds=1))
     sweep()
-    work_on(assignment)
+    score_assignment(assignment)
     work("cpu")
     assert (chunk.get().state, chunk.get().failures) == ("waiting", 1)
     work("gpu", "cpu")

@@ -15,7 +15,7 @@ from typer.testing import CliRunner
 from shroom_platform.cli import app
 from shroom_scoring.annotation.agreement import fleiss_kappa
 from shroom_scoring.annotation.annotators import compare
-from shroom_scoring.annotation.releasing import Division, Output, make_splits
+from shroom_scoring.annotation.releasing import Output, SplitOptions, make_splits
 from shroom_scoring.annotation.selection import (
     Candidate,
     abstractiveness,
@@ -197,7 +197,7 @@ def test_ids_say_nothing_of_labels_overlap_or_the_pools_order():
         for n, row in enumerate(outputs(2_000)):  # in the order of their labels
             gold = scheme.gold({"a": {"label": n >= 1_000 or n == flipped}}, 1)
             labelled.append(Output(str(n), "model-aware", row, gold))
-        return make_splits(kind, labelled, [], Division(0.25, 0.5, seed=1))
+        return make_splits(kind, labelled, [], SplitOptions(0.25, 0.5, seed=1))
 
     made = splits(flipped=None)
     first, second = (made.datasets["test", track].items for track in kind.tracks)

@@ -150,7 +150,9 @@ def test_a_worker_reports_a_detector_that_defines_no_score(monkeypatch):
         return True
 
     monkeypatch.setattr(tasks, "send", send)
-    tasks.work_on(protocol.Assignment(1, 1, 1, 60, ["misspelt"], RunChoices(), EXAMPLES).as_json())
+    tasks.score_assignment(
+        protocol.Assignment(1, 1, 1, 60, ["misspelt"], RunChoices(), EXAMPLES).as_json()
+    )
     assert reports == [(protocol.STARTED, None), (protocol.REFUSED, NO_SCORE)]
 
 

@@ -30,7 +30,7 @@ class ChunkResult:
     seconds: float
 
 
-def share_passes(detectors: Sequence[Detector]) -> list[list[Detector]]:
+def group_by_forward_pass(detectors: Sequence[Detector]) -> list[list[Detector]]:
     """Group the detectors: those that read the forward pass together, and the others alone."""
     readers = [detector for detector in detectors if detector.reads]
     alone = [[detector] for detector in detectors if not detector.reads]
@@ -69,7 +69,7 @@ def score_chunk(
     choices: RunChoices,
     machine: Machine,
 ) -> ChunkResult:
-    """Score examples that need the same model with one group from `share_passes`."""
+    """Score examples that need the same model with one group from `group_by_forward_pass`."""
     start = time.perf_counter()
     first = detectors[0]
     hardware = None if first.needs is Needs.TEXTS else machine.hardware

@@ -32,7 +32,7 @@ class Column:
     precisions: set[str] = field(default_factory=set)
 
 
-def gather(
+def gather_column(
     detector: Detector,
     examples: Sequence[Example],
     chunks: Sequence[tuple[Sequence[int], ChunkResult]],
@@ -56,7 +56,7 @@ def gather(
 
 
 @dataclass(frozen=True)
-class Part:
+class ScoredSplit:
     """A split with its scores: the detector's own column, or one for each member of an ensemble."""
 
     name: str
@@ -65,7 +65,7 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class RunOutcome:
     """A finished run's prediction rows, and what is shown with them."""
 
     rows: list[Fields]
@@ -82,7 +82,9 @@ class Outcome:
         return ("[\n" + ",\n".join(rows) + "\n]\n").encode()
 
 
-def finish(detector: Detector, target: Part, fit: Sequence[Part], per_task: bool) -> Outcome:
+def finish(
+    detector: Detector, target: ScoredSplit, fit: Sequence[ScoredSplit], per_task: bool
+) -> RunOutcome:
     """Turn the target's scores into predictions, fitted on `fit`. The target's gold is not read."""
     kind = target.dataset.kind
     known = _joined_scores(detector, fit, with_gold=True) if fit else None
@@ -103,11 +105,15 @@ def finish(detector: Detector, target: Part, fit: Sequence[Part], per_task: bool
         for text, count in column.fallbacks.items():
             fallbacks[prefix + text] = count
     signature = _signature(detector, target, fit, predicted, is_proxy)
-    return Outcome(rows, signature, notes + predicted.notes, fallbacks, is_proxy)
+    return RunOutcome(rows, signature, notes + predicted.notes, fallbacks, is_proxy)
 
 
 def _signature(
-    detector: Detector, target: Part, fit: Sequence[Part], predicted: Predicted, is_proxy: bool
+    detector: Detector,
+    target: ScoredSplit,
+    fit: Sequence[ScoredSplit],
+    predicted: Predicted,
+    is_proxy: bool,
 ) -> str:
     """Return one line that names everything on which the predictions depend."""
     if detector.members:
@@ -133,7 +139,7 @@ def _signature(
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value)
 
 
-def _joined_scores(detector: Detector, parts: Sequence[Part], *, with_gold: bool) -> Scored:
+def _joined_scores(detector: Detector, parts: Sequence[ScoredSplit], *, with_gold: bool) -> Scored:
     """Join the parts' examples and scores. An ensemble gets a tuple of its members' scores."""
     examples: list[Example] = []
     scores: list[Any] = []

@@ -12,8 +12,15 @@ from shroom_scoring.problems import Findings, listing, refusal
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.chunks import cut_into_chunks, score_chunk, share_passes
-from shroom_worker.runs.finishing import Column, Outcome, Part, examples_of, finish, gather
+from shroom_worker.runs.chunks import cut_into_chunks, group_by_forward_pass, score_chunk
+from shroom_worker.runs.finishing import (
+    Column,
+    RunOutcome,
+    ScoredSplit,
+    examples_of,
+    finish,
+    gather_column,
+)
 
 NamedSplit = tuple[str, Dataset]
 
@@ -52,7 +59,7 @@ def run_baseline(
     machine: Machine,
     members: Sequence[Detector] = (),
     tracker: Tracker = untracked,
-) -> Outcome:
+) -> RunOutcome:
     """Score the target and the splits to fit on, and return the target's predictions."""
     scorers = list(members) if detector.members else [detector]
     if detector.members and any(each.needs is Needs.CHECKPOINT for each in scorers):
@@ -63,13 +70,13 @@ def run_baseline(
     # A split that is both scored and fitted on is run once.
     done: list[tuple[Dataset, list[Column]]] = []
 
-    def part(name: str, dataset: Dataset) -> Part:
+    def part(name: str, dataset: Dataset) -> ScoredSplit:
         for other, columns in done:
             if examples_of(other) == examples_of(dataset):
-                return Part(name, dataset, columns)
+                return ScoredSplit(name, dataset, columns)
         columns = score_split(scorers, (name, dataset), choices, machine, tracker)
         done.append((dataset, columns))
-        return Part(name, dataset, columns)
+        return ScoredSplit(name, dataset, columns)
 
     return finish(detector, part(*target), [part(*named) for named in fit], choices.per_task)
 
@@ -85,14 +92,14 @@ def score_split(
     name, dataset = split
     examples = examples_of(dataset)
     columns = []
-    for group in share_passes(detectors):
+    for group in group_by_forward_pass(detectors):
         chunks = cut_into_chunks(group, examples, choices)
         description = f"{', '.join(detector.name for detector in group)} on {name}"
         results = []
         for positions in tracker(chunks, len(chunks), description):
             chunk = [examples[position] for position in positions]
             results.append((positions, score_chunk(group, chunk, choices, machine)))
-        columns += [gather(detector, examples, results, choices) for detector in group]
+        columns += [gather_column(detector, examples, results, choices) for detector in group]
     return columns
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from celery import Celery
 
-from shroom_worker.transport.state import data_dir
+from shroom_worker.transport.paths import data_dir
 
 SCORING, CPU, GPU = "scoring", "cpu", "gpu"
 QUEUES = (SCORING, CPU, GPU)

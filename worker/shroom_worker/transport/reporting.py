@@ -19,7 +19,7 @@ def process_name(role: str) -> str:
     return f"{role}-{os.getpid()}@{socket.gethostname()}"
 
 
-def note_alive() -> None:
+def touch_alive_file() -> None:
     """Touch the file that a container's health check watches, if one is set."""
     if path := os.environ.get("SHROOM_ALIVE_FILE"):
         Path(path).touch()

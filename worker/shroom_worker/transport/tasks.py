@@ -25,7 +25,7 @@ _SENDING_TRIES = 10
 _recent: deque[tuple[Assignment, dict[str, Any]]] = deque(maxlen=4)
 
 
-def work_on(data: dict[str, Any]) -> None:
+def score_assignment(data: dict[str, Any]) -> None:
     """Score an assigned chunk, and report its start, its heartbeats and how it ended."""
     assignment = Assignment.from_json(data)
     report = partial(send, protocol.REPORT, assignment.run, assignment.chunk, assignment.attempt)
@@ -57,5 +57,8 @@ def _result(assignment: Assignment) -> dict[str, Any]:
 
 
 app.task(
-    work_on, name=protocol.SCORE_CHUNK, soft_time_limit=CHUNK_SECONDS, time_limit=CHUNK_SECONDS + 60
+    score_assignment,
+    name=protocol.SCORE_CHUNK,
+    soft_time_limit=CHUNK_SECONDS,
+    time_limit=CHUNK_SECONDS + 60,
 )

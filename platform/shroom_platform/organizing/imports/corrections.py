@@ -3,15 +3,15 @@
 from collections import defaultdict
 from dataclasses import dataclass
 
-from shroom_platform.boards.ranking import order_of, rank_board, ranking_key, ranks_of
-from shroom_platform.boards.standings import Candidate, pick, refresh_standings
+from shroom_platform.boards.ranking import rank_board, ranking_key, ranking_metrics, ranks_of
+from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.queueing import rescore
 from shroom_platform.teams.models import Team
-from shroom_platform.teams.notices import tell
+from shroom_platform.teams.notices import notify_team
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Metrics
@@ -57,7 +57,7 @@ def update_entries(split: Split, dataset: Dataset) -> None:
             f"The datapoints of {split} have changed, so your uploads for it are outdated and no "
             "longer count. Their quota is refunded. Please download the split and upload again."
         )
-        tell(team, f"{split} has changed", text)
+        notify_team(team, f"{split} has changed", text)
     newly_outdated.update(is_outdated=True, is_free=True)
     split.entries.filter(is_outdated=True).exclude(checked_against__in=outdated).update(
         is_outdated=False
@@ -86,7 +86,7 @@ class RankMove:
 
 def rank_moves(board: Board, dataset: Dataset) -> list[RankMove]:
     """Return how each team's rank would change on a dataset that is not yet saved."""
-    order = order_of(board.track.competition)
+    order = ranking_metrics(board.track.competition)
     before = {row.name: row for row in rank_board(board) if row.team_id}
     after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
@@ -125,5 +125,6 @@ def _counted_metrics(board: Board, dataset: Dataset, order: list[str]) -> dict[s
         )
         candidates[team].append(Candidate(pk, metrics, received_at, chosen_at))
     return {
-        team: pick(group, board.phase.counts, order).metrics for team, group in candidates.items()
+        team: counting_entry(group, board.phase.counts, order).metrics
+        for team, group in candidates.items()
     }

@@ -257,7 +257,7 @@ class _Planner:
             plan.dataset = merge(plan.dataset, new, findings)
         else:
             if stored and stored.version.content_hash != new.content_hash:
-                old = store.whole_dataset(stored)
+                old = store.dataset_with_gold(stored)
                 new = with_keys_of(old, new)
                 if not self.choices.replace:
                     new = merge(old, new, findings)

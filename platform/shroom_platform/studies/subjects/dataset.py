@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from shroom_platform.common.estimates import NO_NUMBER
-from shroom_platform.common.formatting import format_span
+from shroom_platform.common.formatting import format_range
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split
 from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.systems import Datapoints
-from shroom_scoring.analysis.slices import FEWEST, slice_members
+from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, slice_members
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset
 from shroom_scoring.kinds.judging import AGREEMENT
@@ -28,7 +28,7 @@ def splits_table(splits: Sequence[Split]) -> Exhibit:
         version = split.version
         gold: list[Content] = [NO_NUMBER] * 3
         if version.has_gold:
-            gold = _about_gold(store.whole_dataset(split))
+            gold = _about_gold(store.dataset_with_gold(split))
         name, track = split.slug, str(split.track)
         rows.append([name, track, version.item_count, *gold, version.content_hash[:12]])
     return Exhibit(
@@ -48,7 +48,7 @@ def _about_gold(dataset: Dataset) -> list[Content]:
     votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
     return [
         sum(int((each > 0).sum()) for each in marks) / max(sum(map(len, marks)), 1),
-        format_span((min(votes), max(votes))),
+        format_range((min(votes), max(votes))),
         or_dash(agreement(dataset)["fleiss_kappa"]),
     ]
 
@@ -66,7 +66,9 @@ def agreement_table(datapoints: Datapoints) -> Exhibit | None:
             found = agreement(Dataset(kind, [items[place] for place in places]))
             if not rows and found["pairwise"] is None:
                 return None
-            figures = [found[figure] if len(places) >= FEWEST else None for figure in _FIGURES]
+            figures = [
+                found[figure] if len(places) >= MIN_SLICE_SIZE else None for figure in _FIGURES
+            ]
             rows.append([group, name, len(places), *map(or_dash, figures)])
     return Exhibit(
         "agreement",

@@ -8,13 +8,13 @@ from shroom_platform.studies.charts import Lines, Series, share_axis
 from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.systems import Datapoints, System
 from shroom_scoring.analysis import curves
-from shroom_scoring.analysis.slices import FEWEST, score_slices
+from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices
 from shroom_scoring.kinds.judging import Judged
 
 _DIAGONAL = [(0, 0), (1, 1)]
 _NO_NUMBER = (
-    f"A slice has no number if it has fewer than {FEWEST} datapoints, or if its gold or its "
-    "predictions are too uniform for the metric."
+    f"A slice has no number if it has fewer than {MIN_SLICE_SIZE} datapoints, or if its gold or "
+    "its predictions are too uniform for the metric."
 )
 
 

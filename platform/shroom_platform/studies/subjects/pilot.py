@@ -12,7 +12,7 @@ from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.raw_scores import method_of
 from shroom_platform.studies.systems import Datapoints, System, names_of
 from shroom_scoring.analysis.pilot import ALL, CUTOFFS, Cell, Method, pilot_study
-from shroom_scoring.analysis.slices import FEWEST
+from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_worker.detectors.builtin.majority import Majority
 
 NOT_ANNOTATED = "not annotated"
@@ -51,7 +51,7 @@ def _table(cells: Sequence[Cell], methods: Sequence[Method]) -> Exhibit:
         f"The best accuracy over {CUTOFFS} equally spaced cut-offs, from a method's lowest raw "
         "score in the cell to its highest. The cut-off is picked on the very labels that are "
         "reported, so this is an upper bound for those cut-offs, and no score. A cell needs "
-        f"{FEWEST} datapoints, and scores that vary.",
+        f"{MIN_SLICE_SIZE} datapoints, and scores that vary.",
         ["Labels", "Outputs", "Method", *tasks, "Mean"],
         rows,
         groups=2,

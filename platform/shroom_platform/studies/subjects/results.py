@@ -7,7 +7,7 @@ from django.db.models import Count
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.uncertainty import RowWithUncertainty, with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.formatting import format_span
+from shroom_platform.common.formatting import format_range
 from shroom_platform.studies.charts import Axis, Range, Ranges
 from shroom_platform.studies.exhibits import Content, Exhibit
 from shroom_platform.studies.systems import MOST_ANALYSED, names_of
@@ -67,7 +67,7 @@ def results(view: BoardView) -> list[Exhibit]:
         ["Rank", "Could be", "System", *(metric.title for metric in view.ranking), "Level"],
         [
             [
-                *(each.row.rank, format_span(each.rank_range), names[each.row.score_id]),
+                *(each.row.rank, format_range(each.rank_range), names[each.row.score_id]),
                 *_estimates(each, view.ranking),
                 "†" if each.is_level else "",
             ]

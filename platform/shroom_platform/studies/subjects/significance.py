@@ -7,7 +7,7 @@ from shroom_platform.studies.charts import Verdicts
 from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_platform.studies.systems import System
 from shroom_scoring.metrics import Metric
-from shroom_scoring.uncertainty.paired import Difference, Pair, difference, is_real
+from shroom_scoring.uncertainty.paired import Difference, Pair, difference, is_significant
 
 
 def as_estimate(found: Difference) -> Estimate:
@@ -17,7 +17,7 @@ def as_estimate(found: Difference) -> Estimate:
 def _verdict(first: System, second: System, found: Difference, p_value: float | None) -> str:
     if p_value is None or found.value is None:
         return "Can't be tested"
-    if not is_real(p_value):
+    if not is_significant(p_value):
         return "Can't be told apart"
     better = first if found.value > 0 else second
     return f"{better.name} is better"
@@ -48,10 +48,10 @@ def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) 
     better = [
         (pair.first, pair.second) if (pair.difference.value or 0) > 0 else (pair.second, pair.first)
         for pair in pairs
-        if is_real(pair.corrected)
+        if is_significant(pair.corrected)
     ]
     tested = [pair for pair in pairs if pair.corrected is not None]
-    tied = [(pair.first, pair.second) for pair in tested if not is_real(pair.corrected)]
+    tied = [(pair.first, pair.second) for pair in tested if not is_significant(pair.corrected)]
     untested = (
         " A system whose score is undefined isn't tested." if len(tested) < len(pairs) else ""
     )

@@ -8,7 +8,7 @@ from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_platform.studies.subjects.significance import as_estimate
 from shroom_platform.studies.systems import System, load_systems, names_of, stored_predictions
 from shroom_scoring.analysis.overlap import shared_keys
-from shroom_scoring.analysis.slices import FEWEST
+from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_scoring.uncertainty.paired import difference
 from shroom_scoring.uncertainty.resampling import Resampled, resample
 
@@ -24,7 +24,7 @@ def compare_tracks(
         both = f"{track} and {other.board.track} share {len(shared):,} of their datapoints"
         if not shared:
             disjoint.append(str(other.board.track))
-        elif len(shared) < FEWEST:
+        elif len(shared) < MIN_SLICE_SIZE:
             notes.append(f"{both}, which is too few to compare them on.")
         elif (exhibit := _on_shared(first, other, shared)).rows:
             exhibits.append(exhibit)

@@ -10,7 +10,7 @@ from ninja.files import UploadedFile
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.submissions.models import Submission as StoredSubmission
-from shroom_platform.submissions.uploading import accept, admit
+from shroom_platform.submissions.uploading import accept_upload, admit
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import Problem, refusals
@@ -106,7 +106,7 @@ def upload(
     competition = lookups.competition(user, slug)
     team = admit(user, competition)
     incoming = UploadForm(fields.model_dump(), request.FILES).incoming(received_at)
-    return Status(201, Submission.of(user, accept(competition, team, user, incoming)))
+    return Status(201, Submission.of(user, accept_upload(competition, team, user, incoming)))
 
 
 @router.get(

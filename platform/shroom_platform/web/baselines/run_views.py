@@ -13,7 +13,7 @@ from shroom_platform.baselines.progress import recent_runs
 from shroom_platform.baselines.results import upload_baseline
 from shroom_platform.baselines.runs import cancel_run, resume_run, start_runs
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import boards_of, slugs_of
+from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.web.baselines import lookups
 from shroom_platform.web.baselines.forms import RunForm
 from shroom_platform.web.forms import posted, refusals_shown_on
@@ -48,7 +48,11 @@ def baselines(request: UserRequest, competition: Competition) -> HttpResponse:
             for text in skipped:
                 messages.warning(request, text)
             return redirect("baselines", competition.slug)
-    context = {"run_form": form, "form": UploadForm(), **slugs_of(boards_of(competition))}
+    context = {
+        "run_form": form,
+        "form": UploadForm(),
+        **phase_and_track_slugs(boards_of(competition)),
+    }
     return competition_page(
         request, competition, "baselines/runs.html", context | _status(competition)
     )

@@ -14,7 +14,7 @@ from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import main_board
 from shroom_platform.datasets.boards import Board
 from shroom_platform.studies.drawing import bar_scale
-from shroom_platform.submissions.queueing import being_scored
+from shroom_platform.submissions.queueing import count_being_scored
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.boards.lookups import exportable_board
@@ -66,7 +66,7 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
             each.name: bar_scale(row.intervals[each.name] for row in page_rows)
             for each in competition.kind.metrics
         },
-        "being_scored": view.is_whole and not view.published_at and being_scored(shown),
+        "being_scored": view.is_whole and not view.published_at and count_being_scored(shown),
         "formats": {extension: title for extension, (title, _) in FORMATS.items()},
     }
     return competition_page(request, competition, "boards/board.html", context)

@@ -17,7 +17,7 @@ def datapoint(request: UserRequest, slug: str, split: str, track: str, number: i
     found = lookups.readable_split(request.user, competition, split, track)
     view = SplitView.for_viewer(request.user, found)
     row = own_lookups.datapoint(view, number)
-    view.note_reading(request.user)
+    view.record_reading(request.user)
 
     entries = own_lookups.recent_entries(request.user, found)
     newest = str(entries[0].pk) if entries else ""

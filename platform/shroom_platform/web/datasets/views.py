@@ -35,7 +35,7 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
     competition = lookups.competition(request.user, slug)
     found = lookups.readable_split(request.user, competition, split, track)
     view = SplitView.for_viewer(request.user, found)
-    view.note_reading(request.user)
+    view.record_reading(request.user)
     search = printable(request.GET.get("q", "").strip()[:500])
     page = Paginator(view.rows(search, request.GET), PAGE_SIZE).get_page(request.GET.get("page"))
     context = {

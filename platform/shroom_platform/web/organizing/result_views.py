@@ -19,7 +19,7 @@ from shroom_platform.organizing.results import (
     publishing_obstacles,
     reveal_gold,
 )
-from shroom_platform.web.actions import ActionForm, acted
+from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 
@@ -78,7 +78,7 @@ def publishing(request: UserRequest, competition: Competition, phase: str) -> Ht
         actions.append(Publish(request, found))
     if can_reveal_gold(found):
         actions.append(ReleaseGold(request, found))
-    if acted(actions):
+    if run_posted_action(actions):
         return redirect("results", competition.slug)
     context = {"phase": found, "actions": actions, "obstacles": publishing_obstacles(found)}
     return competition_page(request, competition, "organizing/publishing.html", context)

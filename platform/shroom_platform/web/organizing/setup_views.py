@@ -18,7 +18,7 @@ from shroom_platform.organizing.competitions import (
     save_competition,
 )
 from shroom_platform.organizing.forms import CompetitionForm
-from shroom_platform.web.actions import ActionForm, acted
+from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing, signed_in
 from shroom_platform.web.middleware import PREVIEWED
@@ -85,7 +85,7 @@ def create(request: UserRequest) -> HttpResponse:
     from_file = ApplyFile(request, None)
     if _saved(request, form):
         return redirect("organize", form.instance.slug)
-    if acted([from_file]):
+    if run_posted_action([from_file]):
         return redirect("organize", from_file.applied.competition.slug)
     return render(request, "organizing/create.html", {"form": form, "actions": [from_file]})
 
@@ -95,7 +95,7 @@ def settings(request: UserRequest, competition: Competition) -> HttpResponse:
     form = _settings_form(request, lookups.editable_copy(competition))
     actions = [AddOrganizer(request, competition), RemoveOrganizer(request, competition)]
     from_file = ApplyFile(request, competition)
-    if _saved(request, form) or acted([*actions, from_file]):
+    if _saved(request, form) or run_posted_action([*actions, from_file]):
         # An organizer who has just removed themselves can no longer open this page.
         if permissions.is_admin(request.user) or request.user in competition.organizers.all():
             return redirect("settings", competition.slug)

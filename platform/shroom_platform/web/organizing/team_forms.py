@@ -7,11 +7,11 @@ from shroom_platform.accounts.users import account_named
 from shroom_platform.common.fields import MomentField
 from shroom_platform.common.packing import from_uploads
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import boards_of, slugs_of
+from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.organizing import teams
 from shroom_platform.organizing.recovery import LINK_DAYS, activate, issue_reset_link
 from shroom_platform.submissions.checking import UploadChoices
-from shroom_platform.submissions.uploading import IncomingUpload, file_for
+from shroom_platform.submissions.uploading import IncomingUpload, upload_for_team
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Team
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FilesField
@@ -78,7 +78,9 @@ class FileForTeam(ActionForm[Team]):
 
     def prepare(self) -> None:
         boards = boards_of(self.subject.competition)
-        slugs = slugs_of([board for board in boards if board.phase.has_opened(timezone.now())])
+        slugs = phase_and_track_slugs(
+            [board for board in boards if board.phase.has_opened(timezone.now())]
+        )
         self._offer("phase", slugs["phases"], "Pick one")
         self._offer("track", slugs["tracks"], "From the file")
 
@@ -92,7 +94,7 @@ class FileForTeam(ActionForm[Team]):
         file = from_uploads(data.pop("file"))
         system = data.pop("system")
         incoming = IncomingUpload(file, timezone.now(), UploadChoices(**data), system)
-        submission = file_for(self.subject, self.by, incoming)
+        submission = upload_for_team(self.subject, self.by, incoming)
         return f"Filed as submission {submission.pk}."
 
 

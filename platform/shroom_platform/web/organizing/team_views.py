@@ -10,7 +10,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing import roster
 from shroom_platform.organizing.teams import approve
 from shroom_platform.teams.membership import remove_member
-from shroom_platform.web.actions import acted, outcome_shown
+from shroom_platform.web.actions import outcome_shown, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 from shroom_platform.web.organizing import team_forms as forms
@@ -23,7 +23,7 @@ PAGE_SIZE = 50
 @organizing
 def teams(request: UserRequest, competition: Competition) -> HttpResponse:
     actions = [forms.Activate(request, competition), forms.ResetLink(request, competition)]
-    if acted(actions):
+    if run_posted_action(actions):
         return redirect("teams", competition.slug)
     search = printable(request.GET.get("q", "").strip()[:200])
     pages = Paginator(roster.find_teams(competition, search), PAGE_SIZE)
@@ -43,7 +43,7 @@ def team(request: UserRequest, competition: Competition, pk: int) -> HttpRespons
     ruling = forms.Reinstate if found.disqualified_for else forms.Disqualify
     form_classes = (Rename, forms.Extend, forms.FileForTeam, forms.Move, forms.Merge, ruling)
     actions = [form_class(request, found) for form_class in form_classes]
-    if acted(actions):
+    if run_posted_action(actions):
         # A merge deletes the team, and so may moving its last member.
         if lookups.team_exists(competition, pk):
             return redirect("organized_team", competition.slug, pk)

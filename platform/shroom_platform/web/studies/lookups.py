@@ -61,7 +61,7 @@ def _score_id_on(view: BoardView, text: str) -> int | None:
 def visible_entries(viewer: Viewer, submission_id: int) -> list[Entry]:
     """Return the entries of a team's or baseline's submission, in the phases the viewer sees."""
     submission = get_object_or_404(Submission.objects.with_entries(), pk=submission_id)
-    if not permissions.can_open(viewer, submission):
+    if not permissions.can_see_submission_or_baseline(viewer, submission):
         raise Http404
     return [e for e in submission.entries.all() if permissions.can_see_phase(viewer, e.phase)]
 

@@ -8,9 +8,9 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import slugs_of
+from shroom_platform.datasets.boards import phase_and_track_slugs
 from shroom_platform.submissions.deadlines import deadlines_of, open_boards
-from shroom_platform.submissions.uploading import accept, admit
+from shroom_platform.submissions.uploading import accept_upload, admit
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
@@ -33,7 +33,7 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     if form.is_bound:
         try:
             team = admit(request.user, competition)
-            submission = accept(competition, team, request.user, form.incoming(received_at))
+            submission = accept_upload(competition, team, request.user, form.incoming(received_at))
         except Refused as refused:
             context, status = _refusal_context(form, refused), status_of(refused)
         else:
@@ -54,7 +54,7 @@ def _open_boards_context(request: UserRequest, competition: Competition) -> dict
     team, now = team_of(request.user, competition), timezone.now()
     boards = open_boards(team, lookups.boards(request.user, competition), now)
     deadlines = deadlines_of(team, boards, now) if team else []
-    return {"deadlines": deadlines, **slugs_of(boards)}
+    return {"deadlines": deadlines, **phase_and_track_slugs(boards)}
 
 
 def refusal_response(request: UserRequest, form: UploadForm, refused: Refused) -> HttpResponse:

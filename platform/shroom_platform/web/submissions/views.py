@@ -13,7 +13,7 @@ from shroom_platform.access.submissions import SubmissionView, allowed_actions, 
 from shroom_platform.common.packing import unpack
 from shroom_platform.submissions.models import Submission
 from shroom_platform.web import lookups
-from shroom_platform.web.actions import acted
+from shroom_platform.web.actions import run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, is_htmx, signed_in
 from shroom_platform.web.submissions import forms
 
@@ -43,7 +43,7 @@ def submission(request: UserRequest, pk: int) -> HttpResponse:
         return render(request, "submissions/_card.html", card_context(request, found))
     allowed = allowed_actions(request.user, found)
     actions = [form(request, found) for form in forms.ACTIONS if form.name in allowed]
-    if acted(actions):
+    if run_posted_action(actions):
         return redirect(found)
     if request.method == "POST" and not any(action.is_bound for action in actions):
         messages.error(request, "That can't be done now. The deadline may have passed.")

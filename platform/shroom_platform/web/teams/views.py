@@ -10,7 +10,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import membership, must_accept_terms, register, team_of
 from shroom_platform.teams.models import Team
 from shroom_platform.web import lookups
-from shroom_platform.web.actions import ActionForm, acted
+from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, signed_in
 from shroom_platform.web.teams import forms
@@ -28,7 +28,7 @@ def team(request: UserRequest, slug: str) -> HttpResponse:
     if member.is_approved:
         actions += [forms.Rename(request, member.team), forms.RenewInvitation(request, member.team)]
     actions.append(forms.Leave(request, member))
-    if acted([*actions, forms.AcceptTerms(request, competition)]):
+    if run_posted_action([*actions, forms.AcceptTerms(request, competition)]):
         return redirect("team", slug)
     context = {
         "member": member,

@@ -17,7 +17,7 @@ register = template.Library()
 register.filter("interval", formatting.format_interval)
 register.filter("difference", formatting.format_difference)
 register.filter("p_value", formatting.format_p)
-register.filter("span", formatting.format_span)
+register.filter("span", formatting.format_range)
 register.inclusion_tag("studies/_lines.html", name="lines")(drawing.draw)
 
 

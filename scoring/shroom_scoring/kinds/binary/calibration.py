@@ -17,10 +17,10 @@ def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> P
     sign = 1 if calibration.high_is_suspicious else -1
 
     def suspicion(scored: Scored) -> Numbers:
-        values = np.array([pooled(score) for score in scored.scores], dtype=float)
+        values = np.array([pool_score(score) for score in scored.scores], dtype=float)
         return values if calibration.high_is_suspicious else -values
 
-    raw = [pooled(score) for score in target.scores]
+    raw = [pool_score(score) for score in target.scores]
     pooling = {"pool": "mean"} if any(isinstance(score, dict) for score in target.scores) else {}
     if fit is None:
         probabilities, labels, rule = _unfitted(suspicion(target), sign, calibration.flag_at)
@@ -33,7 +33,7 @@ def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> P
     return Predicted(prediction_rows(probabilities, raw), {**pooling, "calibration": how}, notes)
 
 
-def pooled(score: Any) -> float | None:
+def pool_score(score: Any) -> float | None:
     """Reduce an output's score to one number. Word scores are averaged."""
     if isinstance(score, dict):
         return fmean(score["word_probs"]) if score["word_probs"] else None

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.calibration import pooled
+from shroom_scoring.kinds.binary.calibration import pool_score
 from shroom_scoring.kinds.binary.fitting import FOLDS, Numbers, Sample, cross_fit, prediction_rows
 from shroom_scoring.kinds.examples import Predicted, Scored
 from shroom_scoring.problems import refusal
@@ -55,7 +55,7 @@ class Ensemble(WholeSplitDetector):
         chosen = set()
 
         def scores(scored: Scored) -> Numbers:
-            return np.array([list(map(pooled, row)) for row in scored.scores], dtype=float)
+            return np.array([list(map(pool_score, row)) for row in scored.scores], dtype=float)
 
         def features(sample: Sample) -> Numbers:
             one_hot_tasks = sample.tasks[:, None] == tasks

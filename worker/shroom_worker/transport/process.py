@@ -10,7 +10,7 @@ from shroom_worker.transport import tasks
 from shroom_worker.transport.app import GPU, SCORING, app
 from shroom_worker.transport.logs import set_up_logging
 from shroom_worker.transport.protocol import PRESENCE_SECONDS, PRESENT
-from shroom_worker.transport.reporting import note_alive, process_name, repeatedly, send
+from shroom_worker.transport.reporting import process_name, repeatedly, send, touch_alive_file
 
 
 def run_worker(queue: str, concurrency: int) -> None:
@@ -34,7 +34,7 @@ def run_worker(queue: str, concurrency: int) -> None:
 
     def announce() -> None:
         if send(PRESENT, name, queue, **route):
-            note_alive()
+            touch_alive_file()
 
     set_up_logging()
     setup_logging.connect(lambda **_: None, weak=False)  # or Celery would install its own
