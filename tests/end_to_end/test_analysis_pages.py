@@ -64,4 +64,4 @@ def test_an_organizer_goes_from_a_board_to_the_report_on_accessible_pages(site, 
         assert (
             {"report.tex", "figures/test_model-aware_results.pdf"} < names <= {*archive.namelist()}
         )
-    assert "This site has: task." in site.run("report", "--competition", "tusk").stderr
+    assert 'This site has "task".' in site.run("report", "--competition", "tusk").stderr
