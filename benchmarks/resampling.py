@@ -65,7 +65,7 @@ def main() -> None:
     report.at_most("largest gap between the intervals' ends", np.abs(theirs - ours()).max(), 0.004)
 
     teams = [resample(KIND, gold, binary_system(chance, gold), "seed") for _ in range(TEAMS)]
-    ranks, order = range(1, TEAMS + 1), [metric.name for metric in KIND.ranking]
+    ranks, order = range(1, TEAMS + 1), KIND.ranking
     ranking = median(
         timed(lambda: rank_uncertainties(teams, ranks, order))[1] for _ in range(ROUNDS)
     )

@@ -1,10 +1,12 @@
 """A board as one viewer may see it. Pages, the API and exports all get their rows here."""
 
+from dataclasses import replace
+
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.models import OVERALL
-from shroom_platform.boards.ranking import rank_board, ranking_metrics
-from shroom_platform.boards.view import BoardView, whole_board
+from shroom_platform.boards.ranking import ranking_metrics
+from shroom_platform.boards.view import BoardView, rankings_on, whole_board
 from shroom_platform.datasets.boards import Board
 from shroom_platform.teams.membership import team_of
 
@@ -14,16 +16,24 @@ def view_board(
 ) -> BoardView:
     """Return the whole board if the viewer may see it, or else at most their team's own row.
 
-    `metric` is one of the board's `rankings_of`. With `live`, an organizer gets a published board
-    as it stands now, in place of its snapshot.
+    `metric` is one of `rankings_for`. With `live`, an organizer gets a published board as it stands
+    now, in place of its snapshot.
     """
     phase, competition = board.phase, board.track.competition
     if permissions.can_see_board(viewer, phase):
-        is_live = live and permissions.can_organize(viewer, competition)
-        return whole_board(board, metric, live=is_live)
-    rows = []
+        return whole_board(board, metric, live=live and _can_see_live(viewer, board))
     if permissions.can_see_own_scores(viewer, phase) and (team := team_of(viewer, competition)):
-        ranked = rank_board(board, metric)
-        rows = [row._replace(rank=None) for row in ranked if row.team_id == team.pk]
-    order = ranking_metrics(competition, metric)
-    return BoardView(board, metric, order, board.split.version, rows, is_whole=False)
+        whole = whole_board(board, metric)
+        rows = [row._replace(rank=None) for row in whole.rows if row.team_id == team.pk]
+        return replace(whole, rows=rows, is_whole=False)
+    metrics, ranking = list(competition.kind.metrics), ranking_metrics(competition, metric)
+    return BoardView(board, metric, metrics, ranking, board.split.version, [], is_whole=False)
+
+
+def rankings_for(viewer: Viewer, board: Board, *, live: bool = False) -> list[str]:
+    """Return the rankings of the board that the viewer can ask `view_board` for."""
+    return rankings_on(board, live=live and _can_see_live(viewer, board))
+
+
+def _can_see_live(viewer: Viewer, board: Board) -> bool:
+    return permissions.can_organize(viewer, board.track.competition)

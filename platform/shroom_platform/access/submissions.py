@@ -8,10 +8,12 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.entries import can_be_chosen, can_be_withdrawn
 from shroom_platform.boards.models import OVERALL
+from shroom_platform.boards.uncertainty import intervals_of
 from shroom_platform.competitions.models import Competition, Counts
 from shroom_platform.submissions.models import Entry, Score, Submission, SubmissionQuerySet
 from shroom_platform.teams.membership import team_of
 from shroom_scoring import Problem
+from shroom_scoring.metrics import ordered_values
 from shroom_scoring.uncertainty.resampling import Interval
 
 REPEAT_WARNING = Problem(
@@ -35,15 +37,34 @@ class EntryView:
         score = self.score
         if score is None or not score.metrics:
             return None
-        return self.entry.split.kind.ordered(score.metrics)
+        return ordered_values(self.entry.split.kind.metrics, score.metrics)
 
     @property
     def intervals(self) -> dict[str, Interval | None] | None:
         score, metrics = self.score, self.metrics
         if score is None or not metrics:
             return None
-        stored = score.intervals or {}
-        return {name: stored.get(name) for name in metrics}
+        return intervals_of(metrics, score.intervals or {})
+
+    @property
+    def warnings(self) -> list[dict[str, Any]]:
+        """The score's own warnings, and the reason for each metric that it has no value of."""
+        score = self.score
+        if score is None or not score.metrics:
+            return []
+        warnings = list(score.warnings)
+        for metric in self.entry.split.kind.metrics:
+            if metric.name not in score.metrics:
+                reason = "it was added after this entry was scored."
+            elif metric.missing and score.metrics[metric.name] is not None:
+                reason = metric.missing
+            else:
+                continue
+            text = f"{metric.title} is undefined: {reason}"
+            warnings.append(
+                Problem(code="undefined", text=text, file=str(self.entry.split)).as_dict()
+            )
+        return warnings
 
     @property
     def error(self) -> str | None:
@@ -83,8 +104,7 @@ class SubmissionView:
         warnings = [REPEAT_WARNING.as_dict()] if self.submission.is_repeat else []
         warnings += self.submission.file_warnings
         for entry in self.entries:
-            if entry.score:
-                warnings += entry.score.warnings
+            warnings += entry.warnings
         return warnings
 
 

@@ -1,6 +1,7 @@
 """Keeping each score's resamples, so that comparing scores is only arithmetic."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,24 @@ _NUMBER = "<f4"
 
 def pack_resamples(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
     """Pack a score's resamples into an unsaved row, for the metrics that boards show."""
+    return _packed(score_id, [metric.name for metric in kind.metrics], resampled)
+
+
+def replace_resamples(score_id: int, kind: Kind, resampled: Resampled) -> None:
+    """Store a score's new resamples. Call it before the score itself gets its new values.
+
+    Those of metrics that the kind no longer has are kept, for paired tests of published results.
+    """
     names = [metric.name for metric in kind.metrics]
+    old = load_resamples([score_id]).get(score_id, resampled)
+    retired = {name: value for name, value in old.metrics.items() if name not in resampled.metrics}
+    both = replace(resampled, values=old.values | resampled.values, hits=old.hits | resampled.hits)
+    row = _packed(score_id, [*names, *retired], both)
+    row.layout["retired"] = retired
+    row.save()
+
+
+def _packed(score_id: int, names: list[str], resampled: Resampled) -> Resamples:
     return Resamples(
         score_id=score_id,
         layout={"size": resampled.size, "vectors": names, "hits": list(resampled.hits)},
@@ -29,7 +47,9 @@ def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
         "pk", "score__metrics", "layout", "vectors", "hits"
     )
     return {
-        pk: _unpacked(metrics or {}, layout, bytes(vectors), bytes(hits))
+        pk: _unpacked(
+            layout.get("retired", {}) | (metrics or {}), layout, bytes(vectors), bytes(hits)
+        )
         for pk, metrics, layout, vectors, hits in rows
     }
 

@@ -22,7 +22,8 @@ def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str,
 def _data_table(view: BoardView) -> Table:
     """Build the table for programs and spreadsheets, with each number in a column of its own."""
     rows = Leaderboard.of(view).rows
-    names = list(rows[0].metrics) if rows else [m.name for m in view.board.split.kind.metrics]
+    names = [metric.name for metric in view.metrics]
+    names = list(dict.fromkeys([*names, *(name for row in rows for name in row.metrics)]))
     cells: list[list[Cell]] = [
         [
             *(
@@ -32,9 +33,9 @@ def _data_table(view: BoardView) -> Table:
                 _boolean_cell(row.baseline),
                 _boolean_cell(row.proxy),
             ),
-            *(row.metrics[name] for name in names),
+            *(row.metrics.get(name) for name in names),
             row.received_at.isoformat(timespec="seconds"),
-            *interval_cells(row.intervals).values(),
+            *interval_cells({name: row.intervals.get(name) for name in names}).values(),
             *(row.rank_range or (None, None)),
             _boolean_cell(row.level_with_leader),
         ]
@@ -51,17 +52,16 @@ def _boolean_cell(value: bool | None) -> str | None:
 
 def _paper_table(view: BoardView) -> Table:
     """Build the table for papers, which shows what the board's page shows."""
-    metrics = view.board.split.kind.metrics
     cells: list[list[Cell]] = [
         [
             *(each.row.rank, each.row.name, _system_cell(each.row)),
-            *(str(each.estimate(metric.name)) for metric in metrics),
+            *(str(each.estimate(metric.name)) for metric in view.metrics),
             format_range(each.rank_range),
             "yes" if each.is_level else "",
         ]
         for each in with_uncertainty(view, view.rows)
     ]
-    titles = [f"{metric.title} [95%]" for metric in metrics]
+    titles = [f"{metric.title} [95%]" for metric in view.metrics]
     return Table(["Rank", "Team", "System", *titles, "Could rank", "Level with leader"], cells)
 
 

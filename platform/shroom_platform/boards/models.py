@@ -1,11 +1,15 @@
-"""What is stored of boards: each team's standing, and the snapshots of published rankings."""
+"""What is stored of boards: standings, snapshots of published rankings, and rescoring jobs."""
+
+from typing import Any
 
 from django.db import models
 
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.jobs.models import Job
 from shroom_platform.submissions.models import Score
 from shroom_platform.teams.models import Team
+from shroom_worker.transport.app import CPU
 
 OVERALL = ""
 """Stands in for a metric's name, to mean the competition's official ranking."""
@@ -37,4 +41,22 @@ class Snapshot(models.Model):
     metric = models.CharField(max_length=50, blank=True)
     ranked_by = models.JSONField()
     rows = models.JSONField()
+    metrics = models.JSONField(null=True)
+    """The board's metrics as they were defined then. See `freezing.py` for when it is None."""
+    uncertainty = models.JSONField(null=True)
+    """Each row's intervals and possible ranks, by its score's id. It is None if `metrics` is."""
     published_at = models.DateTimeField()
+
+
+class Rescoring(Job):
+    """The job that computes a finished score again, after its competition's metrics changed.
+
+    It is a job of its own, so the score stays in use meanwhile and a failure refunds no quota.
+    """
+
+    task_name = "shroom.rescore"
+
+    score = models.ForeignKey(Score, models.CASCADE, related_name="rescorings")
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": CPU, "args": [self.pk]}  # New uploads don't wait behind this queue.

@@ -1,6 +1,5 @@
 """Ranking a board. Pages, the API and exports all use this one ranking."""
 
-import math
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from typing import NamedTuple
@@ -10,6 +9,7 @@ from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Score
+from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.resampling import Metrics
 
 
@@ -29,12 +29,12 @@ class Row(NamedTuple):
     is_proxy: bool = False
 
 
-def ranking_key(metrics: Metrics, order: Sequence[str]) -> tuple[float, ...]:
+def ranking_key(metrics: Metrics, order: Sequence[Metric]) -> tuple[float, ...]:
     """Return the key that scores are ranked by, at full precision. A greater key is better.
 
     An undefined metric is worse than any number.
     """
-    return tuple(-math.inf if (value := metrics[name]) is None else value for name in order)
+    return tuple(metric.goodness(metric.value_in(metrics)) for metric in order)
 
 
 def ranks_of(keys: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
@@ -45,9 +45,11 @@ def ranks_of(keys: Iterable[tuple[float, ...]]) -> dict[tuple[float, ...], int]:
     return ranks
 
 
-def ranking_metrics(competition: Competition, metric: str = OVERALL) -> list[str]:
-    """Return the names of the metrics that a board is ranked by, the deciding one first."""
-    return [metric] if metric else [each.name for each in competition.ranking]
+def ranking_metrics(competition: Competition, metric: str = OVERALL) -> list[Metric]:
+    """Return the metrics that a board is ranked by, the deciding one first."""
+    if metric == OVERALL:
+        return list(competition.ranking)
+    return [each for each in competition.kind.metrics if each.name == metric]
 
 
 def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:

@@ -42,7 +42,7 @@ class Leaderboard(Schema):
                 proxy=row.is_proxy,
                 system=row.system,
                 received_at=row.received_at,
-                metrics=view.board.split.kind.ordered(row.metrics),
+                metrics=row.metrics,
                 intervals=intervals,
                 rank_range=rank_range,
                 level_with_leader=is_level,

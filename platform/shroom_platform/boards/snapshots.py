@@ -2,14 +2,37 @@
 
 from datetime import datetime
 
-from shroom_platform.boards.models import Snapshot
+from shroom_platform.boards.models import OVERALL, Snapshot
 from shroom_platform.boards.ranking import Row
 from shroom_platform.datasets.boards import Board
+from shroom_scoring.metrics import Metric
+
+_METRIC_FIELDS = ("name", "title", "description", "version", "higher_is_better", "missing")
 
 
 def stored_row(row: Row) -> dict[str, object]:
     """Return the row as a snapshot stores it in JSON."""
     return row._asdict() | {"received_at": row.received_at.isoformat()}
+
+
+def stored_metric(metric: Metric) -> dict[str, object]:
+    """Return the metric's definition as a snapshot stores it in JSON."""
+    return {name: getattr(metric, name) for name in _METRIC_FIELDS}
+
+
+def metrics_of(snapshot: Snapshot, board: Board) -> list[Metric]:
+    """Return the metrics that the board had when the snapshot was taken."""
+    if snapshot.metrics is None:
+        return list(board.split.kind.metrics)
+    return [Metric(**stored) for stored in snapshot.metrics]
+
+
+def published_rankings(board: Board) -> list[str]:
+    """Return the rankings of the board's latest publication, or none if it has had none."""
+    snapshots = board.phase.snapshots.filter(split=board.split)
+    overall = snapshots.filter(metric=OVERALL).order_by("-pk").values("published_at")[:1]
+    latest = snapshots.filter(published_at=overall).order_by("pk")
+    return list(dict.fromkeys(latest.values_list("metric", flat=True)))
 
 
 def snapshot_of(board: Board, metric: str) -> Snapshot | None:

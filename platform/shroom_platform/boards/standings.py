@@ -12,6 +12,7 @@ from shroom_platform.boards.ranking import ranking_key, ranking_metrics
 from shroom_platform.competitions.models import Competition, Counts, Phase
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
+from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.resampling import Metrics
 
 
@@ -25,7 +26,9 @@ class Candidate(NamedTuple):
     chosen_at: datetime | None
 
 
-def counting_entry(candidates: Sequence[Candidate], counts: str, order: Sequence[str]) -> Candidate:
+def counting_entry(
+    candidates: Sequence[Candidate], counts: str, order: Sequence[Metric]
+) -> Candidate:
     """Return the entry that counts under a phase's rule: the best, the chosen or the last.
 
     Of equally good entries, the earliest is the best. If the team has chosen none, its last entry
@@ -73,7 +76,7 @@ def refresh_standings(
     standings = []
     for (phase_id, version_id, team_id), candidates in _candidates(entries).items():
         for metric in rankings_of(competition, phases[phase_id]):
-            order = [metric, *official_order] if metric else official_order
+            order = ranking_metrics(competition, metric) + official_order
             standings.append(
                 Standing(
                     phase_id=phase_id,

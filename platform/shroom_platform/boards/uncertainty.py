@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from shroom_platform.analysis.resamples import load_resamples
-from shroom_platform.boards.ranking import Row
+from shroom_platform.boards.ranking import Row, ranking_key
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import Estimate
 from shroom_platform.submissions.models import Score
+from shroom_scoring.metrics import Metric, ordered_values
 from shroom_scoring.uncertainty.ranks import RankUncertainty, rank_uncertainties
-from shroom_scoring.uncertainty.resampling import Interval
+from shroom_scoring.uncertainty.resampling import Interval, Metrics
 
 CACHED_BOARDS = 128
 
@@ -28,34 +29,66 @@ class RowWithUncertainty(NamedTuple):
 
 
 def with_uncertainty(view: BoardView, rows: Sequence[Row]) -> list[RowWithUncertainty]:
-    """Add intervals and possible ranks to some of the view's rows, such as one page of them."""
-    scores = Score.objects.filter(pk__in=[row.score_id for row in rows])
-    intervals = dict(scores.values_list("pk", "intervals"))
-    ranked = tuple((row.score_id, row.rank) for row in view.rows if row.rank)
-    uncertainties = _cached_rank_uncertainties(
-        ranked, tuple(view.order), view.version.created_at.timestamp()
-    )
+    """Add intervals and possible ranks to some of the view's rows, such as one page of them.
+
+    Each returned row has every metric of the view, with None for one that its score lacks.
+    """
+    uncertainty = view.frozen_uncertainty or uncertainty_of(view, rows)
     results = []
     for row in rows:
-        stored = intervals.get(row.score_id) or {}
-        by_name = {name: stored.get(name) for name in view.board.split.kind.ordered(row.metrics)}
-        if ranks := uncertainties.get(row.score_id):
-            results.append(RowWithUncertainty(row, by_name, ranks.rank_range, ranks.is_level))
-        else:
-            results.append(RowWithUncertainty(row, by_name, None, None))
+        intervals, rank_range, is_level = uncertainty[str(row.score_id)]
+        values = ordered_values(view.metrics, row.metrics)
+        results.append(
+            RowWithUncertainty(
+                row._replace(metrics=values),
+                intervals_of(values, intervals),
+                (rank_range[0], rank_range[1]) if rank_range else None,
+                is_level,
+            )
+        )
     return results
+
+
+def intervals_of(values: Metrics, stored: dict[str, Any]) -> dict[str, Interval | None]:
+    """Return the stored interval of each value, or None where the value is undefined."""
+    return {name: None if value is None else stored.get(name) for name, value in values.items()}
+
+
+def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
+    """Read each row's intervals, range of ranks and `is_level` from its score as that is now.
+
+    The keys are the scores' ids as text, so that a snapshot can store the result as JSON.
+    """
+    scores = Score.objects.filter(pk__in=[row.score_id for row in rows])
+    intervals = dict(scores.values_list("pk", "intervals"))
+    ranked = tuple(
+        (row.score_id, row.rank, ranking_key(row.metrics, view.ranking))
+        for row in view.rows
+        if row.rank
+    )
+    by_score = _cached_rank_uncertainties(
+        ranked, tuple(view.ranking), view.version.created_at.timestamp()
+    )
+    found = {}
+    for row in rows:
+        ranks = by_score.get(row.score_id)
+        rank_range, is_level = (ranks.rank_range, ranks.is_level) if ranks else (None, None)
+        found[str(row.score_id)] = (intervals.get(row.score_id) or {}, rank_range, is_level)
+    return found
 
 
 @lru_cache(CACHED_BOARDS)
 def _cached_rank_uncertainties(
-    ranked: tuple[tuple[int, int], ...], order: tuple[str, ...], _version_time: float
+    ranked: tuple[tuple[int, int, tuple[float, ...]], ...],
+    order: tuple[Metric, ...],
+    _version_time: float,
 ) -> dict[int, RankUncertainty]:
-    """Return the uncertainty of each rank by score id, given pairs of score id and rank.
+    """Return the uncertainty of each rank by score id, given each score's id, rank and ranking key.
 
-    Scores never change, so their ids are enough for the cache's key. `_version_time` is in the key
-    only to tell apart databases that reuse the same ids.
+    The rest of the arguments only complete the cache's key. The ranking keys change if scores are
+    computed again, and `_version_time` tells apart databases that reuse the same ids.
     """
-    resampled = load_resamples(score for score, _ in ranked)
-    ranks = {score: rank for score, rank in ranked if score in resampled}
+    resampled = load_resamples(score for score, _, _ in ranked)
+    ranks = {score: rank for score, rank, _ in ranked if score in resampled}
     found = rank_uncertainties([resampled[score] for score in ranks], list(ranks.values()), order)
     return dict(zip(ranks, found, strict=True))

@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from shroom_platform.boards.models import OVERALL
+from shroom_platform.boards.models import OVERALL, Snapshot
 from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
-from shroom_platform.boards.snapshots import rows_of, snapshot_of
+from shroom_platform.boards.snapshots import metrics_of, published_rankings, rows_of, snapshot_of
+from shroom_platform.boards.standings import rankings_of
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
 from shroom_scoring.metrics import Metric
@@ -15,28 +17,56 @@ from shroom_scoring.metrics import Metric
 class BoardView:
     board: Board
     metric: str
-    order: list[str]
+    metrics: list[Metric]
+    """The metrics that it shows. Those of published results may differ from the competition's."""
+    ranking: list[Metric]
+    """The metrics that the rows are ranked by, the deciding one first."""
     version: SplitVersion
     rows: list[Row]
     is_whole: bool = True
     """Whether it has every row. If not, it has at most the viewer's own, with no rank."""
     published_at: datetime | None = None
     """When these rows were published as the official results. None if they are live."""
+    frozen_uncertainty: dict[str, Any] | None = None
+    """The `Snapshot.uncertainty` of published rows."""
 
     @property
-    def ranking(self) -> list[Metric]:
-        """Return the metrics that the rows are ranked by, the deciding one first."""
-        known = {metric.name: metric for metric in self.board.split.kind.metrics}
-        return [known[name] for name in self.order]
+    def order(self) -> list[str]:
+        """The names of the metrics that the rows are ranked by."""
+        return [metric.name for metric in self.ranking]
 
 
 def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> BoardView:
     """Return every row of the board: its snapshot once it is published, unless `live` is set."""
     if board.phase.is_published and not live and (snapshot := snapshot_of(board, metric)):
-        rows, at = rows_of(snapshot), snapshot.published_at
-        return BoardView(board, metric, snapshot.ranked_by, snapshot.version, rows, published_at=at)
-    order = ranking_metrics(board.track.competition, metric)
-    return BoardView(board, metric, order, board.split.version, rank_board(board, metric))
+        return snapshot_view(board, snapshot)
+    competition = board.track.competition
+    metrics, ranking = list(competition.kind.metrics), ranking_metrics(competition, metric)
+    return BoardView(
+        board, metric, metrics, ranking, board.split.version, rank_board(board, metric)
+    )
+
+
+def snapshot_view(board: Board, snapshot: Snapshot) -> BoardView:
+    """Return the board as one of its snapshots has it."""
+    metrics = {metric.name: metric for metric in metrics_of(snapshot, board)}
+    return BoardView(
+        board,
+        snapshot.metric,
+        list(metrics.values()),
+        [metrics[name] for name in snapshot.ranked_by],
+        snapshot.version,
+        rows_of(snapshot),
+        published_at=snapshot.published_at,
+        frozen_uncertainty=snapshot.uncertainty,
+    )
+
+
+def rankings_on(board: Board, *, live: bool = False) -> list[str]:
+    """Return the rankings that `whole_board` can give, which stay as they are once published."""
+    if board.phase.is_published and not live and (published := published_rankings(board)):
+        return published
+    return rankings_of(board.track.competition, board.phase)
 
 
 def main_board(boards: list[Board]) -> Board:

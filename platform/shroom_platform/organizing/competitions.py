@@ -6,6 +6,8 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.boards.freezing import complete_old_snapshots
+from shroom_platform.boards.rescoring import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition
@@ -23,11 +25,16 @@ def save_competition(competition: Competition, by: User | None) -> None:
     stored = Competition.objects.get(pk=competition.pk)
     if stored.kind_name != competition.kind_name and stored.tracks.exists():
         raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so its kind can't change.")
+    has_new_metrics = stored.kind.metrics != competition.kind.metrics
+    if has_new_metrics:
+        complete_old_snapshots(stored)
     competition.save()
     if changes := describe_changes(describe(stored), describe(competition)):
         record(competition, by, "rules", f"Changed the settings. {changes}")
-    if stored.ranking != competition.ranking:
+    if has_new_metrics or stored.ranking != competition.ranking:
         refresh_standings(competition)
+    if has_new_metrics:
+        queue_rescoring(competition)
 
 
 @transaction.atomic

@@ -6,8 +6,10 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
-from shroom_platform.boards.snapshots import rows_of, snapshot_of, stored_row
+from shroom_platform.boards.freezing import take_snapshot
+from shroom_platform.boards.ranking import Row, rank_board
+from shroom_platform.boards.rescoring import stale_scores
+from shroom_platform.boards.snapshots import rows_of, snapshot_of
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
@@ -37,6 +39,8 @@ def publishing_obstacles(phase: Phase) -> list[str]:
         reasons.append(f"Entries still being scored: {waiting:,}.")
     if failed := scores.filter(state=State.FAILED).count():
         reasons.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
+    if stale := stale_scores(phase.competition).filter(entry__in=entries).count():
+        reasons.append(f"Entries not yet scored with the present metrics: {stale:,}. See Task.")
     reasons += [
         f"The blind phase {other} on the same split isn't over."
         for other in _others_on_same_split(phase)
@@ -71,14 +75,7 @@ def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool 
     phase.save(update_fields=["published_at"])
     for board in boards_of_phase(phase):
         for metric in rankings_of(competition, phase):
-            phase.snapshots.create(
-                split=board.split,
-                version=board.split.version,
-                metric=metric,
-                ranked_by=ranking_metrics(competition, metric),
-                rows=[stored_row(row) for row in rank_board(board, metric)],
-                published_at=phase.published_at,
-            )
+            take_snapshot(board, metric, phase.published_at)
     again = " again" if was_published else ""
     record(competition, by, "results", f"Published the results of {phase}{again}.")
     if release_gold:
@@ -125,7 +122,7 @@ def can_reveal_gold(phase: Phase) -> bool:
 
 
 def changed_since_publishing(phase: Phase) -> bool:
-    """Whether a correction or a ruling has changed the teams' results since they were published."""
+    """Whether the teams' results have changed since they were published, as by a correction."""
     for board in boards_of_phase(phase):
         snapshot = snapshot_of(board, "")
         if snapshot and _team_results(rows_of(snapshot)) != _team_results(rank_board(board)):

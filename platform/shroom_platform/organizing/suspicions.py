@@ -7,6 +7,7 @@ from django.db.models import Count, F, Q
 
 from shroom_platform.competitions.models import Competition, Results
 from shroom_platform.submissions.models import Entry, Score
+from shroom_scoring.metrics import Metric
 
 TOO_GOOD = 0.95
 """The score from which an upload is listed. Annotators match their own majority far less well."""
@@ -41,11 +42,18 @@ def _like_gold(competition: Competition) -> list[Suspicion]:
         "metrics", "entry__submission", "entry__submission__team__name", "entry__split__track__slug"
     ):
         for metric in competition.kind.ranking:
-            value = metrics[metric.name] if metrics else None
-            if value is not None and abs(value) >= TOO_GOOD:
+            value = metric.value_in(metrics or {})
+            if value is not None and _is_too_good(metric, value):
                 text = f"Close to the hidden gold of {track}: {metric.title} is {value:.4f}."
                 found[pk] = Suspicion(text, {pk: team})
     return list(found.values())
+
+
+def _is_too_good(metric: Metric, value: float) -> bool:
+    """Whether the value is nearly perfect: 1 or -1, or else 0 if lower is better."""
+    if metric.higher_is_better:
+        return abs(value) >= TOO_GOOD
+    return value <= (1 - TOO_GOOD) ** 2
 
 
 def _like_each_other(competition: Competition) -> list[Suspicion]:

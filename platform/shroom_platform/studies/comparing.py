@@ -86,7 +86,7 @@ def compare_two(viewer: Viewer, view: BoardView, choice: Choice) -> TwoSystems |
     ]
     if len(systems) < 2:
         return None
-    table = two_systems(systems[0], systems[1], view.board.split.kind.metrics)
+    table = two_systems(systems[0], systems[1], view.metrics)
     return TwoSystems(systems, table, _disagreements(viewer, view, systems))
 
 

@@ -4,11 +4,10 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
-from shroom_platform.access.boards import view_board
+from shroom_platform.access.boards import rankings_for, view_board
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL
-from shroom_platform.boards.standings import rankings_of
 from shroom_platform.boards.view import BoardView
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board, boards_of
@@ -73,7 +72,7 @@ def board_view(
 ) -> BoardView:
     """Return a board's rows as the viewer may see them, if it has a ranking by this metric."""
     found = board(viewer, competition(viewer, slug), phase, track)
-    if metric not in rankings_of(found.track.competition, found.phase):
+    if metric not in rankings_for(viewer, found, live=live):
         raise Http404
     return view_board(viewer, found, metric, live=live)
 

@@ -24,11 +24,16 @@ def evaluate_with_resamples(
     findings = Findings()
     predicted = [predictions[key] for key in gold]
     resampled = resample(kind, list(gold.values()), predicted, content_hash, findings)
-    parts = [f"{metric.name}:{metric.version}" for metric in kind.metrics]
     result = Result(
         metrics=resampled.metrics,
         intervals=resampled.intervals,
         warnings=findings.warnings,
-        signature="|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"]),
+        signature=signature_of(kind, content_hash),
     )
     return result, resampled
+
+
+def signature_of(kind: Kind, content_hash: str) -> str:
+    """Return the signature of a score, which names its metrics' versions and its data."""
+    parts = [f"{metric.name}:{metric.version}" for metric in kind.metrics]
+    return "|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"])

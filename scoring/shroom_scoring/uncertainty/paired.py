@@ -39,7 +39,7 @@ def is_significant(p_value: float | None) -> bool:
 
 def difference(first: Resampled, second: Resampled, metric: str) -> Difference:
     test = EXACT if metric in first.hits else NORMAL
-    a, b = first.metrics[metric], second.metrics[metric]
+    a, b = first.metrics.get(metric), second.metrics.get(metric)
     if a is None or b is None:
         return Difference(None, None, None, test)
     spread = interval(first.values[metric] - second.values[metric])
@@ -51,10 +51,10 @@ def p_value(first: Resampled, second: Resampled, metric: str) -> float | None:
 
     It isn't counted from the resamples, as that would be too coarse for Holm's correction.
     """
-    a, b = first.metrics[metric], second.metrics[metric]
+    a, b = first.metrics.get(metric), second.metrics.get(metric)
     if a is None or b is None:
         return None
-    if metric in first.hits:
+    if metric in first.hits and metric in second.hits:
         ours, theirs = first.hits[metric], second.hits[metric]
         return mcnemar(int(np.count_nonzero(ours > theirs)), int(np.count_nonzero(ours < theirs)))
     if a == b:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.paired import is_significant, p_value
 from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
 
@@ -18,7 +19,7 @@ class RankUncertainty:
 
 
 def rank_uncertainties(
-    teams: Sequence[Resampled], ranks: Sequence[int], order: Sequence[str]
+    teams: Sequence[Resampled], ranks: Sequence[int], order: Sequence[Metric]
 ) -> list[RankUncertainty]:
     """Return each team's range of ranks, on a board ranked by the metrics in `order`.
 
@@ -34,8 +35,8 @@ def rank_uncertainties(
         teams, ranks, drawn[:, tail], drawn[:, -1 - tail], strict=True
     ):
         is_level = rank == 1 or (
-            team.metrics[order[0]] is not None
-            and not is_significant(p_value(teams[0], team, order[0]))
+            order[0].value_in(team.metrics) is not None
+            and not is_significant(p_value(teams[0], team, order[0].name))
         )
         highest = 1 if is_level else min(int(best), rank)
         lowest = max(int(worst), rank)
@@ -43,15 +44,16 @@ def rank_uncertainties(
     return found
 
 
-def resampled_ranks(teams: Sequence[Resampled], order: Sequence[str]) -> NDArray[np.int32]:
+def resampled_ranks(teams: Sequence[Resampled], order: Sequence[Metric]) -> NDArray[np.int32]:
     """Return each team's rank (a row) in each resample (a column).
 
     The first two metrics decide, and teams that tie on both share a rank.
     """
-    keys = np.zeros((len(teams[0].values[order[0]]), len(teams)), dtype=np.int64)
-    for name in order[:2]:
+    resamples = len(next(iter(teams[0].values.values())))
+    keys = np.zeros((resamples, len(teams)), dtype=np.int64)
+    for metric in order[:2]:
         keys <<= 32
-        keys -= _as_integers(np.array([team.values[name] for team in teams], dtype=np.float32).T)
+        keys -= _as_integers(_goodness(teams, metric, resamples).T)
     best_first = np.argsort(keys, axis=1)
     keys = np.take_along_axis(keys, best_first, axis=1)
     places = np.tile(np.arange(1, len(teams) + 1, dtype=np.int32), (len(keys), 1))
@@ -59,6 +61,15 @@ def resampled_ranks(teams: Sequence[Resampled], order: Sequence[str]) -> NDArray
     ranks = np.empty_like(places)
     np.put_along_axis(ranks, best_first, np.maximum.accumulate(places, axis=1), axis=1)
     return np.ascontiguousarray(ranks.T)
+
+
+def _goodness(teams: Sequence[Resampled], metric: Metric, resamples: int) -> NDArray[np.float32]:
+    """Return each team's resampled values, greater for better. They are NaN if it lacks them."""
+    values = np.full((len(teams), resamples), np.nan, dtype=np.float32)
+    for row, team in zip(values, teams, strict=True):
+        if metric.name in team.values and not metric.missing:
+            row[:] = team.values[metric.name]
+    return values if metric.higher_is_better else -values
 
 
 def _as_integers(values: NDArray[np.float32]) -> NDArray[np.int32]:

@@ -10,6 +10,7 @@ from scipy import stats
 from benchmarks.coverage import simulate
 from benchmarks.simulated import WORLDS, binary_gold, binary_system
 from shroom_scoring.kinds import KINDS
+from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty import resampling
 from shroom_scoring.uncertainty.paired import all_pairs, difference, holm, mcnemar
@@ -168,12 +169,23 @@ def test_ranks_in_a_resample_follow_both_metrics_and_share_full_ties():
     teams = [Resampled({}, dict(zip(ORDER, team, strict=True)), {}, 10) for team in values]
     keys = np.nan_to_num(values, nan=-9).transpose(2, 0, 1).tolist()
     expected = [[1 + sum(other > own for other in row) for own in row] for row in keys]
-    assert resampled_ranks(teams, ORDER).T.tolist() == expected
+    assert resampled_ranks(teams, BINARY.ranking).T.tolist() == expected
+
+
+def test_a_lower_is_better_metric_ranks_the_other_way_and_a_team_that_lacks_it_is_last():
+    loss = Metric("loss", "Loss", "", "1", higher_is_better=False)
+    teams = [
+        Resampled({}, {name: np.array(values)}, {}, 10)
+        for name, values in (("other", [0, 0]), ("loss", [0.1, 0.4]), ("loss", [0.2, 0.3]))
+    ]
+    assert resampled_ranks(teams, [loss]).tolist() == [[3, 3], [1, 2], [2, 1]]
+    assert difference(teams[0], teams[1], "loss").value is None
 
 
 def test_close_teams_share_a_range_and_a_distant_one_has_its_own():
     teams = sorted(systems(0.2, 0.2, 0.5, 2), key=lambda team: -team.metrics["accuracy"])
     found = [
-        (each.rank_range, each.is_level) for each in rank_uncertainties(teams, [1, 2, 3, 4], ORDER)
+        (each.rank_range, each.is_level)
+        for each in rank_uncertainties(teams, [1, 2, 3, 4], BINARY.ranking)
     ]
     assert found == [((1, 2), True), ((1, 2), True), ((3, 3), False), ((4, 4), False)]

@@ -1,6 +1,7 @@
 """What a new version of a split does to the entries that are already there."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shroom_platform.boards.ranking import rank_board, ranking_key, ranking_metrics, ranks_of
@@ -13,6 +14,7 @@ from shroom_platform.submissions.queueing import rescore
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import notify_team
 from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Metrics
 
@@ -68,7 +70,7 @@ def update_entries(split: Split, dataset: Dataset) -> None:
 
 @dataclass(frozen=True)
 class RankMove:
-    """A team's rank and score before and after a correction. None means it isn't on the board."""
+    """A team's rank and score before and after a change. None means it isn't on the board."""
 
     team: str
     rank_before: int | None
@@ -84,9 +86,15 @@ class RankMove:
         return 0
 
 
-def rank_moves(board: Board, dataset: Dataset) -> list[RankMove]:
-    """Return how each team's rank would change on a dataset that is not yet saved."""
-    order = ranking_metrics(board.track.competition)
+def rank_moves(
+    board: Board, dataset: Dataset, order: Sequence[Metric] | None = None
+) -> list[RankMove]:
+    """Return how each team's rank would change on a dataset that is not yet saved.
+
+    `order` holds the metrics of the dataset's kind that would rank the board, if they change too.
+    """
+    present = ranking_metrics(board.track.competition)
+    order = order or present
     before = {row.name: row for row in rank_board(board) if row.team_id}
     after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
@@ -95,8 +103,8 @@ def rank_moves(board: Board, dataset: Dataset) -> list[RankMove]:
             team,
             rank_before=before[team].rank if team in before else None,
             rank_after=ranks[ranking_key(after[team], order)] if team in after else None,
-            before=before[team].metrics[order[0]] if team in before else None,
-            after=after[team][order[0]] if team in after else None,
+            before=present[0].value_in(before[team].metrics) if team in before else None,
+            after=order[0].value_in(after[team]) if team in after else None,
         )
         for team in before | after
     ]
@@ -104,7 +112,7 @@ def rank_moves(board: Board, dataset: Dataset) -> list[RankMove]:
     return sorted(moves, key=lambda move: move.rank_after or last_place)
 
 
-def _counted_metrics(board: Board, dataset: Dataset, order: list[str]) -> dict[str, Metrics]:
+def _counted_metrics(board: Board, dataset: Dataset, order: Sequence[Metric]) -> dict[str, Metrics]:
     """Score every entry on the dataset, and return the metrics that would count for each team."""
     gold = {item.key: item.gold for item in dataset.items if item.gold is not None}
     if not gold:

@@ -54,8 +54,9 @@ def progress(board: Board) -> list[Exhibit]:
     for number, (moment, team, metrics) in enumerate(scores, start=1):
         teams.add(team)
         counts.append((moment, number, len(teams)))
-        value = (metrics or {}).get(metric.name)
-        if value is not None and (not records or value > records[-1][2]):
+        value = metric.value_in(metrics or {})
+        record = records[-1][2] if records else None
+        if value is not None and metric.goodness(value) > metric.goodness(record):
             records.append((moment, team, value))
     activity = _activity(clock, _thinned(counts))
     if not records:

@@ -59,7 +59,8 @@ def results(view: BoardView) -> list[Exhibit]:
     )
     if len(rows) > MOST_ANALYSED:
         caption += f" The figure has the best {MOST_ANALYSED}."
-    chart = Ranges(Axis(f"{first.title}, with its 95% interval"), Axis("System"), ranges)
+    direction = "" if first.higher_is_better else " (lower is better)"
+    chart = Ranges(Axis(f"{first.title}{direction}, with its 95% interval"), Axis("System"), ranges)
     board = Exhibit(
         "results",
         "Results",
@@ -75,7 +76,7 @@ def results(view: BoardView) -> list[Exhibit]:
         ],
         chart if ranges else None,
     )
-    others = [metric for metric in view.board.split.kind.metrics if metric not in view.ranking]
+    others = [metric for metric in view.metrics if metric not in view.ranking]
     if not others:
         return [board]
     further = Exhibit(

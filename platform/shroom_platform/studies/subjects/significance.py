@@ -14,12 +14,16 @@ def as_estimate(found: Difference) -> Estimate:
     return Estimate(found.value, found.interval, is_difference=True)
 
 
-def _verdict(first: System, second: System, found: Difference, p_value: float | None) -> str:
-    if p_value is None or found.value is None:
+def _favours_first(found: Difference, metric: Metric) -> bool:
+    return metric.goodness(found.value) > 0
+
+
+def _verdict(first: System, second: System, found: Difference, metric: Metric) -> str:
+    if found.p_value is None or found.value is None:
         return "Can't be tested"
-    if not is_significant(p_value):
+    if not is_significant(found.p_value):
         return "Can't be told apart"
-    better = first if found.value > 0 else second
+    better = first if _favours_first(found, metric) else second
     return f"{better.name} is better"
 
 
@@ -30,8 +34,8 @@ def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exh
     for metric in metrics:
         found = difference(first.resampled, second.resampled, metric.name)
         tests.setdefault(found.test, []).append(metric.title)
-        verdict = _verdict(first, second, found, found.p_value)
-        scores = [system.resampled.metrics[metric.name] for system in (first, second)]
+        verdict = _verdict(first, second, found, metric)
+        scores = [metric.value_in(system.resampled.metrics) for system in (first, second)]
         rows.append([metric.title, *scores, as_estimate(found), PValue(found.p_value), verdict])
     methods = "; ".join(f"{test} for {', '.join(titles)}" for test, titles in tests.items())
     return Exhibit(
@@ -46,7 +50,9 @@ def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exh
 def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) -> Exhibit:
     """Tabulate the difference within every pair of systems, with a chart of the verdicts."""
     better = [
-        (pair.first, pair.second) if (pair.difference.value or 0) > 0 else (pair.second, pair.first)
+        (pair.first, pair.second)
+        if _favours_first(pair.difference, metric)
+        else (pair.second, pair.first)
         for pair in pairs
         if is_significant(pair.corrected)
     ]

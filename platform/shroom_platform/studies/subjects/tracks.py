@@ -55,7 +55,7 @@ def _on_shared(first: BoardView, second: BoardView, shared: list[tuple[str, str]
             sides = scored(first, system, 0), scored(second, counterpart, 1)
             for metric in metrics:
                 found = difference(*sides, metric.name)
-                scores = [side.metrics[metric.name] for side in sides]
+                scores = [metric.value_in(side.metrics) for side in sides]
                 rows.append(
                     [system.name, metric.title, *scores, as_estimate(found), PValue(found.p_value)]
                 )

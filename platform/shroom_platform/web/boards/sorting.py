@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from shroom_platform.boards.ranking import Row, ranking_key
+from shroom_platform.boards.ranking import Row
 from shroom_platform.boards.view import BoardView
 from shroom_scoring.metrics import Metric
 
@@ -32,12 +32,12 @@ class Heading:
 
 def _columns(view: BoardView) -> list[Column]:
     def of_metric(metric: Metric) -> Column:
-        key = partial(_metric_key, metric.name)
+        key = partial(_metric_key, metric)
         return Column(
             metric.name,
             metric.title,
             key,
-            starts_descending=True,
+            starts_descending=metric.higher_is_better,
             is_number=True,
             is_minor=metric not in view.ranking,
         )
@@ -46,7 +46,7 @@ def _columns(view: BoardView) -> list[Column]:
     return [
         Column("rank", "Rank", lambda row: places[id(row)]),
         Column("team", "Team", lambda row: row.name.casefold()),
-        *map(of_metric, view.board.split.kind.metrics),
+        *map(of_metric, view.metrics),
         Column(
             "entries",
             "Entries",
@@ -65,8 +65,10 @@ def _columns(view: BoardView) -> list[Column]:
     ]
 
 
-def _metric_key(metric: str, row: Row) -> tuple[float, ...]:
-    return ranking_key(row.metrics, [metric])
+def _metric_key(metric: Metric, row: Row) -> float:
+    """Return the row's value to sort by, which is at the worse end if it is undefined."""
+    goodness = metric.goodness(metric.value_in(row.metrics))
+    return goodness if metric.higher_is_better else -goodness
 
 
 def sort_rows(view: BoardView, sort: str) -> tuple[list[Heading], list[Row]]:

@@ -7,9 +7,10 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
+from shroom_platform.access.boards import rankings_for
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.exports import FORMATS, file_name
-from shroom_platform.boards.standings import rankings_of
+from shroom_platform.boards.rescoring import count_being_rescored
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import main_board
 from shroom_platform.datasets.boards import Board
@@ -53,20 +54,21 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
     # The viewer's own row is added to every page that doesn't have it.
     own = [row for row in rows if team and row.team_id == team.pk and row not in page.object_list]
     page_rows = with_uncertainty(view, [*page, *own])
-    rankings = rankings_of(competition, shown.phase)
+    rankings = rankings_for(request.user, shown, live=live)
     context = {
         "view": view,
         **board_tabs(request.user, shown),
-        "metric_tabs": [each for each in competition.kind.metrics if each.name in rankings],
+        "metric_tabs": [each for each in view.metrics if each.name in rankings],
         "headings": headings,
         "page": page,
         "rows": page_rows,
         "leader": next((row for row in view.rows if row.rank), None),
         "scales": {
             each.name: bar_scale(row.intervals[each.name] for row in page_rows)
-            for each in competition.kind.metrics
+            for each in view.metrics
         },
         "being_scored": view.is_whole and not view.published_at and count_being_scored(shown),
+        "being_rescored": not view.published_at and count_being_rescored(shown.split),
         "formats": {extension: title for extension, (title, _) in FORMATS.items()},
     }
     return competition_page(request, competition, "boards/board.html", context)

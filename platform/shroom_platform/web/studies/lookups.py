@@ -31,8 +31,8 @@ def pilot_board(viewer: Viewer, slug: str, phase: str, track: str) -> Board:
 
 
 def metric_named(view: BoardView, name: str | None) -> Metric:
-    """Return a metric of the board's kind. With no name, it is the first that ranks the board."""
-    for metric in view.board.split.kind.metrics:
+    """Return one of the board's metrics. With no name, it is the first that ranks the board."""
+    for metric in view.metrics:
         if metric.name == (name or view.order[0]):
             return metric
     raise Http404
