@@ -114,6 +114,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "shroom_platform.web.middleware.apply_preview",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "shroom_platform.web.repeats.act_once",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]

@@ -1,11 +1,13 @@
 """The forms that check settings, whether they come from a page or from the competition file."""
 
+import hashlib
 from typing import Any, ClassVar
 
 from django import forms
 from django.conf import settings
 from django.db.models import QuerySet
 
+from shroom_platform.common.editing import EditForm
 from shroom_platform.common.fields import CountField, LongTextField, MomentField
 from shroom_platform.common.packing import LONGEST_NAME, pack, stored_name
 from shroom_platform.competitions.description import Settings, describe
@@ -30,7 +32,7 @@ def _slug(label: str = "Short name", hint: str = "") -> forms.CharField:
     return forms.CharField(label=label, validators=[is_slug], help_text=hint or f"{SLUG_RULE}.")
 
 
-class SettingsForm(forms.ModelForm):  # type: ignore[type-arg]
+class SettingsForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     """Edits a competition or one of its parts. Fields are named as in the competition file."""
 
     key: ClassVar[str] = "slug"
@@ -214,6 +216,9 @@ class AttachmentForm(SettingsForm):
     def __init__(self, data: Any, instance: Attachment, files: Any = None) -> None:
         super().__init__(data, instance, files)
         self.fields["file"].required = instance.pk is None
+
+    def facts(self) -> dict[str, str]:
+        return {"The file's checksum": hashlib.sha256(self.instance.packed).hexdigest()[:12]}
 
     def clean(self) -> Settings:
         data = self.cleaned_data

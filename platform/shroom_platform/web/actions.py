@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, ClassVar, Generic, TypeVar
 
-from django import forms
 from django.contrib import messages
 from django.http import HttpRequest
 
+from shroom_platform.common.editing import EditForm
 from shroom_platform.web.forms import refusals_shown_on
 from shroom_platform.web.http import UserRequest
 from shroom_scoring import Refused
@@ -15,7 +15,7 @@ from shroom_scoring import Refused
 S = TypeVar("S")
 
 
-class ActionForm(forms.Form, Generic[S]):
+class ActionForm(EditForm, Generic[S]):
     """A form that does one thing to its subject. It is bound only if its own button was pressed.
 
     The template `site/_action.html` shows it.
@@ -33,7 +33,7 @@ class ActionForm(forms.Form, Generic[S]):
         self.prepare()
 
     def prepare(self) -> None:
-        """Adapt the fields and their initial values to the subject."""
+        """Adapt the fields to the subject, and put the values that they edit in `initial`."""
 
     def act(self) -> str:
         """Carry out the action and return the message to show, or raise `Refused`."""
@@ -47,7 +47,16 @@ def run_posted_action(actions: Sequence[ActionForm[Any]]) -> bool:
             with refusals_shown_on(form):
                 messages.success(form.request, form.act())
                 return True
+    if actions and not any(form.is_bound for form in actions):
+        _say_that_it_is_gone(actions[0].request)
     return False
+
+
+def _say_that_it_is_gone(request: HttpRequest) -> None:
+    """Tell the user if they pressed a button that the page no longer has."""
+    if "action" in request.POST:
+        text = "That can't be done now: it has been done already, or the deadline may have passed."
+        messages.error(request, f"{text} This page shows how things stand.")
 
 
 @contextmanager

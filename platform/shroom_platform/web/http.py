@@ -1,11 +1,13 @@
 """Decorators and responses that views share."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Any, Concatenate, ParamSpec, cast
 
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
+from django.db import models, transaction
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
@@ -13,6 +15,7 @@ from django.utils.http import content_disposition_header
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.models import User
+from shroom_platform.common.editing import SEEN
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
@@ -45,9 +48,29 @@ def organizing(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespo
 
     @wraps(view)
     def authorized(request: UserRequest, /, slug: str, **parts: Any) -> HttpResponseBase:
-        return view(request, lookups.organized_competition(request.user, slug), **parts)
+        competition = lookups.organized_competition(request.user, slug)
+        with locked_for_edits(request, competition):
+            return view(request, competition, **parts)
 
     return signed_in(authorized)
+
+
+@contextmanager
+def locked_for_edits(
+    request: HttpRequest, competition: Competition, *loaded: models.Model
+) -> Iterator[None]:
+    """Hold the competition's lock if an `EditForm` was posted, and reload what is loaded already.
+
+    Nothing can then change between the form's check and its saving.
+    """
+    if SEEN not in request.POST:
+        yield
+        return
+    with transaction.atomic():
+        competition.lock()
+        for instance in (competition, *loaded):
+            instance.refresh_from_db()
+        yield
 
 
 def site_url(request: HttpRequest) -> str:

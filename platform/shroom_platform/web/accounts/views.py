@@ -29,7 +29,7 @@ def account(request: UserRequest) -> HttpResponse:
     form = TokenForm(posted(request), initial={"name": "My laptop"})
     secret = issue_token(request.user, form.cleaned_data["name"]) if form.is_valid() else None
     context = {"form": form, "secret": secret, "tokens": request.user.tokens.all()}
-    return render(request, "accounts/account.html", context)
+    return render(request, "accounts/account.html", context, status=201 if secret else 200)
 
 
 @require_POST

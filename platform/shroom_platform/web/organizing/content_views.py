@@ -37,7 +37,7 @@ def edit_content(
     is_new = pk is None
     noun, _ = _SECTIONS[section]
     form = CONTENT_FORMS[section](posted(request), instance, request.FILES or None)
-    if not is_new and "delete" in request.POST:
+    if not is_new and "delete" in request.POST and not form.conflicts:
         delete_content(instance, request.user)
         messages.success(request, f"Deleted the {noun}.")
     elif form.is_valid():

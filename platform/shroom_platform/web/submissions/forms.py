@@ -33,8 +33,8 @@ class _DetailsForm(forms.Form):
                 required=False,
                 max_length=2_000,
                 label=question.text,
-                initial=answers.get(question.slug),
             )
+            self.initial[_ANSWER_PREFIX + question.slug] = answers.get(question.slug)
 
     @property
     def questions(self) -> list[forms.BoundField]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
@@ -14,7 +13,14 @@ from shroom_platform.common.packing import unpack
 from shroom_platform.submissions.models import Submission
 from shroom_platform.web import lookups
 from shroom_platform.web.actions import run_posted_action
-from shroom_platform.web.http import UserRequest, competition_page, download, is_htmx, signed_in
+from shroom_platform.web.http import (
+    UserRequest,
+    competition_page,
+    download,
+    is_htmx,
+    locked_for_edits,
+    signed_in,
+)
 from shroom_platform.web.submissions import forms
 
 PAGE_SIZE = 25
@@ -41,12 +47,11 @@ def submission(request: UserRequest, pk: int) -> HttpResponse:
     found = lookups.submission(request.user, pk)
     if is_htmx(request):
         return render(request, "submissions/_card.html", card_context(request, found))
-    allowed = allowed_actions(request.user, found)
-    actions = [form(request, found) for form in forms.ACTIONS if form.name in allowed]
-    if run_posted_action(actions):
-        return redirect(found)
-    if request.method == "POST" and not any(action.is_bound for action in actions):
-        messages.error(request, "That can't be done now. The deadline may have passed.")
+    with locked_for_edits(request, found.competition, found):
+        allowed = allowed_actions(request.user, found)
+        actions = [form(request, found) for form in forms.ACTIONS if form.name in allowed]
+        if run_posted_action(actions):
+            return redirect(found)
     context = card_context(request, found) | {
         "actions": actions,
         "answers": found.questions_and_answers(),

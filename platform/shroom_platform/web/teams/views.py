@@ -12,7 +12,7 @@ from shroom_platform.teams.models import Team
 from shroom_platform.web import lookups
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.forms import posted, refusals_shown_on
-from shroom_platform.web.http import UserRequest, competition_page, signed_in
+from shroom_platform.web.http import UserRequest, competition_page, locked_for_edits, signed_in
 from shroom_platform.web.teams import forms
 from shroom_platform.web.teams.lookups import inviting_team
 
@@ -24,12 +24,14 @@ def team(request: UserRequest, slug: str) -> HttpResponse:
     member = membership(request.user, competition)
     if member is None:
         return _register(request, competition, None)
-    actions: list[ActionForm[Any]] = []
-    if member.is_approved:
-        actions += [forms.Rename(request, member.team), forms.RenewInvitation(request, member.team)]
-    actions.append(forms.Leave(request, member))
-    if run_posted_action([*actions, forms.AcceptTerms(request, competition)]):
-        return redirect("team", slug)
+    with locked_for_edits(request, competition, member.team):
+        actions: list[ActionForm[Any]] = []
+        if member.is_approved:
+            actions.append(forms.Rename(request, member.team))
+            actions.append(forms.RenewInvitation(request, member.team))
+        actions.append(forms.Leave(request, member))
+        if run_posted_action([*actions, forms.AcceptTerms(request, competition)]):
+            return redirect("team", slug)
     context = {
         "member": member,
         "actions": actions,
