@@ -130,8 +130,13 @@ def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(shared_site
     become(page, site, session)
     page.goto(f"{site.url}/competitions/task/annotate/")
     check_access(page)
-    keys(page, "n y")
+    keys(page, "n")
     page.reload()
+    expect(page.locator("[name=fluent]").first).to_be_focused()
+    keys(page, "y")
+    page.reload()
+    expect(page.locator("#save")).to_be_focused()
+    keys(page, "y")  # which finds no question to overwrite
     expect(page.locator("#vote :checked")).to_have_count(2)
     page.dblclick("#save", delay=80)
     answer(page, "", 1)
@@ -162,13 +167,28 @@ def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(shared_site
     answer(page, "y Enter", 3)
     assert labels(organizer) == ["Hallucination", "Hallucination", "Not Hallucination"]
 
+    shown, revision = page.inner_text("#output"), int(page.input_value("#vote [name=revision]"))
+    page.context.set_offline(True)
+    keys(page, "n y Enter")
+    expect(page.locator("#connection")).to_be_visible()
+    keys(page, "u")
+    expect(page.locator("#undo-waits")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator("#vote [name=revision]")).to_have_value(str(revision + 1))
+    assert page.inner_text("#output") == shown
+    assert labels(organizer) == ["Hallucination", "Hallucination", "Not Hallucination"]
+
 
 def test_text_is_marked_by_keyboard_and_by_pointer(shared_site, page):
     site, organizers, session = shared_site
     become(page, site, session)
     page.goto(f"{site.url}/competitions/words/annotate/")
     expect(page.locator("#output")).to_be_focused()
-    answer(page, "ArrowRight i End Shift+ArrowLeft e Home e e Enter", 1)
+    keys(page, "ArrowRight i End Shift+ArrowLeft e Home e e n")
+    expect(page.locator("#output .mark-1")).to_have_count(0)
+    page.reload()
+    expect(page.locator("#aside")).to_be_visible()
+    answer(page, "n Enter", 1)
     answer(page, "Enter e n Enter", 2)  # the first Enter finds nothing to save
     page.get_by_label("Intrinsic").check()
     page.locator("#output").get_by_text("Snow").dblclick()

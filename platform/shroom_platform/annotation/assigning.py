@@ -30,9 +30,10 @@ def next_assignment(voter: Voter) -> Assignment | None:
     # their votes. Everyone's holds together are only a few rows.
     holds = project.assignments.filter(held_until__gt=now)
     if own := [held for held in holds if held.voter_id == voter.pk]:
-        assignment = max(own, key=lambda held: held.shown_at or now)  # the one undone last
-        assignment.held_until = now + project.hold
-        assignment.save(update_fields=["held_until"])
+        # The one undone last comes first, and those that were reassigned to them come last.
+        assignment = max(own, key=lambda held: (bool(held.shown_at), held.shown_at or now))
+        assignment.shown_at, assignment.held_until = assignment.shown_at or now, now + project.hold
+        assignment.save(update_fields=["shown_at", "held_until"])
         return assignment
     item = _next_in_queue(voter, is_returned=True) or _next_in_queue(voter, is_returned=False)
     voter.save(update_fields=["fresh_turn", "returned_turn"])
@@ -84,6 +85,7 @@ def cast_vote(voter: Voter, pk: int, revision: int, answers: Mapping[str, str]) 
     sides = voter.project.scheme.has_sides and bool(answers.get("sides"))
     vote = voter.project.scheme.read_answers(answers, assignment.item.inputs, sides=sides)
     if assignment.stage not in VOTED or assignment.vote != vote:
+        assignment.reason = assignment.note = ""
         _store_answer(voter, assignment, revision, Stage.SPARE, vote)
 
 
@@ -97,12 +99,12 @@ def skip(voter: Voter, pk: int, revision: int, reason: str, note: str = "") -> N
     if assignment.stage != Stage.SKIPPED:
         assignment.reason, assignment.note = reason, note
         _store_answer(voter, assignment, revision, Stage.SKIPPED, {})
-        _update_unread_languages(voter)
+        update_unread_languages(voter)
 
 
-def _update_unread_languages(voter: Voter) -> None:
+def update_unread_languages(voter: Voter) -> None:
     """Work out from the voter's skips which languages they can't read."""
-    skips = voter.assignments.filter(reason=Reason.LANGUAGE)
+    skips = voter.assignments.filter(stage=Stage.SKIPPED, reason=Reason.LANGUAGE)
     unread = set(skips.values_list("item__language", flat=True)) - {""}
     if set(voter.unread_languages) - unread:  # go back for the items that they passed
         voter.fresh_turn = voter.returned_turn = 0
@@ -117,11 +119,12 @@ def _store_answer(
         text = "You had answered that item already, perhaps in another tab. That answer stands."
         raise refusal("answered", text)
     if assignment.revision != revision:
-        raise refusal("undone", "You undid that item in another tab. Please answer it again.")
+        text = "That item was undone in another tab, or handed back. Please answer it again."
+        raise refusal("undone", text)
     assignment.stage, assignment.vote = stage, vote
     assignment.held_until, assignment.answered_at = None, timezone.now()
     assignment.save()
-    _add_to_answer_count(voter, 1)
+    add_to_answer_count(voter, 1)
     settle(voter.project, [assignment.item_id])
 
 
@@ -139,13 +142,13 @@ def undo(voter: Voter, pk: int, revision: int) -> None:
     if assignment.revision == revision and assignment.answered_at is not None:
         assignment.revision += 1
         assignment.answered_at, assignment.reason, assignment.note = None, "", ""
-        _add_to_answer_count(voter, -1)
+        add_to_answer_count(voter, -1)
         _hold(voter, assignment)
         if voter.unread_languages:
-            _update_unread_languages(voter)
+            update_unread_languages(voter)
 
 
-def _add_to_answer_count(voter: Voter, change: int) -> None:
+def add_to_answer_count(voter: Voter, change: int) -> None:
     Voter.objects.filter(pk=voter.pk).update(answers=F("answers") + change)
     voter.answers += change
 

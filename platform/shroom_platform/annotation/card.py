@@ -4,11 +4,12 @@ Participants read both, so neither says anything about the labels of test, or na
 """
 
 import json
-from dataclasses import dataclass
+from collections.abc import Collection
 
 from shroom_platform.annotation.criteria import Criteria
 from shroom_platform.annotation.models import Project
-from shroom_platform.annotation.settling import counted_votes
+from shroom_platform.annotation.tallies import Tally
+from shroom_platform.annotation.terms import Terms
 from shroom_platform.common.tables import Table, markdown_text
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
@@ -23,28 +24,7 @@ LICENCES = {
 }
 OTHER_LICENCE = "other"
 
-SPLITTING_TERMS = ("dev_percent", "overlap_percent", "seed", "keeps_disfluent")
-"""The fields of `Terms` that decide which item goes into which split."""
-
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
-
-
-@dataclass(frozen=True, kw_only=True)
-class Terms:
-    """What an organizer chooses for a release."""
-
-    keeps_splits: bool = False
-    """Whether to update only the gold, and keep the last release's `SPLITTING_TERMS`."""
-    dev_percent: int = 25
-    overlap_percent: int = 0
-    seed: int = 1
-    keeps_disfluent: bool = False
-    opens_test: bool = False
-    licence: str = "cc-by-4.0"
-    licence_text: str = ""
-    credit: str = ""
-    about: str = ""
-    shows_guidelines: bool = True
 
 
 def _licence(terms: Terms) -> str:
@@ -61,14 +41,20 @@ def licence_notice(project: Project, terms: Terms) -> str:
     return "\n\n".join(filter(None, (project.competition.title, _licence(terms), credit))) + "\n"
 
 
-def dataset_card(project: Project, terms: Terms, splits: Splits, *, has_targets: bool) -> str:
-    """Return the dataset's card as Markdown, with the front matter that dataset hubs read."""
+def dataset_card(
+    project: Project, terms: Terms, splits: Splits, tallies: Collection[Tally], *, has_targets: bool
+) -> str:
+    """Return the dataset's card as Markdown, with the front matter that dataset hubs read.
+
+    `tallies` are those of the items in the splits.
+    """
     title = project.competition.title
+    labels = {name: _LABELS[usual] for usual, name in terms.names.items()}
     sizes = [
-        (split, track, len(dataset.items), _LABELS[split])
+        (split, track, len(dataset.items), labels[split])
         for (split, track), dataset in splits.datasets.items()
     ]
-    example = next(d.items[0] for (split, _), d in splits.datasets.items() if split != TRAIN)
+    example = next(d.items[0] for d in splits.datasets.values() if d.has_gold)
     fields = project.kind.export(example.inputs, example.gold, project.kind.spellings[0])
     blocks = [
         f"---\npretty_name: {json.dumps(title)}\nlicense: {terms.licence}\n---",
@@ -89,7 +75,7 @@ def dataset_card(project: Project, terms: Terms, splits: Splits, *, has_targets:
         "So the share of hallucinations here is no estimate of any model's. The texts are "
         "generated, and may be false or offensive.",
         "## Annotation",
-        _about_annotation(project, terms, splits),
+        _about_annotation(project, terms, splits, tallies),
         f"### Guidelines\n\n{project.guidelines_text.strip()}" if terms.shows_guidelines else "",
         "## Licence",
         _licence(terms),
@@ -100,21 +86,25 @@ def dataset_card(project: Project, terms: Terms, splits: Splits, *, has_targets:
 
 def _about_splitting(project: Project, terms: Terms) -> str:
     text = (
-        f"About {terms.dev_percent}% of the labelled items are in val and the others in test, "
-        "stratified by task, checkpoint and label. No source is in both. Ids were drawn by lot."
+        f"About {terms.dev_percent}% of the labelled items are in {terms.dev_name} and the "
+        f"others in {terms.test_name}, stratified by task, checkpoint and label. No source is in "
+        "both. Ids were drawn by lot."
     )
     if has_two_tracks(project.kind) and terms.overlap_percent:
         text += " The tracks' test sets share some items, under different ids."
     return text
 
 
-def _about_annotation(project: Project, terms: Terms, splits: Splits) -> str:
+def _about_annotation(
+    project: Project, terms: Terms, splits: Splits, tallies: Collection[Tally]
+) -> str:
     items = splits.labelled_items()
     kappa = agreement(Dataset(project.kind, items))["fleiss_kappa"]
-    people = counted_votes(project).values("voter").distinct().count()
+    people = len({name for tally in tallies for name in tally.annotators})
+    fewest = min(len(tally.annotators) for tally in tallies)
     text = (
         f"There are {len(items):,} labelled items. Annotators, who are anonymous: {people:,}. "
-        f"Votes on an item: at least {project.votes_wanted}, and one more after a tie. The gold is "
+        f"Votes on an item: at least {fewest}, and one more after a tie. The gold is "
         "the majority's."
     )
     if kappa is not None:

@@ -16,6 +16,8 @@ class Criteria:
     size: int
     seed: int = 1
     drops_duplicates: bool = True
+    keeps_published: bool = False
+    """Whether outputs may be drawn that participants could get in a split other than the pool."""
     drop_by: str = "tng"
     """The detector whose flagged outputs are dropped, or empty to drop none."""
     drop_at: float | None = None

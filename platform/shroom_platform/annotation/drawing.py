@@ -7,11 +7,13 @@ from itertools import islice
 from typing import Any
 
 from shroom_platform.annotation.criteria import Criteria
+from shroom_platform.annotation.exposure import published_outputs
 from shroom_platform.annotation.models import Item, Selection
 from shroom_platform.baselines.results import columns_of
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_scoring.annotation import selection as rules
+from shroom_scoring.annotation.releasing import whole_identity
 from shroom_scoring.annotation.selection import BANDS, Candidate
 from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.kinds.binary.calibration import pool_score
@@ -58,9 +60,12 @@ class _Draw:
         self.kind, self.criteria = self.project.kind, Criteria(**selection.choices)
         self.dropped: Counter[str] = Counter()
         self.bands: dict[str, int | None] = {}
+        self.published: dict[bytes, str] = {}
 
     def result(self) -> tuple[list[Item], Fields]:
         pools = list(self.selection.pools.select_related("split__track"))
+        if not self.criteria.keeps_published:
+            self.published = published_outputs(self.project, [pool.split for pool in pools])
         outputs = [each for pool in pools for each in self._eligible(pool)]
         if self.criteria.is_abstractive:
             outputs = [part for each in outputs for part in self._sentences(each)]
@@ -69,6 +74,8 @@ class _Draw:
             outputs = list(self._distinct(outputs))
         if not outputs:
             causes = " ".join(f"{why}: {count:,}." for why, count in self.dropped.items())
+            if self.published:
+                causes += " Import a new pool, or allow outputs that participants have."
             raise refusal("nothing-left", f"No output is left to select. {causes}")
         names = self._choose(outputs)
         chosen = [each for each in outputs if each.name in names]
@@ -95,6 +102,10 @@ class _Draw:
             example = self.kind.example(item.key, item.inputs)
             if item.key in taken:
                 self.dropped["Selected before"] += 1
+            elif self.published and (
+                split := self.published.get(whole_identity(self.kind, item.inputs))
+            ):
+                self.dropped[f"Already published in {split}"] += 1
             elif self._is_flagged(suspicion):
                 self.dropped[f"Flagged by {self.criteria.drop_by}"] += 1
             elif self.criteria.is_abstractive and (example.task != SUMMARIZATION or not score):

@@ -102,6 +102,8 @@ class Item(models.Model):
     language = models.TextField(blank=True)
     votes_counted = models.PositiveIntegerField(default=0)
     votes_missing = models.PositiveIntegerField(default=0)
+    is_dropped = models.BooleanField(default=False)
+    """Whether an organizer gave up on it. Then it needs no votes, and is in no release."""
 
 
 class Opening(models.Model):
@@ -179,6 +181,7 @@ class Assignment(models.Model):
     reason = models.CharField(max_length=10, choices=Reason, blank=True)
     note = models.CharField(max_length=500, blank=True)
     shown_at = models.DateTimeField(null=True)
+    """When the annotator got the item. One that was reassigned has None until they come."""
     held_until = models.DateTimeField(null=True)
     """When the hold lapses, or None if the item isn't held."""
     answered_at = models.DateTimeField(null=True)
@@ -201,6 +204,8 @@ class Release(models.Model):
     """The split and track of each split that it made."""
     origins = models.JSONField()
     """For each id in dev and test, its item's pool and key. For organizers only."""
+    corrected = models.JSONField(default=list)
+    """The items whose gold it took from an imported correction, and not from the votes."""
     packed_files = models.BinaryField()
     """The card, the licence and the targets, by name."""
     created_at = models.DateTimeField(default=timezone.now)

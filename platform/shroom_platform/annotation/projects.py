@@ -4,9 +4,10 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import Q
 
 from shroom_platform.accounts.models import User
-from shroom_platform.annotation.models import Project, Stage, Voter
+from shroom_platform.annotation.models import VOTED, Project, Stage, Voter
 from shroom_platform.annotation.settling import lapse_holds, settle
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.models import Competition
@@ -51,6 +52,31 @@ def join(project: Project, user: User) -> Voter:
         add_annotator(user, project.competition)
         record(project.competition, user, "teams", "Became an annotator.")
     return voter_of(project, user)
+
+
+@transaction.atomic
+def remove_annotator(project: Project, annotator_id: int, by: User) -> None:
+    """End someone's role as an annotator, after which they may compete. Their votes stay."""
+    competition = project.competition
+    competition.lock()
+    project.lock()
+    annotator = competition.annotators.filter(pk=annotator_id).first()
+    if annotator is None:  # as after a double click
+        return
+    annotator.delete()
+    user = annotator.user
+    given = project.assignments.filter(voter__user=user)
+    text = f"Removed the annotator {user}. Items that they had seen: {items_seen(project, user):,}."
+    record(competition, by, "teams", text)
+    lapse_holds(project, given.filter(stage=Stage.HELD))
+    if not given.exclude(stage=Stage.LAPSED).exists():
+        project.voters.filter(user=user).delete()
+
+
+def items_seen(project: Project, user: User) -> int:
+    """Count the items that an annotator has been shown, or whose votes on them were imported."""
+    given = project.assignments.filter(voter__user=user)
+    return given.filter(Q(shown_at__isnull=False) | Q(stage__in=VOTED)).count()
 
 
 def voter_of(project: Project, user: User) -> Voter:

@@ -11,6 +11,7 @@ from django.db.models import Count, Q
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Assignment, Item, Project, Stage, Voter
 from shroom_platform.annotation.settling import counted_votes
+from shroom_platform.annotation.stalls import stalls
 from shroom_platform.audit.log import record_hourly
 from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
 from shroom_scoring.kinds.annotating import Marks, Sheet
@@ -49,13 +50,15 @@ class Quality:
 
 
 def progress(project: Project) -> dict[str, int]:
-    """Count all the items, the finished ones, and those that wait for a vote to break a tie."""
+    """Count the items that aren't dropped, and those that are finished, tied or stalled."""
     is_tied = Q(votes_missing__gt=0, votes_counted__gte=project.votes_wanted)
-    return project.items.aggregate(
+    counts = project.items.filter(is_dropped=False).aggregate(
         total=Count("pk"),
         finished=Count("pk", Q(votes_missing=0)),
         tied=Count("pk", is_tied),
     )
+    has_begun = project.voters.exists()
+    return counts | {"stalled": len(stalls(project)) if has_begun else 0}
 
 
 def recent_skips(project: Project) -> list[Assignment]:

@@ -2,19 +2,22 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.annotation.card import SPLITTING_TERMS, Terms, dataset_card, licence_notice
+from shroom_platform.annotation import release_checks
+from shroom_platform.annotation.card import dataset_card, licence_notice
 from shroom_platform.annotation.models import Project, Release
 from shroom_platform.annotation.selecting import check_none_unfinished
-from shroom_platform.annotation.settling import counted_votes
+from shroom_platform.annotation.since_release import corrections_of
+from shroom_platform.annotation.tallies import Tally, tallies_of, votes_digest
+from shroom_platform.annotation.terms import SPLITTING_TERMS, Terms
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
-from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import dataset_with_gold, inputs_of_version
 from shroom_platform.organizing.imports.applying import apply_import
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
@@ -29,8 +32,7 @@ from shroom_scoring.annotation.releasing import (
     relabelled,
     without_duplicates_of,
 )
-from shroom_scoring.annotation.shuffling import shuffle_key
-from shroom_scoring.kinds.annotating import Vote
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import refusal
 
 CARD, LICENCE, TARGETS = "dataset-card.md", "dataset-licence.txt", "targets.jsonl"
@@ -42,7 +44,9 @@ class ReleasePlan:
     splits: Splits
     importing: Plan
     left_out: dict[str, int]
-    """How many items aren't released with their votes, by the reason."""
+    """How many items aren't released with all their votes, by the reason."""
+    corrected: list[str]
+    """The names of the items that keep the gold of an imported correction."""
     files: dict[str, str]
     """The texts of the files that participants get, by name."""
     cautions: list[str]
@@ -67,61 +71,80 @@ class ReleasePlan:
         return hashlib.sha256(repr((self.importing.fingerprint, self.files)).encode()).hexdigest()
 
 
-def labelled_outputs(project: Project, seed: int = 0) -> list[Output]:
-    """Return the finished items with their gold, in which annotators get random numbers."""
-    voters = sorted(
-        project.voters.all(), key=lambda v: shuffle_key(seed, project.pk, v.pk, v.name_key)
-    )
-    numbers = {voter.pk: number for number, voter in enumerate(voters)}
-    votes: dict[int, dict[int, Vote]] = defaultdict(dict)
-    for item, voter, vote in counted_votes(project).values_list("item", "voter", "vote"):
-        votes[item][numbers[voter]] = vote
-    finished = project.items.filter(votes_missing=0).order_by("pk")
-    outputs = []
-    for pk, split, track, key, inputs, size in finished.values_list(
-        "pk", "pool__split__slug", "pool__split__track__slug", "key", "inputs", "size"
-    ):
-        if pk in votes:
-            anonymous = {f"annotator_{n}": vote for n, vote in sorted(votes[pk].items())}
-            gold = project.scheme.gold(anonymous, size)
-            outputs.append(Output(f"{split}.{track}/{key}", track, inputs, gold))
-    return outputs
+def proposed_terms(project: Project) -> Terms:
+    """Return the terms to start from: the last release's, or else the usual ones."""
+    if last := project.last_release:
+        earlier = Terms(**last.choices)
+        return replace(earlier, keeps_splits=True, undoes_corrections=False, opens_test=False)
+    return Terms().with_names(release_checks.taken_names(project))
 
 
 def plan_release(project: Project, terms: Terms) -> ReleasePlan:
     """Work out the splits and files that a release would make, and change nothing."""
     check_none_unfinished(project)
-    pools = _pools(project)
+    last, pools = project.last_release, _pools(project)
     pool = [
         Output(f"{version.split}/{item.key}", version.split.track.slug, item.inputs)
         for version in pools
         for item in inputs_of_version(version, project.kind).items
     ]
-    if terms.keeps_splits and (last := project.last_release):
-        terms = replace(terms, **{name: last.choices[name] for name in SPLITTING_TERMS})
-        splits, left_out = _relabel(project, last, terms.seed)
+    cautions = release_checks.hold_cautions(project)
+    corrections = corrections_of(last) if last else {}
+    if corrections and terms.undoes_corrections:
+        cautions.append(f"This undoes your imported correction. Items: {len(corrections):,}.")
+        corrections = {}
+    if terms.keeps_splits and last:
+        earlier = Terms(**last.choices)
+        terms = replace(terms, **{name: getattr(earlier, name) for name in SPLITTING_TERMS})
+        tallies = _corrected(tallies_of(project, terms.seed), corrections)
+        splits, left_out = _relabel(last, tallies)
+        importing = _plan_import(project, splits, terms)
+        warnings = (*release_checks.changed_rows(importing), *importing.warnings)
+        importing = replace(importing, warnings=warnings)
     else:
-        splits, left_out = _divide(project, pool, terms)
-    importing = _plan_import(project, splits, terms)
+        tallies = _corrected(tallies_of(project, terms.seed), corrections)
+        splits, left_out = _divide(project, pool, tallies, terms)
+        importing = _plan_import(project, splits, terms)
+        release_checks.check_gold_stays_hidden(importing, terms)
+        cautions += release_checks.division_cautions(project, pools, importing, terms)
+    released = {name: tallies[name] for name in splits.origins.values()}
     targets = all_targets(project.kind, (each.inputs for each in pool))
     files = {
-        CARD: dataset_card(project, terms, splits, has_targets=bool(targets)),
+        CARD: dataset_card(project, terms, splits, released.values(), has_targets=bool(targets)),
         LICENCE: licence_notice(project, terms),
         TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
     }
-    files = {name: text for name, text in files.items() if text}
-    cautions = [] if terms.keeps_splits else _cautions(pools, importing, splits)
-    left_out = {why: count for why, count in left_out.items() if count > 0}
-    return ReleasePlan(terms, splits, importing, left_out, files, cautions)
+    return ReleasePlan(
+        terms=terms,
+        splits=splits,
+        importing=importing,
+        left_out={why: count for why, count in left_out.items() if count > 0},
+        corrected=sorted(corrections.keys() & released.keys()),
+        files={name: text for name, text in files.items() if text},
+        cautions=cautions,
+    )
 
 
-def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits, dict[str, int]]:
+def _corrected(tallies: dict[str, Tally], corrections: Mapping[str, Fields]) -> dict[str, Tally]:
+    """Return the tallies with the gold of the corrections in place of the votes'."""
+    return tallies | {
+        name: replace(tally, output=replace(tally.output, gold=corrections[name]))
+        for name, tally in tallies.items()
+        if name in corrections
+    }
+
+
+def _divide(
+    project: Project, pool: list[Output], tallies: Mapping[str, Tally], terms: Terms
+) -> tuple[Splits, dict[str, int]]:
     """Divide the items into new splits, and count those left out, by the reason."""
-    finished = labelled_outputs(project, terms.seed)
-    is_fluent = project.scheme.is_fluent
-    kept = [each for each in finished if terms.keeps_disfluent or is_fluent(each.gold or {})]
+    if len(set(terms.names.values())) < len(terms.names):
+        raise refusal("same-name", "Give the three splits three different names.")
+    finished = [tally for tally in tallies.values() if tally.is_finished]
+    kept = [tally.output for tally in finished if terms.takes(tally, project.scheme)]
     left_out = {
-        "Left out, as they still need votes": project.items.count() - len(finished),
+        "Left out, as you dropped them": project.items.count() - len(tallies),
+        "Left out, as they still need votes": len(tallies) - len(finished),
         "Left out, as they were voted non-fluent": len(finished) - len(kept),
     }
     selected = project.items.values_list("inputs", flat=True)
@@ -132,19 +155,24 @@ def _divide(project: Project, pool: list[Output], terms: Terms) -> tuple[Splits,
         causes = "".join(f" {why}: {count:,}." for why, count in left_out.items() if count)
         text = f"Too few items are ready for both a dev and a test split: {len(kept):,}."
         raise refusal("too-few", text + causes)
-    _check_uploads(project, splits)
+    splits = splits.renamed(terms.names)
+    release_checks.check_uploads(project, splits)
     return splits, left_out
 
 
-def _relabel(project: Project, last: Release, seed: int) -> tuple[Splits, dict[str, int]]:
-    """Give the released splits the gold of today's votes, and count the items left as they are."""
+def _relabel(last: Release, tallies: Mapping[str, Tally]) -> tuple[Splits, dict[str, int]]:
+    """Give the released splits the gold of today's votes, and count the items that fall short."""
     stored = {(s.slug, s.track.slug): dataset_with_gold(s) for s in last.splits()}
     splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
-    finished = labelled_outputs(project, seed)
-    names, released = {each.name for each in finished}, set(splits.origins.values())
-    return relabelled(splits, finished), {
-        "Their gold stays, as they need votes again": len(released - names),
-        "Left out, as they weren't in the release": len(names - released),
+    released = [tallies[name] for name in set(splits.origins.values()) if name in tallies]
+    if undecided := sum(tally.output.gold is None for tally in released):
+        text = f"Released items whose votes are now tied or all gone: {undecided:,}."
+        raise refusal("undecided", f"{text} Get them another vote, or drop them under Unfinished.")
+    finished = sum(tally.is_finished for tally in tallies.values())
+    short = sum(not tally.is_finished for tally in released)
+    return relabelled(splits, [tally.output for tally in released]), {
+        "Labelled from fewer votes than you ask for": short,
+        "Left out, as they weren't in the release": finished - (len(released) - short),
     }
 
 
@@ -156,63 +184,32 @@ def _pools(project: Project) -> list[SplitVersion]:
 
 
 def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
-    slug = project.competition.slug
-    plans = [
-        plan_datasets(
-            [("the annotation", dataset)],
-            ImportChoices(slug, *place, terms.opens_test, replace=True),
-        )
-        for place, dataset in splits.datasets.items()
-    ]
+    """Plan the import of the splits. Whatever their names, they act as train, val and test."""
+    plans = []
+    for (slug, track), dataset in splits.datasets.items():
+        is_open = terms.opens_test or slug == terms.train_name
+        choices = ImportChoices(project.competition.slug, slug, track, is_open, replace=True)
+        plan = plan_datasets([("the annotation", dataset)], choices)
+        plan.splits[0].has_public_gold = slug == terms.dev_name
+        plans.append(plan)
     warnings = tuple(warning for each in plans for warning in each.warnings)
     return replace(plans[0], splits=[s for each in plans for s in each.splits], warnings=warnings)
 
 
-def _check_uploads(project: Project, splits: Splits) -> None:
-    """Refuse to change the items of a split for which there are uploads."""
-    for stored in Split.objects.of(project.competition):
-        new = splits.datasets.get((stored.slug, stored.track.slug))
-        if new and new.content_hash != stored.version.content_hash and stored.entries.exists():
-            text = f"{stored} has uploads, so it can't be replaced."
-            if project.releases.exists():
-                text += " You can keep the splits, and update their gold."
-            raise refusal("has-entries", text)
-
-
-def _cautions(pools: list[SplitVersion], importing: Plan, splits: Splits) -> list[str]:
-    """Return warnings about what a release would leak, replace or lack."""
-    cautions = [
-        f"Participants could get the pool {pool.split}, and with it the test inputs."
-        for pool in pools
-        if pool.split.is_released()
-    ]
-    for plan in importing.splits:
-        if plan.stored and plan.outcome == "updated":
-            text = f"This replaces {plan.stored}."
-            if plan.stored.is_released() and plan.gold_is_public:
-                text += " Its labels were public, and some of its items may now be in test."
-            cautions.append(text)
-    tracks = {track for _, track in splits.datasets}
-    cautions += [
-        f"{track} gets no {split} split, as there are too few items for it."
-        for track in sorted(tracks)
-        for split in (DEV, TEST)
-        if (split, track) not in splits.datasets
-    ]
-    return cautions
-
-
 def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Release:
     """Carry out the previewed plan, and close annotation, as later votes would change nothing."""
+    votes = votes_digest(project)
     plan = plan_release(project, terms)
-    if plan.fingerprint != fingerprint:
-        text = "Votes or data changed after the preview. Preview the release again."
-        raise refusal("changed", text)
     competition = project.competition
     with transaction.atomic():
+        # Planning is slow, so it takes no lock. What may have changed meanwhile is checked here.
         competition.lock()
+        project.lock()
+        if plan.fingerprint != fingerprint or votes_digest(project) != votes:
+            text = "Votes or data changed after the preview. Preview the release again."
+            raise refusal("changed", text)
         if not terms.keeps_splits:
-            _check_uploads(project, plan.splits)  # again, now that none can arrive
+            release_checks.check_uploads(project, plan.splits)
         apply_import(plan.importing, by)
         for name, text in plan.files.items():
             competition.attachments.update_or_create(
@@ -226,5 +223,6 @@ def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Relea
             choices=asdict(plan.terms),
             places=sorted(plan.splits.datasets),
             origins=plan.splits.origins,
+            corrected=plan.corrected,
             packed_files=pack_json(plan.files),
         )

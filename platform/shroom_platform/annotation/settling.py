@@ -58,15 +58,15 @@ def _settle_batch(project: Project, ids: list[int], are_new: bool) -> None:
     opened: list[Opening] = []
     changed: dict[tuple[int, int], list[int]] = defaultdict(list)
     items = Item.objects.filter(pk__in=ids).order_by("pk")
-    for item, size, was_counted, was_missing, opening in items.values_list(
-        "pk", "size", "votes_counted", "votes_missing", "opening"
+    for item, size, is_dropped, was_counted, was_missing, opening in items.values_list(
+        "pk", "size", "is_dropped", "votes_counted", "votes_missing", "opening"
     ):
         votes = [vote for _, vote in stages[item, Stage.COUNTED]]
         for pk, vote in stages[item, Stage.SPARE]:
             if _missing(project, votes, size):
                 promoted.append(pk)
                 votes.append(vote)
-        missing = _missing(project, votes, size)
+        missing = 0 if is_dropped else _missing(project, votes, size)
         if (len(votes), missing) != (was_counted, was_missing):
             changed[len(votes), missing].append(item)
             project.votes_counted += len(votes) - was_counted

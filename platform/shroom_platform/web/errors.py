@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from shroom_platform.web.missing import NotHere
 from shroom_scoring import Problem
 
 _DEFAULT_PROBLEMS = {
@@ -47,6 +48,8 @@ def forbidden(request: HttpRequest, exception: object = None, reason: str = "") 
 
 
 def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
+    if isinstance(exception, NotHere):
+        return error_response(request, 404, [Problem(code="not-found", text=str(exception))])
     return error_response(request, 404)
 
 

@@ -1,6 +1,6 @@
 """Build a competition's splits from the annotated items and the rest of their pool."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from shroom_scoring.annotation.selection import identity, source_of
@@ -9,6 +9,7 @@ from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
 from shroom_scoring.kinds.schemes import SCHEMES
+from shroom_scoring.problems import refusal
 
 TRAIN, DEV, TEST = "train", "val", "test"
 
@@ -42,6 +43,11 @@ class Splits:
     def origin(self, row: Datapoint) -> str:
         return self.origins.get(row.inputs.get("id", 0), "")
 
+    def renamed(self, names: Mapping[str, str]) -> "Splits":
+        """Return the same splits under other names, which `names` gives for the present ones."""
+        datasets = {(names[split], track): each for (split, track), each in self.datasets.items()}
+        return Splits(datasets, self.origins)
+
     def labelled_items(self) -> list[Datapoint]:
         """Return each labelled datapoint once, even if both tracks have it."""
         rows = (row for dataset in self.datasets.values() for row in dataset.items if row.gold)
@@ -62,7 +68,8 @@ def make_splits(
     """
     # Whoever guessed the seed could otherwise replay the division, which depends on the labels.
     secret = shuffle_key(
-        division.seed, sorted((each.name, _labels(kind, each)) for each in labelled)
+        division.seed,
+        sorted((each.name, _labels(kind, each.inputs, each.gold or {})) for each in labelled),
     )
     names_checkpoints = any(each.inputs.get(kind.checkpoint_field) for each in (*labelled, *rest))
 
@@ -92,10 +99,20 @@ def make_splits(
     return _numbered(kind, rows)
 
 
-def _labels(kind: Kind, each: Output) -> list[list[int]]:
-    scheme, size = SCHEMES[kind.name], kind.size(each.inputs)
-    votes = scheme.votes_in(each.gold or {}).values()
-    return sorted(scheme.marks(vote, size).tolist() for vote in votes)
+def _labels(kind: Kind, inputs: Fields, gold: Fields) -> list[list[int]]:
+    scheme, size = SCHEMES[kind.name], kind.size(inputs)
+    return sorted(scheme.marks(vote, size).tolist() for vote in scheme.votes_in(gold).values())
+
+
+def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
+    """Whether two versions of a datapoint's gold record the same votes, whoever cast them."""
+    return _labels(kind, inputs, first) == _labels(kind, inputs, second)
+
+
+def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
+    """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
+    scheme, size = SCHEMES[kind.name], kind.size(inputs)
+    return scheme.gold_marks(first, size).tolist() == scheme.gold_marks(second, size).tolist()
 
 
 def _to_item(kind: Kind, each: Output) -> Item:
@@ -119,22 +136,32 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
 
 
 def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
-    """Return the splits with new gold under the same ids.
+    """Return the splits with new gold under the same ids, less the items not in `labelled`.
 
     A row keeps its old gold if its item's output has been replaced since the release.
     """
     by_name = {each.name: each for each in labelled}
+    origins = {number: name for number, name in splits.origins.items() if name in by_name}
+    datasets = {}
+    for (split, track), old in splits.datasets.items():
+        field, rows = old.kind.output_field, []
+        for row in old.items:
+            name = splits.origin(row) if row.gold else ""
+            if name in by_name and by_name[name].inputs[field] == row.inputs.get(field):
+                rows.append(replace(row, gold=by_name[name].gold))
+            elif name in by_name or not name:
+                rows.append(row)
+        if not rows:
+            text = f"No item of {split}.{track} is left. Restore some, or divide the items anew."
+            raise refusal("too-few", text)
+        datasets[split, track] = Dataset(old.kind, rows)
+    return Splits(datasets, origins)
 
-    def updated(item: Datapoint, field: str) -> Datapoint:
-        new = by_name.get(splits.origin(item))
-        is_same = new is not None and new.inputs[field] == item.inputs.get(field)
-        return replace(item, gold=new.gold) if new and is_same and item.gold else item
 
-    datasets = {
-        place: Dataset(old.kind, [updated(item, old.kind.output_field) for item in old.items])
-        for place, old in splits.datasets.items()
-    }
-    return Splits(datasets, splits.origins)
+def whole_identity(kind: Kind, inputs: Fields) -> bytes:
+    """Return a key that is equal for datapoints with the same source and the same whole output."""
+    example = kind.example("", inputs)
+    return identity(replace(example, words=[(0, len(example.output))]))
 
 
 def without_duplicates_of(
@@ -144,13 +171,8 @@ def without_duplicates_of(
 
     A duplicate in the training split would reveal a test input and its checkpoint too early.
     """
-
-    def whole(inputs: Fields) -> bytes:
-        example = kind.example("", inputs)
-        return identity(replace(example, words=[(0, len(example.output))]))
-
-    taken = set(map(whole, selected))
-    return [each for each in rest if whole(each.inputs) not in taken]
+    taken = {whole_identity(kind, inputs) for inputs in selected}
+    return [each for each in rest if whole_identity(kind, each.inputs) not in taken]
 
 
 def all_targets(kind: Kind, pool: Iterable[Fields]) -> list[Fields]:

@@ -233,7 +233,7 @@ def test_a_tie_asks_for_one_more_vote_before_anything_else():
     a.vote("yes")
     b.look()
     b.vote("no")
-    assert organizer.quality()["progress"] == {"total": 2, "finished": 0, "tied": 1}
+    assert organizer.quality()["progress"] == {"total": 2, "finished": 0, "tied": 1, "stalled": 0}
     assert (c.look(), d.look()) == (tied, None)
     c.vote("no")
     assert organizer.quality()["progress"] == {"total": 2, "finished": 1, "tied": 0}

@@ -56,6 +56,8 @@ ROUTES = {
     **_each(Route(ORGANIZERS), "annotation_quality release_dataset export_dataset"),
     **_each(Route(ORGANIZERS), "annotation_items_file annotation_votes_file annotation_ids_file"),
     "switch_selection": Route(ORGANIZERS, "selection", "post"),
+    "annotation_unfinished": Route(ORGANIZERS),
+    "remove_annotator": Route(ORGANIZERS, "voter", "post"),
     "switch_voter": Route(ORGANIZERS, "voter", "post"),
     # Analysis. These pages say why they are empty where scores or gold are hidden.
     **_each(Route(EVERYONE), "compare pairs"),

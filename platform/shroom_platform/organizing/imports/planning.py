@@ -51,6 +51,8 @@ class SplitPlan:
     phases: list[Phase] = field(default_factory=list)
     """The phases that already use this split."""
     open: bool = False
+    has_public_gold: bool = False
+    """Whether the gold of a new split is public, even if its name isn't in `PUBLIC_GOLD`."""
 
     @property
     def outcome(self) -> str:
@@ -61,7 +63,9 @@ class SplitPlan:
 
     @property
     def gold_is_public(self) -> bool:
-        return self.stored.gold_is_public if self.stored else self.slug in PUBLIC_GOLD
+        if self.stored:
+            return self.stored.gold_is_public
+        return self.has_public_gold or self.slug in PUBLIC_GOLD
 
     @property
     def gold(self) -> str:

@@ -6,10 +6,14 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from shroom_platform.annotation.card import LICENCES, OTHER_LICENCE, Terms
+from shroom_platform.annotation.card import LICENCES, OTHER_LICENCE
 from shroom_platform.annotation.criteria import ABSTRACTIVE, Criteria, detectors_to_select_by
-from shroom_platform.annotation.models import Project
+from shroom_platform.annotation.models import Item, Project, Voter
+from shroom_platform.annotation.releasing import proposed_terms
 from shroom_platform.annotation.selecting import has_summaries, pools_of
+from shroom_platform.annotation.stalls import working_voters
+from shroom_platform.annotation.terms import NAME_TERMS
+from shroom_platform.competitions.models import is_slug
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.forms import FileForm
@@ -32,6 +36,10 @@ def _paragraphs(label: str, help_text: str, rows: int) -> forms.Field:
     return forms.CharField(
         label=label, help_text=help_text, required=False, max_length=50_000, widget=widget
     )
+
+
+def _split_name(label: str) -> forms.CharField:
+    return forms.CharField(label=label, required=False, max_length=50, validators=[is_slug])
 
 
 class AnswerForm(forms.Form):
@@ -87,6 +95,10 @@ class SelectionForm(forms.Form):
     size = forms.IntegerField(label="Items to select", min_value=1, max_value=1_000_000)
     seed = _seed_field()
     drops_duplicates = _checkbox("Drop duplicates and empty outputs")
+    keeps_published = _checkbox(
+        "Allow outputs that participants can already download",
+        "Such as those that a release put into train. They make poor test items.",
+    )
     drop_by = forms.ChoiceField(
         label="Drop what is flagged by",
         required=False,
@@ -135,6 +147,32 @@ class SelectionForm(forms.Form):
         return [pool for pool in self.offered if str(pool.pk) in ticked], Criteria(**data)
 
 
+class UnfinishedForm(forms.Form):
+    """What to do with which items."""
+
+    action = forms.ChoiceField(
+        choices=[(name, name) for name in ("hand_back", "reassign", "drop", "restore")]
+    )
+    items = forms.ModelMultipleChoiceField(Item.objects.none(), required=False)
+    takes_all = _checkbox("Include every item that can't be finished")
+    voter = forms.ModelChoiceField(
+        Voter.objects.none(), label="Make them the next items of", required=False
+    )
+
+    def __init__(self, data: QueryDict | None, project: Project) -> None:
+        super().__init__(data)
+        offered = {"items": project.items.all(), "voter": working_voters(project)}
+        for name, queryset in offered.items():
+            self.fields[name].queryset = queryset  # type: ignore[attr-defined]
+
+    def clean(self) -> None:
+        data = self.cleaned_data
+        if not (data.get("items") or data.get("takes_all")):
+            raise forms.ValidationError("Tick at least one item.")
+        if data.get("action") == "reassign" and not data.get("voter"):
+            raise forms.ValidationError("Choose the annotator who gets them.")
+
+
 class VotesForm(FileForm):
     replace = _checkbox("Replace stored votes that differ", "Otherwise such a file is refused.")
 
@@ -142,8 +180,15 @@ class VotesForm(FileForm):
 class ReleaseForm(forms.Form):
     keeps_splits = _checkbox(
         "Keep the splits and ids, and only update the gold",
-        "Uploads are scored again. The shares, the seed and what was left out stay as they were.",
+        "Uploads are scored again. The names, the shares and the seed stay as they were.",
     )
+    undoes_corrections = _checkbox(
+        "Undo imported corrections",
+        "Otherwise gold that you imported after a release wins over the votes.",
+    )
+    train_name = _split_name("Name of the training split")
+    dev_name = _split_name("Name of the dev split")
+    test_name = _split_name("Name of the test split")
     dev_percent = forms.IntegerField(
         label="Dev share, in %", min_value=1, max_value=99, help_text="The others go to test."
     )
@@ -166,11 +211,9 @@ class ReleaseForm(forms.Form):
     shows_guidelines = _checkbox("Put the guidelines on the card")
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
-        last = project.last_release
-        initial = last.choices | {"keeps_splits": True, "opens_test": False} if last else {}
-        super().__init__(data, initial=vars(Terms()) | initial)
-        if not last:
-            del self.fields["keeps_splits"]
+        super().__init__(data, initial=vars(proposed_terms(project)))
+        if not project.releases.exists():
+            del self.fields["keeps_splits"], self.fields["undoes_corrections"]
         if not has_two_tracks(project.kind):
             del self.fields["overlap_percent"]
         if not project.scheme.has_fluency:
@@ -180,5 +223,7 @@ class ReleaseForm(forms.Form):
         data = self.cleaned_data
         if data.get("licence") == OTHER_LICENCE and not data.get("licence_text"):
             self.add_error("licence_text", "Give the terms of that licence.")
+        for field in NAME_TERMS.values():
+            data[field] = data.get(field) or self.initial[field]
         # Browsers send line ends in two ways, and a preview must match its release.
         return {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in data.items()}

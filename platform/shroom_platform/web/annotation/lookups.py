@@ -9,6 +9,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Project, Release, Selection, Voter
 from shroom_platform.annotation.projects import project_of, voter_of
 from shroom_platform.competitions.models import Competition
+from shroom_platform.web.missing import NotHere
 
 
 def selection(competition: Competition, pk: int) -> Selection:
@@ -30,15 +31,16 @@ def last_release(competition: Competition) -> Release:
 
 def invited_project(slug: str, invitation: str) -> Project:
     """Return the project that an invitation link is for, if the link is the current one."""
-    project = get_object_or_404(Project, competition__slug=slug)
-    if not constant_time_compare(invitation, project.invitation):
-        raise Http404
+    project = Project.objects.filter(competition__slug=slug).first()
+    if project is None or not constant_time_compare(invitation, project.invitation):
+        text = "This invitation has been replaced, or its link is cut short."
+        raise NotHere(f"{text} Ask whoever invited you for the present link.")
     return project
 
 
 def own_voter(viewer: User, slug: str) -> Voter:
     """Return the viewer's voter in a competition that they annotate for."""
-    competition = get_object_or_404(Competition, slug=slug)
-    if not permissions.can_annotate(viewer, competition):
-        raise Http404
+    competition = Competition.objects.filter(slug=slug).first()
+    if competition is None or not permissions.can_annotate(viewer, competition):
+        raise NotHere("You aren't an annotator here. To become one, open an invitation link.")
     return voter_of(project_of(competition), viewer)

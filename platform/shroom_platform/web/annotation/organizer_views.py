@@ -11,6 +11,7 @@ from django.views.decorators.http import require_POST
 from shroom_platform.annotation import projects, vote_tables
 from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.quality import progress, quality, recent_skips
+from shroom_platform.annotation.release_checks import taken_names
 from shroom_platform.annotation.selecting import pools_of
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
@@ -29,7 +30,11 @@ from shroom_scoring import Refused
 @organizing
 def overview(request: UserRequest, competition: Competition) -> HttpResponse:
     project = project_of(competition)
-    context = {"pools": pools_of(project), "progress": progress(project)}
+    context = {
+        "pools": pools_of(project),
+        "progress": progress(project),
+        "taken_names": taken_names(project),
+    }
     return project_page(request, project, "overview", context)
 
 
@@ -45,8 +50,19 @@ def annotators(request: UserRequest, competition: Competition) -> HttpResponse:
         projects.change_rules(project, form.cleaned_data, request.user)
         messages.success(request, "Saved.")
         return redirect("annotators", competition.slug)
-    joined = project.competition.annotators.select_related("user")
+    joined = [
+        (each, projects.items_seen(project, each.user))
+        for each in competition.annotators.select_related("user")
+    ]
     return project_page(request, project, "annotators", {"form": form, "joined": joined})
+
+
+@require_POST
+@organizing
+def remove_annotator(request: UserRequest, competition: Competition, pk: int) -> HttpResponse:
+    projects.remove_annotator(project_of(competition), pk, request.user)
+    messages.success(request, "Removed. They can join a team, or join again with the link.")
+    return redirect("annotators", competition.slug)
 
 
 @organizing

@@ -9,8 +9,9 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from shroom_platform.annotation import exporting, releasing
-from shroom_platform.annotation.card import Terms
 from shroom_platform.annotation.projects import project_of
+from shroom_platform.annotation.release_checks import taken_names
+from shroom_platform.annotation.terms import Terms
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import ReleaseForm
@@ -24,7 +25,11 @@ def release(request: UserRequest, competition: Competition) -> HttpResponse:
     """Preview a release, or carry it out if the preview's fingerprint is posted too."""
     project = project_of(competition)
     form = ReleaseForm(posted(request), project)
-    context: dict[str, Any] = {"form": form, "last": project.last_release}
+    context: dict[str, Any] = {
+        "form": form,
+        "last": project.last_release,
+        "taken_names": taken_names(project),
+    }
     if form.is_valid():
         with refusals_shown_on(form):
             terms = Terms(**form.cleaned_data)

@@ -7,6 +7,7 @@ from shroom_platform.web.annotation import (
     organizer_views,
     release_views,
     selection_views,
+    unfinished_views,
 )
 
 _organizing = [
@@ -15,6 +16,8 @@ _organizing = [
     path("select/<int:pk>/", selection_views.switch_selection, name="switch_selection"),
     path("annotators/", organizer_views.annotators, name="annotators"),
     path("annotators/<int:pk>/", organizer_views.switch_voter, name="switch_voter"),
+    path("annotators/remove/<int:pk>/", organizer_views.remove_annotator, name="remove_annotator"),
+    path("unfinished/", unfinished_views.unfinished, name="annotation_unfinished"),
     path("votes/", organizer_views.votes, name="annotation_votes"),
     path("items.csv", organizer_views.items_file, name="annotation_items_file"),
     path("votes.csv", organizer_views.votes_file, name="annotation_votes_file"),

@@ -11,18 +11,21 @@ const say = (text) => (byId("spoken").textContent = text);
 let sheet = null;
 let shownAt = 0;
 let unsent = null;
+let undoWaits = false;
 let retry = 0;
 
 function setUpQuestions(form) {
   const questions = [...form.querySelectorAll(".question")];
   const entry = (question) => question.querySelector(":checked") ?? question.querySelector("input");
+  const unanswered = () => questions.find((each) => !each.querySelector(":checked"));
   return {
     start: entry(questions[0]),
+    // Where to go on with answers that are partly there, so that the next key overwrites none.
+    resume: () => (unanswered() ? entry(unanswered()) : byId("save")),
     press(key) {
       const value = { y: "yes", n: "no" }[key];
       if (!value) return false;
-      const current =
-        document.activeElement.closest(".question") ?? questions.find((each) => !each.querySelector(":checked"));
+      const current = document.activeElement.closest(".question") ?? unanswered();
       if (current) {
         current.querySelector(`[value=${value}]`).click();
         const next = questions[questions.indexOf(current) + 1];
@@ -34,7 +37,7 @@ function setUpQuestions(form) {
 }
 
 // What isn't saved yet outlasts a reload, and signing in again.
-const drafted = (form) => [...form.querySelectorAll("[type=radio], [type=checkbox], [name=marks]")];
+const drafted = (form) => [...form.querySelectorAll("[type=radio], [type=checkbox], #made")];
 
 function keepDraft(form) {
   const values = drafted(form).map((input) => (input.type === "hidden" ? input.value : input.checked));
@@ -49,7 +52,7 @@ function restoreDraft(form) {
   });
 }
 
-function setUp() {
+function setUp({ isPageLoad = false } = {}) {
   const form = byId("vote");
   sheet = null;
   if (form) {
@@ -57,7 +60,8 @@ function setUp() {
     sheet = form.querySelector(".markable") ? setUpMarking(form, say) : setUpQuestions(form);
     form.addEventListener("change", () => keepDraft(form));
   }
-  (sheet?.start ?? byId("work")).focus({ preventScroll: true });
+  const resumed = isPageLoad ? sheet?.resume?.() : null;
+  (resumed ?? sheet?.start ?? byId("work")).focus({ preventScroll: true });
   byId("work").scrollIntoView({ block: "nearest" });
   say((byId("texts") ?? byId("work")).innerText.slice(0, 1000));
 }
@@ -75,13 +79,20 @@ function pressInSkip(key, event) {
   return true;
 }
 
+// An answer that is still unsent may or may not have arrived, so it is sent first and then undone.
+function undo() {
+  if (!unsent) return byId("undo")?.requestSubmit();
+  undoWaits = unsent !== byId("undo");
+  byId("undo-waits").hidden = !undoWaits;
+}
+
 function press(key, event) {
   if (event.target.closest("#skip")) return pressInSkip(key, event);
   const article = document.querySelector("#texts .article");
   if (key === "enter") {
     if (event.target.closest("a, button, summary")) return false;
     byId("vote")?.requestSubmit();
-  } else if (key === "u") byId("undo")?.requestSubmit();
+  } else if (key === "u") undo();
   else if (key === "g") byId("guidelines").toggleAttribute("open");
   else if (key === "s" && sheet) {
     byId("skipping").open = true;
@@ -131,6 +142,11 @@ for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
   }, { capture: true });
 }
 addEventListener("online", sendAgain);
+document.addEventListener("htmx:confirm", (event) => {
+  if (!unsent || event.target === unsent) return;
+  event.preventDefault(); // it would take the place of what is unsent
+  if (event.target === byId("undo")) undo();
+});
 addEventListener("beforeunload", (event) => {
   if (unsent) event.preventDefault();
 });
@@ -138,7 +154,8 @@ addEventListener("beforeunload", (event) => {
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
   if (detail.xhr.status >= 500) return;
   unsent = null;
-  byId("connection").hidden = true;
+  undoWaits &&= detail.xhr.status === 200;
+  byId("connection").hidden = byId("undo-waits").hidden = true;
 });
 document.addEventListener("htmx:beforeSwap", (event) => {
   // A whole page, as when the form's token is from before a new sign-in.
@@ -150,6 +167,10 @@ document.addEventListener("htmx:beforeSwap", (event) => {
 document.addEventListener("htmx:afterSettle", () => {
   shownAt = performance.now();
   setUp();
+  if (undoWaits) {
+    undoWaits = false;
+    undo();
+  }
 });
 
-setUp();
+setUp({ isPageLoad: true });

@@ -1,10 +1,11 @@
 // Marking an output with the keyboard or a pointer. The form's `marks` has a digit for each unit.
+// "Nothing is hallucinated" blanks that field, but the marks stay in `made`, so they can come back.
 
 export function setUpMarking(form, say) {
   const text = form.querySelector(".markable");
   const pieces = [...text.querySelectorAll("[data-units]")];
   const pens = [...form.querySelectorAll("[name=pen]")];
-  const { marks: field, clean } = form.elements;
+  const { marks: field, made, clean } = form.elements;
   const all = pieces.map((_, index) => index);
 
   const words = [];
@@ -16,7 +17,7 @@ export function setUpMarking(form, say) {
   }
   let offset = 0;
   const marks = pieces.map((piece) => {
-    const mark = Number(field.value[offset] ?? 0);
+    const mark = Number(made.value[offset] ?? 0);
     offset += Number(piece.dataset.units);
     return mark;
   });
@@ -33,9 +34,11 @@ export function setUpMarking(form, say) {
   function show() {
     const current = new Set(selected());
     for (const index of all) {
-      pieces[index].className = `mark-${marks[index]}${current.has(index) ? " cursor" : ""}`;
+      pieces[index].className = `mark-${clean.checked ? 0 : marks[index]}${current.has(index) ? " cursor" : ""}`;
     }
-    field.value = all.map((index) => String(marks[index]).repeat(pieces[index].dataset.units)).join("");
+    made.value = all.map((index) => String(marks[index]).repeat(pieces[index].dataset.units)).join("");
+    field.value = clean.checked ? "0".repeat(made.value.length) : made.value;
+    form.querySelector("#aside").hidden = !(clean.checked && marks.some(Boolean));
     const isAnswered = marks.some(Boolean) || clean.checked;
     clean.setCustomValidity(isAnswered ? "" : "Mark what is hallucinated, or say that nothing is.");
   }
@@ -47,7 +50,8 @@ export function setUpMarking(form, say) {
   }
 
   function toggle(indices, pen) {
-    const mark = indices.every((index) => marks[index] === Number(pen)) ? 0 : Number(pen);
+    const isMarked = !clean.checked && indices.every((index) => marks[index] === Number(pen));
+    const mark = isMarked ? 0 : Number(pen);
     for (const index of indices) marks[index] = mark;
     clean.checked = false;
     show();
@@ -94,10 +98,7 @@ export function setUpMarking(form, say) {
     if (down.detail > 1) return down.preventDefault(); // a double click would unmark it again
     document.addEventListener("mouseup", (up) => markPointed(up.target), { once: true });
   });
-  clean.addEventListener("change", () => {
-    if (clean.checked) marks.fill(0);
-    show();
-  });
+  clean.addEventListener("change", show);
   show();
 
   return {
