@@ -1,8 +1,10 @@
 """Sending the messages that wake workers. If the broker is down, the sweeper sends them later."""
 
 import logging
+import os
 from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
+from functools import cache
 from typing import Any
 
 from shroom_platform.jobs import timing
@@ -11,7 +13,11 @@ from shroom_worker.transport.app import app
 
 logger = logging.getLogger(__name__)
 
-_publisher = ThreadPoolExecutor(1, "publisher")
+
+@cache
+def _publisher(pid: int) -> ThreadPoolExecutor:
+    """Return the sending thread of a process. Each has its own, as no thread survives a fork."""
+    return ThreadPoolExecutor(1, "publisher")
 
 
 def publish(job: Job) -> bool:
@@ -25,7 +31,7 @@ def publish_soon(jobs: Iterable[Job]) -> None:
     A frozen broker blocks a sender for seconds, and a request must not wait so long.
     """
     messages = [(job.task_name, job.message()) for job in jobs]
-    wait([_publisher.submit(_send, messages)], timing.PUBLISH_SECONDS)
+    wait([_publisher(os.getpid()).submit(_send, messages)], timing.PUBLISH_SECONDS)
 
 
 def _send(messages: list[tuple[str, dict[str, Any]]]) -> bool:

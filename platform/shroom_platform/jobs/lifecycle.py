@@ -14,6 +14,7 @@ from django.utils import timezone
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.broker import publish_soon
 from shroom_platform.jobs.models import Job, State
+from shroom_platform.jobs.recovery import reconnecting_on_error
 from shroom_scoring.problems import Refused, printable, shorten
 
 logger = logging.getLogger(__name__)
@@ -122,7 +123,8 @@ def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
         return
     attempt = copy(job)  # as it was claimed, should the work's transaction be rolled back
     try:
-        work(job)
+        with reconnecting_on_error():
+            work(job)
     except Refused as refused:
         give_up(attempt, " ".join(problem.description for problem in refused.problems))
     except SoftTimeLimitExceeded:
