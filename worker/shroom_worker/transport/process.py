@@ -1,6 +1,8 @@
 """Running a worker process."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from celery.signals import setup_logging
@@ -13,8 +15,11 @@ from shroom_worker.transport.protocol import PRESENCE_SECONDS, PRESENT
 from shroom_worker.transport.reporting import process_name, repeatedly, send, touch_alive_file
 
 
-def run_worker(queue: str, concurrency: int) -> None:
-    """Take tasks from one queue until the process is told to stop."""
+def run_worker(queue: str, concurrency: int, set_up: Callable[[], None]) -> None:
+    """Take tasks from one queue until the process is told to stop.
+
+    `set_up` prepares a process for the tasks. It is pickled, and a spawned child calls it too.
+    """
     name = process_name(queue)
     arguments = [
         "--quiet",
@@ -36,11 +41,21 @@ def run_worker(queue: str, concurrency: int) -> None:
         if send(PRESENT, name, queue, **route):
             touch_alive_file()
 
-    set_up_logging()
-    setup_logging.connect(lambda **_: None, weak=False)  # or Celery would install its own
+    app.conf.worker_set_up = partial(_set_up_process, set_up)
+    app.conf.worker_set_up()
     announce()
     with repeatedly(announce, PRESENCE_SECONDS):
         app.worker_main(arguments)
+
+
+def _set_up_process(set_up: Callable[[], None]) -> None:
+    set_up_logging()
+    setup_logging.connect(lambda **_: None, weak=False)  # or Celery would install its own
+    set_up()
+
+
+def _use_machine(machine: Machine) -> None:
+    tasks.machine = machine
 
 
 def run_gpu_worker(machine: Machine) -> None:
@@ -50,5 +65,4 @@ def run_gpu_worker(machine: Machine) -> None:
     """
     require_torch()
     os.nice(10)  # on a shared machine, pages and scoring come first
-    tasks.machine = machine
-    run_worker(GPU, concurrency=1)
+    run_worker(GPU, 1, partial(_use_machine, machine))
