@@ -7,9 +7,10 @@ import psutil
 
 
 def processes_of(supervisor: psutil.Process, *roles: str) -> list[psutil.Process]:
-    """Return the descendants of `shroom serve` that have one of these roles in their command."""
-    children = supervisor.children(recursive=True)
-    return [child for child in children if set(roles) & set(child.cmdline())]
+    """Return the processes of `shroom serve` that have these roles, with all that they started."""
+    names = [f"shroom {role}" for role in roles]
+    children = [child for child in supervisor.children() if child.name() in names]
+    return [each for child in children for each in (child, *child.children(recursive=True))]
 
 
 def megabytes(processes: list[psutil.Process], measure: str) -> float:

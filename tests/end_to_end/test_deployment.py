@@ -171,4 +171,4 @@ def test_every_setting_is_documented():
         for name in re.findall(r'(?:"|\{)(SHROOM_[A-Z_]*[A-Z])[":]', path.read_text())
     }
     documented = set(re.findall(r"`(SHROOM_\w+)`", (ROOT / "docs/settings.md").read_text()))
-    assert used - documented == {"SHROOM_SUPERVISOR_PID"}
+    assert used <= documented

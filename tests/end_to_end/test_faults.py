@@ -120,9 +120,8 @@ def kill(*processes):
             process.kill()
 
 
-def child(site, word):
-    [found] = [each for each in site.supervisor.children() if word in each.cmdline()]
-    return found
+def web_processes(site):
+    return [each for each in site.supervisor.children() if each.name() == "shroom web"]
 
 
 @pytest.mark.parametrize("stack", STACKS)
@@ -130,9 +129,9 @@ def test_killing_a_worker_mid_job_then_the_web_server_then_everything(stack, tmp
     with streaming(stack, tmp_path) as (site, stream):
         kill(stream.stall())
         stream.go_on()
-        kill(*child(site, "web").children())
+        kill(web_processes(site)[0])
         stream.go_on()
-        kill(*child(site, "web").children(), child(site, "web"))
+        kill(*web_processes(site))
         stream.go_on()
         stream.stall()
         kill(site.supervisor, *site.supervisor.children(recursive=True))

@@ -94,7 +94,7 @@ def test_serve_restarts_a_dead_worker_and_leaves_no_process_behind(site):
     load_example(site)
     supervisor = psutil.Process(site.serve().pid)
     client = site.participant("task", "owls")
-    [worker] = [child for child in supervisor.children() if "scoring" in child.cmdline()]
+    [worker] = [child for child in supervisor.children() if child.name() == "shroom scoring"]
     for process in [*worker.children(), worker]:
         process.kill()
     assert scored(client, upload(client, "task", write_run(site)))["status"] == "scored"

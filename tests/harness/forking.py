@@ -20,13 +20,13 @@ PRELOADED = [
     "django.core.management.commands.migrate",
     "django.db.migrations.executor",
     "django.test",
-    "gunicorn.app.base",
     "kombu.transport.redis",
     "markdown_it",
     "psycopg",
     "pydantic.main",
     "shroom_platform.cli",
     "typer._adapters",
+    "uvicorn",
     __name__,
 ]
 _CONTEXT = multiprocessing.get_context("forkserver")

@@ -1,5 +1,7 @@
 """The `shroom` command. Commands import what they need when they run, so each starts quickly."""
 
+import atexit
+import gc
 import io
 import sys
 from collections.abc import Callable
@@ -66,6 +68,10 @@ _DJANGO_COMMANDS_WITHOUT_DATABASE = {
 
 def main() -> None:
     """Run one of our commands or, if the name isn't ours, Django's command of that name."""
+    # Imports and parsed files make many objects and little garbage, so Python's usual search for
+    # it, every 700 objects and again at the exit, would be a quarter of a command's time.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no fault
         sys.stdout.reconfigure(errors="backslashreplace")
     name = sys.argv[1] if len(sys.argv) > 1 else "-"

@@ -9,6 +9,7 @@ from typing import Annotated
 from typer import Argument
 
 from shroom_platform.cli.output import AsJson, print_json, refusals_reported
+from shroom_platform.common.storage import storage_problem
 from shroom_scoring.problems import Problem, printable, refusal
 
 
@@ -24,6 +25,8 @@ def _database_as_it_is(as_json: bool) -> Iterator[None]:
         try:
             yield
         except DatabaseError as error:
+            if storage_problem(error):
+                raise
             text = f"The database failed, and nothing was changed: {' '.join(str(error).split())}"
             raise refusal("database", text) from None
 

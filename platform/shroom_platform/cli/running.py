@@ -9,7 +9,6 @@ from typer import Option
 
 from shroom_platform.cli.options import Device, Precision, Precisions
 from shroom_platform.cli.output import refusals_reported
-from shroom_platform.processes.signals import end_with_supervisor
 from shroom_scoring.problems import refusal
 
 Host = Annotated[str, Option(help="The address to listen on.")]
@@ -29,25 +28,26 @@ def serve(
 ) -> None:
     """Migrate the database, then run the web server, the workers and the sweeper."""
     from shroom_platform.common.startup import open_database
-    from shroom_platform.processes.supervisor import listen, local_url, supervise
+    from shroom_platform.processes.listening import listen, local_url
     from shroom_worker.detectors.context import has_torch
-    from shroom_worker.transport.app import GPU, QUEUES
     from shroom_worker.transport.paths import data_dir
 
     with refusals_reported(as_json=False):
         listener = listen(host, port)
         _allow_hosts(host, listener.getsockname()[0])
         open_database(upgrade=True)
+        from shroom_platform.operations.writability import try_writing
+
+        try_writing()
         lines = [f"Serving at {local_url(listener)}/", f"State is kept in {data_dir()}"]
         if demo:
             from shroom_platform.demo import set_up_demo
 
             lines += ["", *set_up_demo()]
     lines += ["", "Press Ctrl-C to stop."]
-    queues = list(QUEUES)
-    if not (gpu_worker and has_torch()):
-        queues.remove(GPU)
-    supervise(listener, queues, on_ready=lambda: print(*lines, sep="\n", flush=True))
+    from shroom_platform.processes.site import run_site
+
+    run_site(listener, gpu_worker=gpu_worker and has_torch(), greeting="\n".join(lines))
 
 
 def _allow_hosts(host: str, address: str) -> None:
@@ -65,24 +65,18 @@ def _allow_hosts(host: str, address: str) -> None:
         os.environ.setdefault("SHROOM_ALLOWED_HOSTS", "*" if everywhere else ",".join(names))
 
 
-def web(
-    host: Host = "127.0.0.1",
-    port: Port = 8000,
-    processes: Processes = 2,
-    descriptor: Annotated[int | None, Option(hidden=True)] = None,
-) -> None:
+def web(host: Host = "127.0.0.1", port: Port = 8000, processes: Processes = 2) -> None:
     """Run only the web server."""
-    from shroom_platform.processes.supervisor import listen
+    from shroom_platform.processes.listening import listen
 
-    if descriptor is None:
-        with refusals_reported(as_json=False):
-            listener = listen(host, port)
+    with refusals_reported(as_json=False):
+        listener = listen(host, port)
         _allow_hosts(host, listener.getsockname()[0])
-        descriptor = listener.detach()
-    _prepare_process()
-    from shroom_platform.processes.web import run_web
+    _open_database()
+    from shroom_platform.processes.supervisor import supervise
+    from shroom_platform.processes.web import web_children
 
-    run_web(f"fd://{descriptor}", processes)
+    supervise(web_children(listener, processes))
 
 
 def worker(
@@ -100,11 +94,10 @@ def worker(
     if queue == GPU:
         from shroom_worker.transport.process import run_gpu_worker
 
-        end_with_supervisor()
         with refusals_reported(as_json=False):
             run_gpu_worker(Machine(device, precision.value))
     else:
-        _prepare_process()
+        _open_database()
         from shroom_platform.processes.worker import run_database_worker
 
         run_database_worker(queue, processes)
@@ -112,16 +105,14 @@ def worker(
 
 def sweeper() -> None:
     """Run only the sweeper, which recovers jobs whose message or worker was lost."""
-    _prepare_process()
+    _open_database()
     from shroom_platform.processes.sweeper import run_sweeper
 
     run_sweeper()
 
 
-def _prepare_process() -> None:
-    """Tie this process's life to its supervisor's, if it has one, and open the database."""
+def _open_database() -> None:
     from shroom_platform.common.startup import open_database
 
-    end_with_supervisor()
     with refusals_reported(as_json=False):
         open_database()

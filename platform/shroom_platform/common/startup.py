@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from shroom_platform.common.storage import storage_problem
 from shroom_scoring.problems import refusal
 from shroom_worker.transport.logs import set_up_logging
 
@@ -30,20 +31,29 @@ def set_up_django() -> None:
 def open_database(*, upgrade: bool = False) -> None:
     """Create the database if it is new. An older one is migrated only if `upgrade` is set."""
     set_up_django()
-    with (settings.DATA_DIR / "migrate.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        try:
-            executor = MigrationExecutor(connection)
-        except DatabaseError as error:
-            text = f"Can't reach the database: {' '.join(str(error).split())}"
-            raise refusal("database", text) from None
-        if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
-            raise refusal("database", "The database is from a later release. Install that one.")
-        if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
-            return
-        if not executor.loader.applied_migrations:
-            print(f"Creating the database {connection.settings_dict['NAME']}", file=sys.stderr)
-        elif not upgrade:
-            text = "The database is from an earlier release. Back it up, then run `shroom migrate`."
-            raise refusal("database", text)
-        call_command("migrate", verbosity=0, interactive=False)
+    folder = os.open(settings.DATA_DIR, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)  # so that processes that start together migrate once
+        _migrate(upgrade)
+    finally:
+        os.close(folder)
+
+
+def _migrate(upgrade: bool) -> None:
+    try:
+        executor = MigrationExecutor(connection)
+    except DatabaseError as error:
+        if storage_problem(error):
+            raise
+        text = f"Can't reach the database: {' '.join(str(error).split())}"
+        raise refusal("database", text) from None
+    if executor.loader.applied_migrations.keys() - executor.loader.graph.nodes.keys():
+        raise refusal("database", "The database is from a later release. Install that one.")
+    if not executor.migration_plan(executor.loader.graph.leaf_nodes()):
+        return
+    if not executor.loader.applied_migrations:
+        print(f"Creating the database {connection.settings_dict['NAME']}", file=sys.stderr)
+    elif not upgrade:
+        text = "The database is from an earlier release. Back it up, then run `shroom migrate`."
+        raise refusal("database", text)
+    call_command("migrate", verbosity=0, interactive=False)

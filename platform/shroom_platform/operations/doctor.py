@@ -9,9 +9,11 @@ from django.conf import settings
 from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
+from shroom_platform.common.storage import storage_problem
 from shroom_platform.jobs.sweeper import SWEEPER
 from shroom_platform.mail.models import Mail
 from shroom_platform.operations.queues import listeners, queue_of
+from shroom_platform.operations.writability import try_writing
 from shroom_platform.submissions.failures import open_failures
 from shroom_platform.submissions.models import Score
 from shroom_worker.transport.app import CPU, GPU, SCORING, app
@@ -123,6 +125,11 @@ def _broker() -> Finding:
 
 
 def _disk() -> Finding:
+    try:
+        try_writing()
+    except (DatabaseError, OSError) as error:
+        if problem := storage_problem(error):
+            return Finding("disk", "failed", _one_line(error), problem.text)
     free = shutil.disk_usage(settings.DATA_DIR).free / 1e9
     found, mend = f"{free:,.1f} GB free in {settings.DATA_DIR}", "Make room, or enlarge the disk."
     if free < LOW_FREE_GB:

@@ -6,7 +6,7 @@ import signal
 import sys
 import time
 
-SUPERVISOR = "SHROOM_SUPERVISOR_PID"
+STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PR_SET_PDEATHSIG = 1
 
 
@@ -30,10 +30,9 @@ class StopSignal:
         return self.count > 0
 
 
-def end_with_supervisor() -> None:
-    """Have Linux stop this child of `shroom serve` when `serve` ends, even if it is killed."""
-    supervisor = os.environ.pop(SUPERVISOR, None)
-    if supervisor and sys.platform == "linux":
+def end_with_parent(parent: int) -> None:
+    """Have Linux stop this process when its parent ends, even if the parent is killed."""
+    if sys.platform == "linux":
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGTERM)
-        if os.getppid() != int(supervisor):
+        if os.getppid() != parent:
             sys.exit(1)

@@ -44,7 +44,7 @@ def run_sweeper() -> None:
                     chore()
                     due[chore] = time.monotonic() + seconds
         except (DatabaseError, InterfaceError) as error:
-            logger.warning("The sweeper can't reach the database: %s", error)
+            logger.warning("The sweeper can't use the database: %s", error)
             connections.close_all()
         if stop.wait(SWEEP_SECONDS):
             return

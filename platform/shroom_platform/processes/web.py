@@ -1,50 +1,79 @@
-"""The web server."""
+"""The web server: uvicorn, in several processes that share a socket."""
 
-import logging
+import asyncio
+import resource
+import socket
 import sys
-from typing import Any
+from contextlib import suppress
+from functools import partial
 
-from django.core.wsgi import get_wsgi_application
-from django.db import connections
+import uvicorn
 from django.urls import get_resolver
-from gunicorn.app.base import BaseApplication
+from uvicorn.protocols.http.h11_impl import H11Protocol
 
-THREADS = 4
-SWITCH_SECONDS = 0.0005
-"""Python's thread switch interval. It is short because a thread that holds a database lock waits
-this long, after each query, for any thread that is parsing an upload."""
+from shroom_platform.processes.listening import BACKLOG
+from shroom_platform.processes.supervisor import DRAIN_SECONDS, Child
+from shroom_platform.web.serving.application import Application
 
-
-class _Server(BaseApplication):  # type: ignore[misc]
-    def __init__(self, options: dict[str, Any]) -> None:
-        self._options = options
-        super().__init__()
-
-    def load_config(self) -> None:
-        for name, value in self._options.items():
-            if name in self.cfg.settings:  # not every release of gunicorn has them all
-                self.cfg.set(name, value)
-
-    def load(self) -> Any:
-        own_log = logging.getLogger("gunicorn.error")
-        own_log.handlers, own_log.propagate = [], True
-        application = get_wsgi_application()
-        get_resolver().check()  # imports the views once, for all workers to share
-        connections.close_all()
-        return application
+KEEP_ALIVE_SECONDS = 130
+"""Longer than proxies keep an idle connection, or they would reuse one as it is being closed."""
+IDLE_SECONDS = 60
+OPEN_FILES = 10_000
+SWITCH_SECONDS = 0.001
+"""Python's thread switch interval. It is short because the event loop, and a thread that holds a
+database lock, wait this long after each call to the system for any thread that is computing."""
 
 
-def run_web(bind: str, processes: int) -> None:
-    """Serve the site with gunicorn until it is told to stop."""
-    options = {
-        "bind": bind,
-        "workers": processes,
-        "worker_class": "gthread",
-        "threads": THREADS,
-        "keepalive": 10,  # longer than clients keep an idle connection, or reusing one can fail
-        "preload_app": True,
-        "loglevel": "warning",
-        "control_socket_disable": True,
-    }
+class _Connection(H11Protocol):
+    """A connection that is closed if it stalls before a request's headers are complete.
+
+    uvicorn itself times only the silence that follows a response.
+    """
+
+    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
+        super().connection_made(transport)
+        self._close_in(KEEP_ALIVE_SECONDS)
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)  # which cancels the timer
+        if self.cycle is None or self.cycle.response_complete:
+            self._close_in(IDLE_SECONDS)
+
+    def _close_in(self, seconds: float) -> None:
+        self.timeout_keep_alive_task = self.loop.call_later(seconds, self.transport.close)
+
+
+def web_children(listener: socket.socket, processes: int) -> list[Child]:
+    """Load the site, and return the processes that are to serve it."""
+    if sys.platform == "linux":  # drop a client that stops reading its response
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * IDLE_SECONDS)
+    get_resolver().check()  # imports the views once, for all processes to share
+    config = uvicorn.Config(
+        Application(IDLE_SECONDS),
+        interface="asgi3",
+        http=_Connection,
+        ws="none",
+        lifespan="off",
+        backlog=BACKLOG,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=DRAIN_SECONDS - 5,
+        proxy_headers=False,  # SHROOM_PROXIES says which addresses to believe
+        server_header=False,
+        access_log=False,
+        log_config=None,
+    )
+    return [Child("web", partial(_serve, config, listener)) for _ in range(processes)]
+
+
+def _serve(config: uvicorn.Config, listener: socket.socket) -> None:
     sys.setswitchinterval(SWITCH_SECONDS)
-    _Server(options).run()
+    _allow_open_files()
+    uvicorn.Server(config).run([listener])
+
+
+def _allow_open_files() -> None:
+    """Raise the limit on open files, as each waiting upload takes up to three."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if soft < OPEN_FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (min(OPEN_FILES, hard), hard))

@@ -1,15 +1,18 @@
 """The readiness check that supervisors and proxies poll."""
 
-from django.db import DatabaseError
+from django.db import DatabaseError, InterfaceError
 from django.http import HttpRequest, JsonResponse
 
-from shroom_platform.competitions.models import Competition
+from shroom_platform.common.storage import storage_problem
+from shroom_platform.operations.writability import try_writing
 
 
 def healthz(request: HttpRequest) -> JsonResponse:
-    """Say whether uploads can be stored, which takes the database but not the broker."""
+    """Say whether uploads can be stored, which takes the database and room but not the broker."""
     try:
-        Competition.objects.exists()
-    except DatabaseError:
-        return JsonResponse({"ready": False}, status=503)
+        try_writing()
+    except (DatabaseError, InterfaceError, OSError) as error:
+        problem = storage_problem(error)
+        problems = [problem.as_dict()] if problem else []
+        return JsonResponse({"ready": False, "problems": problems}, status=503)
     return JsonResponse({"ready": True})

@@ -4,7 +4,6 @@ import logging
 import time
 from collections.abc import Callable
 
-from django.conf import settings
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django_htmx.http import HttpResponseClientRedirect
@@ -12,13 +11,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from shroom_platform.accounts.models import User
 from shroom_platform.web.errors import error_response
 from shroom_platform.web.http import is_htmx
-from shroom_scoring import Refused
+from shroom_platform.web.serving.receipts import check_declared_size, receipt_of
+from shroom_scoring import Problem, Refused
 
 logger = logging.getLogger(__name__)
 
 Handler = Callable[[HttpRequest], HttpResponseBase]
 
-OTHER_FIELDS_BYTES = 256 * 1024
+STALLED = Problem(code="timeout", text="The request stalled, so nothing was stored. Send it again.")
 PREVIEWED = "previewed"
 CONTENT_POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
@@ -27,7 +27,7 @@ CONTENT_POLICY = (
 
 
 def limit_requests(respond: Handler) -> Handler:
-    """Refuse a body that is too large before any of it is read, and a path that can't be stored."""
+    """Refuse a body that is too large or wasn't received, and a path that can't be stored."""
 
     def middleware(request: HttpRequest) -> HttpResponseBase:
         if "\0" in request.path:
@@ -36,10 +36,13 @@ def limit_requests(respond: Handler) -> Handler:
         if not length and "Transfer-Encoding" in request.headers:
             return error_response(request, 411)  # Django would read it as empty
         try:
-            size = int(length) if length.isdecimal() else 0
-            settings.LIMITS.check_upload(size - OTHER_FIELDS_BYTES)
+            check_declared_size(length)
         except Refused as refused:
             return error_response(request, 413, refused.problems)
+        if isinstance(error := receipt_of(request).error, TimeoutError):
+            return error_response(request, 408, [STALLED])
+        if error:
+            raise error
         return respond(request)
 
     return middleware

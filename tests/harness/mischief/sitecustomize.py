@@ -6,7 +6,7 @@ import sys
 import time
 from pathlib import Path
 
-if "scoring" in sys.orig_argv:
+if "serve" in sys.orig_argv:
     from shroom_scoring.predictions import scoring
 
     honest = scoring.evaluate_with_resamples

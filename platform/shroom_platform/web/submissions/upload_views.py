@@ -15,6 +15,7 @@ from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, competition_page, is_htmx, signed_in, status_of
+from shroom_platform.web.serving.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
 from shroom_platform.web.submissions.views import card_context
 from shroom_scoring import Refused
@@ -23,7 +24,7 @@ from shroom_scoring import Refused
 @signed_in
 def upload(request: UserRequest, slug: str) -> HttpResponse:
     """Show the upload form, and accept what is posted to it. htmx gets only the outcome."""
-    form, received_at = UploadForm(posted(request), request.FILES or None), timezone.now()
+    form = UploadForm(posted(request), request.FILES or None)
     competition = lookups.competition(request.user, slug)
     team = team_of(request.user, competition)
     latest = team.submissions.first() if team else None
@@ -33,7 +34,8 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     if form.is_bound:
         try:
             team = admit(request.user, competition)
-            submission = accept_upload(competition, team, request.user, form.incoming(received_at))
+            incoming = form.incoming(received_at(request))
+            submission = accept_upload(competition, team, request.user, incoming)
         except Refused as refused:
             context, status = _refusal_context(form, refused), status_of(refused)
         else:

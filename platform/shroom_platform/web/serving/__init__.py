@@ -1,0 +1,1 @@
+"""The ASGI application, which keeps slow clients away from the threads that run the views."""
