@@ -21,3 +21,6 @@ LabelField = Annotated[str, Option(metavar="FIELD", help="The field that holds y
 ProbabilityField = Annotated[
     str, Option(metavar="FIELD", help="The field that holds your probabilities.")
 ]
+Phase = Annotated[str, Option(help="The phase's name.")]
+Track = Annotated[str, Option(help="The track's name.")]
+Folder = Annotated[Path, Option(metavar="FOLDER", help="Where to put the files.")]

@@ -4,6 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
@@ -21,34 +22,30 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ProblemData = Mapping[str, Any]
 
 
-class Rejection(Exception):
-    """A refusal whose problems are plain data already, as a server sends them."""
-
-    def __init__(self, problems: Sequence[ProblemData]) -> None:
-        super().__init__(problems)
-        self.problems = problems
-
-
 @contextmanager
 def refusals_reported(as_json: bool) -> Iterator[None]:
     """Print a refusal's problems, and exit with status 1."""
     try:
         yield
     except Refused as refused:
-        problems: Sequence[ProblemData] = [problem.as_dict() for problem in refused.problems]
-    except Rejection as rejection:
-        problems = rejection.problems
-    else:
-        return
-    if as_json:
-        print_json({"problems": problems})
-    else:
-        print_problems("Error", problems)
-    sys.exit(1)
+        problems = [problem.as_dict() for problem in refused.problems]
+        if as_json:
+            print_json({"problems": problems})
+        else:
+            print_problems("Error", problems)
+        sys.exit(1)
 
 
 def print_json(value: Mapping[str, Any]) -> None:
     print(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_paths(paths: Sequence[Path], as_json: bool) -> None:
+    """Print the files that a command has written."""
+    if as_json:
+        print_json({"files": [str(path) for path in paths]})
+    else:
+        print(*paths or ["There is nothing to download."], sep="\n")
 
 
 def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:

@@ -8,6 +8,7 @@ from ninja import Field, Router, Schema
 from shroom_platform.access.splits import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.web.api.paging import Paged, PageNumber, page_of
 from shroom_platform.web.api.schemas import refusals
 
 router = Router(tags=["Competitions"], auth=OPTIONAL_TOKEN)
@@ -18,7 +19,7 @@ class CompetitionName(Schema):
     title: str
 
 
-class CompetitionList(Schema):
+class CompetitionList(Paged):
     competitions: list[CompetitionName]
 
 
@@ -47,16 +48,17 @@ class CompetitionDetails(CompetitionName):
 
 @router.get(
     "/competitions",
-    response={200: CompetitionList, **refusals(401)},
+    response={200: CompetitionList, **refusals(401, 422)},
     summary="List the competitions",
     openapi_extra=OR_NO_TOKEN,
 )
-def competitions(request: HttpRequest) -> CompetitionList:
-    names = [
-        CompetitionName(slug=each.slug, title=each.title)
-        for each in lookups.competitions(viewer_of(request))
-    ]
-    return CompetitionList(competitions=names)
+def competitions(request: HttpRequest, page: PageNumber | None = None) -> CompetitionList:
+    """Without `page`, you get all of them."""
+    found, next_page = lookups.competitions(viewer_of(request)), None
+    if page is not None:
+        found, next_page = page_of(found, page)
+    names = [CompetitionName(slug=each.slug, title=each.title) for each in found]
+    return CompetitionList(competitions=names, next_page=next_page)
 
 
 @router.get(

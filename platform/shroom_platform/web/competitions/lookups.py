@@ -20,6 +20,12 @@ def page(competition: Competition, slug: str) -> Page:
     return get_object_or_404(competition.pages, slug=slug)
 
 
+def attachments(viewer: Viewer, competition: Competition) -> list[Attachment]:
+    """Return the attached files that the viewer may download."""
+    files = competition.attachments.defer("packed")
+    return [file for file in files if permissions.can_get_attachment(viewer, file)]
+
+
 def attachment(viewer: Viewer, competition: Competition, pk: int) -> Attachment:
     found = get_object_or_404(competition.attachments, pk=pk)
     if not permissions.can_get_attachment(viewer, found):

@@ -1,0 +1,22 @@
+"""Cutting the API's lists into pages."""
+
+from collections.abc import Sequence
+from typing import Annotated, Any
+
+from django.db.models import QuerySet
+from ninja import Field, Schema
+
+PAGE_SIZE = 100
+
+PageNumber = Annotated[int, Field(ge=1, le=1_000_000)]
+
+
+class Paged(Schema):
+    next_page: int | None = Field(description="The `page` to ask for next. Null on the last one.")
+
+
+def page_of(items: Sequence[Any] | QuerySet[Any], page: int) -> tuple[list[Any], int | None]:
+    """Return a page's items, and the number of the next page if there is one."""
+    start = (page - 1) * PAGE_SIZE
+    found = list(items[start : start + PAGE_SIZE + 1])
+    return found[:PAGE_SIZE], page + 1 if len(found) > PAGE_SIZE else None

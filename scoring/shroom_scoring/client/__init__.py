@@ -1,0 +1,1 @@
+"""A typed client for the participants' API of a site."""
