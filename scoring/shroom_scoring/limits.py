@@ -15,6 +15,20 @@ class Limits:
     members: int = 1_000
     nesting: int = 32
     datapoints: int = 1_000_000
+    columns: int = 2_000
+    cell_characters: int = 1_000_000
+    spans: int = 10_000
+    """Spans in one datapoint's labels."""
+    rows: int = 10_000_000
+    """Rows in all tables of a file. Predictions get fewer: see `spare_rows`."""
+    values: int = 100_000_000
+    """Cells and list entries in all tables of a file. Predictions get fewer."""
+    spare_rows: int = 50_000
+    """Rows that predictions may have beyond those that their splits call for."""
+    spare_values: int = 2_000_000
+    check_mb: int = 220
+    """Memory in which the site checks an upload, beyond what its splits and its size call for."""
+    check_seconds: int = 10
 
     @classmethod
     def from_environment(cls) -> "Limits":
@@ -36,6 +50,14 @@ class Limits:
     def check_rows(self, count: int) -> None:
         if count > self.datapoints:
             raise refusal("too-many-rows", f"More than the limit of {self.datapoints:,} rows.")
+
+    def check_columns(self, count: int) -> None:
+        if count > self.columns:
+            text = (
+                f"It has {count:,} columns, and the limit is {self.columns:,}. Leave out those "
+                "that aren't needed, and in a sheet look for a stray cell far to the right."
+            )
+            raise refusal("too-many-columns", text)
 
     def check_nesting(self, depth: int) -> None:
         if depth > self.nesting:

@@ -73,6 +73,14 @@ FORMS = {
     "utf-16 without a mark": lambda rows: json.dumps(rows).encode("utf-16-be"),
     "xlsx": lambda rows: workbook(rows, index=False),
     "xlsx with an index and a margin": lambda rows: workbook(rows, startrow=2, startcol=1),
+    "parquet": lambda rows: pd.DataFrame(rows).to_parquet(),
+    "parquet with categories, in row groups": lambda rows: (
+        pd.DataFrame(rows).astype({"label": "category"}).to_parquet(row_group_size=2)
+    ),
+    "json encoded twice": lambda rows: json.dumps(json.dumps(rows, indent=1)),
+    "json lines encoded twice": lambda rows: lines(map(json.dumps, rows)),
+    "a list of json strings": lambda rows: list(map(json.dumps, rows)),
+    "numbers as numpy prints them": lambda rows: mapped(rows, p=lambda p: f"np.float64({p!r})"),
     "gzip": lambda rows: gzip.compress(lines(rows).encode()),
     "zip with clutter": lambda rows: zipped(
         {

@@ -1,18 +1,21 @@
 """Checking an upload against a competition's boards. No gold is read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from functools import partial
 
 from django.conf import settings
 
+from shroom_platform.common.capped.pool import CAPPED
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
+from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import inputs_of
+from shroom_platform.submissions.checker import Offer, check_file
 from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions
-from shroom_scoring.predictions.routing import Target, route
-from shroom_scoring.problems import Findings, Problem, Refused, listing, quote, refusal
+from shroom_scoring.predictions.reading import Predictions
+from shroom_scoring.problems import Problem, Refused, listing, quote, refusal
 
 IsOpen = Callable[[Board], bool]
 """A function that says whether a board is open to this upload."""
@@ -42,30 +45,29 @@ def check_upload(
     """Read an upload and match its files to boards, or raise `Refused` with all their faults."""
     boards = boards_of(competition)
     chosen = _chosen_boards(boards, choices, is_open)
-    targets = {_target(board, is_open(board)): board for board in boards}
+    splits = {_inputs_key(board.split): partial(inputs_of, board.split) for board in boards}
+    offers = {
+        Offer(
+            phase=board.phase.slug,
+            split=board.split.slug,
+            track=board.track.slug,
+            dataset=list(splits).index(_inputs_key(board.split)),
+            is_open=is_open(board),
+            is_chosen=board in chosen,
+        ): board
+        for board in boards
+    }
     fields = FieldChoice(choices.label_field or None, choices.probability_field or None)
-
-    findings = Findings()
-    kind = competition.kind
-    tables = prediction_tables(file.content, file.name, kind, fields, settings.LIMITS, findings)
-    wanted = [target for target, board in targets.items() if board in chosen]
-    entries = []
-    for target, table in route(tables, list(targets), wanted, findings).items():
-        if target.is_open:
-            entries.append(
-                (targets[target], read_predictions(table, target.dataset, fields, findings))
-            )
-        else:
-            text = f"This looks meant for the {target.phase} phase, which isn't open."
-            findings.about(table.name).fault("closed", text, options=("phase",))
-    findings.refuse_if_faulty()
-    entries.sort(key=lambda entry: boards.index(entry[0]))
-    return Checked(entries, findings.warnings)
+    found, warnings = CAPPED.call(
+        check_file, list(offers), file.content, file.name, fields, settings.LIMITS, kept=splits
+    )
+    entries = [(board, found[offer]) for offer, board in offers.items() if offer in found]
+    return Checked(entries, warnings)
 
 
-def _target(board: Board, is_open: bool) -> Target:
-    phase, split = board.phase, board.split
-    return Target(phase.slug, split.slug, board.track.slug, inputs_of(split), is_open)
+def _inputs_key(split: Split) -> Hashable:
+    """Return a key that two splits share only if their inputs are read alike."""
+    return split.version.content_hash, split.kind
 
 
 def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen) -> list[Board]:

@@ -4,13 +4,16 @@ import gzip
 import io
 import lzma
 import re
+import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import IO
 
-from shroom_scoring.limits import MEGABYTE, Limits
+from shroom_scoring.files.budget import Budget
+from shroom_scoring.limits import MEGABYTE
 from shroom_scoring.problems import Refused, refusal
 
 _DAMAGE = (
@@ -38,10 +41,10 @@ class Member:
     is_workbook: bool = False
 
 
-def unpack(data: bytes, name: str, limits: Limits) -> list[Member]:
+def unpack(data: bytes, name: str, budget: Budget) -> list[Member]:
     """Return the files in an archive that could hold data. A plain file is returned as it is."""
     try:
-        return list(_Unpacker(limits).members(data, name, depth=0))
+        return list(_Unpacker(budget).members(data, name, depth=0))
     except _DAMAGE as error:
         text = f"The archive is damaged or cut short ({error}). Pack it again."
         raise refusal("archive", text) from None
@@ -50,24 +53,27 @@ def unpack(data: bytes, name: str, limits: Limits) -> list[Member]:
 class _Unpacker:
     """Unpacks nested archives, counting their bytes and members against the limits."""
 
-    def __init__(self, limits: Limits) -> None:
-        self.limits = limits
-        self.bytes_left = limits.unpacked_mb * MEGABYTE
-        self.members_left = limits.members
+    def __init__(self, budget: Budget) -> None:
+        self.budget = budget
+        self.limits = budget.limits
+        self.members_left = budget.limits.members
 
     def members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
         self.limits.check_nesting(depth)
         if data.startswith(b"\x1f\x8b"):
-            unpacked = io.BytesIO()
-            with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
-                while block := stream.read(MEGABYTE // 8):
-                    self._spend(len(block))
-                    unpacked.write(block)
-            yield from self.members(unpacked.getvalue(), name, depth + 1)
+            yield from self.members(self._gunzip(data), name, depth + 1)
         elif data.startswith((b"PK\x03\x04", b"PK\x05\x06")):
             yield from self._zip_members(data, name, depth)
         else:
             yield Member(name, data)
+
+    def _gunzip(self, data: bytes) -> bytes:
+        """Unpack a gzip file twice: to measure it, since it declares no size, and to keep it."""
+        with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            while block := stream.read(MEGABYTE // 8):
+                self.budget.spend_bytes(len(block))
+            stream.rewind()
+            return _read_whole(stream)
 
     def _zip_members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
         # Listing a zip takes time and memory per entry, so a flood is refused before that.
@@ -78,7 +84,7 @@ class _Unpacker:
             self.members_left -= len(entries)
             if self.members_left < 0:
                 raise self._too_many_members()
-            self._spend(sum(entry.file_size for entry in entries))
+            self.budget.spend_bytes(sum(entry.file_size for entry in entries))
             for entry in entries:
                 _check_method(entry)
             names = archive.namelist()
@@ -90,18 +96,19 @@ class _Unpacker:
             for entry in entries:
                 path = PurePosixPath(entry.filename.replace("\\", "/"))
                 if not entry.is_dir() and not _is_clutter(path):
-                    with archive.open(entry) as stream:
-                        content = stream.read(entry.file_size)  # never more than it declared
+                    with archive.open(entry) as stream:  # it gives no more than it declared
+                        content = _read_whole(stream)
                     yield from self.members(content, f"{name}/{path}", depth + 1)
-
-    def _spend(self, size: int) -> None:
-        self.bytes_left -= size
-        if self.bytes_left < 0:
-            text = f"Unpacks to more than the limit of {self.limits.unpacked_mb} MB."
-            raise refusal("too-large", text)
 
     def _too_many_members(self) -> Refused:
         return refusal("too-large", f"Holds more than the limit of {self.limits.members:,} files.")
+
+
+def _read_whole(stream: io.BufferedIOBase | IO[bytes]) -> bytes:
+    """Read a stream in blocks, which takes half the memory that `read()` does."""
+    whole = io.BytesIO()
+    shutil.copyfileobj(stream, whole)
+    return whole.getvalue()
 
 
 def _check_method(entry: zipfile.ZipInfo) -> None:

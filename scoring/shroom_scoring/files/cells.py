@@ -1,12 +1,13 @@
 """Convert single values, however a program or a spreadsheet wrote them."""
 
-import ast
 import json
 import math
 import re
 import unicodedata
 from contextlib import suppress
 from typing import Any
+
+from shroom_scoring.files.literals import looks_like_literal, parse_literal
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _WHOLE = re.compile(r"([+-]?[0-9]{1,40})(?:[.,]0*)?")
@@ -28,7 +29,11 @@ def _bare(text: str) -> str:
 
 
 def to_number(value: object) -> float | None:
-    """Read a finite number, also from `"0.5"`, `"0,5"` or `"50%"`. Return None otherwise."""
+    """Read a finite number, also from `"0.5"`, `"0,5"`, `"50%"` or `"tensor(0.5)"`, or None."""
+    if type(value) is float:
+        return value if math.isfinite(value) else None
+    if isinstance(value, str) and value.endswith(")"):
+        value = to_structure(value)
     if isinstance(value, str):
         text = _bare(value)
         if text.endswith("%"):
@@ -44,10 +49,10 @@ def to_number(value: object) -> float | None:
 
 def to_id(value: object) -> int | str | None:
     """Read an id, so that `7`, `"7"` and `7.0` all give 7. Return None if it can't be one."""
-    if isinstance(value, bool) or is_blank(value):
-        return None
     if isinstance(value, int):
-        return value
+        return None if isinstance(value, bool) else value
+    if is_blank(value):
+        return None
     if isinstance(value, float):
         if not math.isfinite(value):
             return None
@@ -60,6 +65,7 @@ def to_id(value: object) -> int | str | None:
 
 def to_list(value: object) -> list[Any] | None:
     """Read a list of short values, also from a cell such as `['a', 'b']`, `a;b` or `[0 1 1]`."""
+    value = to_structure(value)
     if isinstance(value, list):
         return value
     if not isinstance(value, str):
@@ -72,11 +78,14 @@ def to_list(value: object) -> list[Any] | None:
 
 
 def to_structure(value: object) -> Any:
-    """Parse a cell that holds a list or object as JSON or Python. Other values are unchanged."""
-    if isinstance(value, str) and value.lstrip().startswith(("[", "{")):
-        for parse in (json.loads, ast.literal_eval):
-            with suppress(ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-                return json.loads(json.dumps(parse(value.strip())))
+    """Parse a cell that holds a list or object as JSON, Python or NumPy writes it.
+
+    Other values are unchanged.
+    """
+    if isinstance(value, str) and looks_like_literal(value):
+        for parse in (json.loads, parse_literal):
+            with suppress(ValueError, RecursionError):
+                return parse(value)
     return value
 
 

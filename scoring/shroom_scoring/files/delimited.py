@@ -1,12 +1,12 @@
 """Read CSV and TSV files, with any common separator."""
 
 import csv
-import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import dropwhile, islice
 
+from shroom_scoring.files.budget import Budget
 from shroom_scoring.files.grids import (
     HEADER_WITHIN,
     Line,
@@ -21,42 +21,106 @@ from shroom_scoring.problems import Refused, refusal
 _SEPARATORS = (",", ";", "\t", "|", " ")
 _ONE_COLUMN = "\x1f"
 _SAMPLE = 1 << 20
+_SAMPLE_LINES = 10_000
+_LONGEST_CELLS_IN_A_ROW = 4
+_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 
 csv.field_size_limit(2**31 - 1)  # the default is shorter than some articles
 
 
-def read_delimited(text: str, name: str, expected: Collection[str], limits: Limits) -> Table:
-    text = text.removesuffix("\x1a")
+def read_delimited(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
+    text = _without_empty_end(text.removesuffix("\x1a"))
     if declared := re.match(r'"?sep=([,;\t|])"?(?=[\r\n])', text):  # Excel's hint
         separator, text = declared[1], text[declared.end() :]
     else:
-        separator = _guess_separator(text[:_SAMPLE], expected)
+        separator = _guess_separator(text[:_SAMPLE], expected, budget.limits)
+
+    def read(*, quoted: bool) -> Table:
+        lines = _lines(text, separator, budget.limits, quoted=quoted)
+        return read_grid(_spending(lines, budget), name, expected, budget.limits)
+
+    if _has_bare_quotes(text, separator, budget.rows_left):
+        return read(quoted=False)
     try:
-        return read_grid(_lines(text, separator), name, expected, limits)
-    except Refused:
+        return read(quoted=True)
+    except Refused as refused:
         # Tab-separated files are often written with no quoting, so a quote is just a character.
-        if separator == "\t":
-            with suppress(Refused):
-                return read_grid(_lines(text, separator, quoted=False), name, expected, limits)
+        if separator == "\t" and refused.problems[0].code == "syntax":
+            return read(quoted=False)
         raise
 
 
-def _lines(text: str, separator: str, *, quoted: bool = True) -> Iterator[Line]:
+def _without_empty_end(text: str) -> str:
+    """Drop the empty rows at the end, of which a spreadsheet can write a million."""
+    last = _LINE.match(text, len(text.rstrip(",;\t| \r\n")))
+    return text[: last.end()] if last else text
+
+
+def _spending(lines: Iterator[Line], budget: Budget) -> Iterator[Line]:
+    for line in lines:
+        budget.spend_rows(1)
+        budget.spend_values(len(line[1]))
+        yield line
+
+
+def _lines(text: str, separator: str, limits: Limits, *, quoted: bool = True) -> Iterator[Line]:
+    """Yield each row's cells, with the number of the line that it starts in."""
+    longest = _LONGEST_CELLS_IN_A_ROW * limits.cell_characters
+    number, row_start, row_end = 1, 0, 0
+
+    def feed() -> Iterator[str]:
+        """Yield the text's lines, but no row so long that parsing it would take much memory."""
+        nonlocal row_end
+        for line in _LINE.finditer(text):
+            row_end = line.end()
+            if row_end - row_start > longest:
+                cause = f"is longer than the limit of {longest:,} characters, or has an open quote"
+                raise refusal("too-long", f"The row at line {number} {cause}.")
+            yield line[0]
+
     reader = csv.reader(
-        io.StringIO(text, newline=""),
+        feed(),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=_pads_cells(text, separator),
         strict=True,
     )
-    number = 1
     try:
         for cells in reader:
             yield number, cells
-            number = reader.line_num + 1
+            number, row_start = reader.line_num + 1, row_end
     except csv.Error:
         text = f"Broken quoting at line {number}: a quote is left open, or stands inside a cell."
         raise refusal("syntax", text) from None
+
+
+def _has_bare_quotes(text: str, separator: str, most_lines: int) -> bool:
+    """Whether a file was written with no quoting, so that its quotes belong to its texts.
+
+    It was if every line has as many separators as the header, and some cell has a quote that a
+    program which quotes would have written otherwise. The header must have no quotes.
+    """
+    if '"' not in text or separator in (" ", _ONE_COLUMN):
+        return False
+    lines = (found[0] for found in islice(_LINE.finditer(text), max(most_lines, 0)))
+    rows = dropwhile(lambda line: separator not in line, filter(str.strip, lines))
+    header = next(rows, "")
+    if '"' in header:
+        return False
+    width, has_stray = header.count(separator), False
+    for line in rows:
+        if line.count(separator) != width:
+            return False
+        if not has_stray and '"' in line:
+            has_stray = any(map(_has_stray_quote, line.split(separator, width)))
+    return has_stray
+
+
+def _has_stray_quote(cell: str) -> bool:
+    cell = cell.strip()
+    if len(cell) > 1 and cell[0] == cell[-1] == '"':
+        cell = cell[1:-1].replace('""', "")
+    return '"' in cell
 
 
 def _pads_cells(text: str, separator: str) -> bool:
@@ -67,23 +131,26 @@ def _pads_cells(text: str, separator: str) -> bool:
     )
 
 
-def _guess_separator(sample: str, expected: Collection[str]) -> str:
+def _guess_separator(sample: str, expected: Collection[str], limits: Limits) -> str:
     """Return the separator that gives the most familiar header, and rows as wide as it."""
 
     def plausibility(separator: str) -> tuple[int, bool, int]:
         top: list[Line] = []
         with suppress(Refused):
-            top.extend(islice(without_blank_lines(_lines(sample, separator)), HEADER_WITHIN))
+            lines = islice(_lines(sample, separator, limits), _SAMPLE_LINES)
+            cut = ((number, cells[: limits.columns]) for number, cells in lines)
+            top.extend(islice(without_blank_lines(cut), HEADER_WITHIN))
+        # A file with no header still has a separator, and is refused for what it lacks.
         header = find_header(top, expected)
-        if header is None:
-            return (-1, False, 0)
-        width = len(top[header.position][1])
-        if width == 1 and separator != _ONE_COLUMN:
-            return (-1, False, 0)
-        below = top[header.position + 1 :]
+        position, known = (header.position, header.known) if header else (0, 0)
+        width = len(top[position][1]) if top else 0
+        below = top[position + 1 :]
         regular = 2 * sum(len(cells) == width for _, cells in below) > len(below)
-        if separator == " " and not (regular and header.known):
-            return (-1, False, 0)
-        return (header.known, regular, width)
+        is_unlikely = (
+            (width < 2 and separator != _ONE_COLUMN)
+            or (separator == " " and not (regular and known))
+            or (header is None and not regular)
+        )
+        return (-1, False, 0) if is_unlikely else (known, regular, width)
 
     return max((_ONE_COLUMN, *_SEPARATORS), key=plausibility)

@@ -9,6 +9,8 @@ from shroom_scoring.problems import Findings
 
 # Latin-1 takes any bytes, even the five that Windows-1252 lacks, so some encoding always fits.
 _ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
+# Almost any even number of bytes is valid UTF-16, but a table in it starts with an ASCII character.
+_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
 
 
 def decode(data: bytes, findings: Findings) -> str:
@@ -17,6 +19,7 @@ def decode(data: bytes, findings: Findings) -> str:
     match = from_bytes(
         data,
         cp_isolation=_ENCODINGS,
+        cp_exclusion=None if 0 in data[:2] else _UNMARKED_UTF_16,
         threshold=math.inf,  # the default rejects what doesn't look like prose, as tables may not
         # Every byte must decode, but only the first characters are judged for looking like text.
         # Otherwise, unusual characters in a cell can make valid UTF-8 lose to another encoding.

@@ -1,9 +1,10 @@
 """Turn a grid of cells, as in a CSV file or a sheet, into a table."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, filterfalse, islice
 from typing import Any
 
 from shroom_scoring.files.cells import is_blank, to_number
@@ -15,6 +16,7 @@ Line = tuple[int, Sequence[Any]]
 """A line's number and its cells."""
 
 HEADER_WITHIN = 30
+_NAMES_JUDGED = 2_000
 
 
 @dataclass(frozen=True)
@@ -26,14 +28,14 @@ class Header:
 
 
 def without_blank_lines(lines: Iterable[Line]) -> Iterable[Line]:
-    return (line for line in lines if not all(is_blank(cell) for cell in line[1]))
+    return (line for line in lines if not all(map(is_blank, line[1])))
 
 
 def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None:
     """Find the line that names the columns. Titles and notes may come before it."""
     candidates = []
     for position, (_, cells) in enumerate(top):
-        names = [cell for cell in cells if not is_blank(cell)]
+        names = list(islice(filterfalse(is_blank, cells), _NAMES_JUDGED))
         known = sum(plain_name(str(name)) in expected for name in names)
         is_text = all(map(_is_word, names))
         if is_text or known > 1:
@@ -57,25 +59,37 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
     if not top:
         return Table(name, [])
     header = find_header(top, expected)
-    if header is None:
+    if header is None or (not header.known and _is_data(top[header.position :])):
         raise refusal("header", "No header row: add a first line that names the columns.")
     header_cells = top[header.position][1]
-    names = _column_names(header_cells)
+    names = _column_names(header_cells, limits)
     if _has_row_names(top[header.position + 1 :], len(header_cells)):
         names = [INDEX, *names]
 
     findings = Findings()
-    rows, numbers = [], []
+    rows, numbers, broken = [], [], set()
     for number, cells in chain(top[header.position + 1 :], rest):
         if cells == header_cells or _is_comment(cells, names):
             continue
-        if not all(is_blank(cell) for cell in cells[len(names) :]):
+        if len(cells) > len(names) and not all(map(is_blank, cells[len(names) :])):
             text = f"Lines with more cells than the header's {len(names)}; check for an unquoted "
             findings.fault("syntax", text + "separator", f"line {number}")
+            broken.add(len(rows))
         rows.append({k: v for k, v in zip(names, cells, strict=False) if k is not None})
         numbers.append(number)
         limits.check_rows(len(rows))
-    return Table(name, rows, numbers, findings.fault.gathered())
+    return Table(name, rows, numbers, findings.fault.gathered(), broken_rows=frozenset(broken))
+
+
+def _is_data(lines: Sequence[Line]) -> bool:
+    """Whether the first line is a row like the others, as some of its cells come again below."""
+    first, *below = (cells for _, cells in lines)
+    return any(
+        cell == other and not is_blank(cell)
+        for cells in below
+        if cells != first or len(first) == 1
+        for cell, other in zip(first, cells, strict=False)
+    )
 
 
 def _has_row_names(lines: Sequence[Line], width: int) -> bool:
@@ -89,20 +103,17 @@ def _has_row_names(lines: Sequence[Line], width: int) -> bool:
 
 
 def _is_comment(cells: Sequence[Any], names: Sequence[str | None]) -> bool:
-    alone = len(names) > 1 and all(is_blank(cell) for cell in cells[1:])
-    return alone and str(cells[0]).startswith("# ")
+    return str(cells[0]).startswith("# ") and len(names) > 1 and all(map(is_blank, cells[1:]))
 
 
-def _column_names(cells: Sequence[Any]) -> list[str | None]:
+def _column_names(cells: Sequence[Any], limits: Limits) -> list[str | None]:
     """Return each column's name, or None for an unnamed column that isn't the index."""
-    names: list[str | None] = []
-    for cell in cells:
-        name = INDEX if is_blank(cell) else str(cell).strip()
-        if not names and re.fullmatch(r"Unnamed: \d+", name):
-            name = INDEX
-        if name and name in names:
+    width = next(len(cells) - n for n, cell in enumerate(reversed(cells)) if not is_blank(cell))
+    limits.check_columns(width)
+    first, *others = (INDEX if is_blank(cell) else str(cell).strip() for cell in cells[:width])
+    if re.fullmatch(r"Unnamed: \d+", first):
+        first = INDEX
+    for name, count in Counter([first, *others]).items():
+        if name and count > 1:
             raise refusal("header", f"Two columns are named {quote(name)}. Rename or remove one.")
-        names.append(None if name == INDEX and names else name)
-    while names and names[-1] is None:
-        names.pop()
-    return names
+    return [first, *(name or None for name in others)]

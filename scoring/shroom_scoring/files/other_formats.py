@@ -4,7 +4,8 @@ from shroom_scoring.problems import refusal
 
 _SIGNATURES = {
     b"%PDF": "a PDF",
-    b"PAR1": "a Parquet file",
+    b"ARROW1": "an Arrow or Feather file",
+    b"\xff\xff\xff\xff": "an Arrow stream",
     b"\x89PNG": "an image",
     b"\xff\xd8\xff": "an image",
     b"\x93NUMPY": "a NumPy array",
@@ -20,7 +21,7 @@ _SIGNATURES = {
     b"<!doctype html": "a web page",
     b"version https://git-lfs": "a Git LFS pointer, not the file itself",
 }
-_ADVICE = "Save it as JSON, JSON Lines, CSV, TSV or xlsx, plain or in a zip or gzip."
+_ADVICE = "Save it as JSON, JSON Lines, CSV, TSV, xlsx or Parquet, plain or in a zip or gzip."
 
 
 def refuse_other_formats(data: bytes) -> None:

@@ -6,17 +6,23 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Problem
 
 Row = dict[str, Any]
 
 INDEX = ""
 """The field that holds an unnamed index, as pandas and R write it."""
+VALUE = "(value)"
+"""The field of a row that was only a value under its id, as in `{"7": 0.9}`."""
+
+_DEFAULT_LIMITS = Limits()
+_PUNCTUATION = re.compile(r"[\W_]+")
 
 
 def plain_name(name: str) -> str:
     """Drop a name's case, spacing and punctuation: `P (Hallucination)` gives `phallucination`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
+    return _PUNCTUATION.sub("", name.casefold())
 
 
 @dataclass(frozen=True)
@@ -30,6 +36,10 @@ class Table:
     """The faults of lines that couldn't be read. The other lines are still checked."""
 
     unit: str = "line"
+    broken_rows: frozenset[int] = frozenset()
+    """The indices of the rows that were kept although `faults` reports them."""
+    limits: Limits = _DEFAULT_LIMITS
+    """The limits that it was read under, for readers of its cells."""
 
     @cached_property
     def fields(self) -> tuple[str, ...]:
@@ -66,8 +76,11 @@ class Table:
 
     def column(self, *names: str) -> list[Any]:
         """Return each row's value under any spelling of any of `names`, or None if absent."""
+        fields = [found for name in names for found in self.spellings(name)]
+        if len(fields) == 1:
+            return [row.get(fields[0]) for row in self.rows]
         values: list[Any] = [None] * len(self.rows)
-        for field in reversed([found for name in names for found in self.spellings(name)]):
+        for field in reversed(fields):
             values = [row.get(field, value) for row, value in zip(self.rows, values, strict=True)]
         return values
 
@@ -79,4 +92,6 @@ class Table:
         """Return a table of some rows, which messages still name by their original places."""
         lines = [self.lines[index] if self.lines else index + 1 for index in indices]
         rows = [self.rows[index] for index in indices]
-        return Table(self.name, rows, lines, unit=self.unit if self.lines else "row")
+        return Table(
+            self.name, rows, lines, unit=self.unit if self.lines else "row", limits=self.limits
+        )

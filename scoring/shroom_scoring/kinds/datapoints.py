@@ -54,6 +54,13 @@ class Dataset:
         return {item.key: position for position, item in enumerate(self.items)}
 
     @cached_property
+    def bulk(self) -> int:
+        """How many units its datapoints have, plus the entries of the lists among their inputs."""
+        inputs = [item.inputs for item in self.items]
+        units = sum(map(self.kind.size, inputs)) if self.has_texts else len(inputs)
+        return units + sum(len(v) for each in inputs for v in each.values() if isinstance(v, list))
+
+    @cached_property
     def content_hash(self) -> str:
         """A hash of the content, which doesn't depend on the format of the file."""
         digest = hashlib.sha256()

@@ -1,6 +1,5 @@
 """Match the rows of a predictions file to a split's datapoints."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -9,9 +8,8 @@ from shroom_scoring.files.cells import is_blank, storable_text, to_id
 from shroom_scoring.files.ids import Id, read_ids
 from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.problems import Findings, quote, shorten
-
-_INDEX_NAME = re.compile(r"index|idx|level_0|row|unnamed: \d+", re.IGNORECASE)
+from shroom_scoring.predictions.other_keys import order_by_key, warn_if_reordered
+from shroom_scoring.problems import Findings, shorten
 
 Order = list[int]
 """For each datapoint, the index of its row."""
@@ -22,8 +20,8 @@ def match_rows(
 ) -> Sequence[int | None] | None:
     """Return the index of each datapoint's row, or None if the rows can't be matched.
 
-    Rows are matched by id. Without ids they are matched by position, unless their texts show
-    another order.
+    Rows are matched by id. Without ids they are matched by position, unless their texts or
+    another column that the split has show another order.
     """
     if dataset.has_ids:
         ids = read_ids(table, findings) or _index_as_ids(table, dataset)
@@ -34,6 +32,8 @@ def match_rows(
         findings.fault("row-count", f"{text} Without ids, every datapoint needs one row, in order.")
         return None
 
+    if keyed := order_by_key(table, dataset, findings):
+        return keyed
     texts = _Texts(table, dataset)
     order = _position_order(table, findings)
     if texts.show_another_order(order):
@@ -113,11 +113,7 @@ def _position_order(table: Table, findings: Findings) -> Order:
     if (order := _numbering(_index(table))) and order != as_written:
         findings.warn("by-index", "The rows were put in the order of the file's index column.")
         return order
-    # The official scorer ignores named fields, so one that looks like an old index only warns.
-    for name in filter(_INDEX_NAME.fullmatch, table.fields):
-        if _numbering([to_id(value) for value in table.column(name)]) not in (None, as_written):
-            text = f"{quote(name)} suggests that the rows were reordered. Sort by it if so"
-            findings.warn("maybe-reordered", f"{text}: they were matched by position.")
+    warn_if_reordered(table, findings)
     return as_written
 
 

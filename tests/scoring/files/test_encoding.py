@@ -40,15 +40,28 @@ def test_other_text_is_read_as_windows_1252_with_a_warning(data, text):
     assert [warning.code for warning in findings.warnings] == ["encoding"]
 
 
+@pytest.mark.parametrize("header", ["id,label,hyp", "hyp,label,id", "label\tid\thyp", '[{"hyp": '])
+@pytest.mark.parametrize(
+    ("cell", "encoding"),
+    [("日本語の文です", "shift_jis"), ("这是一个句子", "gbk"), ("é", "cp1252"), ("да", "cp1251")],
+)
+def test_a_file_in_another_encoding_keeps_its_ascii(header, cell, encoding):
+    for rows in (1, 2, 3, 40):
+        for end in ("", "\n"):
+            data = (header + f"\n1,0,{cell}" * rows + end).encode(encoding)
+            text = decode(data, Findings())
+            assert text.encode("ascii", "ignore") == data.decode("ascii", "ignore").encode()
+
+
 @pytest.mark.parametrize(
     ("data", "words"),
     [
-        (b"PAR1\x15\x04", "a Parquet file"),
+        (b"ARROW1\0\0", "Arrow or Feather"),
         (b"run.json".ljust(257, b"\0") + b"ustar", "a tar archive"),
         (bytes(200), "not a text file"),
         ("id,label\n1,1\n".encode("utf-16")[:-1], "damaged"),
     ],
-    ids=["parquet", "tar", "zeros", "cut utf-16"],
+    ids=["arrow", "tar", "zeros", "cut utf-16"],
 )
 def test_what_is_not_text_is_refused_by_name(data, words):
     with pytest.raises(Refused, match=words):

@@ -4,7 +4,8 @@ import itertools
 import pytest
 
 from shroom_scoring import Limits, Refused
-from tests.examples import SCORES, predictions, zipped
+from tests import costly
+from tests.examples import SCORES, codes, predictions, zipped
 from tests.scoring.forms import delimited, lines
 
 SMALL = Limits(upload_mb=1, unpacked_mb=2, members=5, nesting=4, datapoints=6)
@@ -50,3 +51,34 @@ def test_limits_are_settings(monkeypatch):
     monkeypatch.setenv("SHROOM_MAX_NESTING", "deep")
     with pytest.raises(Refused, match="SHROOM_MAX_NESTING must be"):
         Limits.from_environment()
+
+
+HUNDREDTH = Limits(unpacked_mb=2, columns=99, cell_characters=10_000, rows=500, values=20_000)
+
+
+def test_costly_files_are_refused_by_a_stated_limit(problems):
+    expected, found = {}, {}
+    for name, content, code in costly.files(0.01):
+        expected[name], found[name] = [code], codes(problems(content, limits=HUNDREDTH))
+    assert found == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        ([{f"field {n % 19}": 1} for n in range(500)], "9,000 values"),
+        (delimited([row | {"x": "[" + "1 " * 2_000 + "]"} for row in GOOD]), "9,000 values"),
+        ('{"a": "\n{}\n{"a": [' + "1," * 9_000 + "1]}", "9,000 values"),
+        (zipped({f"{n}.txt": "id\n" + "1\n" * 400 for n in range(9)}), "600 rows"),
+        (delimited([row | {"x": "[" * 33 + " " * 40} for row in GOOD]), "32 levels"),
+    ],
+    ids=["absent fields", "lists as text", "after an open quote", "shared by a zip", "deep cell"],
+)
+def test_work_that_a_file_hides_is_counted(problems, content, words):
+    [problem] = problems(content, limits=Limits(values=9_000, rows=600))
+    assert words in problem.message
+
+
+def test_the_empty_rows_at_the_end_of_a_sheet_are_not_counted(score):
+    content = delimited(GOOD, newline="\r\n") + ",,\r\n" * 1_048_000
+    assert score(content).metrics == pytest.approx(SCORES)

@@ -133,7 +133,7 @@ def test_many_faults_are_counted_and_the_first_few_shown(problems):
             f"id,label,{P}\n3,1,0,5\n7,1,0.5",
             "more cells than the header's 3; check for an unquoted separator (1): line 2",
         ),
-        ('id,label\n3,"1\n7,1', "Broken quoting at line 2"),
+        ('id,label\n3,"1,0\n7,1', "Broken quoting at line 2"),
         ("id,label,label\n3,1,0", 'Two columns are named "label"'),
         ("3,0.1\n7,0.2", "No header row"),
         ("", "no rows"),

@@ -1,0 +1,6 @@
+"""Processes that read users' files under caps on memory and CPU time.
+
+`pool` hands them work, and `child` is what they run. They are plain subprocesses, because the
+pools of `multiprocessing` can't be started from a worker, import the whole command again, and
+fail all their work when one process dies.
+"""

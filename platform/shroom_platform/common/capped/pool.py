@@ -1,0 +1,157 @@
+"""Calling a function in one of a few capped processes, which start when needed and are reused."""
+
+import atexit
+import os
+import pickle
+import queue
+import subprocess
+import sys
+import threading
+from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
+from typing import Any, TypeVar
+
+from shroom_platform.common.capped import child
+from shroom_scoring.problems import Refused, refusal
+
+T = TypeVar("T")
+
+Kept = Mapping[Hashable, Callable[[], Any]]
+"""Functions that load large arguments, by key. A process is sent each once, and keeps it."""
+
+PROCESSES = 2
+PATIENCE_SECONDS = 0.5
+"""How long a call waits for a busy process before another is started, which takes about as long."""
+MOST_UNUSED_KEPT = 64
+
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own allocator reserves more than the cap
+}
+
+
+class _Ended(Exception):
+    """The process ended without answering."""
+
+
+class _Process:
+    def __init__(self) -> None:
+        self.popen = subprocess.Popen(
+            [sys.executable, "-P", "-m", child.__name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            start_new_session=True,  # Ctrl-C is for the parent, which finishes its uploads first
+        )
+        self.numbers: dict[Hashable, int] = {}
+
+    def call(self, function: Callable[..., T], kept: Kept, arguments: tuple[Any, ...]) -> T:
+        new = {key: load() for key, load in kept.items() if key not in self.numbers}
+        self.numbers |= {key: number for number, key in enumerate(new, len(self.numbers))}
+        request = (list(new.values()), [self.numbers[key] for key in kept], function, arguments)
+        assert self.popen.stdin
+        assert self.popen.stdout
+        try:
+            pickle.dump(request, self.popen.stdin, pickle.HIGHEST_PROTOCOL)
+            self.popen.stdin.flush()
+            answer: tuple[T, Exception | None] = pickle.load(self.popen.stdout)
+        except (EOFError, BrokenPipeError, pickle.UnpicklingError):
+            self.stop()
+            raise _Ended from None
+        except BaseException:
+            self.stop()  # it has had a part of the request
+            raise
+        result, error = answer
+        if error:
+            raise error
+        return result
+
+    def suits(self, kept: Kept) -> bool:
+        """Whether it is running, and doesn't hold too much that is no longer asked for."""
+        return self.popen.poll() is None and len(self.numbers) <= len(kept) + MOST_UNUSED_KEPT
+
+    def stop(self) -> None:
+        self.popen.kill()
+        self.popen.wait()
+        self.close_pipes()
+
+    def close_pipes(self) -> None:
+        for pipe in filter(None, (self.popen.stdin, self.popen.stdout)):
+            with suppress(BrokenPipeError):
+                pipe.close()
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._processes: list[_Process] = []
+        self._idle: queue.LifoQueue[_Process] = queue.LifoQueue()
+        self._lock = threading.Lock()
+
+    def call(self, function: Callable[..., T], *arguments: Any, kept: Kept | None = None) -> T:
+        """Return `function(kept values, *arguments)`, or raise `Refused` if it hits its caps.
+
+        The function sets the caps with `child.caps`, and its module must not import Django.
+        """
+        kept = kept or {}
+        process = self._take()
+        try:
+            for _ in range(2):  # a process that something else ended is no fault of the file
+                if not process.suits(kept):
+                    process = self._replace(process)
+                with suppress(_Ended):
+                    return process.call(function, kept, arguments)
+                if process.popen.returncode == -child.OUT_OF_TIME:
+                    raise _too_costly("time")
+            raise _too_costly("memory")
+        except MemoryError:
+            raise _too_costly("memory") from None
+        finally:
+            self._idle.put(process)
+
+    def warm_up(self) -> None:
+        """Start the first process, without waiting for it."""
+        self._grow_to(1)
+
+    def _take(self) -> _Process:
+        self.warm_up()
+        with suppress(queue.Empty):
+            return self._idle.get(timeout=PATIENCE_SECONDS)
+        self._grow_to(PROCESSES)
+        return self._idle.get()
+
+    def _grow_to(self, count: int) -> None:
+        with self._lock:
+            while len(self._processes) < count:
+                self._processes.append(_Process())
+                self._idle.put(self._processes[-1])
+
+    def _replace(self, old: _Process) -> _Process:
+        old.stop()
+        new = _Process()
+        with self._lock:
+            self._processes[self._processes.index(old)] = new
+        return new
+
+    def stop(self) -> None:
+        """End the processes. Later calls start new ones."""
+        for process in self._processes:
+            process.stop()
+
+    def disown(self) -> None:
+        """Forget the processes after a fork, since they answer to the parent."""
+        for process in self._processes:
+            process.close_pipes()
+        self._processes, self._idle, self._lock = [], queue.LifoQueue(), threading.Lock()
+
+
+def _too_costly(resource: str) -> Refused:
+    text = (
+        f"Checking this file takes more {resource} than the site allows, and far more than its "
+        "data should need. Leave out the files, rows and fields that aren't needed."
+    )
+    return refusal("too-costly", text)
+
+
+CAPPED = Pool()
+atexit.register(CAPPED.stop)
+os.register_at_fork(after_in_child=CAPPED.disown)
