@@ -6,7 +6,8 @@ from typing import Any
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.boards.entries import can_be_chosen, can_be_withdrawn
+from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_be_withdrawn
+from shroom_platform.boards.lineups import Lineup, lineups_of
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.uncertainty import intervals_of
 from shroom_platform.competitions.models import Competition, Counts
@@ -15,6 +16,7 @@ from shroom_platform.teams.membership import team_of
 from shroom_scoring import Problem
 from shroom_scoring.metrics import ordered_values
 from shroom_scoring.uncertainty.resampling import Interval
+
 
 REPEAT_WARNING = Problem(
     code="repeat", text="This is your latest upload again, so it is the same submission, and free."
@@ -27,6 +29,8 @@ class EntryView:
 
     entry: Entry
     is_hidden: bool
+    lineup: Lineup | None = None
+    """Its team's entries on its board, if a rule that needs no score says which one counts."""
 
     @property
     def score(self) -> Score | None:
@@ -73,12 +77,38 @@ class EntryView:
 
     @cached_property
     def counts(self) -> bool | None:
-        """Whether it is the team's entry on the board. None if that would reveal hidden scores."""
+        """Whether it is the team's entry on the board, or will be once it is scored.
+
+        None if that would reveal hidden scores.
+        """
+        if self.lineup:
+            return not self.entry.exclusion and self.lineup.counting == self.entry.submission_id
         if self.is_hidden and self.entry.phase.counts == Counts.BEST:
             return None
         if self.entry.exclusion or (score := self.entry.score) is None:
             return False
         return any(standing.metric == OVERALL for standing in score.standings.all())
+
+    @property
+    def is_chosen(self) -> bool:
+        """Whether it counts because its team chose it."""
+        return bool(self.counts and self.lineup and self.lineup.has_choice)
+
+    @property
+    def is_passed_over(self) -> bool:
+        """Whether it is the team's last entry, but the team has chosen an earlier one."""
+        if self.lineup is None or self.entry.exclusion:
+            return False
+        return self.lineup.last == self.entry.submission_id and not self.counts
+
+    @property
+    def verdict(self) -> str:
+        """A sentence on whether it counts and why, or "" if the scores decide that."""
+        if self.lineup is None or self.entry.exclusion:
+            return ""
+        if self.counts:
+            return f"It counts, as {self.lineup.reason}."
+        return f"It doesn't count: {self.lineup}."
 
 
 @dataclass(frozen=True)
@@ -90,22 +120,34 @@ class SubmissionView:
     def for_viewer(cls, viewer: Viewer, submission: Submission) -> "SubmissionView":
         """Build the view for someone who may see the submission, or the baseline it is."""
         entries = []
+        ruled = [entry for entry in submission.entries.all() if entry.phase.counts != Counts.BEST]
+        lineups = lineups_of(submission.team, ruled) if submission.team else {}
         for entry in submission.entries.all():
             if submission.team_id:
                 is_shown = permissions.can_see_own_scores(viewer, entry.phase)
             else:
                 is_shown = permissions.can_see_board(viewer, entry.phase)
-            entries.append(EntryView(entry, is_hidden=not is_shown))
+            entries.append(EntryView(entry, is_hidden=not is_shown, lineup=lineups.get(entry)))
         return cls(submission, entries)
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
-        """Return the warnings about the file, and then those about the scores that are shown."""
-        warnings = [REPEAT_WARNING.as_dict()] if self.submission.is_repeat else []
+        """Return the warnings about the upload, and then those about the scores that are shown."""
+        passed_over = [_passed_over(shown) for shown in self.entries if shown.is_passed_over]
+        warnings = [remark.as_dict() for remark in (*self.submission.remarks, *passed_over)]
+        if self.submission.is_repeat:
+            warnings.insert(0, REPEAT_WARNING.as_dict())
         warnings += self.submission.file_warnings
         for entry in self.entries:
             warnings += entry.warnings
         return warnings
+
+
+def _passed_over(shown: EntryView) -> Problem:
+    text = f"On the track {shown.entry.split.track}, this upload doesn't count: {shown.lineup}."
+    if can_be_chosen(shown.entry):
+        text += " To make it count, choose it, or take that choice back."
+    return Problem(code="not-counting", text=text)
 
 
 def visible_submissions(
@@ -132,6 +174,7 @@ def allowed_actions(viewer: Viewer, submission: Submission) -> set[str]:
     actions = {
         "retry": organizes and submission.status == "failed",
         "choose": is_sender and any(map(can_be_chosen, submission.entries.all())),
+        "unchoose": is_sender and any(map(can_be_unchosen, submission.entries.all())),
         "describe": has_team,
         "withdraw": is_sender and can_be_withdrawn(submission),
         "void": organizes and has_team and not submission.voided_for,

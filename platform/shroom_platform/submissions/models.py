@@ -10,6 +10,7 @@ from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.teams.models import Team
+from shroom_scoring import Problem
 from shroom_worker.transport.app import SCORING
 
 _STATUS_OF_STATE: dict[str, str] = {
@@ -59,6 +60,8 @@ class Submission(models.Model):
 
     is_repeat = False
     """Whether the upload just made repeated this submission, and so got it back. Not stored."""
+    remarks: tuple[Problem, ...] = ()
+    """What that upload did to it. Not stored."""
 
     class Meta:
         ordering = ["-pk"]
@@ -132,7 +135,7 @@ class Entry(models.Model):
     is_outdated = models.BooleanField(default=False)
     """Whether the split has gained datapoints since the upload, or their texts have changed."""
     is_free = models.BooleanField(default=False)
-    """Whether it uses no quota, because it was refunded or an organizer filed it."""
+    """Whether it uses no quota, because it was refunded, filed by an organizer or sent before."""
     chosen_at = models.DateTimeField(null=True, blank=True)
 
     objects = EntryQuerySet.as_manager()

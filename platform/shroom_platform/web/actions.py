@@ -23,7 +23,7 @@ class ActionForm(EditForm, Generic[S]):
 
     name: ClassVar[str]
     button: ClassVar[str]
-    hint: ClassVar[str] = ""
+    hint = ""
 
     def __init__(self, request: UserRequest, subject: S, **options: Any) -> None:
         is_posted = request.POST.get("action") == self.name

@@ -1,6 +1,7 @@
 """The upload form of pages and the API, and the forms that change a stored submission."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import fields
 from datetime import datetime
 
@@ -10,7 +11,7 @@ from shroom_platform.boards import entries
 from shroom_platform.common.fields import LongTextField
 from shroom_platform.competitions.models import Competition
 from shroom_platform.submissions.checking import UploadChoices
-from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.queueing import retry_scoring
 from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.web.actions import ActionForm
@@ -90,32 +91,58 @@ class Describe(ActionForm[Submission], _DetailsForm):
         return "Saved."
 
 
-class Choose(ActionForm[Submission]):
-    name, button = "choose", "Choose it for the board"
-    hint = "Until the deadline. If your team never chooses, its last entry counts."
+class _ChoiceForm(ActionForm[Submission]):
+    """Changes what the team has chosen, on the tracks that are ticked."""
 
-    def prepare(self) -> None:
-        choosable = filter(entries.can_be_chosen, self.subject.entries.all())
-        self.entries = {str(entry.pk): entry for entry in choosable}
-        self.initial = {"tracks": list(self.entries)}
+    def offer(self, offered: Iterable[Entry]) -> None:
+        self.tracks = tracks = {str(entry.pk): entry.split.track.slug for entry in offered}
         self.fields["tracks"] = forms.MultipleChoiceField(
-            choices=[(pk, entry.split.track.slug) for pk, entry in self.entries.items()],
-            widget=forms.CheckboxSelectMultiple,
+            choices=list(tracks.items()), initial=list(tracks), widget=forms.CheckboxSelectMultiple
         )
 
+    def ticked(self) -> list[str]:
+        return [self.tracks[pk] for pk in self.cleaned_data["tracks"]]
+
+    def facts(self) -> dict[str, str]:
+        return entries.choices_beside(self.subject)
+
+
+class Choose(_ChoiceForm):
+    name, button = "choose", "Choose it for the board"
+    hint = "It then counts even if your team uploads again. With no choice, the last upload counts."
+
+    def prepare(self) -> None:
+        self.offer(filter(entries.can_be_chosen, self.subject.entries.all()))
+
     def act(self) -> str:
-        for pk in self.cleaned_data["tracks"]:
-            entries.choose(self.entries[pk], self.by)
-        return "This is now your team's choice."
+        return entries.choose(self.subject, self.ticked(), self.by)
+
+
+class Unchoose(_ChoiceForm):
+    name, button = "unchoose", "Take the choice back"
+    hint = "Your team's last upload then counts, as will any that it sends later."
+
+    def prepare(self) -> None:
+        self.offer(filter(entries.can_be_unchosen, self.subject.entries.all()))
+
+    def act(self) -> str:
+        return entries.unchoose(self.subject, self.ticked(), self.by)
 
 
 class Withdraw(ActionForm[Submission]):
     name, button = "withdraw", "Withdraw it"
-    hint = "It leaves the boards, and its quota stays spent. Only an organizer can bring it back."
+
+    def prepare(self) -> None:
+        self.hint = (
+            "It leaves the boards, and its quota stays spent. Only an organizer can bring it back. "
+            + entries.after_withdrawing(self.subject)
+        )
+
+    def consequences(self) -> list[str]:
+        return entries.dangers_of_withdrawing(self.subject)
 
     def act(self) -> str:
-        entries.withdraw(self.subject, self.by)
-        return "Withdrawn."
+        return entries.withdraw(self.subject, self.by)
 
 
 class Void(ActionForm[Submission]):
@@ -133,6 +160,10 @@ class Void(ActionForm[Submission]):
 
 class Restore(ActionForm[Submission]):
     name, button = "restore", "Restore it"
+    hint = "If its quota was refunded, it uses that quota again."
+
+    def consequences(self) -> list[str]:
+        return entries.dangers_of_restoring(self.subject)
 
     def act(self) -> str:
         entries.restore(self.subject, self.by)
@@ -151,6 +182,7 @@ class Retry(ActionForm[Submission]):
 ACTIONS: tuple[type[ActionForm[Submission]], ...] = (
     Retry,
     Choose,
+    Unchoose,
     Describe,
     Withdraw,
     Void,

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
@@ -40,6 +41,8 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
             context, status = _refusal_context(form, refused), status_of(refused)
         else:
             if not is_htmx(request):
+                for remark in submission.remarks:
+                    messages.warning(request, remark.description)
                 return redirect(submission)
             doubtful_fields = _distinct_names(
                 warning["fields"] for warning in submission.file_warnings
