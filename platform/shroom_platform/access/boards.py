@@ -1,14 +1,18 @@
 """A board as one viewer may see it. Pages, the API and exports all get their rows here."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.models import OVERALL
+from shroom_platform.boards.overall import OverallTable, overall_table
 from shroom_platform.boards.ranking import ranking_metrics
 from shroom_platform.boards.view import BoardView, rankings_on, whole_board
-from shroom_platform.datasets.boards import Board
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.teams.membership import team_of
+from shroom_platform.teams.models import Team
 
 
 def view_board(
@@ -28,6 +32,20 @@ def view_board(
         return replace(whole, rows=rows, is_whole=False)
     metrics, ranking = list(competition.kind.metrics), ranking_metrics(competition, metric)
     return BoardView(board, metric, metrics, ranking, board.split.version, [], is_whole=False)
+
+
+def view_overall(
+    viewer: Viewer, boards: Sequence[Board], metric: str = OVERALL, *, live: bool = False
+) -> OverallTable:
+    """Return the table of a phase's boards, made only of the rows that the viewer may see."""
+    return overall_table([view_board(viewer, board, metric, live=live) for board in boards])
+
+
+def teams_on_boards(viewer: Viewer, competition: Competition) -> list[Team]:
+    """Return the teams that have a row on a board which the viewer may see whole."""
+    boards = [b for b in boards_of(competition) if permissions.can_see_board(viewer, b.phase)]
+    shown = {row.team_id for board in boards for row in whole_board(board).rows}
+    return [team for team in competition.teams.all() if team.pk in shown]
 
 
 def rankings_for(viewer: Viewer, board: Board, *, live: bool = False) -> list[str]:

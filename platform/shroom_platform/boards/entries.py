@@ -11,6 +11,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.lineups import Lineup, lineups_of
 from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Counts
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Submission
@@ -28,9 +29,10 @@ def describe_submission(
     if changes := describe_changes({"system": submission.system}, {"system": system}):
         record(submission.competition, by, "results", f"Submission {submission.pk}. {changes}")
     submission.system, submission.description = system, description
-    submission.answers = {
-        slug: text for slug, text in (submission.answers | answers).items() if text
-    }
+    # An answer that stays as it is may be from before its question had its present choices.
+    changed = {slug: text for slug, text in answers.items() if text != submission.answers.get(slug)}
+    merged = submission.answers | checked_answers(submission.competition, changed)
+    submission.answers = {slug: text for slug, text in merged.items() if text}
     submission.save(update_fields=["system", "description", "answers"])
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from shroom_platform.boards.ranking import Row
-from shroom_platform.boards.schema import Leaderboard
+from shroom_platform.boards.schema import Leaderboard, TeamProfile
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.formatting import format_range
@@ -38,12 +38,13 @@ def _data_table(view: BoardView) -> Table:
             *interval_cells({name: row.intervals.get(name) for name in names}).values(),
             *(row.rank_range or (None, None)),
             _boolean_cell(row.level_with_leader),
+            *row.profile.model_dump().values(),
         ]
         for row in rows
     ]
     headings = ["rank", "team", "system", "baseline", "proxy", *names, "received_at"]
     headings += [*interval_cells(dict.fromkeys(names)), "rank_best", "rank_worst"]
-    return Table([*headings, "level_with_leader"], cells)
+    return Table([*headings, "level_with_leader", *TeamProfile.model_fields], cells)
 
 
 def _boolean_cell(value: bool | None) -> str | None:

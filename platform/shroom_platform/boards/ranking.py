@@ -29,6 +29,13 @@ class Row(NamedTuple):
     is_proxy: bool = False
 
 
+def labelled(name: str, *, is_baseline: bool, is_proxy: bool) -> str:
+    """Return a team's or a baseline's name for a table that has no other way to tell them apart."""
+    if not is_baseline:
+        return name
+    return f"{name} (proxy baseline)" if is_proxy else f"{name} (baseline)"
+
+
 def ranking_key(metrics: Metrics, order: Sequence[Metric]) -> tuple[float, ...]:
     """Return the key that scores are ranked by, at full precision. A greater key is better.
 

@@ -6,7 +6,17 @@ from ninja import Field, Schema
 
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
+from shroom_platform.teams.profiles import profiles_of
 from shroom_scoring.uncertainty.resampling import Interval, Metrics
+
+
+class TeamProfile(Schema):
+    """What the team says about itself now, even on a published board. Each text may be empty."""
+
+    affiliation: str
+    member_names: str
+    paper_url: str
+    code_url: str
 
 
 class LeaderboardRow(Schema):
@@ -22,6 +32,7 @@ class LeaderboardRow(Schema):
     level_with_leader: bool | None = Field(
         description="Whether it can't be told apart from the leader. True for the leader."
     )
+    profile: TeamProfile
 
 
 class Leaderboard(Schema):
@@ -34,6 +45,7 @@ class Leaderboard(Schema):
 
     @classmethod
     def of(cls, view: BoardView) -> "Leaderboard":
+        profiles = profiles_of(row.team_id for row in view.rows)
         rows = [
             LeaderboardRow(
                 rank=row.rank,
@@ -46,6 +58,7 @@ class Leaderboard(Schema):
                 intervals=intervals,
                 rank_range=rank_range,
                 level_with_leader=is_level,
+                profile=TeamProfile.from_orm(profiles[row.team_id]),
             )
             for row, intervals, rank_range, is_level in with_uncertainty(view, view.rows)
         ]

@@ -1,5 +1,6 @@
 """A ranked board, ready to be shown or exported."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -8,6 +9,7 @@ from shroom_platform.boards.models import OVERALL, Snapshot
 from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
 from shroom_platform.boards.snapshots import metrics_of, published_rankings, rows_of, snapshot_of
 from shroom_platform.boards.standings import rankings_of
+from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
 from shroom_scoring.metrics import Metric
@@ -29,6 +31,10 @@ class BoardView:
     """When these rows were published as the official results. None if they are live."""
     frozen_uncertainty: dict[str, Any] | None = None
     """The `Snapshot.uncertainty` of published rows."""
+
+    @property
+    def has_teams(self) -> bool:
+        return any(row.team_id for row in self.rows)
 
     @property
     def order(self) -> list[str]:
@@ -67,6 +73,13 @@ def rankings_on(board: Board, *, live: bool = False) -> list[str]:
     if board.phase.is_published and not live and (published := published_rankings(board)):
         return published
     return rankings_of(board.track.competition, board.phase)
+
+
+def by_phase(views: Iterable[BoardView]) -> dict[Phase, list[BoardView]]:
+    grouped: dict[Phase, list[BoardView]] = {}
+    for view in views:
+        grouped.setdefault(view.board.phase, []).append(view)
+    return grouped
 
 
 def main_board(boards: list[Board]) -> Board:

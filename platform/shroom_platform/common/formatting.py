@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 
-
-def format_metric(value: float | None) -> str:
-    return "undefined" if value is None else f"{value:.4f}"
-
-
-def format_interval(interval: Sequence[float] | None) -> str:
-    return f"[{format_metric(interval[0])}, {format_metric(interval[1])}]" if interval else ""
+DECIMALS = 4
+MOST_DECIMALS = 8
 
 
-def format_difference(value: float | None) -> str:
+def format_metric(value: float | None, decimals: int = DECIMALS) -> str:
+    return "undefined" if value is None else f"{value:.{decimals}f}"
+
+
+def format_interval(interval: Sequence[float] | None, decimals: int = DECIMALS) -> str:
+    if not interval:
+        return ""
+    return f"[{format_metric(interval[0], decimals)}, {format_metric(interval[1], decimals)}]"
+
+
+def format_difference(value: float | None, decimals: int = DECIMALS) -> str:
     sign = "+" if value is not None and value > 0 else ""
-    return sign + format_metric(value)
+    return sign + format_metric(value, decimals)
 
 
 def format_p(p_value: float | None) -> str:

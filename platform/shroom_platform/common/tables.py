@@ -3,13 +3,27 @@
 import codecs
 import csv
 import io
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from shroom_platform.common.formatting import format_metric
 
-Cell = str | int | float | None
+
+@dataclass(frozen=True)
+class Marked:
+    """A number as a paper prints it: perhaps in bold, and perhaps with a rank beside it."""
+
+    text: str
+    is_bold: bool = False
+    rank: int | None = None
+
+
+Cell = str | int | float | Marked | None
+
+FOLD_AFTER = 7
+"""The most columns, beside the fixed ones, that fit across a paper's page."""
 
 _FORMULA = re.compile(r"[\t\r\n]|\s*[=+\-@＝＋－＠]")
 _MARKDOWN_MARKS = re.compile(r"[\\`*_\[\]()#!|~$:@]")
@@ -56,6 +70,8 @@ class Table:
 
     headings: Sequence[str]
     rows: Sequence[Sequence[Cell]]
+    fixed: int = 0
+    """How many of the first columns name a row. If any do, LaTeX folds the others into blocks."""
 
     def as_csv(self) -> str:
         text = io.StringIO()
@@ -70,26 +86,65 @@ class Table:
         return codecs.BOM_UTF8 + self.as_csv().encode()
 
     def as_markdown(self) -> str:
-        heading, *body = ([markdown_text(cell) for cell in row] for row in self._texts())
+        heading, *body = (list(map(_markdown, row)) for row in (self.headings, *self.rows))
         rule = ["--:" if is_number else "---" for is_number in self._numeric_columns()]
         return "".join(f"| {' | '.join(row)} |\n" for row in (heading, rule, *body))
 
-    def as_latex(self) -> str:
-        """Return a `tabular` for the booktabs package."""
-        heading, *body = (" & ".join(map(latex_text, row)) + r" \\" for row in self._texts())
-        columns = "".join("r" if is_number else "l" for is_number in self._numeric_columns())
-        lines = [rf"\begin{{tabular}}{{{columns}}}", r"\toprule", heading, r"\midrule", *body]
+    def as_latex(self, wrap_at: int | None = None) -> str:
+        """Return a `tabular` for the booktabs package.
+
+        A text of more than `wrap_at` characters is set on several lines.
+        """
+        blocks, numeric = self.blocks(), self._numeric_columns()
+        columns = "".join("r" if numeric[column] else "l" for column in blocks[0])
+        lines = [rf"\begin{{tabular}}{{{columns}}}"]
+        for block in blocks:
+            heading, *body = (
+                " & ".join(_latex(row[column], wrap_at) for column in block) + r" \\"
+                for row in (self.headings, *self.rows)
+            )
+            lines += [r"\toprule", heading, r"\midrule", *body]
         return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
-    def _texts(self) -> list[list[str]]:
-        return [[_text(cell) for cell in row] for row in (self.headings, *self.rows)]
+    def blocks(self) -> list[list[int]]:
+        """Return the columns of each block that LaTeX prints, one block below the other."""
+        columns = list(range(len(self.headings)))
+        fixed, others = columns[: self.fixed], columns[self.fixed :]
+        if not fixed or not others:
+            return [columns]
+        size = math.ceil(len(others) / math.ceil(len(others) / FOLD_AFTER))
+        return [fixed + others[start : start + size] for start in range(0, len(others), size)]
 
     def _numeric_columns(self) -> list[bool]:
         columns = range(len(self.headings))
-        return [any(isinstance(row[n], int | float) for row in self.rows) for n in columns]
+        return [any(isinstance(row[n], int | float | Marked) for row in self.rows) for n in columns]
 
 
-def _text(cell: Cell) -> str:
+def cell_text(cell: Cell) -> str:
+    """Return a cell as plain text, without its marks."""
     if cell is None:
         return ""
+    if isinstance(cell, Marked):
+        return cell.text
     return format_metric(cell) if isinstance(cell, float) else str(cell)
+
+
+def _markdown(cell: Cell) -> str:
+    text = markdown_text(cell_text(cell))
+    if isinstance(cell, Marked) and cell.is_bold:
+        text = f"**{text}**"
+    if isinstance(cell, Marked) and cell.rank:
+        text += f" ({cell.rank})"
+    return text
+
+
+def _latex(cell: Cell, wrap_at: int | None) -> str:
+    text = latex_text(cell_text(cell))
+    if isinstance(cell, Marked) and cell.is_bold:
+        text = rf"\textbf{{{text}}}"
+    if isinstance(cell, Marked) and cell.rank:
+        # The box has one width for all ranks, which keeps the numbers in line.
+        text += rf"\makebox[.8em][l]{{\textsuperscript{{{cell.rank}}}}}"
+    if wrap_at and isinstance(cell, str) and len(cell) > wrap_at:
+        text = rf"\parbox[t]{{{wrap_at * 0.45:g}em}}{{\raggedright\strut {text}\strut}}"
+    return text

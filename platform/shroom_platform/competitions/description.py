@@ -48,6 +48,8 @@ def _phase(phase: Phase) -> Settings:
         "counts": str(phase.counts),
         "daily_quota": phase.daily_quota,
         "total_quota": phase.total_quota,
+        "overall": str(phase.overall),
+        "skipped": str(phase.skipped),
     }
 
 
@@ -58,7 +60,12 @@ def _page(page: Page) -> Settings:
 
 @describe.register
 def _question(question: Question) -> Settings:
-    return {"slug": question.slug, "text": question.text}
+    return {
+        "slug": question.slug,
+        "text": question.text,
+        "type": str(question.type),
+        "choices": question.choices,
+    }
 
 
 @describe.register

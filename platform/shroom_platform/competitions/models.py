@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.times import Moment
+from shroom_platform.competitions.languages import language_name
 from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
@@ -39,6 +40,29 @@ class Counts(models.TextChoices):
     BEST = "best", "best: the team's best entry"
     LAST = "last", "last: the team's last entry"
     CHOSEN = "chosen", "chosen: its choice, or else its last"
+
+
+class Overall(models.TextChoices):
+    """What ranks the teams in a phase's table of all tracks."""
+
+    MEAN_SCORE = "mean-score", "mean-score: the mean of a team's scores"
+    MEAN_RANK = "mean-rank", "mean-rank: the mean of a team's ranks"
+
+
+class Skipped(models.TextChoices):
+    """What a track that a team didn't enter counts as, in the table of all tracks."""
+
+    UNRANKED = "unranked", "unranked: the team gets no overall rank"
+    ZERO = "zero", "zero: a score of 0"
+    LAST = "last", "last: the track's last place"
+    IGNORED = "ignored", "ignored: it is left out of the mean"
+
+
+class QuestionType(models.TextChoices):
+    TEXT = "text", "text: any answer"
+    YES_NO = "yes-no", "yes-no: yes or no"
+    SINGLE = "single-choice", "single-choice: one of the choices"
+    MULTIPLE = "multiple-choice", "multiple-choice: any of the choices"
 
 
 class Competition(models.Model):
@@ -113,6 +137,11 @@ class Track(models.Model):
     def __str__(self) -> str:
         return self.slug
 
+    @property
+    def title(self) -> str:
+        """Its name for readers: the language's, if its slug is a language's code."""
+        return language_name(self.slug) or self.slug
+
 
 class Phase(models.Model):
     """A period in which teams upload for one split, on every track that has that split."""
@@ -130,6 +159,8 @@ class Phase(models.Model):
     counts = models.CharField(max_length=10, choices=Counts, default=Counts.BEST)
     daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
     total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
+    overall = models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE)
+    skipped = models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED)
     published_at = models.DateTimeField(null=True, blank=True)
 
     class Meta:
@@ -220,6 +251,8 @@ class Question(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="questions")
     slug = models.CharField(max_length=50, validators=[is_slug])
     text = models.CharField(max_length=300)
+    type = models.CharField(max_length=20, choices=QuestionType, default=QuestionType.TEXT)
+    choices = models.JSONField(default=list, blank=True)
 
     class Meta:
         ordering = ["pk"]
@@ -227,6 +260,11 @@ class Question(models.Model):
 
     def __str__(self) -> str:
         return self.slug
+
+    @property
+    def options(self) -> list[str]:
+        """The answers to pick from. A question that takes any text has none."""
+        return ["yes", "no"] if self.type == QuestionType.YES_NO else list(self.choices)
 
 
 class Announcement(models.Model):

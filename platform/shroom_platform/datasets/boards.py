@@ -38,3 +38,11 @@ def boards_of(competition: Competition) -> list[Board]:
         for phase in split.track.competition.phases.all()
         if phase.split_slug == split.slug
     ]
+
+
+def with_several_tracks(boards: list[Board]) -> dict[Phase, list[Board]]:
+    """Return the boards of each phase that has more than one."""
+    by_phase: dict[Phase, list[Board]] = {}
+    for board in boards:
+        by_phase.setdefault(board.phase, []).append(board)
+    return {phase: own for phase, own in by_phase.items() if len(own) > 1}

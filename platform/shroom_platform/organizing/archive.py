@@ -1,22 +1,23 @@
 """All of a competition's submissions, with their scores and answers, as one zip."""
 
-import io
 import json
 import re
-import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from shroom_platform.access.boards import view_board
+from shroom_platform.access.boards import view_board, view_overall
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
+from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.common.packing import unpack
 from shroom_platform.common.tables import Table
+from shroom_platform.common.zipping import zipped
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import boards_of
+from shroom_platform.datasets.boards import boards_of, with_several_tracks
+from shroom_platform.organizing.approaches import team_table
 from shroom_platform.organizing.competition_file import export_file
 from shroom_platform.submissions.models import Submission, Upload
 
@@ -27,32 +28,7 @@ def results_archive(competition: Competition, by: User) -> Iterator[bytes]:
     The zip holds no gold. It is built while it is sent, one file at a time.
     """
     record(competition, by, "download", "Downloaded all submissions.")
-    return _zipped(_archive_files(competition, by))
-
-
-class _ZipBuffer(io.RawIOBase):
-    """A stream that holds what the zip has written since the last call of `drain`."""
-
-    def __init__(self) -> None:
-        self._parts: list[bytes] = []
-
-    def write(self, content: Any) -> int:
-        self._parts.append(bytes(content))
-        return len(content)
-
-    def drain(self) -> bytes:
-        parts, self._parts = self._parts, []
-        return b"".join(parts)
-
-
-def _zipped(files: Iterator[tuple[str, bytes]]) -> Iterator[bytes]:
-    """Yield a zip of the named files, in pieces."""
-    buffer = _ZipBuffer()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-        for name, content in files:
-            archive.writestr(name, content)
-            yield buffer.drain()
-    yield buffer.drain()
+    return zipped(_archive_files(competition, by))
 
 
 def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, bytes]]:
@@ -63,6 +39,11 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
             view = view_board(by, board, metric)
             for extension, (_, write) in FORMATS.items():
                 yield f"boards/{file_name(view, extension)}", write(view)
+    for boards in with_several_tracks(boards_of(competition)).values():
+        table = view_overall(by, boards)
+        for extension, write_table in WRITERS.items():
+            yield f"boards/{overall_file_name(table, extension)}", write_table(table)
+    yield "teams.csv", team_table(competition).as_csv_file()
     submissions = Submission.objects.with_entries().filter(competition=competition).order_by("pk")
     rows = []
     for submission in submissions.select_related("baseline").iterator(200):

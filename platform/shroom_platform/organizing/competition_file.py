@@ -34,8 +34,10 @@ _LISTS: dict[str, type[SettingsForm]] = {"phases": PhaseForm, **CONTENT_FORMS}
 """The form that checks each of the file's lists of tables, such as `[[phases]]`."""
 _REPLACED_WHOLE = ("pages", "questions")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
-_UNSET_IF_ABSENT = ("closes", "daily_quota", "total_quota", "released", "team_size")
+_UNSET_IF_ABSENT = ("closes", "daily_quota", "total_quota", "released", "team_size", "choices")
 """Settings that are unset by leaving them out, as TOML has no null. Others keep their value."""
+_TAKE_LISTS = ("ranked_by", "choices")
+"""Settings whose value is a list of texts."""
 
 
 def export_file(competition: Competition) -> str:
@@ -223,6 +225,6 @@ def _wanted_type(field: forms.Field, name: str, value: object) -> str:
     """
     if isinstance(field, forms.BooleanField):
         return "" if isinstance(value, bool) else "true or false"
-    if isinstance(value, bool | dict) or (isinstance(value, list) and name != "ranked_by"):
+    if isinstance(value, bool | dict) or (isinstance(value, list) and name not in _TAKE_LISTS):
         return "a number" if isinstance(field, forms.IntegerField) else "text"
     return ""

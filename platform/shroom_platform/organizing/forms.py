@@ -5,20 +5,24 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import QuerySet, TextChoices
 
 from shroom_platform.common.editing import EditForm
 from shroom_platform.common.fields import CountField, LongTextField, MomentField
 from shroom_platform.common.packing import LONGEST_NAME, pack, stored_name
+from shroom_platform.competitions.answers import fault_of_choices
 from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.models import (
     SLUG_RULE,
     Announcement,
     Attachment,
     Competition,
+    Overall,
     Page,
     Phase,
     Question,
+    QuestionType,
+    Skipped,
     is_slug,
 )
 from shroom_scoring.kinds import KINDS
@@ -30,6 +34,17 @@ MARKDOWN = "In Markdown."
 def _slug(label: str = "Short name", hint: str = "") -> forms.CharField:
     """Return a field for a slug. Unlike the model's, it has one message for every fault."""
     return forms.CharField(label=label, validators=[is_slug], help_text=hint or f"{SLUG_RULE}.")
+
+
+def choice_field(default: TextChoices, label: str, hint: str = "") -> forms.TypedChoiceField:
+    """Return a field for one of a setting's choices, which is `default` if none is sent."""
+    return forms.TypedChoiceField(
+        choices=type(default).choices,
+        required=False,
+        empty_value=default.value,
+        label=label,
+        help_text=hint,
+    )
 
 
 class SettingsForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
@@ -150,6 +165,8 @@ class PhaseForm(SettingsForm):
     closes = MomentField(
         required=False, is_deadline=True, help_text="Includes that whole minute. Empty: never."
     )
+    overall = choice_field(Overall.MEAN_SCORE, "Overall rank", "Where it has several tracks.")
+    skipped = choice_field(Skipped.UNRANKED, "A skipped track", "In ranks, zero means last.")
 
     class Meta:
         model = Phase
@@ -162,6 +179,8 @@ class PhaseForm(SettingsForm):
             "counts",
             "daily_quota",
             "total_quota",
+            "overall",
+            "skipped",
         ]
         field_classes = {"daily_quota": CountField, "total_quota": CountField}
         labels = {"counts": "Which entry counts"}
@@ -180,13 +199,34 @@ class PageForm(SettingsForm):
         fields = ["slug", "title", "text"]
 
 
+class _LinesField(LongTextField):
+    """A list of texts, written one on each line."""
+
+    def prepare_value(self, value: Any) -> str:
+        return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
+
+    def clean(self, value: Any) -> list[str]:
+        lines = super().clean(self.prepare_value(value)).splitlines()
+        return [" ".join(line.split()) for line in lines if line.strip()]
+
+
 class QuestionForm(SettingsForm):
     slug = _slug(hint="Names its answers in exports and in the API, such as external-data.")
+    type = choice_field(QuestionType.TEXT, "Type", "The report counts teams by all but text.")
+    choices = _LinesField(
+        required=False, rows=4, max_length=1_500, help_text="For a choice: one on each line."
+    )
 
     class Meta:
         model = Question
-        fields = ["slug", "text"]
+        fields = ["slug", "text", "type", "choices"]
         labels = {"text": "Question"}
+
+    def clean(self) -> Settings:
+        data = self.cleaned_data
+        if not self.errors and (fault := fault_of_choices(data["type"], data["choices"])):
+            self.add_error("choices", fault)
+        return super().clean()
 
 
 class AnnouncementForm(SettingsForm):

@@ -26,6 +26,11 @@ class Team(models.Model):
     """Why the team is disqualified, or an empty string if it isn't."""
     upload_times = models.JSONField(default=list, editable=False)
     """The times of its uploads in the last minute, refused ones included, for the rate limit."""
+    affiliation = models.CharField(max_length=200, blank=True)
+    member_names = models.CharField(max_length=500, blank=True)
+    """Its members' names as it wants them printed. Those of their accounts aren't public."""
+    paper_url = models.URLField(max_length=300, blank=True)
+    code_url = models.URLField(max_length=300, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -4,10 +4,11 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
-from shroom_platform.access.boards import rankings_for, view_board
+from shroom_platform.access.boards import rankings_for, view_board, view_overall
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL
+from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.view import BoardView
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board, boards_of
@@ -75,6 +76,17 @@ def board_view(
     if metric not in rankings_for(viewer, found, live=live):
         raise Http404
     return view_board(viewer, found, metric, live=live)
+
+
+def overall(
+    viewer: Viewer, slug: str, phase: str, metric: str = OVERALL, *, live: bool = False
+) -> OverallTable:
+    """Return a phase's table of all tracks as the viewer may see it, if it has this ranking."""
+    own = [b for b in boards(viewer, competition(viewer, slug)) if b.phase.slug == phase]
+    ranked = [each for each in own if metric in rankings_for(viewer, each, live=live)]
+    if not ranked:
+        raise Http404
+    return view_overall(viewer, ranked, metric, live=live)
 
 
 def baseline(viewer: Viewer, pk: int) -> Baseline:

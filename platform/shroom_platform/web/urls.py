@@ -12,6 +12,7 @@ from shroom_platform.web.accounts import views as accounts
 from shroom_platform.web.api.root import api
 from shroom_platform.web.baselines import run_views
 from shroom_platform.web.baselines import views as baselines
+from shroom_platform.web.boards import overall_views
 from shroom_platform.web.boards import views as boards
 from shroom_platform.web.competitions import views as competitions
 from shroom_platform.web.datasets import datapoint_views, import_views
@@ -43,6 +44,13 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("submit/", upload_views.upload, name="upload"),
     path("submissions/", submissions.history, name="history"),
     path("leaderboards/", boards.leaderboards, name="leaderboards"),
+    path("teams/", overall_views.entrants, name="entrants"),
+    path("leaderboards/<slug:phase>/", overall_views.overall, name="overall"),
+    path(
+        "leaderboards/<slug:phase>.<slug:extension>",
+        overall_views.export_overall,
+        name="export_overall",
+    ),
     path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
     path(
         "leaderboards/<slug:phase>/<slug:track>.<slug:extension>",

@@ -37,6 +37,8 @@ results = "blind"
 counts = "last"
 daily_quota = 2
 total_quota = 10
+overall = "mean-rank"
+skipped = "last"
 
 [[pages]]
 slug = "faq"
@@ -50,6 +52,11 @@ text = "Hello."
 [[questions]]
 slug = "data"
 text = "Which data?"
+type = "multiple-choice"
+choices = [
+    "Wikipedia",
+    "The web",
+]
 '''
 
 

@@ -1,8 +1,9 @@
-"""The API's route for leaderboards."""
+"""The API's routes for leaderboards."""
 
 from django.http import HttpRequest
 from ninja import Router
 
+from shroom_platform.boards.overall_exports import OverallLeaderboard
 from shroom_platform.boards.schema import Leaderboard
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
@@ -25,3 +26,17 @@ def leaderboard(
     Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
     """
     return Leaderboard.of(lookups.board_view(viewer_of(request), slug, phase, track, metric))
+
+
+@router.get(
+    "/competitions/{slug}/leaderboards/{phase}",
+    response={200: OverallLeaderboard, **refusals(401, 404)},
+    summary="Get the table of all tracks",
+    openapi_extra=OR_NO_TOKEN,
+)
+def overall(request: HttpRequest, slug: str, phase: str, metric: str = "") -> OverallLeaderboard:
+    """Each team's score and rank on each track of a phase, with its overall rank, best first.
+
+    `metric` is as for one track's leaderboard.
+    """
+    return OverallLeaderboard.of(lookups.overall(viewer_of(request), slug, phase, metric))

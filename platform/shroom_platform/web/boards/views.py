@@ -6,6 +6,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
+from django.urls import reverse
 
 from shroom_platform.access.boards import rankings_for
 from shroom_platform.access.permissions import Viewer
@@ -13,16 +14,19 @@ from shroom_platform.boards.exports import FORMATS, file_name
 from shroom_platform.boards.rescoring import count_being_rescored
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import main_board
-from shroom_platform.datasets.boards import Board
+from shroom_platform.competitions.models import Phase
+from shroom_platform.datasets.boards import Board, with_several_tracks
 from shroom_platform.studies.drawing import bar_scale
 from shroom_platform.submissions.queueing import count_being_scored
 from shroom_platform.teams.membership import team_of
+from shroom_platform.teams.profiles import profiles_of
 from shroom_platform.web import lookups
 from shroom_platform.web.boards.lookups import exportable_board
 from shroom_platform.web.boards.sorting import sort_rows
 from shroom_platform.web.http import competition_page, download
 
 PAGE_SIZE = 100
+FORMAT_TITLES = {extension: title for extension, (title, _) in FORMATS.items()}
 
 
 def leaderboards(request: HttpRequest, slug: str) -> HttpResponse:
@@ -31,7 +35,15 @@ def leaderboards(request: HttpRequest, slug: str) -> HttpResponse:
     boards = lookups.boards(request.user, competition)
     if not boards:
         return competition_page(request, competition, "boards/none.html", {})
-    return redirect(main_board(boards))
+    return redirect(first_pages(boards)[main_board(boards).phase])
+
+
+def first_pages(boards: list[Board]) -> dict[Phase, str]:
+    """Return the address of each phase's first board, which shows all tracks if it has several."""
+    urls = {board.phase: board.get_absolute_url() for board in boards}
+    for phase in with_several_tracks(boards):
+        urls[phase] = reverse("overall", args=[phase.competition.slug, phase.slug])
+    return urls
 
 
 def board_tabs(viewer: Viewer, shown: Board) -> dict[str, Any]:
@@ -69,7 +81,8 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
         },
         "being_scored": view.is_whole and not view.published_at and count_being_scored(shown),
         "being_rescored": not view.published_at and count_being_rescored(shown.split),
-        "formats": {extension: title for extension, (title, _) in FORMATS.items()},
+        "profiles": profiles_of(each.row.team_id for each in page_rows),
+        "formats": FORMAT_TITLES,
     }
     return competition_page(request, competition, "boards/board.html", context)
 

@@ -7,14 +7,14 @@ from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing import roster
+from shroom_platform.organizing import approaches, roster
 from shroom_platform.organizing.teams import approve
 from shroom_platform.teams.membership import remove_member
 from shroom_platform.web.actions import outcome_shown, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 from shroom_platform.web.organizing import team_forms as forms
-from shroom_platform.web.teams.forms import Rename
+from shroom_platform.web.teams.forms import EditProfile, Rename
 from shroom_scoring.problems import printable
 
 PAGE_SIZE = 50
@@ -41,7 +41,15 @@ def teams(request: UserRequest, competition: Competition) -> HttpResponse:
 def team(request: UserRequest, competition: Competition, pk: int) -> HttpResponse:
     found = lookups.team(competition, pk)
     ruling = forms.Reinstate if found.disqualified_for else forms.Disqualify
-    form_classes = (Rename, forms.Extend, forms.FileForTeam, forms.Move, forms.Merge, ruling)
+    form_classes = (
+        Rename,
+        EditProfile,
+        forms.Extend,
+        forms.FileForTeam,
+        forms.Move,
+        forms.Merge,
+        ruling,
+    )
     actions = [form_class(request, found) for form_class in form_classes]
     if run_posted_action(actions):
         # A merge deletes the team, and so may moving its last member.
@@ -71,3 +79,9 @@ def decide_member(request: UserRequest, competition: Competition, pk: int) -> Ht
 def export_contacts(request: UserRequest, competition: Competition) -> HttpResponseBase:
     table = roster.export_contacts(competition, request.user)
     return download(f"{competition.slug}.contacts.csv", [table.as_csv_file()])
+
+
+@organizing
+def export_teams(request: UserRequest, competition: Competition) -> HttpResponseBase:
+    table = approaches.export_teams(competition, request.user)
+    return download(f"{competition.slug}.teams.csv", [table.as_csv_file()])

@@ -27,6 +27,7 @@ urlpatterns = [
     path("teams/<int:pk>/", team_views.team, name="organized_team"),
     path("members/<int:pk>/", team_views.decide_member, name="decide_member"),
     path("contacts.csv", team_views.export_contacts, name="contacts"),
+    path("teams.csv", team_views.export_teams, name="export_teams"),
     path("results/", result_views.results, name="results"),
     path("results/<slug:phase>/", result_views.publishing, name="publishing"),
     path("submissions.zip", result_views.export_results, name="export_results"),

@@ -16,6 +16,7 @@ from shroom_platform.submissions.queueing import retry_scoring
 from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FileForm
+from shroom_platform.web.submissions.answer_fields import answer_field
 from shroom_scoring.files.cells import storable
 
 _ANSWER_PREFIX = "answer-"
@@ -30,12 +31,9 @@ class _DetailsForm(forms.Form):
     def add_questions(self, competition: Competition, answers: dict[str, str]) -> None:
         """Add a field for each of the organizers' questions."""
         for question in competition.questions.all():
-            self.fields[_ANSWER_PREFIX + question.slug] = forms.CharField(
-                required=False,
-                max_length=2_000,
-                label=question.text,
-            )
-            self.initial[_ANSWER_PREFIX + question.slug] = answers.get(question.slug)
+            name = _ANSWER_PREFIX + question.slug
+            answer = answers.get(question.slug, "")
+            self.fields[name], self.initial[name] = answer_field(question, answer)
 
     @property
     def questions(self) -> list[forms.BoundField]:

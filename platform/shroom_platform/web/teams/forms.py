@@ -1,12 +1,16 @@
 """What a person can do about their team."""
 
+from dataclasses import asdict
+
 from django import forms
+from django.core.validators import URLValidator
 from django.urls import reverse
 from django.utils.html import format_html
 
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams import membership
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Member, Team
+from shroom_platform.teams.profiles import Profile, profile_of, save_profile
 from shroom_platform.web.actions import ActionForm
 
 
@@ -41,6 +45,35 @@ class Rename(ActionForm[Team]):
     def act(self) -> str:
         membership.rename_team(self.subject, self.cleaned_data["new_name"], self.by)
         return f"The team is now {self.subject}."
+
+
+def _link_field(label: str) -> forms.URLField:
+    return forms.URLField(
+        label=label,
+        required=False,
+        max_length=300,
+        assume_scheme="https",
+        validators=[URLValidator(["http", "https"], message="Give an http or https address.")],
+    )
+
+
+class EditProfile(ActionForm[Team]):
+    name, button = "profile", "Update the team's profile"
+    hint = "It is public, on the boards and in the report. You can change it after publishing too."
+
+    affiliation = forms.CharField(required=False, max_length=200)
+    member_names = forms.CharField(
+        label="Members' names", required=False, max_length=500, help_text="With commas."
+    )
+    paper_url = _link_field("Link to the paper")
+    code_url = _link_field("Link to the code")
+
+    def prepare(self) -> None:
+        self.initial = asdict(profile_of(self.subject))
+
+    def act(self) -> str:
+        save_profile(self.subject, Profile(**self.cleaned_data), self.by)
+        return "The profile is saved."
 
 
 class RenewInvitation(ActionForm[Team]):

@@ -27,6 +27,7 @@ def team(request: UserRequest, slug: str) -> HttpResponse:
     with locked_for_edits(request, competition, member.team):
         actions: list[ActionForm[Any]] = []
         if member.is_approved:
+            actions.append(forms.EditProfile(request, member.team))
             actions.append(forms.Rename(request, member.team))
             actions.append(forms.RenewInvitation(request, member.team))
         actions.append(forms.Leave(request, member))
