@@ -34,7 +34,13 @@ class Report(Job):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="reports")
     requested_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     requested_at = models.DateTimeField(auto_now_add=True)
+    choices = models.JSONField(default=dict)
+    """The phase, tracks and decimals that were asked for."""
+    progress = models.JSONField(default=dict)
+    """The `step` under way, and how many of its `total` parts are `done`."""
     archive = models.BinaryField(null=True)
+    hidden = models.JSONField(null=True)
+    """What the archive reveals that wasn't public, or None if that isn't known."""
 
     @property
     def is_pending(self) -> bool:

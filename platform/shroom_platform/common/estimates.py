@@ -2,7 +2,12 @@
 
 from dataclasses import dataclass
 
-from shroom_platform.common.formatting import format_difference, format_interval, format_metric
+from shroom_platform.common.formatting import (
+    DECIMALS,
+    format_difference,
+    format_interval,
+    format_metric,
+)
 from shroom_scoring.uncertainty.resampling import Interval
 
 NO_NUMBER = "–"
@@ -14,14 +19,17 @@ class Estimate:
     interval: Interval | None
     is_difference: bool = False
 
-    @property
-    def number(self) -> str:
+    def number(self, decimals: int = DECIMALS) -> str:
         """Return the value as text, without its interval."""
         if self.value is None:
             return NO_NUMBER
         if self.is_difference:
-            return format_difference(self.value)
-        return format_metric(self.value)
+            return format_difference(self.value, decimals)
+        return format_metric(self.value, decimals)
+
+    def written(self, decimals: int = DECIMALS) -> str:
+        """Return the value as text, followed by its interval."""
+        return f"{self.number(decimals)} {format_interval(self.interval, decimals)}".strip()
 
     def __str__(self) -> str:
-        return f"{self.number} {format_interval(self.interval)}".strip()
+        return self.written()

@@ -73,7 +73,22 @@ class Verdicts:
     """The pairs that can't be told apart. A pair in neither list couldn't be tested."""
 
 
-Chart = Lines | Ranges | Verdicts
+@dataclass(frozen=True)
+class Strip:
+    name: str
+    teams: Sequence[float]
+    baseline: float | None
+
+
+@dataclass(frozen=True)
+class Strips:
+    """A chart with a row for each track: its teams' scores, their median and its best baseline."""
+
+    x: Axis
+    rows: Sequence[Strip]
+
+
+Chart = Lines | Ranges | Verdicts | Strips
 
 
 def share_axis(title: str) -> Axis:

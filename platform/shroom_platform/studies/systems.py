@@ -9,7 +9,7 @@ from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.splits import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.analysis.resamples import load_resamples
-from shroom_platform.boards.ranking import Row
+from shroom_platform.boards.ranking import Row, labelled
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
@@ -37,20 +37,18 @@ class System:
 
 def names_of(rows: Iterable[Row]) -> dict[int, str]:
     """Return the name of each row's system by its score's id, in the rows' order."""
-    return {row.score_id: _name(row.name, row.baseline_id, row.is_proxy) for row in rows}
-
-
-def _name(name: str, baseline_id: int | None, is_proxy: bool) -> str:
-    if baseline_id is None:
-        return name
-    return f"{name} (proxy baseline)" if is_proxy else f"{name} (baseline)"
+    return {
+        row.score_id: labelled(row.name, is_baseline=row.team_id is None, is_proxy=row.is_proxy)
+        for row in rows
+    }
 
 
 def entry_name(entry: Entry) -> str:
     """Return a name that tells an entry from its team's other entries."""
     submission = entry.submission
     if submission.team is None:
-        return _name(submission.baseline.name, submission.baseline.pk, submission.baseline.is_proxy)
+        baseline = submission.baseline
+        return labelled(baseline.name, is_baseline=True, is_proxy=baseline.is_proxy)
     return f"{submission.team}: {submission.system or submission.file_name} (no. {submission.pk})"
 
 

@@ -55,7 +55,7 @@ def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast
     assert set(re.findall(r"\{((?:tables|figures)/[^}]+)\}", document)) <= set(files)
     for section in ("Dataset", "Participation", "Results", "Baselines", "Significance"):
         assert rf"\section{{{section}}}" in document
-        assert f">{section}</h2>" in page
+        assert f">{section}</summary>" in page
     assert all(
         link.startswith(("#", "data:")) for link in re.findall(r'(?:src|href)="(.*?)"', page)
     )
@@ -104,14 +104,18 @@ def test_the_report_of_the_real_2024_runs_has_the_official_scores(db, corpus, sh
     for row in rows:
         assert 0.035 < float(row["Accuracy high"]) - float(row["Accuracy low"]) < 0.05
     assert all(kappa in files["tables/splits.tex"] for kappa in (b"0.3694", b"0.3204"))
-    assert b"model-agnostic shares no datapoints with model-aware" in files["report.html"]
+    assert b"shares no datapoints" not in files["report.html"]
 
 
 def test_a_report_needs_data_but_no_scores_and_no_particular_kind(db):
     with pytest.raises(Refused, match="Import a split first"):
         write_report(Competition.objects.create(slug="new", title="New"))
     competition = load({"en-val.jsonl": answers()})
-    assert b"No system has a score yet" in members(write_report(competition).content)["report.html"]
+    files = members(write_report(competition).content)
+    assert {name for name in files if name.startswith("data/")} == {
+        "data/data.csv",
+        "data/splits.csv",
+    }
     person = Person("owner")
     join_team(person.user, ensure_team(competition, "Owls"))
     person.scored(span_guesses())

@@ -1,8 +1,7 @@
 """Putting the report's files together."""
 
 import base64
-import io
-import zipfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from django.contrib.staticfiles import finders
@@ -12,33 +11,53 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.zipping import zipped
 from shroom_platform.competitions.models import Competition
 from shroom_platform.studies.report import latex
-from shroom_platform.studies.report.contents import METHOD, sections_of
+from shroom_platform.studies.report.contents import METHOD, contents_of
+from shroom_platform.studies.report.scope import ReportChoices, privacy_warning, scope_of
+from shroom_scoring.datasets.loading import Tracker, untracked
 
 _STYLESHEETS = ("site/site.css", "studies/studies.css")
+_EVERYTHING = ReportChoices()
 
 
 def archive_name(competition: Competition) -> str:
     return f"{competition.slug}-report.zip"
 
 
-def write_report_for(competition: Competition, by: User | None) -> NamedFile:
-    """Write the report at once, and log who did, since it shows hidden scores."""
-    archive = write_report(competition)
+@dataclass(frozen=True)
+class WrittenReport(NamedFile):
+    hidden: list[str]
+    """What it reveals that isn't public."""
+
+
+def write_report_for(
+    competition: Competition,
+    by: User | None,
+    choices: ReportChoices = _EVERYTHING,
+    tracker: Tracker = untracked,
+) -> WrittenReport:
+    """Write the report at once, and log who did, since it may show hidden scores."""
+    archive = write_report(competition, choices, tracker)
     record(competition, by, "download", "Wrote the report.")
     return archive
 
 
-def write_report(competition: Competition) -> NamedFile:
+def write_report(
+    competition: Competition, choices: ReportChoices = _EVERYTHING, tracker: Tracker = untracked
+) -> WrittenReport:
     """Return the report as a zip of HTML, LaTeX, PDF figures and CSV data."""
     from shroom_platform.studies.report.figures import render  # matplotlib is slow to import
 
-    sections, date = sections_of(competition), f"{timezone.now():%d %B %Y, %H:%M} UTC"
-    sources = {"report.tex": latex.document(competition.title, date, sections)}
+    scope, date = scope_of(competition, choices), f"{timezone.now():%d %B %Y, %H:%M} UTC"
+    contents = contents_of(scope, choices.decimals, tracker)
+    sources = {"report.tex": latex.document(competition.title, date, contents)}
+    sources |= {f"paper/{exhibit.name}.tex": latex.floats(exhibit) for exhibit in contents.main}
     files: dict[str, bytes] = {}
     images: dict[str, str] = {}
-    for exhibit in (e for section in sections for part in section.parts for e in part.exhibits):
+    exhibits = contents.exhibits
+    for exhibit in tracker(exhibits, len(exhibits), "Writing the tables and figures"):
         sources |= latex.tables(exhibit)
         files[f"data/{exhibit.name}.csv"] = exhibit.as_data().as_csv_file()
         if exhibit.chart:
@@ -49,14 +68,12 @@ def write_report(competition: Competition) -> NamedFile:
         "competition": competition,
         "date": date,
         "method": METHOD,
-        "sections": sections,
+        "contents": contents,
+        "warning": privacy_warning(scope.hidden),
         "images": images,
         "style": "".join(Path(str(finders.find(name))).read_text("utf-8") for name in _STYLESHEETS),
     }
     sources["report.html"] = render_to_string("studies/standalone.html", context)
     files |= {path: text.encode() for path, text in sources.items()}
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
-        for path, content in sorted(files.items()):
-            archive.writestr(path, content)
-    return NamedFile(archive_name(competition), buffer.getvalue())
+    content = b"".join(zipped(sorted(files.items())))
+    return WrittenReport(archive_name(competition), content, scope.hidden)

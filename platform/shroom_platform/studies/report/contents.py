@@ -1,20 +1,20 @@
 """What the report says, apart from how it is written."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
-from shroom_platform.boards.view import BoardView, whole_board
-from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import boards_of
-from shroom_platform.datasets.models import Split
+from shroom_platform.boards.overall import overall_table
+from shroom_platform.boards.view import BoardView
+from shroom_platform.organizing.approaches import approaches_on
 from shroom_platform.studies.exhibits import Exhibit
-from shroom_platform.studies.subjects import dataset, diagnosis, results
+from shroom_platform.studies.report.scope import Scope
+from shroom_platform.studies.subjects import campaign, dataset, diagnosis, results, teams
 from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.studies.subjects.significance import pair_list
 from shroom_platform.studies.subjects.tracks import compare_tracks
 from shroom_platform.studies.systems import MOST_ANALYSED, Datapoints, load_systems, names_of
-from shroom_scoring.problems import refusal
+from shroom_scoring.datasets.loading import Tracker
 from shroom_scoring.uncertainty.paired import all_pairs
 from shroom_scoring.uncertainty.resampling import RESAMPLES
 
@@ -24,11 +24,12 @@ METHOD = (
     "on a split get the same resamples. They show how a score would vary on other datapoints of "
     "the same sort, and not how it would with other annotators or another training run."
 )
+_SECTIONS = ("Dataset", "Participation", "Results", "Baselines", "Significance")
 
 
 @dataclass(frozen=True)
 class Part:
-    """A subsection of the report, usually about one board or split."""
+    """A subsection of the appendix, usually about one board."""
 
     title: str
     exhibits: Sequence[Exhibit]
@@ -36,81 +37,125 @@ class Part:
 
 
 @dataclass(frozen=True)
-class Section:
-    title: str
-    parts: list[Part] = field(default_factory=list)
-    if_empty: str = "No system has a score yet."
+class Contents:
+    main: list[Exhibit]
+    """The few exhibits that an overview paper prints."""
+    appendix: dict[str, list[Part]]
+    """The parts of each section that has any, by its title."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        parts = [part for section in self.appendix.values() for part in section]
+        return [*self.main, *(exhibit for part in parts for exhibit in part.exhibits)]
 
 
-def sections_of(competition: Competition) -> list[Section]:
-    """Compute all the report's exhibits, arranged in sections."""
-    splits = list(Split.objects.of(competition))
-    if not splits:
-        raise refusal("no-data", "There is nothing to report yet. Import a split first.")
-    boards = sorted(boards_of(competition), key=lambda board: board.phase.pk)
-    views = [whole_board(board) for board in boards]
-    scored = [view for view in views if view.rows]
-    overall = [Part("", [results.participation(views)])] if views else []
+def contents_of(scope: Scope, decimals: int, tracker: Tracker) -> Contents:
+    """Compute all the report's exhibits."""
+
+    def rounded(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
+        return [replace(exhibit, decimals=decimals) for exhibit in exhibits]
+
+    appendix: dict[str, list[Part]] = {title: [] for title in _SECTIONS}
+    for section, part in _appendix(scope, tracker):
+        if part.exhibits or part.notes:
+            appendix[section].append(replace(part, exhibits=rounded(part.exhibits)))
+    filled = {title: parts for title, parts in appendix.items() if parts}
+    return Contents(rounded(_main(scope)), filled)
+
+
+def _main(scope: Scope) -> list[Exhibit]:
+    """Return the main exhibits. One that would have nothing to show is left out."""
+    views = scope.main
+    data = _labelled([dataset.data_by_track(scope.splits, views)], views)
+    if not any(view.rows for view in views):
+        return data
+    table = overall_table(views)
+    if len(views) == 1:
+        scores = [replace(results.results(views[0])[0], name="overall")]
+    else:
+        scores = [campaign.overall(table), campaign.best_by_track(table)]
+        scores += filter(None, [campaign.scores_by_track(table)])
+    if not any(view.has_teams for view in views):
+        return [*_labelled(scores[:1], views), *data]
+    approaches, questions = approaches_on(views), list(table.phase.competition.questions.all())
     return [
-        Section("Dataset", [Part("", [dataset.splits_table(splits)]), *_agreement(splits)]),
-        Section("Participation", [*overall, *_progress(scored)], "There is no phase yet."),
-        Section("Results", [_results(view, scored) for view in scored]),
-        Section("Baselines", list(_baselines(scored)), "No baseline has a score yet."),
-        Section("Significance", list(_pairs(scored)), "No board has two systems yet."),
+        *_labelled(scores, views),
+        *data,
+        campaign.participation_by_track(views),
+        teams.teams(table, approaches),
+        *filter(None, [teams.by_approach(table, approaches, questions)]),
     ]
 
 
-def _board_part(view: BoardView, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()) -> Part:
-    phase, track = view.board.phase, view.board.track
-    return _named_part(f"{phase}_{track}", f"{phase}, {track}", exhibits, notes)
+def _labelled(exhibits: Sequence[Exhibit], views: Sequence[BoardView]) -> list[Exhibit]:
+    """Add to the captions which gold they rest on, if it was corrected after publishing."""
+    labels = dict.fromkeys(filter(None, ("" for view in views)))
+    return [replace(each, caption=" ".join([each.caption, *labels])) for each in exhibits]
 
 
-def _named_part(
-    stem: str, title: str, exhibits: Sequence[Exhibit], notes: Sequence[str] = ()
+def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
+    """Yield each part of the appendix, with the title of its section."""
+    views = scope.views
+    yield "Dataset", Part("", [dataset.splits_table(scope.splits)])
+    if any(view.has_teams for view in views):
+        links = filter(None, [teams.papers(overall_table(scope.main))])
+        yield "Participation", Part("", [results.participation(views), *links])
+    methods: list[str] = []
+    for view in tracker(views, len(views), "Analysing the boards"):
+        board = view.board
+        live = replace(view, version=board.split.version)
+        yield "Participation", _board_part(live, progress(board))
+        yield "Results", _results(view, views)
+        if found := results.baselines(view):
+            yield "Baselines", _board_part(view, [found[0], *_pilot(view)])
+            methods += found[1]
+        yield "Significance", _pairs(view)
+    yield "Baselines", Part("Methods", [], list(dict.fromkeys(methods)))
+    for view in {view.board.split: view for view in views}.values():
+        split = view.board.split
+        if table := dataset.agreement_table(Datapoints(split, view.version)):
+            yield "Dataset", _board_part(view, [table], under=split.slug)
+
+
+def _board_part(
+    view: BoardView, exhibits: Sequence[Exhibit], notes: Sequence[str] = (), under: str = ""
 ) -> Part:
-    """Return a part whose exhibits name their board or split, as each may be printed alone."""
-    named = [replace(e, name=f"{stem}_{e.name}", title=f"{e.title} ({title})") for e in exhibits]
+    """Return a part whose exhibits name their phase and track, as each may be printed alone.
+
+    `under` is a name to use in place of the phase's.
+    """
+    name, track = under or view.board.phase.slug, view.board.track
+    title = f"{name}, {track.title}"
+    named = [
+        replace(each, name=f"{name}_{track}_{each.name}", title=f"{each.title} ({title})")
+        for each in _labelled(exhibits, [view])
+    ]
     return Part(title, named, notes)
-
-
-def _agreement(splits: Sequence[Split]) -> Iterator[Part]:
-    for split in splits:
-        if not split.version.has_gold:
-            continue
-        if table := dataset.agreement_table(Datapoints(split, split.version)):
-            stem, title = f"{split.slug}_{split.track}", f"{split.slug}, {split.track}"
-            yield _named_part(stem, title, [table])
-
-
-def _progress(views: Sequence[BoardView]) -> Iterator[Part]:
-    return (_board_part(view, found) for view in views if (found := progress(view.board)))
 
 
 def _results(view: BoardView, views: Sequence[BoardView]) -> Part:
     """Return a board's results, its best systems by slice, and comparisons with later tracks."""
-    best = load_systems(names_of(view.rows), SLICED_SYSTEMS)
-    slices = diagnosis.slices_of_all(Datapoints(view.board.split, view.version), best)
+    exhibits = results.results(view)
+    if best := load_systems(names_of(view.rows), SLICED_SYSTEMS):
+        exhibits.append(diagnosis.slices_of_all(Datapoints(view.board.split, view.version), best))
     later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
-    tracks, notes = compare_tracks(view, later)
-    return _board_part(view, [*results.results(view), slices, *tracks], notes)
+    comparisons, _ = compare_tracks(view, later)
+    return _board_part(view, [*exhibits, *comparisons])
 
 
-def _baselines(views: Sequence[BoardView]) -> Iterator[Part]:
-    for view in views:
-        if found := results.baselines(view):
-            table, methods = found
-            split, exhibits = view.board.split, [table]
-            if split.kind.has_pilot_study:
-                systems = load_systems(baselines_to_study(view.rows))
-                exhibits += pilot(Datapoints(split, view.version), systems)
-            yield _board_part(view, exhibits, methods)
+def _pilot(view: BoardView) -> list[Exhibit]:
+    split = view.board.split
+    if not split.kind.has_pilot_study:
+        return []
+    return pilot(Datapoints(split, view.version), load_systems(baselines_to_study(view.rows)))
 
 
-def _pairs(views: Sequence[BoardView]) -> Iterator[Part]:
-    for view in views:
-        if len(systems := load_systems(names_of(view.rows))) > 1:
-            resampled = [system.resampled for system in systems]
-            tables = [pair_list(systems, all_pairs(resampled, m.name), m) for m in view.ranking]
-            is_cut_short = len(view.rows) > len(systems)
-            notes = [f"These are the best {MOST_ANALYSED} systems."] if is_cut_short else []
-            yield _board_part(view, tables, notes)
+def _pairs(view: BoardView) -> Part:
+    systems = load_systems(names_of(view.rows))
+    if len(systems) < 2:
+        return _board_part(view, [])
+    resampled = [system.resampled for system in systems]
+    tables = [pair_list(systems, all_pairs(resampled, m.name), m) for m in view.ranking]
+    is_cut_short = len(view.rows) > len(systems)
+    notes = [f"These are the best {MOST_ANALYSED} systems."] if is_cut_short else []
+    return _board_part(view, tables, notes)

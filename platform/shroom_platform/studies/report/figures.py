@@ -13,7 +13,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from shroom_platform.studies.charts import DASHES, Chart, Lines, Ranges, Verdicts
+from shroom_platform.studies.charts import DASHES, Chart, Lines, Ranges, Strips, Verdicts
 from shroom_platform.studies.drawing import ticks
 from shroom_scoring.problems import printable, shorten
 
@@ -23,6 +23,7 @@ _MARKERS = "os^Dv"
 _GREY, _PALE = "#666666", "#dddddd"
 _FONTS = ("DejaVu Sans", "Noto Sans CJK JP", "Noto Sans Devanagari", "Noto Sans Thai")
 _LONGEST_NAME = 32
+_MARGIN = 0.05  # inches
 
 
 def render(chart: Chart) -> tuple[bytes, bytes]:
@@ -41,8 +42,10 @@ def render(chart: Chart) -> tuple[bytes, bytes]:
         figure = Figure()
         draw(figure, chart)
         pdf, svg = io.BytesIO(), io.BytesIO()
-        figure.savefig(pdf, format="pdf", bbox_inches="tight")
-        figure.savefig(svg, format="svg", bbox_inches="tight")
+        # Asking each format for a tight box would lay the figure out twice more.
+        box = figure.get_tightbbox().padded(_MARGIN)
+        figure.savefig(pdf, format="pdf", bbox_inches=box)
+        figure.savefig(svg, format="svg", bbox_inches=box)
     return pdf.getvalue(), svg.getvalue()
 
 
@@ -54,6 +57,9 @@ def draw(figure: Figure, chart: Chart) -> None:
     elif isinstance(chart, Ranges):
         figure.set_size_inches(3.2, max(0.17 * len(chart.rows), 0.7))
         _ranges(axes, chart)
+    elif isinstance(chart, Strips):
+        figure.set_size_inches(2.25, max(0.17 * len(chart.rows), 0.7))
+        _strips(axes, chart)
     else:
         side = max(0.16 * len(chart.names), 1.4)
         figure.set_size_inches(side, side)
@@ -109,6 +115,25 @@ def _ranges(axes: Axes, chart: Ranges) -> None:
     axes.locator_params(axis="x", nbins=5)
     axes.grid(axis="x")
     _legend(axes, list(handles.values()), list(handles))
+
+
+def _strips(axes: Axes, chart: Strips) -> None:
+    rows = list(enumerate(chart.rows))
+    teams = [(score, place) for place, row in rows for score in row.teams]
+    medians = [(float(np.median(row.teams)), place) for place, row in rows if row.teams]
+    baselines = [(row.baseline, place) for place, row in rows if row.baseline is not None]
+    for name, points, marker, colour, size in (
+        ("Team", teams, "o", _COLOURS[0] + "80", 3.5),
+        ("Median", medians, "|", "black", 8),
+        ("Best baseline", baselines, "x", _COLOURS[1], 4),
+    ):
+        if points:
+            axes.plot(*np.transpose(points), marker, color=colour, markersize=size, label=name)
+    axes.set_yticks(range(len(rows)), [_label(row.name) for row in chart.rows])
+    axes.set(xlabel=chart.x.title, ylim=(len(rows) - 0.4, -0.6))
+    axes.locator_params(axis="x", nbins=5)
+    axes.grid(axis="x")
+    axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, columnspacing=1, handletextpad=0)
 
 
 def _verdicts(axes: Axes, chart: Verdicts) -> None:

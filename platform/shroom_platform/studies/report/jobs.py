@@ -1,5 +1,9 @@
 """Making the report in the background."""
 
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from typing import TypeVar
+
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
@@ -9,18 +13,23 @@ from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs import lifecycle
 from shroom_platform.studies.report.archive import archive_name, write_report
+from shroom_platform.studies.report.scope import ReportChoices
+
+T = TypeVar("T")
 
 KEPT = 5
 
 
 @transaction.atomic
-def request_report(competition: Competition, by: User) -> None:
+def request_report(competition: Competition, by: User, choices: ReportChoices) -> None:
     """Queue a new report unless one is under way, and delete all but the latest `KEPT`."""
     competition.lock()
     reports = reports_of(competition)
     if not any(report.is_pending for report in reports):
         competition.reports.filter(pk__in=[old.pk for old in reports[KEPT - 1 :]]).delete()
-        lifecycle.enqueue([Report(competition=competition, requested_by=by)])
+        lifecycle.enqueue(
+            [Report(competition=competition, requested_by=by, choices=asdict(choices))]
+        )
         record(competition, by, "download", "Asked for the report.")
 
 
@@ -37,5 +46,13 @@ def download_report(report: Report, by: User) -> NamedFile:
 
 
 def make_report(report: Report) -> None:
-    """Write a queued report, and store its archive."""
-    lifecycle.finish(report, archive=write_report(report.competition).content)
+    """Write a queued report, noting its progress, and store its archive."""
+
+    def tracker(steps: Iterable[T], total: int, description: str) -> Iterator[T]:
+        for done, step in enumerate(steps):
+            progress = {"step": description, "done": done, "total": total}
+            lifecycle.unchanged(report).update(progress=progress)
+            yield step
+
+    written = write_report(report.competition, ReportChoices(**report.choices), tracker)
+    lifecycle.finish(report, archive=written.content, hidden=written.hidden)

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import NO_NUMBER
 from shroom_platform.common.formatting import format_range
 from shroom_platform.datasets import store
@@ -39,6 +40,31 @@ def splits_table(splits: Sequence[Split]) -> Exhibit:
         ["Split", "Track", "Datapoints", "Hallucinated", "Votes", "Fleiss' κ", "Hash"],
         rows,
     )
+
+
+def data_by_track(splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibit:
+    """Tabulate the size of each track's splits, and the gold that its board was scored on."""
+    names = list(dict.fromkeys(split.slug for split in splits))
+    tracks = sorted({split.track for split in splits}, key=lambda track: track.slug)
+    sizes = {(split.track, split.slug): split.version.item_count for split in splits}
+    labelled = {view.board.track: view for view in views if view.version.has_gold}
+    rows: list[list[Content]] = []
+    for track in tracks:
+        gold: list[Content] = [NO_NUMBER] * 3
+        if view := labelled.get(track):
+            gold = _about_gold(store.version_with_gold(view.version, view.board.split.kind))
+        rows.append([track.title, *(sizes.get((track, name), NO_NUMBER) for name in names), *gold])
+    if len(tracks) > 1:
+        totals = [sum(sizes.get((track, name), 0) for track in tracks) for name in names]
+        rows.append(["Total", *totals, None, None, None])
+    caption = "Datapoints in each split."
+    if labelled:
+        caption += (
+            f" For {views[0].board.split.slug}: the share of {splits[0].kind.unit} that the gold "
+            "marks as hallucinated, the votes on a datapoint, and Fleiss' κ."
+        )
+    headings = ["Track", *names, "Marked", "Votes", "κ"]
+    return Exhibit("data", "Data and agreement", caption, headings, rows)
 
 
 def _about_gold(dataset: Dataset) -> list[Content]:

@@ -1,6 +1,7 @@
 """A board's results, and who took part."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from django.db.models import Count
 
@@ -9,7 +10,7 @@ from shroom_platform.boards.uncertainty import RowWithUncertainty, with_uncertai
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.formatting import format_range
 from shroom_platform.studies.charts import Axis, Range, Ranges
-from shroom_platform.studies.exhibits import Content, Exhibit
+from shroom_platform.studies.exhibits import Content, Exhibit, best_in_columns
 from shroom_platform.studies.systems import MOST_ANALYSED, names_of
 from shroom_platform.submissions.models import Entry
 from shroom_scoring.metrics import Metric
@@ -39,6 +40,12 @@ def participation(views: Sequence[BoardView]) -> Exhibit:
 
 def _estimates(each: RowWithUncertainty, metrics: Sequence[Metric]) -> list[Content]:
     return [each.estimate(metric.name) for metric in metrics]
+
+
+def _with_best(exhibit: Exhibit, first_column: int, metrics: Sequence[Metric]) -> Exhibit:
+    """Return the exhibit with the best score in bold, in each of these metrics' columns."""
+    columns = dict(enumerate(metrics, first_column))
+    return replace(exhibit, best=best_in_columns(exhibit.rows, columns))
 
 
 def results(view: BoardView) -> list[Exhibit]:
@@ -76,6 +83,7 @@ def results(view: BoardView) -> list[Exhibit]:
         ],
         chart if ranges else None,
     )
+    board = _with_best(board, 3, view.ranking)
     others = [metric for metric in view.metrics if metric not in view.ranking]
     if not others:
         return [board]
@@ -86,7 +94,7 @@ def results(view: BoardView) -> list[Exhibit]:
         ["System", *(metric.title for metric in others)],
         [[names[each.row.score_id], *_estimates(each, others)] for each in rows],
     )
-    return [board, further]
+    return [board, _with_best(further, 1, others)]
 
 
 def baselines(view: BoardView) -> tuple[Exhibit, list[str]] | None:
@@ -113,4 +121,5 @@ def baselines(view: BoardView) -> tuple[Exhibit, list[str]] | None:
         ],
     )
     made = [stored[row.baseline_id] for row in rows]
-    return exhibit, [" ".join([f"{b.name}:", b.method, *b.notes]) for b in made]
+    notes = [" ".join([f"{b.name}:", b.method, *b.notes]) for b in made if b.method or b.notes]
+    return _with_best(exhibit, 1, view.ranking), notes

@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 from shroom_platform.common import formatting
 from shroom_platform.common.estimates import Estimate
 from shroom_platform.studies import drawing
-from shroom_platform.studies.exhibits import Content, Exhibit, PValue
+from shroom_platform.studies.exhibits import Content, Exhibit, Placed, PValue
 from shroom_scoring.uncertainty.resampling import Interval
 
 register = template.Library()
@@ -24,15 +24,15 @@ register.inclusion_tag("studies/_lines.html", name="lines")(drawing.draw)
 @register.simple_tag
 def estimate(value: float | None, interval: Interval | None, scale: drawing.Scale) -> SafeString:
     """Render a value with its interval, in numbers and as a bar."""
-    return _estimate(Estimate(value, interval), scale)
+    return _estimate(Estimate(value, interval), scale, formatting.DECIMALS)
 
 
-def _estimate(shown: Estimate, scale: drawing.Scale) -> SafeString:
+def _estimate(shown: Estimate, scale: drawing.Scale, decimals: int) -> SafeString:
     return format_html(
         '<span class="estimate"><span>{}</span> {}<small>{}</small></span>',
-        shown.number,
+        shown.number(decimals),
         _bar(shown, scale),
-        formatting.format_interval(shown.interval),
+        formatting.format_interval(shown.interval, decimals),
     )
 
 
@@ -62,12 +62,21 @@ def exhibit_table(exhibit: Exhibit) -> dict[str, Any]:
     columns = [[row[n] for row in exhibit.rows] for n in range(first, len(exhibit.headings))]
     numeric = [any(not isinstance(cell, str | None) for cell in column) for column in columns]
     scales = [_scale([cell for cell in column if isinstance(cell, Estimate)]) for column in columns]
+
+    def cells_of(number: int) -> list[tuple[str, bool]]:
+        cells = []
+        for n, cell in enumerate(exhibit.rows[number][first:]):
+            html = _cell(cell, scales[n], exhibit.decimals)
+            if (number, first + n) in exhibit.best:
+                html = format_html("<strong>{}</strong>", html)
+            cells.append((html, numeric[n]))
+        return cells
+
     groups = []
-    for names, members in groupby(exhibit.rows, key=lambda row: row[:first]):
-        rows = [row[first:] for row in members]
-        title = " · ".join(map(str, names))
-        cells = [zip(map(_cell, row, scales), numeric, strict=True) for row in rows]
-        groups.append(("" if title == rows[0][0] else title, cells))
+    for names, members in groupby(range(len(exhibit.rows)), key=lambda n: exhibit.rows[n][:first]):
+        numbers, title = list(members), " · ".join(map(str, names))
+        is_repeated = title == exhibit.rows[numbers[0]][first]
+        groups.append(("" if is_repeated else title, list(map(cells_of, numbers))))
     headings = list(zip(exhibit.headings[first:], numeric, strict=True))
     return {"title": exhibit.title, "headings": headings, "groups": groups}
 
@@ -77,11 +86,14 @@ def _scale(estimates: list[Estimate]) -> drawing.Scale:
     return drawing.bar_scale([*(each.interval for each in estimates), *zero])
 
 
-def _cell(cell: Content, scale: drawing.Scale) -> str:
+def _cell(cell: Content, scale: drawing.Scale, decimals: int) -> str:
     if isinstance(cell, Estimate):
-        return _estimate(cell, scale)
+        return _estimate(cell, scale, decimals)
+    if isinstance(cell, Placed):
+        score = formatting.format_metric(cell.value, decimals)
+        return format_html("{}<sup>{}</sup>", score, cell.rank or "")
     if isinstance(cell, str):
         return format_html("<bdi>{}</bdi>", cell)
     if isinstance(cell, PValue | None):
         return str(cell or "")
-    return formatting.format_metric(cell) if isinstance(cell, float) else f"{cell:,}"
+    return formatting.format_metric(cell, decimals) if isinstance(cell, float) else f"{cell:,}"

@@ -1,0 +1,124 @@
+"""A phase over all its tracks: the overall table, the scores by track, and who took part."""
+
+from collections.abc import Sequence
+from statistics import median
+
+from django.db.models import Count, QuerySet
+
+from shroom_platform.boards.overall import OverallRow, OverallTable
+from shroom_platform.boards.view import BoardView
+from shroom_platform.common.estimates import NO_NUMBER
+from shroom_platform.studies.charts import Axis, Strip, Strips
+from shroom_platform.studies.exhibits import Content, Exhibit, Placed, or_dash
+from shroom_platform.submissions.models import Entry
+
+_LEADING = 4
+"""The number of the overall table's columns that come before those of the tracks."""
+
+
+def overall(table: OverallTable) -> Exhibit:
+    """Tabulate teams by tracks, with the overall rank."""
+    rows: list[list[Content]] = []
+    best = set()
+    for number, row in enumerate(table.rows):
+        results = [Placed(each.score, each.rank) if each else NO_NUMBER for each in row.results]
+        rows.append([row.rank, row.label, or_dash(row.mean), row.entered, *results])
+        if row.rank == 1:
+            best.add((number, 2))
+        for column, result in enumerate(row.results, _LEADING):
+            if result and result.rank == 1:
+                best.add((number, column))
+    status = "Official" if table.published_at else "Provisional"
+    return Exhibit(
+        "overall",
+        f"Results of the {table.phase} phase on all tracks",
+        f"{status} {table.rule.metric.title}, with the rank on each track raised, and the best "
+        f"team in bold. {table.rule}",
+        ["Rank", "Team", table.rule.heading, "Tracks", *(track.title for track in table.tracks)],
+        rows,
+        fixed=_LEADING,
+        best=best,
+    )
+
+
+def _scores_on(table: OverallTable, place: int, *, baselines: bool) -> list[tuple[float, str]]:
+    """Return the teams' or the baselines' scores on a track, with their names, the best first."""
+    scores = [
+        (result.score, _short_label(row))
+        for row in table.rows
+        if row.is_baseline == baselines
+        and (result := row.results[place])
+        and result.score is not None
+    ]
+    return sorted(scores, key=lambda pair: -table.rule.metric.goodness(pair[0]))
+
+
+def _short_label(row: OverallRow) -> str:
+    return f"{row.name} (proxy)" if row.is_proxy else row.name
+
+
+def best_by_track(table: OverallTable) -> Exhibit:
+    """Tabulate each track's best team, its median team and its best baseline."""
+    metric = table.rule.metric
+    rows: list[list[Content]] = []
+    best = set()
+    for place, track in enumerate(table.tracks):
+        teams, baselines = (_scores_on(table, place, baselines=each) for each in (False, True))
+        top, baseline = (scores[0][0] if scores else None for scores in (teams, baselines))
+        leaders = ", ".join(name for score, name in teams if score == top)
+        middle = median(score for score, _ in teams) if teams else None
+        row: list[Content] = [track.title, leaders, or_dash(top), or_dash(middle)]
+        rows.append([*row, or_dash(baseline), baselines[0][1] if baselines else None])
+        best.add((place, 2 if metric.goodness(top) >= metric.goodness(baseline) else 4))
+    headings = ["Track", "Best team", "Best", "Median", "Baseline", "Which baseline"]
+    caption = f"The {metric.title} of the best team, of the median team and of the best baseline."
+    if not any(row.is_baseline for row in table.rows):
+        headings, rows = headings[:4], [row[:4] for row in rows]
+        caption = f"The {metric.title} of the best team and of the median team."
+    return Exhibit("best-by-track", "The best results by track", caption, headings, rows, best=best)
+
+
+def scores_by_track(table: OverallTable) -> Exhibit | None:
+    """Chart every team's score on each track. None if no team has a score that is defined."""
+    metric = table.rule.metric
+    strips, rows = [], list[list[Content]]()
+    for place, track in enumerate(table.tracks):
+        teams, baselines = (_scores_on(table, place, baselines=each) for each in (False, True))
+        baseline = baselines[0][0] if baselines else None
+        strips.append(Strip(track.title, [score for score, _ in teams], baseline))
+        rows += [[track.title, name, score] for score, name in teams]
+    if not rows:
+        return None
+    direction = "" if metric.higher_is_better else " (lower is better)"
+    return Exhibit(
+        "scores-by-track",
+        "Scores by track",
+        f"Each dot is one team's {metric.title}.",
+        ["Track", "Team", metric.title],
+        rows,
+        Strips(Axis(metric.title + direction), strips),
+        groups=1,
+    )
+
+
+def participation_by_track(views: Sequence[BoardView]) -> Exhibit:
+    """Tabulate the teams and entries of each track of one phase, and of all tracks together."""
+    phase = views[0].board.phase
+    sent = phase.entries.filter(submission__team__isnull=False)
+    rows: list[list[Content]] = [
+        [view.board.track.title, *_counts(sent.filter(split=view.board.split), [view])]
+        for view in views
+    ]
+    caption = "Teams that sent anything, those that have a rank, and the entries that they sent."
+    if len(views) > 1:
+        on_any = sent.filter(split__in=[view.board.split for view in views])
+        rows.append(["Total", *_counts(on_any, views)])
+        caption += " The total counts each team once."
+    title, headings = f"Participation in the {phase} phase", ["Track", "Teams", "Ranked", "Entries"]
+    return Exhibit("participation-by-track", title, caption, headings, rows)
+
+
+def _counts(entries: QuerySet[Entry], views: Sequence[BoardView]) -> list[int]:
+    sent = entries.aggregate(teams=Count("submission__team", distinct=True), all=Count("pk"))
+    ranked = {row.team_id for view in views for row in view.rows if row.rank}
+    return [sent["teams"], len(ranked), sent["all"]]
