@@ -70,10 +70,16 @@ class AllPairs:
 
 
 def choice_for(viewer: Viewer, view: BoardView, wanted: Sequence[int | None]) -> Choice:
-    """Offer the viewer the board's rows, and then the other scores that they may see."""
+    """Offer the viewer the board's rows, and then the other scores that they may see.
+
+    Where several of a team's entries are offered, each is named, as the team's name fits them all.
+    """
     offered = names_of(view.rows)
-    for score in further_scores(viewer, view, [pk for pk in wanted if pk]):
-        offered.setdefault(score.pk, entry_name(score.entry))
+    further = further_scores(viewer, view, [pk for pk in wanted if pk])
+    with_several = {s.entry.submission.team_id for s in further if s.pk not in offered}
+    for score in further:
+        if score.entry.submission.team_id in with_several:
+            offered[score.pk] = entry_name(score.entry)
     return Choice(offered, wanted)
 
 

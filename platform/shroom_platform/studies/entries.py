@@ -27,7 +27,25 @@ class EntryStudy:
 
     @property
     def exhibits(self) -> list[Exhibit]:
-        return [self.slices, self.confusion, *self.charts]
+        return [self.slices, self.confusion, *self.charts, self.error_list]
+
+    @property
+    def error_list(self) -> Exhibit:
+        """A table of all the errors, by which they can be found in the split's file."""
+        inputs = self.datapoints.inputs
+        return Exhibit(
+            "errors",
+            "Errors",
+            f"Datapoints with a wrong label: {len(self.errors):,}. The most confident come first.",
+            ["Number", "Id", "Output"],
+            [
+                [place + 1, str(inputs[place].get("id", "")), self._output(place)]
+                for place in self.errors
+            ],
+        )
+
+    def _output(self, place: int) -> str:
+        return self.datapoints.split.kind.example("", self.datapoints.inputs[place]).output
 
 
 def study_entry(entry: Entry, viewer: Viewer) -> EntryStudy | Obstacle:

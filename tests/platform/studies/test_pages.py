@@ -111,7 +111,7 @@ def test_all_pairs_are_corrected_together(cast):
 def test_a_submissions_analysis_is_for_its_team_where_the_gold_is_public(cast):
     public, hidden = send(cast.owner, "val", 0.4), send(cast.owner, "test", 0.4)
     wrong = sum((row[P] > 0.5) != (n > 2) for row, n in zip(run("val", 0.4), VOTES, strict=True))
-    assert f"of the {wrong} datapoints with a wrong label" in text(cast.owner.get(public.page))
+    assert f"Datapoints with a wrong label: {wrong}." in text(cast.owner.get(public.page))
     slices = table(cast.owner.get(f"{public.page}?csv=slices"))
     assert float(slices[0]["Accuracy"]) == public.entries[0]["metrics"]["accuracy"]
     assert {"By": "Checkpoint", "Slice": "org/maker"}.items() <= slices[9].items()
@@ -220,7 +220,7 @@ def test_every_kind_has_every_page(db, name, track, rows, runs):
         join_team(person.user, ensure_team(competition, team))
         sent = person.scored(content)
     page = text(person.get(f"/submissions/{sent['id']}/analysis/"))
-    assert "The first 1 of the 1 datapoints with a wrong label" in page
+    assert "Datapoints with a wrong label: 1." in page
     assert page.count('<svg class="chart"') == 3
     assert "They label 1 of 2 datapoints" in text(admin.get(board("val", "compare", track)))
     assert "Rooks" in text(admin.get(board("val", "pairs", track)))

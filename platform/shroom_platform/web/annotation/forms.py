@@ -13,6 +13,7 @@ from shroom_platform.annotation.releasing import proposed_terms
 from shroom_platform.annotation.selecting import has_summaries, pools_of
 from shroom_platform.annotation.stalls import working_voters
 from shroom_platform.annotation.terms import NAME_TERMS
+from shroom_platform.common.editing import EditForm
 from shroom_platform.competitions.models import is_slug
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import PROBING_RISK
@@ -50,7 +51,7 @@ class AnswerForm(forms.Form):
     revision = forms.IntegerField(min_value=0)
 
 
-class RulesForm(forms.ModelForm):  # type: ignore[type-arg]
+class RulesForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     """A project's rules. The fields declared here have tighter limits than the model's."""
 
     votes_wanted = forms.IntegerField(

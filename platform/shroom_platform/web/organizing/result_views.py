@@ -11,6 +11,8 @@ from shroom_platform.audit.models import TOPICS
 from shroom_platform.boards.exports import FORMATS
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.archive import results_archive
+from shroom_platform.organizing.extensions import running_extensions
+from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import (
     boards_of_phase,
     can_reveal_gold,
@@ -49,6 +51,19 @@ class Republish(ActionForm[Phase]):
         return f"The results of {self.subject} are published again."
 
 
+class EndExtensions(ActionForm[Phase]):
+    name, button = "end", "End the extensions now"
+    hint = "Their teams can upload no more."
+
+    def facts(self) -> dict[str, str]:
+        running = running_extensions(self.subject)
+        return {"Extensions": "; ".join(f"{each.team} until {each.closes}" for each in running)}
+
+    def act(self) -> str:
+        close_phase(self.subject, self.by)
+        return f"The extensions in {self.subject} have ended."
+
+
 class ReleaseGold(ActionForm[Phase]):
     name, button = "release", "Release the gold"
     hint = "Participants can then download it, and the baselines' predictions."
@@ -78,6 +93,8 @@ def publishing(request: UserRequest, competition: Competition, phase: str) -> Ht
         actions.append(Publish(request, found))
     if can_reveal_gold(found):
         actions.append(ReleaseGold(request, found))
+    if found.state == "closed" and running_extensions(found):
+        actions = [EndExtensions(request, found)]
     if run_posted_action(actions):
         return redirect("results", competition.slug)
     context = {"phase": found, "actions": actions, "obstacles": publishing_obstacles(found)}

@@ -35,7 +35,7 @@ def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResp
     }
     if found.disagreements:
         context |= _page_of_items(found.systems, found.disagreements, query.get("page"))
-    return analysis_page(request, board, "compare", context, [found.table])
+    return analysis_page(request, board, "compare", context, [found.table], view.version)
 
 
 def _page_of_items(
@@ -65,4 +65,4 @@ def pairs(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
     if found is None:
         return analysis_page(request, board, "pairs", context)
     context |= {"systems": found.systems, "rows": found.rows, "table": found.table}
-    return analysis_page(request, board, "pairs", context, [found.table])
+    return analysis_page(request, board, "pairs", context, [found.table], view.version)

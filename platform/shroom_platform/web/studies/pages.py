@@ -7,7 +7,9 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 from django.urls import reverse
 
+from shroom_platform.boards.staleness import gold_label
 from shroom_platform.datasets.boards import Board
+from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.systems import Datapoints
 from shroom_platform.web.boards.views import board_tabs
@@ -33,10 +35,19 @@ def analysis_page(
     template: str,
     context: dict[str, Any],
     exhibits: Iterable[Exhibit] = (),
+    version: SplitVersion | None = None,
 ) -> HttpResponseBase:
-    """Render `studies/TEMPLATE.html`, or send the exhibit that `?csv=` names as a file."""
+    """Render `studies/TEMPLATE.html`, or send the exhibit that `?csv=` names as a file.
+
+    `version` is the one that the page's figures are on, if that may not be the current one.
+    """
+    version = version or board.split.version
+    label = gold_label(board, version)
     if name := request.GET.get("csv"):
         table = exhibit_among(exhibits, name).as_data()
-        return download(f"{board.phase}.{board.track}.{name}.csv", [table.as_csv_file()])
-    frame = board_tabs(request.user, board) | context
+        stem = f"{board.phase}.{board.track}.{name}"
+        if label:
+            stem += f".version-{version.number}"
+        return download(f"{stem}.csv", [table.as_csv_file()])
+    frame = board_tabs(request.user, board) | {"gold_label": label} | context
     return competition_page(request, board.track.competition, f"studies/{template}.html", frame)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.core.paginator import Paginator
 from django.http.response import HttpResponseBase
 
 from shroom_platform.datasets.boards import Board
@@ -11,7 +12,7 @@ from shroom_platform.web.http import UserRequest, signed_in
 from shroom_platform.web.studies import lookups
 from shroom_platform.web.studies.pages import analysis_page, item_card
 
-ERRORS_SHOWN = 10
+ERRORS_PER_PAGE = 10
 
 
 @signed_in
@@ -29,9 +30,12 @@ def submission_analysis(request: UserRequest, pk: int) -> HttpResponseBase:
     study = study_entry(entry, request.user)
     if not isinstance(study, EntryStudy):
         return analysis_page(request, board, "submission", context | {"obstacle": study})
+    page = Paginator(study.errors, ERRORS_PER_PAGE).get_page(request.GET.get("page"))
     errors = [
         item_card(study.datapoints, position, entry.pk, study.predictions[position])
-        for position in study.errors[:ERRORS_SHOWN]
+        for position in page
     ]
-    context |= {"study": study, "errors": errors}
-    return analysis_page(request, board, "submission", context, study.exhibits)
+    context |= {"study": study, "errors": errors, "page": page}
+    return analysis_page(
+        request, board, "submission", context, study.exhibits, study.datapoints.version
+    )
