@@ -19,7 +19,7 @@ from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import dataset_with_gold, inputs_of_version
-from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
 from shroom_scoring.annotation.releasing import (
     DEV,
@@ -201,7 +201,7 @@ def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Relea
     votes = votes_digest(project)
     plan = plan_release(project, terms)
     competition = project.competition
-    with transaction.atomic():
+    with drafts_of(plan.importing, by) as drafts, transaction.atomic():
         # Planning is slow, so it takes no lock. What may have changed meanwhile is checked here.
         competition.lock()
         project.lock()
@@ -210,7 +210,7 @@ def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Relea
             raise refusal("changed", text)
         if not terms.keeps_splits:
             release_checks.check_uploads(project, plan.splits)
-        apply_import(plan.importing, by)
+        switch_to_drafts(plan.importing, drafts, by)
         for name, text in plan.files.items():
             competition.attachments.update_or_create(
                 name=name, defaults={"packed": pack(text.encode())}

@@ -60,7 +60,10 @@ class Split(models.Model):
 class SplitVersion(models.Model):
     """A split's content as one import left it. It never changes once it is stored."""
 
-    split = models.ForeignKey(Split, models.CASCADE, related_name="versions")
+    split: "models.ForeignKey[Split, Split]" = models.ForeignKey(
+        Split, models.CASCADE, null=True, related_name="versions"
+    )
+    """It is None only in a draft, which nothing but its import sees."""
     number = models.PositiveIntegerField()
     content_hash = models.CharField(max_length=64)
     item_count = models.PositiveIntegerField()

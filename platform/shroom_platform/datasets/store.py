@@ -1,87 +1,14 @@
-"""Writing split versions to the database, and reading them back."""
+"""Reading split versions from the database."""
 
-import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
-from typing import Any
 
-from django.db import connection
-from django.db.models import Max, Model
-
-from shroom_platform.accounts.models import User
-from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
-from shroom_scoring.datasets.loading import Tracker
+from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
 
 BATCH = 2_000
 CACHED_VERSIONS = 64
-
-
-def add_version(
-    split: Split, dataset: Dataset, source: str, user: User | None, tracker: Tracker
-) -> None:
-    """Store a dataset as the split's current version. Call it inside a transaction."""
-    version = split.versions.create(
-        number=(split.versions.aggregate(last=Max("number"))["last"] or 0) + 1,
-        content_hash=dataset.content_hash,
-        item_count=len(dataset.items),
-        has_gold=dataset.has_gold,
-        facet_counts=dataset.kind.count_facets(dataset),
-        source=source,
-        created_by=user,
-    )
-    starts = range(0, len(dataset.items), BATCH)
-    for start in tracker(starts, len(starts), f"Saving {split}"):
-        _store_batch(version, dataset, start)
-    split.current = version
-    split.save(update_fields=["current"])
-
-
-def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
-    batch = dataset.items[start : start + BATCH]
-    columns = ["version_id", "position", "key", "inputs", "extra", "search_text"]
-    rows = [
-        (
-            version.pk,
-            position,
-            item.key,
-            _json(item.inputs),
-            _json(item.extra),
-            _search_text(dataset.kind, item),
-        )
-        for position, item in enumerate(batch, start)
-    ]
-    _insert(Item, columns, rows)
-    if dataset.has_gold:
-        ids = version.items.filter(position__gte=start).values_list("pk", flat=True)
-        gold = [(pk, _json(item.gold)) for pk, item in zip(ids, batch, strict=True)]
-        _insert(Gold, ["item_id", "data"], gold)
-
-
-def _insert(model: type[Model], columns: list[str], rows: Sequence[tuple[Any, ...]]) -> None:
-    """Insert rows with plain SQL.
-
-    This is several times as fast as `bulk_create`, which matters because uploads wait meanwhile.
-    """
-    table = f"{model._meta.db_table} ({', '.join(map(connection.ops.quote_name, columns))})"
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
-            with cursor.copy(f"COPY {table} FROM STDIN") as copy:
-                for row in rows:
-                    copy.write_row(row)
-        else:
-            placeholders = ", ".join("%s" for _ in columns)
-            cursor.executemany(f"INSERT INTO {table} VALUES ({placeholders})", rows)
-
-
-def _json(value: Fields | None) -> str | None:
-    return None if value is None else json.dumps(value)
-
-
-def _search_text(kind: Kind, item: Datapoint) -> str:
-    return "\n".join(item.inputs.get(name, "") for name in kind.text_fields).casefold()
 
 
 def dataset_with_gold(split: Split) -> Dataset:

@@ -1,12 +1,15 @@
-"""Carrying out an import plan in one transaction."""
+"""Carrying out an import plan. All of it takes effect at once, or none of it."""
 
-from django.db import transaction
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from django.db import DatabaseError, transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.datasets import store
-from shroom_platform.datasets.models import Split
+from shroom_platform.datasets.drafts import discard_drafts, fill_draft, start_draft, switch_to
+from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
 from shroom_platform.organizing.imports.planning import Plan, SplitPlan
@@ -14,27 +17,52 @@ from shroom_platform.organizing.phases import open_phase, save_phases
 from shroom_scoring.datasets.loading import Tracker, untracked
 from shroom_scoring.problems import refusal
 
+Drafts = dict[tuple[str, str], SplitVersion]
+"""The new versions of an import, by the slugs of their split and track."""
 
-@transaction.atomic
+
 def apply_import(plan: Plan, user: User | None = None, tracker: Tracker = untracked) -> Competition:
     """Save the plan's splits and set up their phases. The competition is created if it is new."""
+    with drafts_of(plan, user, tracker) as drafts:
+        return switch_to_drafts(plan, drafts, user)
+
+
+@contextmanager
+def drafts_of(plan: Plan, user: User | None, tracker: Tracker = untracked) -> Iterator[Drafts]:
+    """Write the plan's new versions as drafts, with no lock. If the block fails, delete them."""
+    drafts: Drafts = {}
+    try:
+        for split in plan.splits:
+            if split.outcome != "unchanged":
+                draft = start_draft(split.dataset, ", ".join(split.files), user)
+                drafts[split.slug, split.track] = draft
+                fill_draft(draft, split.dataset, f"{split.slug}.{split.track}", tracker)
+        yield drafts
+    except BaseException:
+        with suppress(DatabaseError):  # if storage is full, a later import deletes them
+            discard_drafts(SplitVersion.objects.filter(pk__in=[d.pk for d in drafts.values()]))
+        raise
+
+
+@transaction.atomic
+def switch_to_drafts(plan: Plan, drafts: Drafts, user: User | None) -> Competition:
+    """Carry out the rest of the plan, in one short transaction."""
     slug = plan.choices.competition
     title = slug.replace("-", " ").title().replace("Shroom", "SHROOM")
-    # The lock makes other imports wait, and uploads too, until the new versions are stored.
     found = Competition.objects.select_for_update(no_key=True).filter(slug=slug).first()
     competition = found or Competition(slug=slug, title=title)
     competition.kind_name = plan.kind.name
     save_competition(competition, user)
     for split_plan in plan.splits:
-        _save_split(competition, split_plan, user, tracker)
+        _save_split(competition, split_plan, drafts, user)
         _set_up_phases(competition, split_plan, user)
     return competition
 
 
 def _save_split(
-    competition: Competition, plan: SplitPlan, user: User | None, tracker: Tracker
+    competition: Competition, plan: SplitPlan, drafts: Drafts, user: User | None
 ) -> None:
-    """Store the split's new version, unless someone changed the split after it was planned."""
+    """Switch to the split's new version, unless someone changed the split after it was planned."""
     track, _ = competition.tracks.get_or_create(
         slug=plan.track, defaults={"is_model_aware": competition.kind.is_model_aware(plan.track)}
     )
@@ -48,13 +76,12 @@ def _save_split(
         split.is_released_early = True
         split.save(update_fields=["is_released_early"])
         record(competition, user, "rules", f"Released the inputs of {split}.")
-    if plan.outcome != "unchanged":
-        store.add_version(split, plan.dataset, ", ".join(plan.files), user, tracker)
-        version = split.version
+    if version := drafts.get((plan.slug, plan.track)):
+        switch_to(split, version)
         size = f"{version.item_count:,} datapoints, gold: {plan.gold}"
         text = f"Loaded version {version.number} of {split} from {version.source} ({size})."
         record(competition, user, "gold", text)
-        update_entries(split, plan.dataset)
+        update_entries(split, plan.outdates)
 
 
 def _set_up_phases(competition: Competition, plan: SplitPlan, user: User | None) -> None:

@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from django.db.models import Q
+
 from shroom_platform.boards.ranking import rank_board, ranking_key, ranking_metrics, ranks_of
 from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
 from shroom_platform.common.packing import unpack_json
@@ -20,8 +22,12 @@ from shroom_scoring.uncertainty.resampling import Metrics
 
 
 def outdated_versions(split: Split, dataset: Dataset) -> list[int]:
-    """Return the ids of the split's versions whose entries can't be scored on the dataset."""
-    used = SplitVersion.objects.filter(pk__in=split.entries.values("checked_against"))
+    """Return the ids of the split's versions whose entries can't be scored on the dataset.
+
+    The current version is judged even if it has no entries, as one may come before the switch.
+    """
+    has_entries = Q(pk__in=split.entries.values("checked_against"))
+    used = SplitVersion.objects.filter(has_entries | Q(pk=split.current_id))
     return [
         version.pk
         for version in used
@@ -47,12 +53,11 @@ def _predictions_carry_over(old: Dataset, new: Dataset) -> bool:
     return True
 
 
-def update_entries(split: Split, dataset: Dataset) -> None:
-    """Mark the entries that the split's new version outdates, and rescore the others.
+def update_entries(split: Split, outdated: list[int]) -> None:
+    """Mark the entries of the `outdated` versions, and rescore the others.
 
-    Call it under the competition's lock, once the dataset is the split's current version.
+    Call it under the competition's lock, once the split has its new version.
     """
-    outdated = outdated_versions(split, dataset)
     newly_outdated = split.entries.filter(checked_against__in=outdated, is_outdated=False)
     for team in Team.objects.filter(pk__in=newly_outdated.values("submission__team")):
         text = (

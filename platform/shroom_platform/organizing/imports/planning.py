@@ -53,6 +53,8 @@ class SplitPlan:
     open: bool = False
     has_public_gold: bool = False
     """Whether the gold of a new split is public, even if its name isn't in `PUBLIC_GOLD`."""
+    outdates: list[int] = field(default_factory=list)
+    """The ids of the stored versions whose entries can't be scored on the new one."""
 
     @property
     def outcome(self) -> str:
@@ -294,6 +296,7 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
     if stored and plan.outcome == "updated":
+        plan.outdates = outdated_versions(stored, plan.dataset)
         _warn_of_entries(plan, stored, findings)
     if stored and stored.version.has_gold and not dataset.has_gold:
         findings.warn("gold-dropped", "The new version has no gold, so its boards will be empty.")
@@ -301,7 +304,7 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
 
 def _warn_of_entries(plan: SplitPlan, stored: Split, findings: Findings) -> None:
     """Warn of what a new version does to the split's entries and published results."""
-    outdated = outdated_versions(stored, plan.dataset)
+    outdated = plan.outdates
     if count := stored.entries.filter(checked_against__in=outdated, is_outdated=False).count():
         text = (
             f"It adds datapoints or changes their texts, so earlier entries ({count:,}) become "
