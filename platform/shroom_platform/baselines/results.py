@@ -1,6 +1,6 @@
 """Putting baselines on the boards, from a finished run or from an organizer's file."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.db import transaction
@@ -16,7 +16,12 @@ from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.checking import UploadChoices
-from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
+from shroom_platform.submissions.uploading import (
+    IncomingUpload,
+    PreparedUpload,
+    prepare_upload,
+    store_upload,
+)
 from shroom_scoring.problems import refusal
 from shroom_worker import Detector
 from shroom_worker.detectors.registry import all_detectors, detector_named
@@ -26,15 +31,17 @@ from shroom_worker.runs.finishing import Column, RunOutcome, ScoredSplit, finish
 
 def finish_run(run: Run) -> None:
     """Write each detector's predictions for each split. They are scored like any upload."""
-    outcomes = [
-        (detector, version, _outcome(run, detector, version))
+    baselines = [
+        baseline
         for detector in map(detector_named, run.detectors)
         for version in run.targets.select_related("split__track")
+        for baseline in _prepare(run, detector, version)
     ]
     with transaction.atomic():
         if lifecycle.finish(run):
-            for detector, version, outcome in outcomes:
-                _submit(run, detector, version, outcome)
+            for baseline, upload in baselines:
+                baseline.submission = store_upload(upload)
+                baseline.save()
 
 
 def _outcome(run: Run, detector: Detector, target: SplitVersion) -> RunOutcome:
@@ -72,14 +79,16 @@ def columns_of(run: Run, names: Sequence[str], version: SplitVersion) -> list[Co
     ]
 
 
-def _submit(run: Run, detector: Detector, version: SplitVersion, outcome: RunOutcome) -> None:
-    """Submit the predictions as a baseline in every phase that uses the split."""
+def _prepare(
+    run: Run, detector: Detector, version: SplitVersion
+) -> Iterator[tuple[Baseline, PreparedUpload]]:
+    """Yield an unsaved baseline, with its checked predictions, for each phase of the split."""
     competition, split = run.track.competition, version.split
+    outcome = _outcome(run, detector, version)
     file = NamedFile(f"{split}.{detector.name}.json", outcome.as_file())
     for phase in competition.phases.filter(split_slug=split.slug):
         incoming = IncomingUpload(file, timezone.now(), UploadChoices(phase.slug, run.track.slug))
-        Baseline.objects.create(
-            submission=accept_upload(competition, None, run.started_by, incoming),
+        baseline = Baseline(
             run=run,
             name=detector.name,
             method=detector.method,
@@ -88,9 +97,9 @@ def _submit(run: Run, detector: Detector, version: SplitVersion, outcome: RunOut
             fallbacks=outcome.fallbacks,
             is_proxy=outcome.is_proxy,
         )
+        yield baseline, prepare_upload(competition, None, run.started_by, incoming)
 
 
-@transaction.atomic
 def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload) -> Baseline:
     """Put an organizer's predictions file on the boards as a baseline.
 
@@ -99,15 +108,17 @@ def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload
     name = " ".join(incoming.system.split())
     if not name or name.casefold() in all_detectors():
         raise refusal("bad-name", "Give it a name that no built-in baseline has.")
-    submission = accept_upload(competition, None, by, replace(incoming, system=name))
-    record(competition, by, "results", f"Uploaded the baseline {name}.")
-    return Baseline.objects.create(
-        submission=submission,
-        name=name,
-        method=incoming.description,
-        signature=f"uploaded|file:{submission.file_hash[:12]}",
-        notes=["An organizer uploaded these predictions. The site didn't compute them."],
-    )
+    prepared = prepare_upload(competition, None, by, replace(incoming, system=name))
+    with transaction.atomic():
+        submission = store_upload(prepared)
+        record(competition, by, "results", f"Uploaded the baseline {name}.")
+        return Baseline.objects.create(
+            submission=submission,
+            name=name,
+            method=incoming.description,
+            signature=f"uploaded|file:{submission.file_hash[:12]}",
+            notes=["An organizer uploaded these predictions. The site didn't compute them."],
+        )
 
 
 @transaction.atomic

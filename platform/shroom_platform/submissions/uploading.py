@@ -2,8 +2,10 @@
 
 import hashlib
 import logging
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
+from functools import partial
 
 from django.db import transaction
 
@@ -13,7 +15,7 @@ from shroom_platform.common.packing import NamedFile, pack, pack_json
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split
-from shroom_platform.submissions.checking import Checked, IsOpen, UploadChoices, check_upload
+from shroom_platform.submissions.checking import IsOpen, UploadChoices, check_upload
 from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_spent
@@ -60,15 +62,15 @@ def admit(user: User, competition: Competition) -> Team:
     return member.team
 
 
-@transaction.atomic
 def upload_for_team(team: Team, by: User, incoming: IncomingUpload) -> Submission:
     """Store an upload that an organizer makes for a team, to any phase that has opened."""
-    submission = accept_upload(team.competition, team, by, incoming, is_filed=True)
-    if not submission.is_repeat:
-        record(team.competition, by, "results", f'Filed submission {submission.pk} for "{team}".')
-        notify_team(
-            team, "An upload for you", f"An organizer filed submission {submission.pk} for you."
-        )
+    prepared = prepare_upload(team.competition, team, by, incoming, is_filed=True)
+    with transaction.atomic():
+        submission = store_upload(prepared)
+        if not submission.is_repeat:
+            filed = f"submission {submission.pk}"
+            record(team.competition, by, "results", f'Filed {filed} for "{team}".')
+            notify_team(team, "An upload for you", f"An organizer filed {filed} for you.")
     return submission
 
 
@@ -82,8 +84,31 @@ def accept_upload(
 ) -> Submission:
     """Store the upload whole, with its scoring jobs, or raise `Refused` and store nothing.
 
-    With no team it is a baseline, which every board takes, open or not.
+    With no team it is a baseline, which every board takes, open or not. A caller that has more to
+    store in the same transaction calls `prepare_upload` before it, and `store_upload` inside.
     """
+    return store_upload(prepare_upload(competition, team, user, incoming, is_filed=is_filed))
+
+
+@dataclass(frozen=True)
+class PreparedUpload:
+    """An upload that has passed its check, as the rows that are still to be saved."""
+
+    submission: Submission
+    upload: Upload
+    entries: list[Entry]
+    prepare_again: Callable[[], "PreparedUpload"]
+
+
+def prepare_upload(
+    competition: Competition,
+    team: Team | None,
+    user: User | None,
+    incoming: IncomingUpload,
+    *,
+    is_filed: bool = False,
+) -> PreparedUpload:
+    """Check and compress an upload, or raise `Refused`. This is slow, so hold no lock."""
 
     def is_open_to_organizers(board: Board) -> bool:
         return team is None or board.phase.has_opened(incoming.received_at)
@@ -104,24 +129,34 @@ def accept_upload(
         answers=incoming.answers,
         is_filed=is_filed,
     )
-    while True:
-        checked = check_upload(competition, incoming.file, incoming.choices, is_open)
-        if pk := _store(submission, incoming.file, checked):
-            stored = Submission.objects.with_entries().get(pk=pk)
-            stored.is_repeat = pk != submission.pk
-            facts = {"submission": pk, "competition": competition.slug, "team": stored.team_id}
-            logger.info("Submission %s is stored.", pk, extra=facts)
-            return stored
+    checked = check_upload(competition, incoming.file, incoming.choices, is_open)
+    submission.file_warnings = [warning.as_dict() for warning in checked.warnings]
+    return PreparedUpload(
+        submission,
+        Upload(packed=pack(incoming.file.content)),
+        [_entry(board, pack_json(rows), submission) for board, rows in checked.entries],
+        partial(prepare_upload, competition, team, user, incoming, is_filed=is_filed),
+    )
 
 
-def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | None:
+def store_upload(prepared: PreparedUpload) -> Submission:
+    """Store a prepared upload with its scoring jobs, or raise `Refused` and store nothing."""
+    while (pk := _store(prepared)) is None:
+        prepared = prepared.prepare_again()
+    stored = Submission.objects.with_entries().get(pk=pk)
+    stored.is_repeat = pk != prepared.submission.pk
+    facts = {"submission": pk, "competition": stored.competition.slug, "team": stored.team_id}
+    logger.info("Submission %s is stored.", pk, extra=facts)
+    return stored
+
+
+def _store(prepared: PreparedUpload) -> int | None:
     """Save the submission and queue its scoring. Return its id, or that of the one it repeats.
 
     Returns None if an import changed a split after the check, which must then be made again.
     """
-    upload = Upload(packed=pack(file.content))
-    boards = [board for board, _ in checked.entries]
-    entries = [_entry(board, pack_json(rows), submission) for board, rows in checked.entries]
+    submission, upload, entries = prepared.submission, prepared.upload, prepared.entries
+    boards = [Board(entry.phase, entry.split) for entry in entries]
     versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
         submission.competition.lock()
@@ -133,7 +168,6 @@ def _store(submission: Submission, file: NamedFile, checked: Checked) -> int | N
             if not submission.is_filed:
                 _recheck_under_lock(team, boards)
                 refuse_if_spent(team, boards, submission.received_at)
-        submission.file_warnings = [warning.as_dict() for warning in checked.warnings]
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
