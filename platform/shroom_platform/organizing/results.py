@@ -1,5 +1,7 @@
 """Publishing a phase's official results, and releasing its gold."""
 
+from datetime import datetime
+
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
@@ -16,6 +18,7 @@ from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.phases import save_phases
+from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.models import Score
 from shroom_platform.teams.notices import email_members
 from shroom_scoring.problems import Problem, Refused
@@ -30,6 +33,8 @@ def publishing_obstacles(phase: Phase) -> list[str]:
         reasons.append("It is a draft, and has never been open.")
     elif not phase.is_over():
         reasons.append("It can still take uploads. Close it, or wait for its last deadline.")
+    elif unanswered := count_being_checked(before=_last_deadline(phase)):
+        reasons.append(f"Uploads that came in time and are still being checked: {unanswered:,}.")
     splits = [board.split for board in boards_of_phase(phase)]
     if not splits or not all(split.version.has_gold for split in splits):
         reasons.append(f"The split {phase.split_slug} has no gold yet.")
@@ -47,6 +52,12 @@ def publishing_obstacles(phase: Phase) -> list[str]:
         if other.results == Results.BLIND and not other.is_over()
     ]
     return reasons
+
+
+def _last_deadline(phase: Phase) -> datetime:
+    """Return when a phase that is over stopped taking uploads from its last team."""
+    deadlines = [phase.closes_at, *phase.extensions.values_list("closes_at", flat=True)]
+    return max(filter(None, deadlines), default=timezone.now())
 
 
 def boards_of_phase(phase: Phase) -> list[Board]:

@@ -1,6 +1,5 @@
 """The API's routes for uploading predictions and reading their scores."""
 
-from django.utils import timezone
 from ninja import Field, File, Form, Router, Schema, Status
 from ninja.files import UploadedFile
 
@@ -9,6 +8,7 @@ from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.api.submission_schemas import SubmissionDetails
+from shroom_platform.web.serving.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
 
 router = Router(tags=["Submissions"])
@@ -33,10 +33,10 @@ def upload(
     request: ApiUserRequest, slug: str, file: File[list[UploadedFile]], fields: Form[UploadFields]
 ) -> Status[SubmissionDetails]:
     """One file, a zip or several files. It is accepted whole, or refused with all its faults."""
-    received_at, user = timezone.now(), request.auth
+    user = request.auth
     competition = lookups.competition(user, slug)
     team = admit(user, competition)
-    incoming = UploadForm(fields.model_dump(), request.FILES).incoming(received_at)
+    incoming = UploadForm(fields.model_dump(), request.FILES).incoming(received_at(request))
     return Status(201, SubmissionDetails.of(user, accept_upload(competition, team, user, incoming)))
 
 
