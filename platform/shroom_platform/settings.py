@@ -6,34 +6,25 @@ from urllib.parse import urlsplit
 
 import environ
 
+from shroom_platform.common.environment import database, mail_server, names, number, text
 from shroom_platform.common.secret import stored_secret
 from shroom_scoring import Limits
 from shroom_scoring.problems import refusal
 from shroom_worker.transport.paths import data_dir
 
-env = environ.Env()
-
-
-def _number(name: str, default: int, least: int = 1) -> int:
-    """Read a whole number from an environment variable, and refuse any other value."""
-    value = env.str(name, "").strip() or str(default)
-    if not value.isdecimal() or int(value) < least:
-        raise refusal("setting", f"{name} must be a whole number, and at least {least}.")
-    return int(value)
-
-
 DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 LIMITS = Limits.from_environment()
-JOB_SECONDS = _number("SHROOM_JOB_SECONDS", 30)
-UPLOADS_PER_MINUTE = _number("SHROOM_UPLOADS_PER_MINUTE", 60)
+JOB_SECONDS = number("SHROOM_JOB_SECONDS", 30)
+IDLE_SECONDS = number("SHROOM_IDLE_SECONDS", 60)
+UPLOADS_PER_MINUTE = number("SHROOM_UPLOADS_PER_MINUTE", 60)
 
-SECRET_KEY = env.str("SHROOM_SECRET_KEY", "") or stored_secret(DATA_DIR / "secret-key")
-DEBUG = env.bool("SHROOM_DEBUG", False)
+SECRET_KEY = text("SHROOM_SECRET_KEY") or stored_secret(DATA_DIR / "secret-key")
+DEBUG = environ.Env().bool("SHROOM_DEBUG", False)
 
-SITE_URL = env.str("SHROOM_SITE_URL", "").rstrip("/")
-ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *env.list("SHROOM_ALLOWED_HOSTS", default=[])]
+SITE_URL = text("SHROOM_SITE_URL").rstrip("/")
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]", *names("SHROOM_ALLOWED_HOSTS")]
 if SITE_URL:
     if not re.fullmatch(r"https?://[^/\s]+", SITE_URL):
         raise refusal(
@@ -42,7 +33,7 @@ if SITE_URL:
     ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 _is_behind_tls = SITE_URL.startswith("https:")
-ALLAUTH_TRUSTED_PROXY_COUNT = _number("SHROOM_PROXIES", 1 if _is_behind_tls else 0, least=0)
+ALLAUTH_TRUSTED_PROXY_COUNT = number("SHROOM_PROXIES", 1 if _is_behind_tls else 0, least=0)
 if _is_behind_tls:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
@@ -51,15 +42,15 @@ if _is_behind_tls:
     # HSTS for subdomains, and preloading it, would bind sites that aren't ours.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
-if env.str("DATABASE_URL", ""):
-    _database = env.db("DATABASE_URL")
+if text("DATABASE_URL"):
+    _database = database("DATABASE_URL")
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_DIR / "shroom.sqlite3"}
 if _database["ENGINE"].endswith("sqlite3"):
     _database["OPTIONS"] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
         "transaction_mode": "IMMEDIATE",  # else a reader that turns writer fails without waiting
-        "timeout": 120,  # longer than the largest import holds the lock
+        "timeout": 120,  # an upload that came in time waits rather than fails
     }
 else:
     _database["OPTIONS"] = {"connect_timeout": 5, **_database.get("OPTIONS", {})}
@@ -156,28 +147,23 @@ ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*", "password2*"]
 ACCOUNT_ADAPTER = "shroom_platform.web.accounts.adapter.Adapter"
 ACCOUNT_PREVENT_ENUMERATION = False  # it depends on email, which a site may not have
 ACCOUNT_SESSION_REMEMBER = True
-_failed_logins = _number("SHROOM_FAILED_LOGINS", 5)
+_failed_logins = number("SHROOM_FAILED_LOGINS", 5)
 ACCOUNT_RATE_LIMITS = {  # the limits per IP address leave room for a lab that shares one
     "login": f"{24 * _failed_logins}/m/ip",
     "login_failed": f"{_failed_logins}/5m/key,{10 * _failed_logins}/5m/ip",
-    "signup": f"{_number('SHROOM_SIGNUPS_PER_HOUR', 30)}/h/ip",
+    "signup": f"{number('SHROOM_SIGNUPS_PER_HOUR', 30)}/h/ip",
 }
 
-SENDS_EMAIL = bool(env.str("SHROOM_EMAIL_URL", ""))
+SENDS_EMAIL = bool(text("SHROOM_EMAIL_URL"))
 if SENDS_EMAIL:
-    if not env.str("SHROOM_EMAIL_URL").startswith(("smtp://", "smtp+tls://", "smtp+ssl://")):
-        raise refusal(
-            "setting", "SHROOM_EMAIL_URL must start with smtp://, smtp+tls:// or smtp+ssl://."
-        )
-    _smtp = env.email_url("SHROOM_EMAIL_URL")
-    EMAIL_HOST, EMAIL_PORT = _smtp["EMAIL_HOST"], _smtp["EMAIL_PORT"] or 25
-    EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp["EMAIL_HOST_USER"], _smtp["EMAIL_HOST_PASSWORD"]
-    EMAIL_USE_TLS = bool(_smtp.get("EMAIL_USE_TLS"))
-    EMAIL_USE_SSL = bool(_smtp.get("EMAIL_USE_SSL"))
+    _scheme, EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = mail_server(
+        "SHROOM_EMAIL_URL"
+    )
+    EMAIL_USE_TLS, EMAIL_USE_SSL = _scheme == "smtp+tls", _scheme == "smtp+ssl"
 EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
 EMAIL_TIMEOUT = JOB_SECONDS / 3
 DEFAULT_FROM_EMAIL = (
-    env.str("SHROOM_EMAIL_FROM", "") or f"shroom@{urlsplit(SITE_URL).hostname or 'localhost'}"
+    text("SHROOM_EMAIL_FROM") or f"shroom@{urlsplit(SITE_URL).hostname or 'localhost'}"
 )
 ACCOUNT_EMAIL_VERIFICATION = "mandatory" if SENDS_EMAIL else "none"
 ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True

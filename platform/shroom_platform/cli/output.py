@@ -13,6 +13,7 @@ from rich.progress import track
 from rich.table import Table
 
 from shroom_platform.common.formatting import format_interval, format_metric
+from shroom_platform.common.storage import refusing_failed_writes
 from shroom_scoring import Refused
 from shroom_scoring.problems import printable
 
@@ -24,9 +25,10 @@ ProblemData = Mapping[str, Any]
 
 @contextmanager
 def refusals_reported(as_json: bool) -> Iterator[None]:
-    """Print a refusal's problems, and exit with status 1."""
+    """Print a refusal's problems, or that storage is full or read-only, and exit with status 1."""
     try:
-        yield
+        with refusing_failed_writes():
+            yield
     except Refused as refused:
         problems = [problem.as_dict() for problem in refused.problems]
         if as_json:

@@ -2,8 +2,10 @@
 
 import errno
 import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from shroom_scoring.problems import Problem
+from shroom_scoring.problems import Problem, Refused
 from shroom_worker.transport.paths import data_dir
 
 _FULL, _READ_ONLY = "full", "read-only"
@@ -36,6 +38,17 @@ def storage_problem(error: BaseException | None) -> Problem | None:
             return Problem(code="storage", text=text)
         error = error.__cause__
     return None
+
+
+@contextmanager
+def refusing_failed_writes() -> Iterator[None]:
+    """Turn the error of a write that storage refused into `Refused`."""
+    try:
+        yield
+    except Exception as error:
+        if problem := storage_problem(error):
+            raise Refused(problem) from None
+        raise
 
 
 def _state_of_storage(error: BaseException) -> str | None:

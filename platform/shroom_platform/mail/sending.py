@@ -1,7 +1,7 @@
 """Queueing plain-text email, and handing it to the mail server."""
 
 from collections.abc import Iterable, Sequence
-from smtplib import SMTPException
+from smtplib import SMTPException, SMTPRecipientsRefused
 
 from django.conf import settings
 from django.core.mail import EmailMessage, get_connection
@@ -14,6 +14,8 @@ from shroom_platform.mail.models import Mail
 from shroom_scoring.problems import printable, shorten
 
 SMTP = "django.core.mail.backends.smtp.EmailBackend"
+PERMANENT_REPLIES = 500
+"""SMTP's reply codes from this one up mean that trying again is of no use."""
 
 
 def send_later(recipients: Iterable[str], subject: str, body: str) -> None:
@@ -41,6 +43,14 @@ def deliver(mail: Mail) -> None:
     try:
         connection = get_connection(SMTP)
         EmailMessage(mail.subject, mail.body, to=[mail.recipient], connection=connection).send()
+    except SMTPRecipientsRefused as error:
+        [(code, reply)] = error.recipients.values()
+        cause = shorten(printable(f"{code} {reply.decode(errors='replace')}"), 200)
+        if code >= PERMANENT_REPLIES:
+            text = f"The mail server refuses mail to {mail.recipient} ({cause}). Check the address."
+            lifecycle.give_up(mail, text)
+        else:
+            lifecycle.fail(mail, f"The mail server put off mail to {mail.recipient} ({cause}).")
     except (SMTPException, OSError) as error:
         cause = shorten(printable(str(error)), 200)
         lifecycle.fail(mail, f"The mail server didn't take it ({cause}). Check SHROOM_EMAIL_URL.")

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 import uvicorn
+from django.conf import settings
 from django.urls import get_resolver
 from uvicorn.protocols.http.h11_impl import H11Protocol
 
@@ -17,7 +18,6 @@ from shroom_platform.web.serving.application import Application
 
 KEEP_ALIVE_SECONDS = 130
 """Longer than proxies keep an idle connection, or they would reuse one as it is being closed."""
-IDLE_SECONDS = 60
 OPEN_FILES = 10_000
 SWITCH_SECONDS = 0.001
 """Python's thread switch interval. It is short because the event loop, and a thread that holds a
@@ -37,7 +37,7 @@ class _Connection(H11Protocol):
     def data_received(self, data: bytes) -> None:
         super().data_received(data)  # which cancels the timer
         if self.cycle is None or self.cycle.response_complete:
-            self._close_in(IDLE_SECONDS)
+            self._close_in(settings.IDLE_SECONDS)
 
     def _close_in(self, seconds: float) -> None:
         self.timeout_keep_alive_task = self.loop.call_later(seconds, self.transport.close)
@@ -46,10 +46,12 @@ class _Connection(H11Protocol):
 def web_children(listener: socket.socket, processes: int) -> list[Child]:
     """Load the site, and return the processes that are to serve it."""
     if sys.platform == "linux":  # drop a client that stops reading its response
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * IDLE_SECONDS)
+        listener.setsockopt(
+            socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, 1000 * settings.IDLE_SECONDS
+        )
     get_resolver().check()  # imports the views once, for all processes to share
     config = uvicorn.Config(
-        Application(IDLE_SECONDS),
+        Application(settings.IDLE_SECONDS),
         interface="asgi3",
         http=_Connection,
         ws="none",

@@ -8,6 +8,7 @@ from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
 
+from shroom_platform.common.storage import storage_problem
 from shroom_platform.web.missing import NotHere
 from shroom_scoring import Problem
 
@@ -54,6 +55,8 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """Answer 503 if the exception that Django is handling is a database outage, or else 500."""
+    """Answer 503 if the exception being handled is an outage of storage or database, else 500."""
+    if problem := storage_problem(sys.exception()):
+        return error_response(request, 503, [problem])
     is_outage = isinstance(sys.exception(), OperationalError | InterfaceError)
     return error_response(request, 503 if is_outage else 500)

@@ -1,0 +1,67 @@
+"""Reading settings from environment variables. A bad value is refused by its variable's name."""
+
+import os
+import warnings
+from contextlib import suppress
+from typing import Any, NamedTuple
+from urllib.parse import unquote, urlsplit
+
+import environ
+
+from shroom_scoring.problems import refusal
+
+_ESCAPES = "In a password, write / ? # [ and ] as %2F %3F %23 %5B and %5D."
+_SMTP_PORTS = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}
+
+
+def text(name: str) -> str:
+    """Return the variable's value as it is, with no meaning given to any character."""
+    return os.environ.get(name, "")
+
+
+def names(name: str) -> list[str]:
+    """Return the variable's names, which commas or spaces separate."""
+    return text(name).replace(",", " ").split()
+
+
+def number(name: str, default: int, least: int = 1) -> int:
+    """Return the variable's whole number, and refuse any other value."""
+    value = text(name).strip() or str(default)
+    if not value.isdecimal() or int(value) < least:
+        raise refusal("setting", f"{name} must be a whole number, and at least {least}.")
+    return int(value)
+
+
+def database(name: str) -> dict[str, Any]:
+    """Return Django's settings for the database that the variable's URL names."""
+    with suppress(ValueError), warnings.catch_warnings(action="ignore"):
+        found: dict[str, Any] = environ.Env.db_url_config(text(name).strip())
+        if found.get("ENGINE", "").endswith((".postgresql", ".sqlite3")):
+            return found
+    raise refusal(
+        "setting", f"{name} must be like postgresql://USER:PASSWORD@HOST/NAME. {_ESCAPES}"
+    )
+
+
+class MailServer(NamedTuple):
+    scheme: str
+    host: str
+    port: int
+    user: str
+    password: str
+
+
+def mail_server(name: str) -> MailServer:
+    """Return the server that the variable's URL names. The refusal doesn't quote the password."""
+    with suppress(ValueError):
+        url = urlsplit(text(name).strip())
+        is_whole = "@" not in url.path + url.query + url.fragment  # or a password ended the host
+        if url.scheme in _SMTP_PORTS and url.hostname and is_whole:
+            port = url.port or _SMTP_PORTS[url.scheme]
+            user, password = unquote(url.username or ""), unquote(url.password or "")
+            return MailServer(url.scheme, url.hostname, port, user, password)
+    raise refusal(
+        "setting",
+        f"{name} must be like smtp+tls://USER:PASSWORD@HOST:587, or start with smtp:// or "
+        f"smtp+ssl://. {_ESCAPES}",
+    )
