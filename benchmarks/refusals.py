@@ -1,11 +1,14 @@
-"""How soon input past each limit is refused, by web processes whose memory is capped."""
+"""How soon input past each limit is refused, and how much memory any one process takes for it."""
 
 import gzip
 import io
-import resource
+import json
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import httpx
@@ -15,10 +18,10 @@ from benchmarks.memory import forget_peaks, peak_megabytes, processes_of
 from benchmarks.report import Report, timed
 from benchmarks.synthetic import write_split
 from shroom_scoring.limits import MEGABYTE
+from tests import costly
 from tests.harness.site import site_on
 
-HEADROOM = 512 * MEGABYTE
-"""The address space that a web process may take beyond what it has when idle."""
+ITEMS = 1_500
 
 
 def _zipped(members: dict[str, bytes]) -> bytes:
@@ -45,34 +48,69 @@ def cases() -> Iterator[tuple[str, bytes, str]]:
     for _ in range(40):
         nested = _zipped({"inner.zip": nested})
     yield "zips nested 40 deep", nested, "too-deep"
+    yield from costly.files()
+    wide = "😀".encode() + spaces[: 100 * MEGABYTE]
+    yield "100 MB of text that takes 400 MB in memory", gzip.compress(wide, 6), "too-costly"
 
 
-def refused_after(client: httpx.Client, content: bytes, code: str) -> float:
+def write_spans_split(path: Path) -> Path:
+    row = {"lang": "EN", "model_input": "Why?", "model_output_text": "x" * 300, "hard_labels": []}
+    path.write_text(json.dumps([{"id": number, **row} for number in range(ITEMS)]))
+    return path
+
+
+def refused_after(client: httpx.Client, competition: str, content: bytes, code: str) -> float:
     """Upload a file, check that it is refused with this code, and return the seconds it took."""
-    url, files = "competitions/bench/submissions", {"file": ("run", content)}
+    url, files = f"competitions/{competition}/submissions", {"file": ("run", content)}
     reply, seconds = timed(lambda: client.post(url, files=files))
     assert code in [problem["code"] for problem in reply.json()["problems"]], reply.text
     return seconds
 
 
+def with_peak(supervisor: psutil.Process, work: Callable[[], float]) -> tuple[float, float]:
+    """Return the work's result, and the peak megabytes of the largest web or checking process.
+
+    The peaks are read while it runs, since a checking process may end with its work.
+    """
+    with suppress(OSError):
+        forget_peaks(processes_of(supervisor, "web"))
+    peak, is_done = 0.0, False
+    with ThreadPoolExecutor(1) as pool:
+        running = pool.submit(work)
+        while not is_done:
+            is_done = bool(wait([running], timeout=0.02).done)
+            for process in processes_of(supervisor, "web"):
+                with suppress(OSError, AssertionError):  # it has just ended
+                    peak = max(peak, peak_megabytes(process))
+    return running.result(), peak
+
+
 def main() -> None:
     report = Report("Input past the limits")
+    files = [("binary", *case) for case in cases()]
+    # A split of spans has room for more values, so the limit on spans is met first.
+    files += [
+        ("spans", f"{name}, for spans", content, code)
+        for _, name, content, _ in files
+        for part, code in (("tuples", "too-long"), ("spans in", "too-many-spans"))
+        if part in name
+    ]
     with tempfile.TemporaryDirectory() as folder, site_on("sqlite", Path(folder)) as site:
-        gold = write_split(site.folder / "test.model-aware.json", 1_500)
-        site.json("import", gold, "--competition", "bench", "--open")
+        binary = write_split(site.folder / "test.model-aware.json", ITEMS)
+        site.json("import", binary, "--competition", "binary", "--open")
+        spans = write_spans_split(site.folder / "test.en.json")
+        site.json("import", spans, "--competition", "spans", "--open")
         supervisor = psutil.Process(site.serve("--no-gpu-worker").pid)
-        client, hasty = site.participant("bench", "team"), site.participant("bench", "hasty")
+        clients = {slug: site.participant(slug, f"team-{slug}") for slug in ("binary", "spans")}
+        hasty = partial(refused_after, site.participant("binary", "hasty"), "binary", b"")
         for _ in range(60):
-            refused_after(hasty, b"", "empty")
-        report.at_most("the 61st upload in a minute", refused_after(hasty, b"", "rate"), 1, "s")
-        web = processes_of(supervisor, "web")
-        for process in web:
-            cap = process.memory_info().vms + HEADROOM
-            process.rlimit(resource.RLIMIT_AS, (cap, cap))
-        forget_peaks(web)
-        for name, content, code in cases():
-            report.at_most(name, refused_after(client, content, code), 1, "s")
-        report.figure("peak of the largest web process", max(map(peak_megabytes, web)), "MB")
+            hasty("empty")
+        report.at_most("the 61st upload in a minute", hasty("rate"), 1, "s")
+        for slug, name, content, code in files:
+            upload = partial(refused_after, clients[slug], slug, content, code)
+            seconds, megabytes = with_peak(supervisor, upload)
+            report.at_most(name, seconds, 2, "s")
+            report.at_most("", megabytes, 300, "MB")
     report.end()
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from typing import Any
 
 EXAMPLES_SHOWN = 5
@@ -101,6 +102,14 @@ class _Tally:
     examples: list[str] = field(default_factory=list)
 
 
+@lru_cache(64)
+def _problem(
+    code: str, text: str, file: str, options: tuple[str, ...], fields: tuple[str, ...]
+) -> Problem:
+    """Build a problem once, however many rows have it."""
+    return Problem(code=code, text=text, file=file, options=options, fields=fields)
+
+
 class Notes:
     """A collection of faults, or of warnings, in which repeats are counted."""
 
@@ -118,8 +127,8 @@ class Notes:
         fields: tuple[str, ...] = (),
     ) -> None:
         """Record a problem. With an `example`, `text` is a heading and takes no full stop."""
-        problem = Problem(code=code, text=text, file=self._file, options=options, fields=fields)
-        tally = self._tallies.setdefault(problem, _Tally())
+        problem = _problem(code, text, self._file, options, fields)
+        tally = self._tallies.get(problem) or self._tallies.setdefault(problem, _Tally())
         if example is not None:
             tally.count += 1
             if len(tally.examples) < EXAMPLES_SHOWN:

@@ -51,6 +51,8 @@ def to_id(value: object) -> int | str | None:
     """Read an id, so that `7`, `"7"` and `7.0` all give 7. Return None if it can't be one."""
     if isinstance(value, int):
         return None if isinstance(value, bool) else value
+    if isinstance(value, str) and value.isdecimal() and value.isascii() and len(value) <= 40:
+        return int(value)
     if is_blank(value):
         return None
     if isinstance(value, float):

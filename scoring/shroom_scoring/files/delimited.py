@@ -23,7 +23,6 @@ _ONE_COLUMN = "\x1f"
 _SAMPLE = 1 << 20
 _SAMPLE_LINES = 10_000
 _LONGEST_CELLS_IN_A_ROW = 4
-_LINE = re.compile(r"[^\r\n]++(?:\r\n?|\n)?|\r\n?|\n")
 
 csv.field_size_limit(2**31 - 1)  # the default is shorter than some articles
 
@@ -39,7 +38,7 @@ def read_delimited(text: str, name: str, expected: Collection[str], budget: Budg
         lines = _lines(text, separator, budget.limits, quoted=quoted)
         return read_grid(_spending(lines, budget), name, expected, budget.limits)
 
-    if _has_bare_quotes(text, separator, budget.rows_left):
+    if _has_bare_quotes(text, separator, budget):
         return read(quoted=False)
     try:
         return read(quoted=True)
@@ -52,8 +51,17 @@ def read_delimited(text: str, name: str, expected: Collection[str], budget: Budg
 
 def _without_empty_end(text: str) -> str:
     """Drop the empty rows at the end, of which a spreadsheet can write a million."""
-    last = _LINE.match(text, len(text.rstrip(",;\t| \r\n")))
-    return text[: last.end()] if last else text
+    end_of_last = re.compile(r"[\r\n]").search(text, len(text.rstrip(",;\t| \r\n")))
+    return text[: end_of_last.end()] if end_of_last else text
+
+
+def _longest_row(limits: Limits) -> int:
+    return _LONGEST_CELLS_IN_A_ROW * limits.cell_characters
+
+
+def _line_pattern(limits: Limits) -> re.Pattern[str]:
+    """Return a pattern for a line with its end. It gives up on a line once that is too long."""
+    return re.compile(rf"[^\r\n]{{1,{_longest_row(limits) + 1}}}+(?:\r\n?|\n)?|\r\n?|\n")
 
 
 def _spending(lines: Iterator[Line], budget: Budget) -> Iterator[Line]:
@@ -65,13 +73,13 @@ def _spending(lines: Iterator[Line], budget: Budget) -> Iterator[Line]:
 
 def _lines(text: str, separator: str, limits: Limits, *, quoted: bool = True) -> Iterator[Line]:
     """Yield each row's cells, with the number of the line that it starts in."""
-    longest = _LONGEST_CELLS_IN_A_ROW * limits.cell_characters
+    longest = _longest_row(limits)
     number, row_start, row_end = 1, 0, 0
 
     def feed() -> Iterator[str]:
         """Yield the text's lines, but no row so long that parsing it would take much memory."""
         nonlocal row_end
-        for line in _LINE.finditer(text):
+        for line in _line_pattern(limits).finditer(text):
             row_end = line.end()
             if row_end - row_start > longest:
                 cause = f"is longer than the limit of {longest:,} characters, or has an open quote"
@@ -94,7 +102,7 @@ def _lines(text: str, separator: str, limits: Limits, *, quoted: bool = True) ->
         raise refusal("syntax", text) from None
 
 
-def _has_bare_quotes(text: str, separator: str, most_lines: int) -> bool:
+def _has_bare_quotes(text: str, separator: str, budget: Budget) -> bool:
     """Whether a file was written with no quoting, so that its quotes belong to its texts.
 
     It was if every line has as many separators as the header, and some cell has a quote that a
@@ -102,7 +110,8 @@ def _has_bare_quotes(text: str, separator: str, most_lines: int) -> bool:
     """
     if '"' not in text or separator in (" ", _ONE_COLUMN):
         return False
-    lines = (found[0] for found in islice(_LINE.finditer(text), max(most_lines, 0)))
+    found = islice(_line_pattern(budget.limits).finditer(text), budget.rows_left)
+    lines = (line[0] for line in found)
     rows = dropwhile(lambda line: separator not in line, filter(str.strip, lines))
     header = next(rows, "")
     if '"' in header:

@@ -17,6 +17,7 @@ Line = tuple[int, Sequence[Any]]
 
 HEADER_WITHIN = 30
 _NAMES_JUDGED = 2_000
+_LONGEST_NAME = 200
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     """Find the line that names the columns. Titles and notes may come before it."""
     candidates = []
     for position, (_, cells) in enumerate(top):
-        names = list(islice(filterfalse(is_blank, cells), _NAMES_JUDGED))
+        names = [_start(cell) for cell in islice(filterfalse(is_blank, cells), _NAMES_JUDGED)]
         known = sum(plain_name(str(name)) in expected for name in names)
         is_text = all(map(_is_word, names))
         if is_text or known > 1:
@@ -47,6 +48,11 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     if len(leading) < len(top):
         leading.reverse()
     return max(leading, key=lambda header: header.width, default=None)
+
+
+def _start(cell: object) -> object:
+    """Cut a cell that is too long to be a name, so that judging it takes no time."""
+    return cell[:_LONGEST_NAME] if isinstance(cell, str) else cell
 
 
 def _is_word(cell: object) -> bool:
