@@ -30,6 +30,7 @@ def _competition(competition: Competition) -> Settings:
         "launched": competition.is_launched,
         "registration": str(competition.registration),
         "team_size": competition.team_size,
+        "team_storage_mb": competition.team_storage_mb,
         "ranked_by": competition.ranked_by,
         "notice": competition.notice,
         "description": competition.description,

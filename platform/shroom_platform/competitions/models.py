@@ -18,6 +18,7 @@ from shroom_scoring.metrics import Metric
 SLUG_RULE = "up to 50 lower-case letters, digits and -"
 SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
 is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
+USUAL_STORAGE_MB = 1_000
 _COUNT_VALIDATORS = [MinValueValidator(1), MaxValueValidator(1_000_000)]
 
 
@@ -75,6 +76,10 @@ class Competition(models.Model):
     terms = models.TextField(blank=True)
     registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
     team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
+    team_storage_mb = models.PositiveIntegerField(
+        null=True, blank=True, validators=_COUNT_VALIDATORS
+    )
+    """How much the files of one team may take as stored, or None for `USUAL_STORAGE_MB`."""
     ranked_by = models.JSONField(default=list, blank=True)
     """The names of the metrics that rank its boards, or an empty list for the kind's usual ones."""
     organizers = models.ManyToManyField(User, related_name="organized", blank=True)

@@ -14,6 +14,7 @@ from shroom_platform.competitions.answers import fault_of_choices
 from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.models import (
     SLUG_RULE,
+    USUAL_STORAGE_MB,
     Announcement,
     Attachment,
     Competition,
@@ -129,15 +130,20 @@ class CompetitionForm(SettingsForm):
             "kind",
             "registration",
             "team_size",
+            "team_storage_mb",
             "ranked_by",
             "notice",
             "description",
             "terms",
             "launched",
         ]
-        field_classes = {"team_size": CountField}
-        labels = {"team_size": "Largest team"}
-        help_texts = {"team_size": "Leave empty for any size.", "notice": "Shown above each page."}
+        field_classes = {"team_size": CountField, "team_storage_mb": CountField}
+        labels = {"team_size": "Largest team", "team_storage_mb": "Storage for a team, in MB"}
+        help_texts = {
+            "team_size": "Leave empty for any size.",
+            "team_storage_mb": f"For all its files. Leave empty for {USUAL_STORAGE_MB:,}.",
+            "notice": "Shown above each page.",
+        }
 
     def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:
         super().__init__(data, instance, files)

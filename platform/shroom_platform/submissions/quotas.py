@@ -7,12 +7,15 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Q
+from django.db.models import Count, Q, Sum
+from django.db.models.functions import Length
 
 from shroom_platform.common.times import Moment, day_around
+from shroom_platform.competitions.models import USUAL_STORAGE_MB
 from shroom_platform.datasets.boards import Board
-from shroom_platform.submissions.models import Entry
+from shroom_platform.submissions.models import Entry, Upload
 from shroom_platform.teams.models import Team
+from shroom_scoring.limits import MEGABYTE
 from shroom_scoring.problems import Problem, Refused
 
 RATE_SECONDS = 60
@@ -67,6 +70,23 @@ def refuse_if_spent(team: Team, boards: list[Board], moment: datetime) -> None:
     allowances = [allowance(team, board, moment) for board in boards]
     if problems := [each.problem for each in allowances if each.problem]:
         raise Refused(*problems)
+
+
+def refuse_if_out_of_room(team: Team, size: int) -> None:
+    """Raise `Refused` if this many more stored bytes would take the team past its limit.
+
+    Withdrawn and voided uploads count too, as their files are kept.
+    """
+    limit = team.competition.team_storage_mb or USUAL_STORAGE_MB
+    uploads = Upload.objects.filter(submission__team=team)
+    used = uploads.aggregate(size=Sum(Length("packed"), default=0))["size"]
+    if used + size > limit * MEGABYTE:
+        text = (
+            f"A team's files may take {limit:,} MB. Yours take {used / MEGABYTE:,.1f} MB, and this "
+            f"one {size / MEGABYTE:,.1f} MB. Send only the predictions, or ask an organizer to "
+            "raise the limit."
+        )
+        raise Refused(Problem(code="quota", text=text))
 
 
 @transaction.atomic

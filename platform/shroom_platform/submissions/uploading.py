@@ -18,7 +18,7 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.checking import IsOpen, UploadChoices, check_upload
 from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queueing import score_entries
-from shroom_platform.submissions.quotas import count_attempt, refuse_if_spent
+from shroom_platform.submissions.quotas import count_attempt, refuse_if_out_of_room, refuse_if_spent
 from shroom_platform.teams.membership import membership
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import notify_team
@@ -168,6 +168,7 @@ def _store(prepared: PreparedUpload) -> int | None:
             if not submission.is_filed:
                 _recheck_under_lock(team, boards)
                 refuse_if_spent(team, boards, submission.received_at)
+                refuse_if_out_of_room(team, len(upload.packed))
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
