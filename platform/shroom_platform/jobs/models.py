@@ -25,6 +25,8 @@ class Job(models.Model):
     task_name: ClassVar[str]
     time_scale: ClassVar[int] = 1
     """Its time limits, as a multiple of a scoring job's."""
+    is_taken_in_order: ClassVar[bool] = False
+    """Whether the jobs of a line share a queue, and their messages wait there without expiring."""
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     due_at = models.DateTimeField(default=timezone.now)
@@ -45,6 +47,11 @@ class Job(models.Model):
     def message(self) -> dict[str, Any]:
         """Return the keyword arguments of Celery's `send_task`: the queue, `args` and any more."""
         raise NotImplementedError
+
+    @classmethod
+    def lines(cls) -> list[models.Q]:
+        """Return a condition for each priority that its messages may have."""
+        return [models.Q()]
 
     def resend_delay(self) -> timedelta:
         """Return how long to wait for a worker to claim the job before sending it again."""

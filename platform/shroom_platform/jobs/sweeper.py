@@ -4,10 +4,10 @@ from itertools import takewhile
 
 from django.apps import apps
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from shroom_platform.jobs import lifecycle
+from shroom_platform.jobs import lifecycle, timing
 from shroom_platform.jobs.broker import publish
 from shroom_platform.jobs.models import Job, State
 
@@ -30,16 +30,31 @@ def sweep() -> None:
     It is safe to run in several processes at once.
     """
     for model in job_models():
-        _sweep(model)
+        jobs = model._default_manager.order_by("pk")
+        for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
+            lifecycle.fail(job, WORKER_LOST)
+        for line in model.lines():
+            _resend(jobs.filter(line))
 
 
-def _sweep(model: type[Job]) -> None:
-    jobs, now = model._default_manager.order_by("pk"), timezone.now()
-    for job in jobs.filter(state=State.RUNNING, due_at__lte=now):
-        lifecycle.fail(job, WORKER_LOST)
+def _next_in_line(line: QuerySet[Job]) -> Q:
+    """Build the condition that a job's turn has yet to come, as an earlier one has just begun.
+
+    In a rush, every job waits past its due time. Sending each again would double the messages.
+    """
+    if line.model.is_taken_in_order:
+        lease_ends = timezone.now() + timing.lease(line.model.time_scale) - timing.backoff(0)
+        begun = line.filter(state=State.RUNNING, due_at__gt=lease_ends)
+        if latest := begun.values_list("pk", flat=True).last():
+            return Q(pk__gt=latest, failures=0)
+    return Q()
+
+
+def _resend(line: QuerySet[Job]) -> None:
     # Only the head of the queue is sent again. A job behind it is more likely in line than lost.
     now = timezone.now()
-    head = jobs.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)[:HEAD_OF_QUEUE]
+    waiting = line.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)
+    head = waiting.exclude(_next_in_line(line))[:HEAD_OF_QUEUE]
     # If the broker is down, the jobs stay due, and go out as soon as it is back.
     sent = list(takewhile(publish, [job for job in head if job.due_at <= now]))
     if sent:

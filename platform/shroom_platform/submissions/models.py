@@ -11,7 +11,7 @@ from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.teams.models import Team
 from shroom_scoring import Problem
-from shroom_worker.transport.app import SCORING
+from shroom_worker.transport.app import FIRST, LAST, SCORING
 
 _STATUS_OF_STATE: dict[str, str] = {
     State.FAILED: "failed",
@@ -64,7 +64,7 @@ class Submission(models.Model):
     """What that upload did to it. Not stored."""
 
     class Meta:
-        ordering = ["-pk"]
+        ordering = ["-received_at", "-pk"]
 
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
@@ -179,6 +179,7 @@ class Score(Job):
     """An entry's result on one version of its split, and the job that computes it."""
 
     task_name = "shroom.score"
+    is_taken_in_order = True
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="scores")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="scores")
@@ -191,4 +192,11 @@ class Score(Job):
         constraints = [models.UniqueConstraint("entry", "version", name="one_score_per_version")]
 
     def message(self) -> dict[str, Any]:
-        return {"queue": SCORING, "args": [self.pk]}
+        is_new_upload = self.entry.checked_against_id == self.version_id
+        return {"queue": SCORING, "args": [self.pk], "priority": FIRST if is_new_upload else LAST}
+
+    @classmethod
+    def lines(cls) -> list[models.Q]:
+        """New uploads go ahead of the entries that a new version of their split has queued."""
+        of_new_upload = models.Q(version=models.F("entry__checked_against"))
+        return [of_new_upload, ~of_new_upload]

@@ -8,8 +8,8 @@ from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.sweeper import sweep
 from shroom_platform.submissions.models import Score
 from shroom_worker.transport.app import app
-from tests.examples import SCORES, predictions
-from tests.platform.helpers import run_jobs
+from tests.examples import SCORES, datapoints, predictions, variant
+from tests.platform.helpers import load, run_jobs
 
 
 @pytest.fixture
@@ -34,6 +34,33 @@ def test_a_job_is_published_when_its_upload_commits(cast, django_capture_on_comm
         assert cast.owner.upload(predictions()).json()["status"] == "queued"
         assert take_messages() == 0
     assert take_messages() == 1
+
+
+def test_a_new_upload_is_scored_ahead_of_rescoring(cast, django_capture_on_commit_callbacks):
+    for number in range(3):
+        cast.owner.scored(variant(number))
+    take_messages()
+    with django_capture_on_commit_callbacks(execute=True):
+        load({"test.model-aware.json": datapoints(model="org/maker")[:-1]}, replace=True)
+        new = cast.rival.upload(predictions()[:-1]).json()["id"]
+    with app.connection_for_read() as connection:
+        messages = connection.SimpleQueue("scoring", no_ack=True)
+        order = [messages.get_nowait().payload[0][0] for _ in range(4)]
+    assert next(Score.objects.get(pk=pk).entry.submission_id for pk in order) == new
+
+
+def test_a_job_is_sent_again_only_once_its_turn_has_passed(cast):
+    for number in range(3):
+        cast.owner.upload(variant(number))
+    take_messages()
+    lost, begun, in_line = Score.objects.order_by("pk")
+    fall_due()
+    lifecycle.claim(Score, begun.pk)
+    sweep()
+    assert list(Score.objects.filter(wake_ups=1)) == [lost]
+    lifecycle.finish(Score.objects.get(pk=begun.pk))
+    sweep()
+    assert list(Score.objects.filter(wake_ups=1).order_by("pk")) == [lost, in_line]
 
 
 def test_only_one_worker_gets_a_job(job):

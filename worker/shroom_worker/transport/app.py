@@ -11,6 +11,8 @@ from shroom_worker.transport.paths import data_dir
 
 SCORING, CPU, GPU = "scoring", "cpu", "gpu"
 QUEUES = (SCORING, CPU, GPU)
+FIRST, LAST = 0, 9
+"""The priorities of messages in a queue, numbered as kombu numbers them on Redis."""
 
 
 class _Loader(AppLoader):  # type: ignore[misc]
