@@ -4,30 +4,27 @@ An archive names the migrations that its tables had. Restoring builds just that 
 and then migrates, so that a backup opens in every later release.
 """
 
-import base64
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from importlib.metadata import version
-from itertools import islice
 from pathlib import Path
-from typing import Any
-from zipfile import ZipFile
 
 from django.core.management import call_command
 from django.core.management.color import no_style
-from django.db import connection, models, transaction
+from django.db import DatabaseError, connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
+from shroom_platform.common.storage import storage_problem
 from shroom_platform.operations import archive
+from shroom_platform.operations.tables import dump_table, load_table
 from shroom_scoring.problems import listing, refusal
 
-FORMAT = 1
+FORMAT = 2
+"""In format 1, large binary values are in their rows, like small ones."""
 MANIFEST = "manifest.json"
-BATCH = 200
 
 _TRANSIENT = {"django_session", "shroom_cache", "baselines_worker"}
 """Tables that mean nothing on another site, or a day later."""
@@ -49,16 +46,12 @@ def _tables(loader: MigrationLoader, applied: list[Node]) -> Tables:
     return {m._meta.db_table: m for m in found if m._meta.db_table not in _TRANSIENT}
 
 
-def _columns(model: type[models.Model]) -> dict[str, Any]:
-    return {field.attname: field for field in model._meta.local_concrete_fields}
-
-
 @contextmanager
 def _consistent_read() -> Iterator[None]:
     """Read the database as it is now, while the site goes on writing."""
-    connection.ensure_connection()
     is_sqlite = connection.vendor == "sqlite"
     if is_sqlite:
+        _connect_to_sqlite()
         setattr(connection, "transaction_mode", "DEFERRED")  # noqa: B010
     with transaction.atomic(), connection.cursor() as cursor:
         if not is_sqlite:
@@ -66,10 +59,23 @@ def _consistent_read() -> Iterator[None]:
         yield
 
 
-def _as_text(value: datetime | bytes | memoryview) -> str:
-    if isinstance(value, datetime):
-        return value.isoformat()
-    return base64.b64encode(value).decode()
+def _connect_to_sqlite() -> None:
+    """Connect to the database, even if its folder is read-only or full.
+
+    SQLite usually writes an index of its log beside the database. Where that fails, no site can
+    be running, so it is safe to keep the index in memory and to take no locks.
+    """
+    path = Path(connection.settings_dict["NAME"]).resolve()
+    try:
+        connection.ensure_connection()
+    except DatabaseError as error:
+        if not storage_problem(error):
+            raise
+        has_log = Path(f"{path}-wal").exists()
+        options = "mode=ro&vfs=unix-none" if has_log else "mode=ro&immutable=1"
+        connection.settings_dict["NAME"] = f"{path.as_uri()}?{options}"
+        connection.settings_dict["OPTIONS"] = {"init_command": "PRAGMA locking_mode=EXCLUSIVE"}
+        connection.ensure_connection()
 
 
 def back_up(path: Path) -> dict[str, int]:
@@ -80,7 +86,7 @@ def back_up(path: Path) -> dict[str, int]:
             text = "There is no site to back up. Check SHROOM_DATA_DIR and DATABASE_URL."
             raise refusal("database", text)
         with archive.writing(path) as zipped:
-            tables = {n: _dump(zipped, n, model) for n, model in _tables(loader, applied).items()}
+            tables = {name: dump_table(zipped, m) for name, m in _tables(loader, applied).items()}
             manifest = {
                 "format": FORMAT,
                 "release": version("shroom-platform"),
@@ -90,16 +96,6 @@ def back_up(path: Path) -> dict[str, int]:
             }
             zipped.writestr(MANIFEST, json.dumps(manifest, indent=1))
     return {name: table["rows"] for name, table in tables.items()}
-
-
-def _dump(zipped: ZipFile, name: str, model: type[models.Model]) -> dict[str, Any]:
-    """Write one table to the archive as JSON Lines, and return its entry in the manifest."""
-    columns, count = list(_columns(model)), 0
-    with zipped.open(f"tables/{name}.jsonl", "w", force_zip64=True) as member:
-        for row in model._base_manager.order_by("pk").values_list(*columns).iterator(BATCH):
-            member.write(json.dumps(row, default=_as_text).encode() + b"\n")
-            count += 1
-    return {"columns": columns, "rows": count}
 
 
 def restore(path: Path) -> dict[str, int]:
@@ -126,7 +122,7 @@ def restore(path: Path) -> dict[str, int]:
             executor.migrate(applied, steps)
             connection.check_constraints()  # also defers those that a migration left immediate
             for name, table in manifest["tables"].items():
-                _load(zipped, name, tables[name], table["columns"])
+                load_table(zipped, tables[name], table["columns"])
             connection.check_constraints()
             with connection.cursor() as cursor:
                 for statement in connection.ops.sequence_reset_sql(no_style(), [*tables.values()]):
@@ -155,31 +151,3 @@ def _clear_empty_target() -> None:
                 raise refusal("not-empty", f"{text} Nothing was changed.")
         for name in present:
             cursor.execute(connection.SchemaEditorClass.sql_delete_table % {"table": quoted(name)})
-
-
-def _decoder(field: Any) -> Callable[[Any], Any]:
-    """Return a function that turns a field's JSON value into the value that the database takes."""
-
-    def read(value: Any) -> Any:
-        if value is not None and not isinstance(field, models.JSONField):
-            value = field.to_python(value)  # decodes times and base64
-        return field.get_db_prep_save(value, database)
-
-    database = transaction.get_connection()
-    return read
-
-
-def _load(zipped: ZipFile, name: str, model: type[models.Model], columns: list[str]) -> None:
-    """Insert one table's rows. It uses plain SQL, as the ORM would stamp them with today's time."""
-    fields = [_columns(model)[column] for column in columns]
-    decoders, quoted = list(map(_decoder, fields)), connection.ops.quote_name
-    names = ", ".join(quoted(field.column) for field in fields)
-    insert = f"INSERT INTO {quoted(name)} ({names}) VALUES ({', '.join(['%s'] * len(fields))})"
-
-    def decode_row(line: bytes) -> list[Any]:
-        return [decode(value) for decode, value in zip(decoders, json.loads(line), strict=True)]
-
-    with zipped.open(f"tables/{name}.jsonl") as member, connection.cursor() as cursor:
-        rows = map(decode_row, member)
-        while batch := list(islice(rows, BATCH)):
-            cursor.executemany(insert, batch)
