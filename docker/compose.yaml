@@ -88,7 +88,7 @@ services:
     <<: *site
     command: ["shroom", "sweeper"]
 
-  # It gets neither the database nor the secret key.
+  # It gets neither the database nor the secret key. Turn it on with COMPOSE_PROFILES=gpu in .env.
   gpu:
     <<: *process
     profiles: [gpu]
@@ -96,7 +96,16 @@ services:
     command: ["shroom", "worker", "--queue", "gpu", "--device", "cuda"]
     environment:
       <<: *settings
-      HF_TOKEN: ${HF_TOKEN:-}
+      # A variable with no value is passed on only if .env or the shell sets it.
+      SHROOM_MODELS_IN_MEMORY:
+      HF_TOKEN:
+      HF_ENDPOINT:
+      HF_HUB_OFFLINE:
+      HF_HUB_DISABLE_XET:
+      HF_HUB_DOWNLOAD_TIMEOUT:
+      HF_HUB_ETAG_TIMEOUT:
+      HTTPS_PROXY:
+      NO_PROXY:
     volumes: ["models:/models"]
     deploy:
       resources:
