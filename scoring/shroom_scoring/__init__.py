@@ -3,9 +3,10 @@
 The names in `__all__` are the public interface. Submodules are internal and may change.
 """
 
+from shroom_scoring.client.site import Client
 from shroom_scoring.limits import Limits
 from shroom_scoring.offline import score, validate
 from shroom_scoring.predictions.results import Result
 from shroom_scoring.problems import Problem, Refused
 
-__all__ = ["Limits", "Problem", "Refused", "Result", "score", "validate"]
+__all__ = ["Client", "Limits", "Problem", "Refused", "Result", "score", "validate"]

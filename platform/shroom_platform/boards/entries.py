@@ -169,16 +169,18 @@ def dangers_of_withdrawing(submission: Submission) -> list[str]:
 
 
 @transaction.atomic
-def withdraw(submission: Submission, by: User) -> str:
+def withdraw(submission: Submission, by: User, *, force: bool = False) -> str:
     """Take the submission off the boards at its team's wish, and say what counts now.
 
-    Its quota stays spent.
+    Its quota stays spent. Without `force`, it refuses if that would strand the team on a board.
     """
     _lock(submission)
     if submission.is_set_aside:
         raise refusal("closed", "It is off the boards already.")
     if not can_be_withdrawn(submission):
         raise refusal("closed", "It can be withdrawn only while its phase is open.")
+    if not force and (dangers := dangers_of_withdrawing(submission)):
+        raise refusal("last-entry", " ".join(dangers), options=("force",))
     submission.is_withdrawn = True
     submission.save(update_fields=["is_withdrawn"])
     _record_and_refresh(submission, by, f"Withdrew submission {submission.pk}.")

@@ -5,6 +5,7 @@ import gc
 import io
 import sys
 from collections.abc import Callable
+from typing import Annotated
 
 import typer
 
@@ -17,6 +18,7 @@ from shroom_platform.cli import (
     remote,
     running,
     stats,
+    submissions,
 )
 from shroom_platform.cli.output import refusals_reported
 
@@ -28,6 +30,23 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version  # deferred, as it slows every command's start
+
+        print(f"shroom {version('shroom-platform')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
 
 
 def _add_commands(panel: str, *commands: Callable[..., None]) -> None:
@@ -45,7 +64,16 @@ _add_commands(
     baselines.summarize,
 )
 app.add_typer(baselines.baseline, name="baseline", rich_help_panel="On your own machine")
-_add_commands("With a server", remote.login, remote.download, remote.submit, remote.leaderboard)
+_add_commands(
+    "With a server",
+    remote.login,
+    remote.competitions,
+    remote.download,
+    submissions.submit,
+    submissions.quota,
+    remote.leaderboard,
+)
+app.add_typer(submissions.submissions, name="submissions", rich_help_panel="With a server")
 _add_commands("On the server", running.serve, running.web, running.worker, running.sweeper)
 _add_commands(
     "On the server",

@@ -13,10 +13,9 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_platform.cli.submissions import submit as submit
 from shroom_platform.common.formatting import format_interval, format_metric, format_range
+from shroom_scoring import Client
 from shroom_scoring.client.replies import Leaderboard, LeaderboardRow
-from shroom_scoring.client.site import Client
 from shroom_scoring.problems import refusal
 
 MOST_COLUMNS = 5

@@ -25,8 +25,8 @@ from shroom_platform.cli.output import (
     refusals_reported,
 )
 from shroom_platform.common.formatting import format_metric
+from shroom_scoring import Client
 from shroom_scoring.client.replies import Quota, SubmissionDetails, SubmissionEntry
-from shroom_scoring.client.site import Client
 from shroom_scoring.problems import printable, refusal
 
 Id = Annotated[int, Argument(help="The submission's number.")]
@@ -124,10 +124,16 @@ def unchoose(id: Id, track: Tracks = None, as_json: AsJson = False) -> None:
 
 
 @submissions.command()
-def withdraw(id: Id, as_json: AsJson = False) -> None:
+def withdraw(
+    id: Id,
+    force: Annotated[
+        bool, Option("--force", help="Even if it is your only entry, with no quota left.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
     """Take a submission off the boards. Its quota stays spent."""
     with refusals_reported(as_json):
-        _print_submission(Client().withdraw(id), as_json)
+        _print_submission(Client().withdraw(id, force=force), as_json)
 
 
 @submissions.command()
@@ -189,7 +195,7 @@ def _counting(entry: SubmissionEntry) -> str:
     if entry["excluded"]:
         return f"no ({entry['excluded']})"
     if entry["counts"]:
-        return "yes"
+        return "yes, as your choice" if entry["chosen"] else "yes"
     if entry["counts"] is None:
         return "hidden, as your best entry counts"
     if entry["status"] in ("queued", "scoring"):

@@ -47,6 +47,12 @@ class FilesField(forms.FileField):
         return [forms.FileField.clean(self, file) for file in value or [None]]
 
 
+def refuse_if_invalid(form: forms.BaseForm) -> None:
+    """Raise a form's errors as a refusal, for a reply that doesn't show the form."""
+    if not form.is_valid():
+        raise Refused(*(Problem(code="bad-request", text=text) for text in error_lines(form)))
+
+
 class FileForm(forms.Form):
     """A form that takes one file, or several as if they were zipped."""
 
@@ -58,8 +64,7 @@ class FileForm(forms.Form):
 
     def checked_file(self) -> NamedFile:
         """Return the uploaded file, or raise `Refused` if it is too large or a field is invalid."""
-        if not self.is_valid():
-            raise Refused(*(Problem(code="bad-request", text=text) for text in error_lines(self)))
+        refuse_if_invalid(self)
         uploads = self.cleaned_data["file"]
         settings.LIMITS.check_upload(sum(upload.size for upload in uploads))
         return from_uploads(uploads)

@@ -103,3 +103,11 @@ def submission(viewer: Viewer, pk: int) -> Submission:
     if not permissions.can_see_submission(viewer, found):
         raise Http404
     return found
+
+
+def own_submission(viewer: Viewer, pk: int) -> Submission:
+    """Return a submission of the viewer's own team. Organizing gives no right to act for it."""
+    found = submission(viewer, pk)
+    if not permissions.is_sender(viewer, found):
+        raise Http404
+    return found

@@ -74,6 +74,7 @@ class SubmissionEntry(TypedDict):
     signature: str | None
     error: str | None
     counts: bool | None
+    chosen: bool
     excluded: Literal["void", "withdrawn", "outdated", "disqualified"] | None
 
 
@@ -96,6 +97,13 @@ class SubmissionDetails(Submission):
     quota: list[Quota]
 
 
+class TeamProfile(TypedDict):
+    affiliation: str
+    member_names: str
+    paper_url: str
+    code_url: str
+
+
 class LeaderboardRow(TypedDict):
     rank: int | None
     team: str
@@ -107,6 +115,7 @@ class LeaderboardRow(TypedDict):
     intervals: Intervals
     rank_range: list[int] | None
     level_with_leader: bool | None
+    profile: TeamProfile
 
 
 class Leaderboard(TypedDict):

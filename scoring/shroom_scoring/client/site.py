@@ -179,9 +179,12 @@ class Client:
         """Take a choice back, so that the team's last entry counts again."""
         return self._act(id, "unchoose", tracks=list(tracks))
 
-    def withdraw(self, id: int) -> replies.SubmissionDetails:
-        """Take a submission off the boards. Its quota stays spent."""
-        return self._act(id, "withdraw")
+    def withdraw(self, id: int, *, force: bool = False) -> replies.SubmissionDetails:
+        """Take a submission off the boards. Its quota stays spent.
+
+        `force` is needed for the team's only entry on a board where it has no quota left.
+        """
+        return self._act(id, "withdraw", force=force)
 
     def edit(
         self,

@@ -73,6 +73,10 @@ ROUTES = {
     ),
     **_each(Route(SIGNED_IN), "api:me api:data"),
     "api:upload": Route(SIGNED_IN, method="post"),  # with no file, it is let in and refused
-    "api:submission": Route(ORGANIZERS | TEAM, "submission"),
+    **_each(Route(ORGANIZERS | TEAM, "submission"), "api:submission api:submitted_file"),
+    **_each(Route(SIGNED_IN), "api:submissions api:quota api:attachments"),
+    "api:attachment": Route(SIGNED_IN, "file"),
+    "api:edit": Route(ORGANIZERS | TEAM, "submission", "post"),
+    **_each(Route(TEAM, "submission", "post"), "api:choose api:unchoose api:withdraw"),
     "api:api-root": Route(set()),
 }

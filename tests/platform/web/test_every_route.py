@@ -131,6 +131,8 @@ def whole_text(response):
 
 
 def is_let_in(response):
+    if response.status_code == 403 and b'"closed"' in response.content:
+        return True  # and refused by the phase's rules
     if response.status_code == 302:
         return not response["Location"].startswith(("/accounts/login/?", "/django-admin/login/"))
     return response.status_code not in (401, 403, 404, 405)
@@ -160,7 +162,7 @@ def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
             cookies = person.cookies.output(header="").replace("\r\n", ";")
             for method in ("get", "post"):
                 with transaction.atomic():
-                    response = getattr(person, method)(url)
+                    response = person.generic(method.upper(), url)
                     content = whole_text(response)
                     transaction.set_rollback(True)
                 person.cookies.load(cookies)

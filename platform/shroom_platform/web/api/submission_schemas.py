@@ -12,6 +12,7 @@ from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.deadlines import deadlines_of
 from shroom_platform.submissions.models import Submission as StoredSubmission
 from shroom_platform.teams.models import Team
+from shroom_platform.web.api.paging import Paged
 from shroom_platform.web.api.schemas import Problem
 from shroom_scoring.uncertainty.resampling import Interval, Metrics
 
@@ -53,6 +54,7 @@ class SubmissionEntry(Schema):
     counts: bool | None = Field(
         description="Whether it is on the board. Null while that is hidden."
     )
+    chosen: bool = Field(description="Whether it counts because your team chose it.")
     excluded: Literal["void", "withdrawn", "outdated", "disqualified"] | None
 
     @classmethod
@@ -69,6 +71,7 @@ class SubmissionEntry(Schema):
                 "signature": signature or None,
                 "error": shown.error,
                 "counts": shown.counts,
+                "chosen": shown.is_chosen,
                 "excluded": entry.exclusion,
             }
         )
@@ -121,3 +124,7 @@ class SubmissionDetails(Submission):
         boards = [Board(entry.phase, entry.split) for entry in stored.entries.all()]
         quota = Quota.on_boards(stored.team, boards)
         return cls(**dict(Submission.of(viewer, stored)), quota=quota)
+
+
+class SubmissionList(Paged):
+    submissions: list[Submission]

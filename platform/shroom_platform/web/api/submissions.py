@@ -3,11 +3,13 @@
 from ninja import Field, File, Form, Router, Schema, Status
 from ninja.files import UploadedFile
 
+from shroom_platform.access.submissions import visible_submissions
 from shroom_platform.submissions.uploading import accept_upload, admit
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.paging import PageNumber, page_of
 from shroom_platform.web.api.schemas import refusals
-from shroom_platform.web.api.submission_schemas import SubmissionDetails
+from shroom_platform.web.api.submission_schemas import Submission, SubmissionDetails, SubmissionList
 from shroom_platform.web.serving.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
 
@@ -47,3 +49,16 @@ def upload(
 )
 def submission(request: ApiUserRequest, id: int) -> SubmissionDetails:
     return SubmissionDetails.of(request.auth, lookups.submission(request.auth, id))
+
+
+@router.get(
+    "/competitions/{slug}/submissions",
+    response={200: SubmissionList, **refusals(401, 404, 422)},
+    summary="List your team's submissions",
+)
+def submissions(request: ApiUserRequest, slug: str, page: PageNumber = 1) -> SubmissionList:
+    """The newest come first. An organizer gets those of every team."""
+    competition = lookups.competition(request.auth, slug)
+    found, next_page = page_of(visible_submissions(request.auth, competition), page)
+    shown = [Submission.of(request.auth, each) for each in found]
+    return SubmissionList(submissions=shown, next_page=next_page)

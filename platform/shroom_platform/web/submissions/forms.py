@@ -15,7 +15,7 @@ from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.queueing import retry_scoring
 from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.web.actions import ActionForm
-from shroom_platform.web.forms import FileForm
+from shroom_platform.web.forms import FileForm, refuse_if_invalid
 from shroom_platform.web.submissions.answer_fields import answer_field
 from shroom_scoring.files.cells import storable
 
@@ -46,11 +46,9 @@ class _DetailsForm(forms.Form):
         }
 
 
-class UploadForm(_DetailsForm, FileForm):
-    phase = forms.CharField(required=False, max_length=50)
-    track = forms.CharField(required=False, max_length=50)
-    label_field = forms.CharField(required=False, max_length=200)
-    probability_field = forms.CharField(required=False, max_length=200)
+class DetailsForm(_DetailsForm):
+    """The same details as a program sends them, with the answers as one JSON object."""
+
     answers = forms.CharField(required=False, max_length=20_000)
 
     def clean_answers(self) -> dict[str, str]:
@@ -61,6 +59,19 @@ class UploadForm(_DetailsForm, FileForm):
         if not isinstance(answers, dict) or not all(isinstance(a, str) for a in answers.values()):
             raise forms.ValidationError('Give a JSON object of texts, such as {"team-size": "3"}.')
         return dict(storable(answers))
+
+    def checked_details(self) -> tuple[str, str, dict[str, str]]:
+        """Return the system's name, its description and the answers, or raise `Refused`."""
+        refuse_if_invalid(self)
+        data = self.cleaned_data
+        return data["system"], data["description"], data["answers"]
+
+
+class UploadForm(DetailsForm, FileForm):
+    phase = forms.CharField(required=False, max_length=50)
+    track = forms.CharField(required=False, max_length=50)
+    label_field = forms.CharField(required=False, max_length=200)
+    probability_field = forms.CharField(required=False, max_length=200)
 
     def incoming(self, received_at: datetime) -> IncomingUpload:
         """Return the upload that the form holds, or raise `Refused` if a field is invalid."""
@@ -140,7 +151,7 @@ class Withdraw(ActionForm[Submission]):
         return entries.dangers_of_withdrawing(self.subject)
 
     def act(self) -> str:
-        return entries.withdraw(self.subject, self.by)
+        return entries.withdraw(self.subject, self.by, force=True)  # the page has asked first
 
 
 class Void(ActionForm[Submission]):

@@ -1,0 +1,45 @@
+"""The API's routes for the files that organizers attach to a competition."""
+
+from django.http.response import HttpResponseBase
+from ninja import Router, Schema
+
+from shroom_platform.common.packing import unpack
+from shroom_platform.web import lookups
+from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.paging import Paged, PageNumber, page_of
+from shroom_platform.web.api.schemas import refusals
+from shroom_platform.web.competitions import lookups as content
+from shroom_platform.web.http import download
+
+router = Router(tags=["Data"])
+
+
+class Attachment(Schema):
+    id: int
+    name: str
+
+
+class AttachmentList(Paged):
+    files: list[Attachment]
+
+
+@router.get(
+    "/competitions/{slug}/files",
+    response={200: AttachmentList, **refusals(401, 404, 422)},
+    summary="List the attached files that you may download",
+)
+def attachments(request: ApiUserRequest, slug: str, page: PageNumber = 1) -> AttachmentList:
+    competition = lookups.competition(request.auth, slug)
+    found, next_page = page_of(content.attachments(request.auth, competition), page)
+    files = [Attachment(id=each.pk, name=each.name) for each in found]
+    return AttachmentList(files=files, next_page=next_page)
+
+
+@router.get(
+    "/competitions/{slug}/files/{id}",
+    response={200: None, **refusals(401, 404, 422)},
+    summary="Download an attached file",
+)
+def attachment(request: ApiUserRequest, slug: str, id: int) -> HttpResponseBase:
+    file = content.attachment(request.auth, lookups.competition(request.auth, slug), id)
+    return download(file.name, [unpack(file.packed)])
