@@ -1,23 +1,33 @@
 """A split as one viewer may see it. Every page and download of datapoints goes through here."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
-from django.db.models import Q, QuerySet
+from django.db.models import Case, Q, QuerySet, When
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
+from shroom_platform.common.searching import search_terms
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.datasets.store import BATCH
 from shroom_scoring.kinds.base import Facet
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import listing, refusal
 
-MOST_SEARCH_WORDS = 20
+_ID_PREFIX = re.compile(r"\A(?:id\b|#)[\s:=]*", re.IGNORECASE)
+_ROW = re.compile(r"row ([0-9]{1,9})", re.IGNORECASE)
+
+
+def _named_by(text: str) -> Q:
+    """Match the datapoint that a search names: by its id, or as pages do, "id 17" or "Row 3"."""
+    if row := _ROW.fullmatch(text):
+        return Q(position=int(row[1]) - 1)
+    return Q(key__iexact=text) | Q(key__iexact=_ID_PREFIX.sub("", text))
 
 
 @dataclass(frozen=True)
@@ -64,9 +74,11 @@ class SplitView:
     ) -> QuerySet[Item, Any]:
         """Return the matching rows, to pass to `present`. Filters on hidden facets are ignored."""
         items = self.split.version.items.all()
-        if words := search.casefold().split()[:MOST_SEARCH_WORDS]:
-            has_every_word = Q(*(("search_text__contains", word) for word in words))
-            items = items.filter(has_every_word | Q(key=search))
+        if terms := search_terms(search):
+            has_every_term = Q(*(("search_text__contains", term.casefold()) for term in terms))
+            is_named = _named_by(" ".join(terms))
+            named_first = Case(When(is_named, then=0), default=1)
+            items = items.filter(has_every_term | is_named).order_by(named_first, "position")
         filters = filters or {}
         for facet, counts in self.facets.items():
             if (value := filters.get(facet.field)) in counts:

@@ -2,7 +2,9 @@
 
 import secrets
 
+from allauth.account.models import EmailAddress
 from django.core.exceptions import ValidationError
+from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_scoring.problems import printable, quote, refusal
@@ -12,8 +14,8 @@ def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
     """Create an active account that has no password yet."""
     if User.objects.filter(username__iexact=name).exists():
         raise refusal("name-taken", f'There is already an account named "{name}".')
-    if email and User.objects.filter(email__iexact=email).exists():
-        raise refusal("email-taken", f"There is already an account for {email}.")
+    if email:
+        _refuse_if_taken(email)
     user = User(username=name, email=email.lower(), is_superuser=admin, is_staff=admin)
     user.set_unusable_password()
     try:
@@ -22,6 +24,23 @@ def add_user(name: str, *, email: str = "", admin: bool = False) -> User:
         raise refusal("bad-account", " ".join(error.messages)) from None
     user.save()
     return user
+
+
+def _refuse_if_taken(email: str) -> None:
+    if User.objects.filter(email__iexact=email).exists():
+        raise refusal("email-taken", f"There is already an account for {email}.")
+
+
+@transaction.atomic
+def change_email(user: User, email: str) -> EmailAddress:
+    """Make this the account's only address, and return it. Links sent to an old one end."""
+    email = email.lower()
+    if email != user.email.lower():
+        _refuse_if_taken(email)
+        user.email = email
+        user.save(update_fields=["email"])
+    EmailAddress.objects.filter(user=user).exclude(email=email).delete()
+    return EmailAddress.objects.get_or_create(user=user, email=email, defaults={"primary": True})[0]
 
 
 def account_named(name: str) -> User:

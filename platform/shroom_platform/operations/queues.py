@@ -1,13 +1,15 @@
 """Figures about the job queues and their workers, for the status page and `shroom doctor`."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import timedelta
 from statistics import median, quantiles
 
-from django.db.models import Count, Min
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 
-from shroom_platform.baselines.models import Worker
+from shroom_platform.baselines.dispatch import UNDER_WAY
+from shroom_platform.baselines.models import Chunk, Run, Worker
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.jobs.sweeper import job_models
 from shroom_platform.submissions.models import Score
@@ -28,19 +30,26 @@ class Queue:
 
 
 def queue_of(model: type[Job]) -> Queue:
-    unfinished = model._default_manager.filter(
-        state__in=(State.WAITING, State.RUNNING, State.FAILED)
-    )
+    unfinished = model._default_manager.filter(state__in=(*UNDER_WAY, State.FAILED))
+    if model is Chunk:  # those of a stopped run are held too, but wait for nothing
+        unfinished = unfinished.filter(Q(run__state__in=UNDER_WAY) | Q(state=State.FAILED))
     found = unfinished.order_by().values_list("state").annotate(Count("pk"), Min("queued_at"))
-    counts = {state: count for state, count, _ in found}
+    counts = Counter({state: count for state, count, _ in found})
     since = min((at for state, _, at in found if state != State.FAILED), default=None)
+    begun = _begun_runs() if model is Run else 0
     return Queue(
         str(model._meta.verbose_name_plural),
-        waiting=counts.get("waiting", 0),
-        running=counts.get("running", 0),
-        failed=counts.get("failed", 0),
+        waiting=counts[State.WAITING] + counts[State.HELD] - begun,
+        running=counts[State.RUNNING] + begun,
+        failed=counts[State.FAILED],
         oldest_seconds=(timezone.now() - since).total_seconds() if since else None,
     )
+
+
+def _begun_runs() -> int:
+    """Count the runs that workers have begun on, which stay held until their last chunk is done."""
+    begun = Run.objects.filter(state=State.HELD, chunks__state__in=(State.RUNNING, State.DONE))
+    return begun.distinct().count()
 
 
 def queues() -> list[Queue]:

@@ -9,19 +9,18 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.freezing import take_snapshot
-from shroom_platform.boards.ranking import Row, rank_board
 from shroom_platform.boards.rescoring import stale_scores
-from shroom_platform.boards.snapshots import rows_of, snapshot_of
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
+from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import save_phases
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.models import Score
 from shroom_platform.teams.notices import email_members
-from shroom_scoring.problems import Problem, Refused
+from shroom_scoring.problems import Problem, Refused, listing
 
 POST_EVALUATION = "post-evaluation"
 
@@ -31,6 +30,9 @@ def publishing_obstacles(phase: Phase) -> list[str]:
     reasons = []
     if phase.is_draft:
         reasons.append("It is a draft, and has never been open.")
+    elif phase.state == "closed" and (extensions := running_extensions(phase)):
+        teams = listing(extension.team.name for extension in extensions)
+        reasons.append(f"Extensions are running, for {teams}. Wait for them, or end them.")
     elif not phase.is_over():
         reasons.append("It can still take uploads. Close it, or wait for its last deadline.")
     elif unanswered := count_being_checked(before=_last_deadline(phase)):
@@ -130,16 +132,3 @@ def can_reveal_gold(phase: Phase) -> bool:
     """Whether the phase is published, and the gold of its split is still hidden on some track."""
     splits = [board.split for board in boards_of_phase(phase)]
     return phase.is_published and not all(split.gold_is_public for split in splits)
-
-
-def changed_since_publishing(phase: Phase) -> bool:
-    """Whether the teams' results have changed since they were published, as by a correction."""
-    for board in boards_of_phase(phase):
-        snapshot = snapshot_of(board, "")
-        if snapshot and _team_results(rows_of(snapshot)) != _team_results(rank_board(board)):
-            return True
-    return False
-
-
-def _team_results(rows: list[Row]) -> list[tuple[object, ...]]:
-    return [(row.team_id, row.rank, row.metrics) for row in rows if row.team_id]

@@ -92,17 +92,24 @@ def join_team(user: User, team: Team, by: User | None = None, *, approved: bool 
 
 
 @transaction.atomic
-def register(user: User, competition: Competition, team: Team | str, *, accepts: bool) -> None:
+def register(
+    user: User, competition: Competition, team: Team | str, *, accepts: bool, leaves: bool = False
+) -> None:
     """Sign a user up for a competition, and record that they accept its terms.
 
-    `team` is the team that invited them, or the name for a new one.
+    `team` is the team that invited them, or the name for a new one. With `leaves`, they first
+    leave the team that they are in, and stay approved if they were.
     """
     competition.lock()
     if competition.terms and not accepts:
         raise refusal("terms", "Please accept the terms to take part.")
     accept_terms(user, competition)
+    is_approved = competition.registration == Registration.OPEN
+    if leaves and (member := membership(user, competition)) and member.team != team:
+        is_approved = is_approved or member.is_approved
+        leave_team(member)
     joined = create_team(competition, team) if isinstance(team, str) else team
-    join_team(user, joined, user, approved=competition.registration == Registration.OPEN)
+    join_team(user, joined, user, approved=is_approved)
 
 
 def must_accept_terms(user: User, competition: Competition) -> bool:
@@ -120,10 +127,17 @@ def accept_terms(user: User, competition: Competition) -> None:
 def leave_team(member: Member) -> None:
     """Let a member leave their team, unless that would escape a quota or a disqualification."""
     member.competition.lock()
+    if obstacle := obstacle_to_leaving(member):
+        raise refusal("has-entries", obstacle)
+    remove_member(member, member.user)
+
+
+def obstacle_to_leaving(member: Member) -> str:
+    """Say why a member can't leave their team by themselves, or return "" if they can."""
     if member.is_approved and (member.team.submissions.exists() or member.team.disqualified_for):
         text = "Your team has a record here, and a new one would start with a new quota."
-        raise refusal("has-entries", f"{text} Ask an organizer to move you.")
-    remove_member(member, member.user)
+        return f"{text} Ask an organizer to move you, or to merge the two teams."
+    return ""
 
 
 @transaction.atomic

@@ -6,9 +6,13 @@ from http import HTTPStatus
 
 from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import render
 from django.template.loader import render_to_string
 
+from shroom_platform.access import permissions
 from shroom_platform.common.storage import storage_problem
+from shroom_platform.competitions.models import Competition
+from shroom_platform.web.http import is_htmx
 from shroom_platform.web.missing import NotHere
 from shroom_scoring import Problem
 
@@ -32,12 +36,24 @@ def error_response(
         problems = [Problem(code=code, text=text)]
     if request.path.startswith("/api/"):
         return JsonResponse({"problems": [each.as_dict() for each in problems]}, status=status)
+    if is_htmx(request):  # a whole page would be put inside the one that asked
+        text = " ".join(problem.description for problem in problems)
+        return HttpResponse(text, content_type="text/plain; charset=utf-8", status=status)
     context = {
         "title": HTTPStatus(status).phrase.capitalize(),
         "problems": problems,
         "user": getattr(request, "user", None) if status < 500 else None,
     }
+    if status == 404 and (previewed := _previewed_by(request)):
+        return render(request, "site/error.html", context | {"previewed": previewed}, status=status)
     return HttpResponse(render_to_string("site/error.html", context), status=status)
+
+
+def _previewed_by(request: HttpRequest) -> Competition | None:
+    """Return the competition that the user is previewing, which may be why a page is missing."""
+    pk = getattr(getattr(request, "user", None), "previewed", None)
+    found = Competition.objects.filter(pk=pk).first() if pk else None
+    return found if found and permissions.is_previewing(request.user, found) else None
 
 
 def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
@@ -45,6 +61,11 @@ def bad_request(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def forbidden(request: HttpRequest, exception: object = None, reason: str = "") -> HttpResponse:
+    """Answer 403. Django gives a `reason` if a form's token isn't that of the present session."""
+    if reason:
+        text = "Your session has ended or changed since this page was loaded, so nothing was done."
+        advice = "Reload the page, sign in if it asks, and send the form again."
+        return error_response(request, 403, [Problem(code="forbidden", text=f"{text} {advice}")])
     return error_response(request, 403)
 
 

@@ -84,6 +84,7 @@ if not settings.SENDS_EMAIL:
 
 urlpatterns = [
     path("", competitions.home, name="home"),
+    path("help/", competitions.help_page, name="help"),
     path("new/", setup_views.create, name="create"),
     path("competitions/<slug:slug>/", include(_competition_routes)),
     path("submissions/<int:pk>/", submissions.submission, name="submission"),
@@ -95,6 +96,7 @@ urlpatterns = [
     path("import/<int:pk>/", import_views.save_import, name="save_import"),
     path("accounts/", accounts.account, name="account"),
     path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
+    path("accounts/email/", accounts.email, name="change_email"),
     path("accounts/reset/<str:secret>/", accounts.reset_link, name="reset_link"),
     path("accounts/", include(_email_routes)),
     path("accounts/signup/", allauth.signup, name="account_signup"),

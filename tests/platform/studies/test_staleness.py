@@ -37,7 +37,12 @@ def test_renames_and_baselines_prompt_to_publish_again(competition, cast, publis
         '"Owls" has been renamed to "Larks".',
         'The system of "Larks" has another name.',
     ]
-    assert "official results of val are out of date" in text(cast.admin.get(PAGES + "organize/"))
+    for page in (PAGES + "organize/", PAGES + "organize/results/", board("val")):
+        assert "official results of val are out of date" in text(cast.admin.get(page))
+    official = text(cast.rival.get(board("val")))
+    assert "removed since" in official
+    assert f"/baselines/{baseline.pk}/" not in official
+    assert "out of date" not in official
     publish(phase_of(competition), cast.admin.user)
     assert changes_since_publishing(phase_of(competition)) == []
 
@@ -51,7 +56,7 @@ def test_after_a_correction_every_page_says_which_gold_it_is_on(competition, cas
     official = "on version 1 of val.model-aware, like the official results"
     latest = "on version 2 of val.model-aware, and the official results are on version 1"
     pages = {
-        **dict.fromkeys([board("val", "compare"), board("val", "pairs")], official),
+        **dict.fromkeys([board("val"), board("val", "compare"), board("val", "pairs")], official),
         **dict.fromkeys([board("val", "insights"), board("val", "pilot"), sent.page], latest),
         board("val", "compare") + "?live": latest,
         f"/submissions/{sent.id}/": latest,

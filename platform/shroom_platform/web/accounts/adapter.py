@@ -4,6 +4,7 @@ from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.signals import password_reset
+from allauth.core import ratelimit
 from django.conf import settings
 from django.dispatch import receiver
 from django.http import HttpRequest
@@ -12,6 +13,14 @@ from shroom_platform.accounts.models import User
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+    error_messages = DefaultAccountAdapter.error_messages | {
+        "too_many_login_attempts": (
+            "There have been too many wrong passwords. Wait five minutes, or get a new password: "
+            "Help says how."
+        ),
+        "email_taken": "An account has this address already. If it is yours, Help says how to get in.",
+    }
+
     def new_user(self, request: HttpRequest) -> User:
         return User(must_verify=settings.SENDS_EMAIL)
 
@@ -26,7 +35,13 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return ["shroom_platform.web.accounts.stages.VerificationStage"]
 
 
+def forget_wrong_passwords(request: HttpRequest, user: User) -> None:
+    """Let an account whose password was just reset sign in at once, by its name or its address."""
+    for login in filter(None, (user.username, user.email)):
+        ratelimit.clear(request, action="login_failed", key=login.lower())
+
+
 @receiver(password_reset)
-def _revoke_tokens(user: User, **_: Any) -> None:
-    """Revoke an account's API tokens when its password is reset by email."""
+def _after_reset_by_email(request: HttpRequest, user: User, **_: Any) -> None:
     user.tokens.all().delete()
+    forget_wrong_passwords(request, user)

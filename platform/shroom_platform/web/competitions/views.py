@@ -18,6 +18,11 @@ def home(request: HttpRequest) -> HttpResponse:
     return render(request, "competitions/home.html", {"cards": cards, "annotating": roles})
 
 
+def help_page(request: HttpRequest) -> HttpResponse:
+    context = {"competitions": lookups.competitions(request.user)}
+    return render(request, "competitions/help.html", context)
+
+
 def overview(request: HttpRequest, slug: str) -> HttpResponse:
     competition = lookups.competition(request.user, slug)
     extensions = extensions_of(request.user, competition)

@@ -16,7 +16,6 @@ from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import (
     boards_of_phase,
     can_reveal_gold,
-    changed_since_publishing,
     publish,
     publishing_obstacles,
     reveal_gold,
@@ -75,10 +74,7 @@ class ReleaseGold(ActionForm[Phase]):
 
 @organizing
 def results(request: UserRequest, competition: Competition) -> HttpResponse:
-    phases = [
-        (phase, boards_of_phase(phase), changed_since_publishing(phase))
-        for phase in competition.phases.all()
-    ]
+    phases = [(phase, boards_of_phase(phase)) for phase in competition.phases.all()]
     context = {"phases": phases, "formats": {key: title for key, (title, _) in FORMATS.items()}}
     return competition_page(request, competition, "organizing/results.html", context)
 

@@ -5,6 +5,7 @@ from django.contrib import messages
 from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST
 
 from shroom_platform.access import permissions
@@ -119,6 +120,8 @@ def preview(request: UserRequest, slug: str) -> HttpResponse:
     competition = lookups.previewable_competition(request.user, slug)
     if "end" in request.POST:
         request.session.pop(PREVIEWED, None)
-        return redirect("organize", slug)
+        goal = request.POST.get("next", "")
+        is_here = goal.startswith("/") and url_has_allowed_host_and_scheme(goal, None)
+        return redirect(goal) if is_here else redirect("organize", slug)
     request.session[PREVIEWED] = competition.pk
     return redirect(competition)

@@ -23,8 +23,11 @@ def _name_field() -> forms.CharField:
 class RegistrationForm(forms.Form):
     name = _name_field()
     accepts = forms.BooleanField(required=False)
+    leaves = forms.BooleanField(required=False)
 
-    def fit_to(self, competition: Competition, invited_to: Team | None) -> None:
+    def fit_to(
+        self, competition: Competition, invited_to: Team | None, member: Member | None
+    ) -> None:
         """Link to the competition's terms, and drop the fields that this person doesn't need."""
         url = reverse("terms", args=[competition.slug])
         self.fields["accepts"].label = format_html('I accept the <a href="{}">terms</a>', url)
@@ -32,6 +35,11 @@ class RegistrationForm(forms.Form):
             del self.fields["accepts"]
         if invited_to:
             del self.fields["name"]
+        if member:
+            self.fields["leaves"].label = f"Leave {member.team}"
+            self.fields["leaves"].widget.attrs["required"] = True
+        else:
+            del self.fields["leaves"]
 
 
 class Rename(ActionForm[Team]):

@@ -7,7 +7,13 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from shroom_platform.competitions.models import Competition
-from shroom_platform.teams.membership import membership, must_accept_terms, register, team_of
+from shroom_platform.teams.membership import (
+    membership,
+    must_accept_terms,
+    obstacle_to_leaving,
+    register,
+    team_of,
+)
 from shroom_platform.teams.models import Team
 from shroom_platform.web import lookups
 from shroom_platform.web.actions import ActionForm, run_posted_action
@@ -51,15 +57,24 @@ def join(request: UserRequest, slug: str, invitation: str) -> HttpResponse:
 def _register(
     request: UserRequest, competition: Competition, invited_to: Team | None
 ) -> HttpResponse:
+    member = membership(request.user, competition)
+    if member and member.team == invited_to:
+        return redirect("team", competition.slug)
     form = forms.RegistrationForm(posted(request))
-    form.fit_to(competition, invited_to)
+    form.fit_to(competition, invited_to, member)
     if form.is_valid():
         with refusals_shown_on(form):
             accepts = form.cleaned_data.get("accepts", False)
             team_or_name = invited_to or form.cleaned_data["name"]
-            register(request.user, competition, team_or_name, accepts=accepts)
+            leaves = form.cleaned_data.get("leaves", False)
+            register(request.user, competition, team_or_name, accepts=accepts, leaves=leaves)
             if team_of(request.user, competition):
                 messages.success(request, "Your team is ready. You can upload predictions now.")
             return redirect("team", competition.slug)
-    context = {"form": form, "invited_to": invited_to}
+    context = {
+        "form": form,
+        "invited_to": invited_to,
+        "member": member,
+        "obstacle": member and obstacle_to_leaving(member),
+    }
     return competition_page(request, competition, "teams/register.html", context)

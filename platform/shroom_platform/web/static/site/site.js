@@ -2,6 +2,9 @@
 "use strict";
 
 const MEGABYTE = 1024 * 1024;
+const REFRESH_TIMEOUT_MS = 15000;
+
+const isPlainText = (xhr) => xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
 
 function showError(text) {
   const message = Object.assign(document.createElement("p"), { className: "callout error", textContent: text });
@@ -62,11 +65,37 @@ function setUpUpload(form) {
 
 document.querySelectorAll("form[data-upload]").forEach(setUpUpload);
 
-document.addEventListener("htmx:sendError", ({ target }) => {
-  if (target.matches("form")) showError("It couldn't be sent. Check your connection. If you changed the file, choose it again.");
+// A part of the page that refreshes itself says so when it no longer can.
+function markStale(part, cause) {
+  if (part.classList.contains("stale")) return;
+  const text = `${cause} What follows is from before ${new Date().toLocaleTimeString()}, and may be out of date.`;
+  const notice = Object.assign(document.createElement("p"), { className: "callout error stale-notice", textContent: text });
+  notice.setAttribute("role", "alert");
+  part.classList.add("stale");
+  part.prepend(notice);
+}
+
+function showFailure(source, cause, advice) {
+  if (source.matches("form")) showError(`${cause} ${advice}`.trim());
+  else markStale(source, cause);
+}
+
+document.addEventListener("htmx:configRequest", ({ detail }) => {
+  if (detail.verb === "get") detail.timeout = REFRESH_TIMEOUT_MS;
 });
-document.addEventListener("htmx:responseError", ({ target, detail }) => {
-  if (target.matches("form")) showError(`The site answered with error ${detail.xhr.status}. Please try again.`);
+for (const name of ["htmx:sendError", "htmx:timeout"]) {
+  document.addEventListener(name, ({ target }) => {
+    showFailure(target, "The site can't be reached.", "Check your connection. If you changed the file, choose it again.");
+  });
+}
+// The site sends its error pages to htmx as plain text, which is shown and not swapped in.
+document.addEventListener("htmx:beforeSwap", ({ detail }) => {
+  if (isPlainText(detail.xhr)) Object.assign(detail, { shouldSwap: false, isError: true });
+  else if (detail.shouldSwap) detail.target.classList.remove("stale");
+});
+document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) => {
+  if (isPlainText(xhr)) showFailure(target, xhr.responseText, "");
+  else showFailure(target, `The site answered with error ${xhr.status}.`, "Please try again.");
 });
 
 document.addEventListener("click", (event) => {
