@@ -8,8 +8,6 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from shroom_platform.accounts.tokens import issue_token
-from shroom_platform.accounts.users import add_user
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import start_runs
 from shroom_platform.boards.scoring import compute_score
@@ -20,7 +18,7 @@ from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
-from shroom_platform.teams.membership import create_team, join_team
+from shroom_platform.teams.membership import create_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.kinds.binary.schema import SHARE, label_word
 from shroom_worker.detectors.registry import detector_named
@@ -74,31 +72,6 @@ def print_queries(path: str) -> None:
     with CaptureQueriesContext(connection) as queries:
         assert client.get(path).status_code == 200
     print(len(queries))
-
-
-def add_participants(teams: int) -> None:
-    """Add teams of one member each, and print each member's token."""
-    competition = Competition.objects.get()
-    for number in range(teams):
-        user = add_user(f"team-{number}")
-        join_team(user, create_team(competition, user.username))
-        print(issue_token(user, "benchmark"))
-
-
-def print_scores() -> None:
-    """Print every score as JSON, with its attempts and its times in seconds since the epoch."""
-    rows = []
-    for score in Score.objects.select_related("entry"):
-        assert score.finished_at is not None
-        row = {
-            "submission": score.entry.submission_id,
-            "metrics": score.metrics,
-            "attempt": score.attempt,
-            "queued_at": score.queued_at.timestamp(),
-            "finished_at": score.finished_at.timestamp(),
-        }
-        rows.append(row)
-    print(json.dumps(rows))
 
 
 def start_baselines(*names: str) -> None:

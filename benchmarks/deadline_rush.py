@@ -2,7 +2,6 @@
 
 import json
 import math
-import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -12,12 +11,12 @@ from statistics import median, quantiles
 import httpx
 from scipy.stats import spearmanr
 
+from benchmarks.releases import add_participants, new_site, options, scores_of
 from benchmarks.report import Report, timed
-from benchmarks.shell import call_in_site
 from benchmarks.synthetic import write_predictions, write_split
 from shroom_scoring.kinds.binary.schema import SHARE
 from tests.harness.services import eventually
-from tests.harness.site import STACKS, Site, site_on, upload
+from tests.harness.site import Site, upload
 
 UPLOADS, TEAMS, ITEMS, READERS = 2_618, 43, 1_500, 2
 BOARDS = (
@@ -55,19 +54,20 @@ def send_all(client: httpx.Client, runs: list[Path]) -> dict[int, Path]:
     return sent
 
 
-def measure(site: Site, stack: str, report: Report) -> None:
+def measure(site: Site, uploads: int, stack: str, report: Report) -> float:
+    """Run the rush, check every score, and return the seconds until the last of them."""
     gold = write_split(site.folder / "test.model-aware.json", ITEMS)
     runs = [
-        write_predictions(site.folder / f"{n}.json", ITEMS, n) for n in range(UPLOADS // TEAMS + 1)
+        write_predictions(site.folder / f"{n}.json", ITEMS, n) for n in range(uploads // TEAMS + 1)
     ]
     expected = {run: plain_scores(run, gold) for run in runs}
     site.json("import", gold, "--competition", "bench", "--open")
-    clients = [site.api(token) for token in call_in_site(site, "add_participants", TEAMS).split()]
+    clients = [site.api(token) for token in add_participants(site, TEAMS)]
     site.serve("--no-gpu-worker")
     for client in clients:
         client.base_url = site.api().base_url
     # The uploads are dealt to the teams in turn, so the first teams send one more than the last.
-    runs_by_team = [runs[: len(range(team, UPLOADS, TEAMS))] for team in range(TEAMS)]
+    runs_by_team = [runs[: len(range(team, uploads, TEAMS))] for team in range(TEAMS)]
 
     ended, start = threading.Event(), time.time()
     with ThreadPoolExecutor(TEAMS + READERS) as pool:
@@ -77,16 +77,15 @@ def measure(site: Site, stack: str, report: Report) -> None:
             for sent_by_team in pool.map(send_all, clients, runs_by_team):
                 sent |= sent_by_team
             report.figure(f"{stack}: all acknowledged after", time.time() - start, "s")
-            eventually(
-                lambda: "still being scored" not in httpx.get(site.url + BOARDS[0]).text, 900, 1
-            )
+            board = site.url + BOARDS[0]
+            eventually(lambda: "still being scored" not in clients[0].get(board).text, 900, 1)
         finally:
             ended.set()
-    scores = json.loads(call_in_site(site, "print_scores"))
-    assert len(sent) == len(scores) == UPLOADS
+    scores = scores_of(site)
+    assert len(sent) == len(scores) == uploads
     for score in scores:
         assert score["attempt"] == 1
-        for metric, value in expected[sent[score["submission"]]].items():
+        for metric, value in expected[sent[score["entry__submission"]]].items():
             assert math.isclose(score["metrics"][metric], value, abs_tol=1e-9)
     assert "Traceback" not in site.log
     last_finished = max(score["finished_at"] for score in scores)
@@ -96,13 +95,21 @@ def measure(site: Site, stack: str, report: Report) -> None:
     reads = [seconds for reader in readers for seconds in reader.result()]
     report.figure(f"{stack}: {len(reads)} reads of the board, median", median(reads), "s")
     report.figure(f"{stack}: their p95", quantiles(reads, n=20)[-1], "s")
+    return float(last_finished - start)
 
 
 def main() -> None:
-    report = Report(f"{UPLOADS:,} uploads of {ITEMS:,} items from {TEAMS} teams at once")
-    for stack in STACKS:
-        with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
-            measure(site, stack, report)
+    parser = options(__doc__, against=True)
+    parser.add_argument("--uploads", type=int, default=UPLOADS)
+    chosen = parser.parse_args()
+    report = Report(f"{chosen.uploads:,} uploads of {ITEMS:,} items from {TEAMS} teams at once")
+    for stack in chosen.stacks:
+        with new_site(stack) as site:
+            ours = measure(site, chosen.uploads, stack, report)
+        if chosen.against:
+            with new_site(stack, chosen.against) as site:
+                other = measure(site, chosen.uploads, f"{stack}, other release", report)
+            report.at_most(f"{stack}: ratio of the times", ours / other, 0.5)
     report.end()
 
 

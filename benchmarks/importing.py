@@ -1,12 +1,9 @@
 """`shroom import` of 300,000 labelled rows, beside 30,000. In a terminal it shows its progress."""
 
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.report import Report, peak_gigabytes
+from benchmarks.report import Report, measured
 from benchmarks.synthetic import write_split
 from tests.harness.site import STACKS, site_on
 
@@ -17,11 +14,7 @@ def measure(stack: str, items: int) -> tuple[float, float]:
         split = write_split(site.folder / "train.model-aware.json", items)
         site.run("migrate").check_returncode()
         command = [site.command, "import", str(split), "--competition", "bench"]
-        start = time.perf_counter()
-        with subprocess.Popen(command, env=site.env, stdout=subprocess.DEVNULL) as process:
-            _, status, usage = os.wait4(process.pid, 0)
-        assert status == 0
-        return time.perf_counter() - start, peak_gigabytes(usage)
+        return measured(command, site.env)
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 import os
 import platform
 import resource
+import subprocess
 import sys
 import time
 from collections.abc import Callable
@@ -22,6 +23,15 @@ def peak_gigabytes(usage: resource.struct_rusage | None = None) -> float:
     usage = usage or resource.getrusage(resource.RUSAGE_SELF)
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
     return usage.ru_maxrss * bytes_per_unit / 1e9
+
+
+def measured(command: list[str], env: dict[str, str]) -> tuple[float, float]:
+    """Run a command that must succeed, and return its seconds and its peak gigabytes."""
+    start = time.perf_counter()
+    with subprocess.Popen(command, env=env, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0
+    return time.perf_counter() - start, peak_gigabytes(usage)
 
 
 class Report:
