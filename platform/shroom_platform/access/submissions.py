@@ -17,7 +17,6 @@ from shroom_scoring import Problem
 from shroom_scoring.metrics import ordered_values
 from shroom_scoring.uncertainty.resampling import Interval
 
-
 REPEAT_WARNING = Problem(
     code="repeat", text="This is your latest upload again, so it is the same submission, and free."
 )

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from difflib import SequenceMatcher
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -12,6 +13,8 @@ from shroom_platform.competitions.models import Competition
 from shroom_scoring.problems import printable, shorten
 
 COMMAND_LINE = "(command line)"
+LONGEST_WHOLE = 80
+CONTEXT_WORDS = 4
 
 
 def record(competition: Competition, by: User | None, topic: str, text: str) -> None:
@@ -51,14 +54,34 @@ def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) 
         if old == new or not (old or new):
             continue
         if before:
-            changes.append(f"{name}: {_short_text(old)} → {_short_text(new)}")
+            changes.append(f"{name}: {_describe_change(_as_text(old), _as_text(new))}")
         else:
-            changes.append(f"{name}: {_short_text(new)}")
+            changes.append(f"{name}: {shorten(_as_text(new), LONGEST_WHOLE)}")
     return "; ".join(changes)
 
 
-def _short_text(value: object) -> str:
+def _describe_change(old: str, new: str) -> str:
+    """Show short texts whole. Of long ones, show each passage that differs, with its context."""
+    if max(len(old), len(new)) <= LONGEST_WHOLE:
+        return f"{old} → {new}"
+    old_words, new_words = old.split(" "), new.split(" ")
+    passages = []
+    for group in SequenceMatcher(None, old_words, new_words).get_grouped_opcodes(CONTEXT_WORDS):
+        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
+        was, now = _excerpt(old_words, old_start, old_end), _excerpt(new_words, new_start, new_end)
+        passages.append(f"{was} → {now}")
+    return " | ".join(passages)
+
+
+def _excerpt(words: list[str], start: int, end: int) -> str:
+    before = ["…"] if start > 0 else []
+    after = ["…"] if end < len(words) else []
+    return " ".join([*before, *words[start:end], *after])
+
+
+def _as_text(value: object) -> str:
+    """Return a setting on one line, with ¶ for a line break."""
     if value in (None, "", []):
         return "none"
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
-    return shorten(" ".join(text.split()), 80)
+    return text.replace("\n", " ¶ ")

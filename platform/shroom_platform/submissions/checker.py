@@ -23,6 +23,8 @@ class Offer:
     """The place of its split's inputs in the list of datasets."""
     is_open: bool
     is_chosen: bool
+    schedule: str
+    """When its split's phases closed and will open, to tell someone whose upload isn't in time."""
 
 
 def check_file(
@@ -49,7 +51,7 @@ def check_file(
             if target.is_open:
                 entries[targets[target]] = read_predictions(table, target.dataset, fields, findings)
             else:
-                text = f"This looks meant for the {target.phase} phase, which isn't open."
+                text = f"No phase is open for this file. {targets[target].schedule}".strip()
                 findings.about(table.name).fault("closed", text, options=("phase",))
     findings.refuse_if_faulty()
     return entries, findings.warnings

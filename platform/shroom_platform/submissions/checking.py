@@ -1,6 +1,6 @@
 """Checking an upload against a competition's boards. No gold is read."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass
 from functools import partial
 
@@ -54,6 +54,7 @@ def check_upload(
             dataset=list(splits).index(_inputs_key(board.split)),
             is_open=is_open(board),
             is_chosen=board in chosen,
+            schedule=_schedule(other for other in chosen if other.split == board.split),
         ): board
         for board in boards
     }
@@ -80,10 +81,25 @@ def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen)
             raise _unknown_choice(part, slug, list(filter(is_open, boards)))
         boards = matching
     if not any(map(is_open, boards)):
+        text = "No phase is open for uploads."
         if choices.phase:
-            raise refusal("closed", f"The phase {quote(choices.phase)} isn't open for uploads.")
-        raise refusal("closed", "No phase is open for uploads.")
+            text = f"The phase {quote(choices.phase)} isn't open for uploads."
+            boards = [board for board in boards if board.phase.slug == choices.phase]
+        raise refusal("closed", f"{text} {_schedule(boards)}".strip())
     return boards
+
+
+def _schedule(boards: Iterable[Board]) -> str:
+    """Say which of the boards' phases closed last, and which opens next. Drafts stay secret."""
+    phases = [board.phase for board in boards]
+    closed = {p.closes: p for p in phases if p.closes and p.state in ("closed", "published")}
+    upcoming = {p.opens: p for p in phases if p.opens and p.state == "upcoming"}
+    sentences = []
+    if closed:
+        sentences.append(f"The phase {closed[max(closed)]} closed on {max(closed).in_words}.")
+    if upcoming:
+        sentences.append(f"The phase {upcoming[min(upcoming)]} opens on {min(upcoming).in_words}.")
+    return " ".join(sentences)
 
 
 def _unknown_choice(part: str, slug: str, open_boards: list[Board]) -> Refused:

@@ -61,9 +61,10 @@ def locked_for_edits(
 ) -> Iterator[None]:
     """Hold the competition's lock if an `EditForm` was posted, and reload what is loaded already.
 
-    Nothing can then change between the form's check and its saving.
+    Nothing can then change between the form's check and its saving. A form with files is left
+    to lock for itself, as reading them can take long.
     """
-    if SEEN not in request.POST:
+    if SEEN not in request.POST or request.FILES:
         yield
         return
     with transaction.atomic():

@@ -73,12 +73,14 @@ def _divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
 def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
     """Return the targets that a table could be for, judging by its name and then its rows."""
     pool = list(targets)
-    for part in ("track", "split", "phase"):
+    for part in ("track", "split"):
         if names := mentioned(table.name, (getattr(target, part) for target in pool)):
-            named = [target for target in pool if getattr(target, part) in names]
-            # Phases share splits, and `test.model-aware.json` outlives the phase called test.
-            if part != "phase" or any(target.is_open for target in named):
-                pool = named
+            pool = [target for target in pool if getattr(target, part) in names]
+    # The `val` in `val.model-aware.json` names a split, even if a phase is called val too.
+    phases = {target.phase for target in pool} - {target.split for target in targets}
+    named = [target for target in pool if target.phase in mentioned(table.name, phases)]
+    if any(target.is_open for target in named):
+        pool = named
     if len(pool) > 1:
         fits = {target: match_quality(table, target.dataset) for target in pool}
         best = max(*fits.values(), LIKELY)

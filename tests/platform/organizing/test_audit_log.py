@@ -34,3 +34,15 @@ def test_ending_the_extensions_of_a_closed_phase_is_logged(cast, competition):
     assert configure(phases=[]).changes == ["Ended the extensions in test."]
     assert not owls.extensions.exists()
     assert configure(phases=[]).changes == []
+
+
+def test_each_change_in_a_long_text_is_shown_with_its_context(competition):
+    terms = " ".join(f"word{number}" for number in range(200))
+    configure(terms=terms)
+    [line] = configure(terms=terms.replace("word100", "not").replace(" word199", "\nfree")).changes
+    assert line == (
+        "Changed the settings. terms: "
+        "… word96 word97 word98 word99 word100 word101 word102 word103 word104 … → "
+        "… word96 word97 word98 word99 not word101 word102 word103 word104 … | "
+        "… word195 word196 word197 word198 word199 → … word195 word196 word197 word198 ¶ free"
+    )
