@@ -48,6 +48,16 @@ def checked_answers(competition: Competition, answers: Mapping[str, str]) -> dic
     return checked
 
 
+def still_valid(competition: Competition, answers: Mapping[str, str]) -> dict[str, str]:
+    """Return those of some earlier answers that could be given again now."""
+    return {
+        question.slug: answer
+        for question in competition.questions.all()
+        if (answer := answers.get(question.slug))
+        and (not question.options or choices_in(question, answer))
+    }
+
+
 def _what_is_wanted(question: Question, answer: str) -> str:
     options = listing(question.options, len(question.options))
     wanted = f"one of {options}"

@@ -12,6 +12,7 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import NamedFile, pack, pack_json
+from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split
@@ -126,7 +127,7 @@ def prepare_upload(
         choices=asdict(incoming.choices),
         system=incoming.system,
         description=incoming.description,
-        answers=incoming.answers,
+        answers=checked_answers(competition, incoming.answers),
         is_filed=is_filed,
     )
     checked = check_upload(competition, incoming.file, incoming.choices, is_open)

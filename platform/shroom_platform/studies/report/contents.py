@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from shroom_platform.boards.overall import overall_table
+from shroom_platform.boards.staleness import gold_label
 from shroom_platform.boards.view import BoardView
 from shroom_platform.organizing.approaches import approaches_on
 from shroom_platform.studies.exhibits import Exhibit
@@ -89,7 +90,7 @@ def _main(scope: Scope) -> list[Exhibit]:
 
 def _labelled(exhibits: Sequence[Exhibit], views: Sequence[BoardView]) -> list[Exhibit]:
     """Add to the captions which gold they rest on, if it was corrected after publishing."""
-    labels = dict.fromkeys(filter(None, ("" for view in views)))
+    labels = dict.fromkeys(filter(None, (gold_label(view.board, view.version) for view in views)))
     return [replace(each, caption=" ".join([each.caption, *labels])) for each in exhibits]
 
 

@@ -39,11 +39,19 @@ class BoardSummary(Schema):
     closes_at: datetime | None = Field(description="The first instant that is too late.")
 
 
+class QuestionChoices(Schema):
+    type: str = Field(description="`yes-no`, `single-choice` or `multiple-choice`.")
+    choices: list[str] = Field(description="In an answer, put semicolons between several.")
+
+
 class CompetitionDetails(CompetitionName):
     kind: str
     splits: list[SplitSummary]
     boards: list[BoardSummary]
     questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
+    question_choices: dict[str, QuestionChoices] = Field(
+        description="For each of the questions that doesn't take just any text."
+    )
 
 
 @router.get(
@@ -91,11 +99,17 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
         )
         for board in lookups.boards(viewer, found)
     ]
+    questions = list(found.questions.all())
     return CompetitionDetails(
         slug=found.slug,
         title=found.title,
         kind=found.kind_name,
         splits=splits,
         boards=boards,
-        questions={each.slug: each.text for each in found.questions.all()},
+        questions={each.slug: each.text for each in questions},
+        question_choices={
+            each.slug: QuestionChoices(type=each.type, choices=each.options)
+            for each in questions
+            if each.options
+        },
     )

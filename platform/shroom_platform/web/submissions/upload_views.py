@@ -8,6 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils import timezone
 
+from shroom_platform.competitions.answers import still_valid
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import phase_and_track_slugs
 from shroom_platform.submissions.deadlines import deadlines_of, open_boards
@@ -29,7 +30,7 @@ def upload(request: UserRequest, slug: str) -> HttpResponse:
     competition = lookups.competition(request.user, slug)
     team = team_of(request.user, competition)
     latest = team.submissions.first() if team else None
-    form.add_questions(competition, latest.answers if latest else {})
+    form.add_questions(competition, still_valid(competition, latest.answers) if latest else {})
     context: dict[str, Any] = {"form": form}
     status = 200
     if form.is_bound:

@@ -61,7 +61,8 @@ def _link_field(label: str) -> forms.URLField:
         required=False,
         max_length=300,
         assume_scheme="https",
-        validators=[URLValidator(["http", "https"], message="Give an http or https address.")],
+        validators=[URLValidator(["http", "https"])],
+        error_messages={"invalid": "Give an http or https address."},
     )
 
 
