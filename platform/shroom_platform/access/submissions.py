@@ -10,6 +10,7 @@ from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_b
 from shroom_platform.boards.lineups import Lineup, lineups_of
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.uncertainty import intervals_of
+from shroom_platform.common.precision import EXACT, Precision
 from shroom_platform.competitions.models import Competition, Counts
 from shroom_platform.submissions.models import Entry, Score, Submission, SubmissionQuerySet
 from shroom_platform.teams.membership import team_of
@@ -30,6 +31,7 @@ class EntryView:
     is_hidden: bool
     lineup: Lineup | None = None
     """Its team's entries on its board, if a rule that needs no score says which one counts."""
+    precision: Precision = EXACT
 
     @property
     def score(self) -> Score | None:
@@ -40,14 +42,14 @@ class EntryView:
         score = self.score
         if score is None or not score.metrics:
             return None
-        return ordered_values(self.entry.split.kind.metrics, score.metrics)
+        return self.precision.metrics(ordered_values(self.entry.split.kind.metrics, score.metrics))
 
     @property
     def intervals(self) -> dict[str, Interval | None] | None:
         score, metrics = self.score, self.metrics
         if score is None or not metrics:
             return None
-        return intervals_of(metrics, score.intervals or {})
+        return intervals_of(metrics, score.intervals or {}, self.precision)
 
     @property
     def warnings(self) -> list[dict[str, Any]]:

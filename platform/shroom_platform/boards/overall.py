@@ -11,6 +11,7 @@ from statistics import fmean
 
 from shroom_platform.boards.ranking import Row, labelled, ranks_of
 from shroom_platform.boards.view import BoardView
+from shroom_platform.common.precision import Precision
 from shroom_platform.competitions.models import Overall, Phase, Skipped, Track
 from shroom_scoring.metrics import Metric
 
@@ -98,6 +99,18 @@ class OverallTable:
     is_whole: bool
     """Whether it has every row. If not, it has at most the viewer's own, with no rank."""
     published_at: datetime | None
+
+    def rounded(self, of_tracks: Sequence[Precision], of_means: Precision) -> "OverallTable":
+        """Return the table with its scores rounded. The ranks stay those of the exact scores."""
+        rows = []
+        for row in self.rows:
+            results = [
+                replace(result, score=precision.number(result.score)) if result else None
+                for result, precision in zip(row.results, of_tracks, strict=True)
+            ]
+            mean = row.mean if self.rule.is_by_rank else of_means.number(row.mean)
+            rows.append(replace(row, results=results, mean=mean))
+        return replace(self, rows=rows)
 
 
 def overall_table(views: Sequence[BoardView]) -> OverallTable:

@@ -8,6 +8,7 @@ from shroom_platform.analysis.resamples import load_resamples
 from shroom_platform.boards.ranking import Row, ranking_key
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import Estimate
+from shroom_platform.common.precision import Precision
 from shroom_platform.submissions.models import Score
 from shroom_scoring.metrics import Metric, ordered_values
 from shroom_scoring.uncertainty.ranks import RankUncertainty, rank_uncertainties
@@ -41,7 +42,7 @@ def with_uncertainty(view: BoardView, rows: Sequence[Row]) -> list[RowWithUncert
         results.append(
             RowWithUncertainty(
                 row._replace(metrics=values),
-                intervals_of(values, intervals),
+                intervals_of(values, intervals, view.precision),
                 (rank_range[0], rank_range[1]) if rank_range else None,
                 is_level,
             )
@@ -49,9 +50,14 @@ def with_uncertainty(view: BoardView, rows: Sequence[Row]) -> list[RowWithUncert
     return results
 
 
-def intervals_of(values: Metrics, stored: dict[str, Any]) -> dict[str, Interval | None]:
+def intervals_of(
+    values: Metrics, stored: dict[str, Any], precision: Precision
+) -> dict[str, Interval | None]:
     """Return the stored interval of each value, or None where the value is undefined."""
-    return {name: None if value is None else stored.get(name) for name, value in values.items()}
+    return {
+        name: None if value is None else precision.interval(stored.get(name))
+        for name, value in values.items()
+    }
 
 
 def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:

@@ -1,7 +1,7 @@
 """A ranked board, ready to be shown or exported."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +9,7 @@ from shroom_platform.boards.models import OVERALL, Snapshot
 from shroom_platform.boards.ranking import Row, rank_board, ranking_metrics
 from shroom_platform.boards.snapshots import metrics_of, published_rankings, rows_of, snapshot_of
 from shroom_platform.boards.standings import rankings_of
+from shroom_platform.common.precision import EXACT, Precision
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
@@ -31,6 +32,15 @@ class BoardView:
     """When these rows were published as the official results. None if they are live."""
     frozen_uncertainty: dict[str, Any] | None = None
     """The `Snapshot.uncertainty` of published rows."""
+    precision: Precision = EXACT
+    """What its rows are rounded to. Whatever else is shown of their scores must be too."""
+
+    def rounded(self, precision: Precision) -> "BoardView":
+        """Return the view with its scores rounded. The ranks stay those of the exact scores."""
+        if precision == EXACT:
+            return self
+        rows = [row._replace(metrics=precision.metrics(row.metrics)) for row in self.rows]
+        return replace(self, rows=rows, precision=precision)
 
     @property
     def has_teams(self) -> bool:

@@ -2,12 +2,19 @@
 
 from collections.abc import Sequence
 
+from shroom_platform.common.precision import Rounded
+
 DECIMALS = 4
 MOST_DECIMALS = 8
 
 
 def format_metric(value: float | None, decimals: int = DECIMALS) -> str:
-    return "undefined" if value is None else f"{value:.{decimals}f}"
+    return "undefined" if value is None else f"{value:.{_at_most(decimals, value)}f}"
+
+
+def _at_most(decimals: int, value: float | None) -> int:
+    """Return the decimals to show, which are never more than a rounded value has."""
+    return min(decimals, value.decimals) if isinstance(value, Rounded) else decimals
 
 
 def format_interval(interval: Sequence[float] | None, decimals: int = DECIMALS) -> str:
@@ -22,7 +29,10 @@ def format_difference(value: float | None, decimals: int = DECIMALS) -> str:
 
 
 def format_p(p_value: float | None) -> str:
-    return "<0.0001" if p_value is not None and p_value < 0.0001 else format_metric(p_value)
+    decimals = _at_most(DECIMALS, p_value)
+    if p_value is not None and p_value < 1 / 10**decimals:
+        return "<" + format_metric(1 / 10**decimals, decimals)
+    return format_metric(p_value)
 
 
 def format_range(span: Sequence[int] | None) -> str:

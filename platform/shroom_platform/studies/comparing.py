@@ -92,7 +92,7 @@ def compare_two(viewer: Viewer, view: BoardView, choice: Choice) -> TwoSystems |
     ]
     if len(systems) < 2:
         return None
-    table = two_systems(systems[0], systems[1], view.metrics)
+    table = two_systems(systems[0], systems[1], view.metrics, view.precision)
     return TwoSystems(systems, table, _disagreements(viewer, view, systems))
 
 
@@ -127,6 +127,7 @@ def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
     pairs = all_pairs([system.resampled for system in systems], metric.name)
     cells: list[list[tuple[Pair, System, bool]]] = [[] for _ in systems]
     for pair in pairs:
-        cells[pair.second].append((pair, systems[pair.first], is_significant(pair.corrected)))
+        shown = view.precision.pair(pair)
+        cells[pair.second].append((shown, systems[pair.first], is_significant(pair.corrected)))
     rows = list(zip(systems, cells, strict=True))
-    return AllPairs(systems, pair_list(systems, pairs, metric), rows[1:])
+    return AllPairs(systems, pair_list(systems, pairs, metric, view.precision), rows[1:])

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from shroom_platform.common.estimates import Estimate
+from shroom_platform.common.precision import EXACT, Precision
 from shroom_platform.studies.charts import Verdicts
 from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_platform.studies.systems import System
@@ -27,7 +28,9 @@ def _verdict(first: System, second: System, found: Difference, metric: Metric) -
     return f"{better.name} is better"
 
 
-def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exhibit:
+def two_systems(
+    first: System, second: System, metrics: Sequence[Metric], precision: Precision
+) -> Exhibit:
     """Tabulate the paired difference between two systems on each metric."""
     rows: list[list[Content]] = []
     tests: dict[str, list[str]] = {}
@@ -35,8 +38,9 @@ def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exh
         found = difference(first.resampled, second.resampled, metric.name)
         tests.setdefault(found.test, []).append(metric.title)
         verdict = _verdict(first, second, found, metric)
-        scores = [metric.value_in(system.resampled.metrics) for system in (first, second)]
-        rows.append([metric.title, *scores, as_estimate(found), PValue(found.p_value), verdict])
+        scores = [precision.number(metric.value_in(s.resampled.metrics)) for s in (first, second)]
+        shown = precision.difference(found)
+        rows.append([metric.title, *scores, as_estimate(shown), PValue(shown.p_value), verdict])
     methods = "; ".join(f"{test} for {', '.join(titles)}" for test, titles in tests.items())
     return Exhibit(
         "difference",
@@ -47,7 +51,9 @@ def two_systems(first: System, second: System, metrics: Sequence[Metric]) -> Exh
     )
 
 
-def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) -> Exhibit:
+def pair_list(
+    systems: Sequence[System], pairs: Sequence[Pair], metric: Metric, precision: Precision = EXACT
+) -> Exhibit:
     """Tabulate the difference within every pair of systems, with a chart of the verdicts."""
     better = [
         (pair.first, pair.second)
@@ -75,7 +81,7 @@ def pair_list(systems: Sequence[System], pairs: Sequence[Pair], metric: Metric) 
                 PValue(pair.difference.p_value),
                 PValue(pair.corrected),
             ]
-            for pair in pairs
+            for pair in map(precision.pair, pairs)
         ],
         Verdicts([system.name for system in systems], better, tied),
     )
