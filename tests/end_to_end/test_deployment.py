@@ -146,6 +146,7 @@ def test_the_gpu_worker_is_given_neither_the_database_nor_the_secret():
     gpu = SERVICES["gpu"]
     assert "DATABASE_URL" not in gpu["environment"]
     assert ("env_file" in gpu, gpu["volumes"]) == (False, ["models:/models"])
+    assert {"SHROOM_MODELS_IN_MEMORY", "HF_TOKEN", "HF_ENDPOINT"} <= gpu["environment"].keys()
 
 
 @pytest.mark.parametrize(

@@ -89,14 +89,14 @@ class Postgres:
 
 
 class Redis:
-    def __init__(self) -> None:
-        self._program = program("redis-server")
+    def __init__(self, *options: str) -> None:
+        self._program, self._options = program("redis-server"), options
         self.port = free_port()
         self.url = f"redis://127.0.0.1:{self.port}/0"
         self.start()
 
     def start(self) -> None:
-        options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        options = ["--port", str(self.port), "--bind", "127.0.0.1", "--save", "", *self._options]
         self.process = subprocess.Popen([self._program, *options], stdout=subprocess.DEVNULL)
         eventually(self._answers)
 

@@ -1,0 +1,85 @@
+"""Slow work is done outside transactions, and what it leaves half done is never seen."""
+
+import pytest
+from django.db import connection
+from django.utils import timezone
+
+from shroom_platform.baselines.results import upload_baseline
+from shroom_platform.common.packing import NamedFile
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets import drafts
+from shroom_platform.datasets.models import Item, Split, SplitVersion
+from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.results import publishing_obstacles
+from shroom_platform.submissions import arrivals, uploading
+from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.teams.models import Team
+from tests.examples import changed, datapoints, encoded, predictions
+from tests.platform.helpers import PAGES, file, plan, set_rules
+from tests.platform.web.browsing import visit
+
+
+@pytest.fixture
+def depths(monkeypatch):
+    """How many transactions, beyond the test's own, were open at each check of a file."""
+    own, found, check = len(connection.atomic_blocks), [], uploading.check_upload
+
+    def noting(*arguments):
+        found.append(len(connection.atomic_blocks) - own)
+        return check(*arguments)
+
+    monkeypatch.setattr(uploading, "check_upload", noting)
+    return found
+
+
+def test_organizers_files_are_checked_before_the_lock_is_taken(competition, cast, depths):
+    run = NamedFile("run.json", encoded(predictions()))
+    incoming = uploading.IncomingUpload(run, timezone.now(), UploadChoices("test"), "mine")
+    upload_baseline(competition, cast.admin.user, incoming)
+    page = visit(cast.admin, f"{PAGES}organize/teams/{Team.objects.first().pk}/")
+    page.press("File an upload for it", phase="test", file=file(predictions(), "run.json"))
+    assert depths == [0, 0]
+
+
+def test_a_version_is_written_unseen_and_an_upload_meanwhile_is_dealt_with(cast, monkeypatch):
+    monkeypatch.setattr(drafts, "BATCH", 2)
+    corrected = changed(datapoints(model="org/maker"), 0, hyp="Another output.")
+    planned, own = (
+        plan({"test.model-aware.json": corrected}, replace=True),
+        connection.savepoint_ids[:],
+    )
+    split = Split.objects.filter(slug="test", track__slug="model-aware")
+
+    def uploading_between(batches, *_):
+        for batch in batches:
+            yield batch
+            assert connection.savepoint_ids == own
+            assert split.get().versions.count() == 1
+            assert cast.owner.upload(predictions()).status_code == 201
+
+    apply_import(planned, tracker=uploading_between)
+    assert (split.get().version.number, split.get().version.items.count()) == (2, 6)
+    assert split.get().entries.get().is_outdated
+
+
+def test_an_interrupted_import_leaves_nothing(monkeypatch):
+    monkeypatch.setattr(drafts, "BATCH", 2)
+
+    def interrupted(batches, *_):
+        yield from batches[:2]
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        apply_import(plan({"test.model-aware.json": datapoints()}), tracker=interrupted)
+    assert [model.objects.count() for model in (Competition, SplitVersion, Item)] == [0, 0, 0]
+
+
+def test_publishing_waits_only_for_uploads_that_came_in_time(competition, settings):
+    phase = set_rules(closes="2021-01-01 00:00 UTC").competition.phases.get(slug="test")
+    with arrivals.being_checked(phase.closes_at):
+        assert publishing_obstacles(phase) == []
+    with arrivals.being_checked(phase.opens_at):
+        [obstacle] = publishing_obstacles(phase)
+        assert "came in time and are still being checked: 1" in obstacle
+    (settings.DATA_DIR / "arrivals" / "0.5_of-a-killed-process").touch()
+    assert publishing_obstacles(phase) == []
