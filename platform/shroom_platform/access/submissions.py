@@ -18,10 +18,6 @@ from shroom_scoring import Problem
 from shroom_scoring.metrics import ordered_values
 from shroom_scoring.uncertainty.resampling import Interval
 
-REPEAT_WARNING = Problem(
-    code="repeat", text="This is your latest upload again, so it is the same submission, and free."
-)
-
 
 @dataclass(frozen=True)
 class EntryView:
@@ -136,8 +132,6 @@ class SubmissionView:
         """Return the warnings about the upload, and then those about the scores that are shown."""
         passed_over = [_passed_over(shown) for shown in self.entries if shown.is_passed_over]
         warnings = [remark.as_dict() for remark in (*self.submission.remarks, *passed_over)]
-        if self.submission.is_repeat:
-            warnings.insert(0, REPEAT_WARNING.as_dict())
         warnings += self.submission.file_warnings
         for entry in self.entries:
             warnings += entry.warnings

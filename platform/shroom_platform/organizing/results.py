@@ -114,10 +114,15 @@ def reveal_gold(phase: Phase, by: User) -> None:
         record(phase.competition, by, "gold", f"Released the gold of {phase.split_slug}.")
 
 
+def is_followed(phase: Phase) -> bool:
+    """Whether another phase on the same split is open or upcoming."""
+    return any(other.state in ("open", "upcoming") for other in _others_on_same_split(phase))
+
+
 def _open_post_evaluation(phase: Phase, by: User) -> None:
     """Open a further phase on the same split, unless one is open or upcoming already."""
     phases = Phase.objects.filter(competition=phase.competition)
-    if any(other.state in ("open", "upcoming") for other in _others_on_same_split(phase)):
+    if is_followed(phase):
         return
     taken = phases.filter(slug=POST_EVALUATION).exclude(split_slug=phase.split_slug, opens_at=None)
     slug = f"after-{phase.slug}"[:50] if taken.exists() else POST_EVALUATION

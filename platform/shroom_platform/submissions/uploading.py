@@ -2,7 +2,7 @@
 
 import hashlib
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from functools import partial
@@ -20,6 +20,7 @@ from shroom_platform.submissions.checking import IsOpen, UploadChoices, check_up
 from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_out_of_room, refuse_if_spent
+from shroom_platform.submissions.repeats import Repeats
 from shroom_platform.teams.membership import membership
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import notify_team
@@ -142,39 +143,45 @@ def prepare_upload(
 
 def store_upload(prepared: PreparedUpload) -> Submission:
     """Store a prepared upload with its scoring jobs, or raise `Refused` and store nothing."""
-    while (pk := _store(prepared)) is None:
+    while (saved := _store(prepared)) is None:
         prepared = prepared.prepare_again()
+    pk = saved.pk
     stored = Submission.objects.with_entries().get(pk=pk)
-    stored.is_repeat = pk != prepared.submission.pk
+    stored.is_repeat, stored.remarks = saved is not prepared.submission, saved.remarks
     facts = {"submission": pk, "competition": stored.competition.slug, "team": stored.team_id}
     logger.info("Submission %s is stored.", pk, extra=facts)
     return stored
 
 
-def _store(prepared: PreparedUpload) -> int | None:
-    """Save the submission and queue its scoring. Return its id, or that of the one it repeats.
+def _store(prepared: PreparedUpload) -> Submission | None:
+    """Save the submission and queue its scoring. Return it, or the one that it repeats.
 
-    Returns None if an import changed a split after the check, which must then be made again.
+    Returns None if a split or a phase was replaced after the check, which must then be made again.
     """
     submission, upload, entries = prepared.submission, prepared.upload, prepared.entries
-    boards = [Board(entry.phase, entry.split) for entry in entries]
     versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
         submission.competition.lock()
         if Split.objects.filter(current__in=versions).count() != len(versions):
             return None
+        phases = Phase.objects.in_bulk({entry.phase_id for entry in entries})
+        if any(entry.phase_id not in phases for entry in entries):
+            return None
         if team := submission.team:
-            if earlier := _earlier_copy(submission, team, boards):
-                return earlier.pk
+            repeats = Repeats(submission, entries)
+            if earlier := repeats.absorb():
+                return earlier
             if not submission.is_filed:
-                _recheck_under_lock(team, boards)
-                refuse_if_spent(team, boards, submission.received_at)
+                _recheck_under_lock(team, phases.values())
+                repeats.waive()
+                charged = [Board(each.phase, each.split) for each in entries if not each.is_free]
+                refuse_if_spent(team, charged, submission.received_at)
                 refuse_if_out_of_room(team, len(upload.packed))
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
         score_entries(Entry.objects.bulk_create(entries))
-    return submission.pk
+    return submission
 
 
 def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
@@ -189,33 +196,10 @@ def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
     )
 
 
-def _recheck_under_lock(team: Team, boards: list[Board]) -> None:
+def _recheck_under_lock(team: Team, phases: Iterable[Phase]) -> None:
     """Refuse if an organizer merged the team or published the phase while the file was checked."""
     if not Team.objects.filter(pk=team.pk).exists():
         raise refusal("changed", "Your team was merged with another just now. Send it again.")
-    phases = Phase.objects.filter(pk__in=[board.phase.pk for board in boards])
-    if published := phases.exclude(published_at=None).first():
-        raise refusal("closed", f"The results of the {published} phase were published just now.")
-
-
-def _earlier_copy(new: Submission, team: Team, boards: list[Board]) -> Submission | None:
-    """Return the team's latest good upload to these boards, if the new upload repeats it.
-
-    That submission is updated with the new system name, description and answers, where any are
-    given.
-    """
-    alike = team.submissions.filter(file_hash=new.file_hash)
-    earlier = next((each for each in alike if each.choices == new.choices), None)
-    if earlier is None or earlier.entries.count() != len(boards):
-        return None
-    good = Entry.objects.eligible().not_failed().filter(submission__team=team)
-    for board in boards:
-        of_board = good.filter(phase=board.phase, split=board.split)
-        latest = of_board.order_by("submission__received_at", "pk").values("submission").last()
-        if latest != {"submission": earlier.pk}:
-            return None
-    earlier.system = new.system or earlier.system
-    earlier.description = new.description or earlier.description
-    earlier.answers |= new.answers
-    earlier.save(update_fields=["system", "description", "answers"])
-    return earlier
+    for phase in phases:
+        if phase.is_published:
+            raise refusal("closed", f"The results of the {phase} phase were published just now.")

@@ -65,7 +65,7 @@ def test_the_latest_good_upload_again_is_the_same_submission_even_with_no_quota_
     assert (again.status_code, again.json()["id"]) == (201, first["id"])
     assert (again.json()["system"], again.json()["description"]) == ("a", "More")
     assert codes(again.json()["warnings"]) == ["repeat"]
-    assert cast.owner.upload(variant(1), track="model-aware").status_code == 429
+    assert cast.owner.upload(variant(1), track="model-aware").json()["id"] == first["id"]
 
 
 def test_an_earlier_upload_again_is_a_new_submission(cast):
@@ -94,10 +94,11 @@ def test_an_upload_with_one_track_over_quota_names_it_and_stores_nothing(cast):
 def test_setting_an_upload_aside_refunds_it_only_if_an_organizer_says_so(
     cast, who, action, fields, after
 ):
-    set_rules(total_quota=1)
+    set_rules(total_quota=2, counts="last")
+    cast.owner.scored(variant(2), system="kept")
     pk = cast.owner.scored(variant(1))["id"]
     getattr(cast, who).act(f"/submissions/{pk}/", action, **fields)
-    assert cast.anonymous.board() == []
+    assert [row["system"] for row in cast.anonymous.board()] == ["kept"]
     assert statuses(cast.owner, 1) == [after]
 
 

@@ -38,13 +38,16 @@ class Form:
 
     def send(self, label="", follow=True, **changes):
         """Press the first button whose text starts with `label`."""
+        return self._post(label, changes, follow)
+
+    def _post(self, label, changes, follow):
         button = self.button(label)
         pressed = {button["name"]: button.get("value", "")} if "name" in button else {}
         return self.person.post(self.address, self.data | pressed | changes, follow=follow)
 
     def press(self, label="", **changes):
         """Press a button, and return the page that follows."""
-        return Page(self.person, self.send(label, **changes))
+        return Page(self.person, self._post(label, changes, follow=True))
 
 
 class Page(HTMLParser):

@@ -9,6 +9,7 @@ from django.shortcuts import redirect
 from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
 from shroom_platform.boards.exports import FORMATS
+from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.archive import results_archive
 from shroom_platform.organizing.extensions import running_extensions
@@ -16,6 +17,7 @@ from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import (
     boards_of_phase,
     can_reveal_gold,
+    is_followed,
     publish,
     publishing_obstacles,
     reveal_gold,
@@ -36,17 +38,27 @@ class Publish(ActionForm[Phase]):
         required=False, label="Open a post-evaluation phase, with a public board and no quota"
     )
 
+    def facts(self) -> dict[str, str]:
+        published_at = self.subject.published_at
+        return {"Published": Moment(published_at).in_words if published_at else ""}
+
     def act(self) -> str:
         publish(self.subject, self.by, **self.cleaned_data)
         return f"The results of {self.subject} are published."
 
 
-class Republish(ActionForm[Phase]):
+class Republish(Publish):
     name, button = "publish", "Publish again"
     hint = "The boards as they stand now become the official ones. The earlier ones are kept."
 
+    def prepare(self) -> None:
+        if not can_reveal_gold(self.subject):
+            del self.fields["release_gold"]
+        if is_followed(self.subject):
+            del self.fields["follow"]
+
     def act(self) -> str:
-        publish(self.subject, self.by)
+        publish(self.subject, self.by, **self.cleaned_data)
         return f"The results of {self.subject} are published again."
 
 
