@@ -17,7 +17,7 @@ pytestmark = pytest.mark.model
 MIXING, GAMMA = np.array([0.9, -0.8, 0.3, 0.5]), 1.7
 
 
-def save_comet(folder, texts, **options):
+def save_comet(folder, texts, hyper_parameters=None, **options):
     torch.manual_seed(0)
     config, tokenizer = save_encoder(folder / "encoder")
     encoder = transformers.AutoModel.from_config(config).eval()
@@ -29,7 +29,10 @@ def save_comet(folder, texts, **options):
         state[f"estimator.ff.{place}.weight"] = torch.randn(shape) / shape[1] ** 0.5
         state[f"estimator.ff.{place}.bias"] = torch.randn(shape[0]) / 4
     (folder / "checkpoints").mkdir()
-    torch.save({"state_dict": state, "epoch": 1}, folder / "checkpoints/model.ckpt")
+    checkpoint = {"state_dict": state, "epoch": 1}
+    if hyper_parameters:
+        checkpoint["hyper_parameters"] = hyper_parameters
+    torch.save(checkpoint, folder / "checkpoints/model.ckpt")
     kind = "regression_metric" if texts == 3 else "referenceless_regression_metric"
     hparams = {"class_identifier": kind, "pretrained_model": str(folder / "encoder"), **options}
     (folder / "hparams.yaml").write_text(yaml.safe_dump(hparams))
@@ -81,6 +84,14 @@ def test_scores_equal_the_steps_done_one_by_one(tmp_path, name, options):
     assert result.scores[name] == pytest.approx(expected, abs=1e-4)
     assert np.ptp(expected) > 0.01
     assert sum(result.fallbacks[name].values()) == (len(EXAMPLES) if name == "comet" else 0)
+
+
+def test_the_checkpoints_own_options_count_before_those_of_hparams_yaml(tmp_path):
+    own = {"layer_transformation": "softmax", "layer_norm": False}
+    saved = save_comet(tmp_path, 2, own, layer_transformation="sparsemax", layer_norm=True)
+    expected = [step_by_step(saved, (each.source, each.output), own) for each in EXAMPLES]
+    scores = chunk(["comet-qe"], model=str(tmp_path)).scores["comet-qe"]
+    assert scores == pytest.approx(expected, abs=1e-4)
 
 
 def test_no_other_model_runs_under_comets_name(tmp_path, tiny):

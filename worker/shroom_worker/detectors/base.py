@@ -19,6 +19,8 @@ class Needs(Enum):
     """It needs only the texts, and runs on the `cpu` queue without torch."""
     MODEL = "a model"
     """It needs a model of its own, which `Detector.models` names."""
+    TRAINING = "a trained model"
+    """It needs a model that `shroom baseline train` made. Only built-in detectors have this."""
     CHECKPOINT = "the checkpoint"
     """It needs the model that made the output, so it never runs on a model-agnostic track."""
 
@@ -54,6 +56,10 @@ class Detector:
     """The detectors whose scores it combines, unless others are chosen."""
     needs_fit: bool = False
     """Whether it can only run with a labelled split to fit on."""
+    is_always_proxy: bool = False
+    """Whether the method's own weights can't be had, so that even its usual model is a proxy."""
+    is_sampled: bool = False
+    """Whether it draws random numbers on the device, so that two devices' scores differ."""
     is_constant: bool = False
     """Whether it treats all outputs alike, and so can't help to select items for annotation."""
 

@@ -57,8 +57,8 @@ class Context:
     """The results that `once` keeps for the chunk's other detectors."""
     fallbacks: Counter[str] = field(default_factory=Counter)
     """How many examples were treated in each special way, by its description."""
-    revision: str = ""
-    """The hub's commit of the model, once it is loaded."""
+    revisions: dict[str, str] = field(default_factory=dict)
+    """The revision of each model that was used, by its name. It is "" where none is known."""
 
     @property
     def device(self) -> str:
@@ -70,12 +70,12 @@ class Context:
         if times:
             self.fallbacks[fallback] += times
 
-    def load(self, model_class: type[M]) -> M:
-        """Return the chunk's model, loading it if it isn't in memory, and note its revision."""
+    def load(self, model_class: type[M], name: str = "") -> M:
+        """Return the chunk's model, or the one named, loaded if need be. Its revision is noted."""
         from shroom_worker.models.runtime import load
 
-        loaded = load(model_class, self.model, self.machine.hardware)
-        self.revision = loaded.revision
+        loaded = load(model_class, name or self.model, self.machine.hardware)
+        self.revisions[loaded.name] = loaded.revision
         return loaded
 
     def once(self, name: str, compute: Callable[[], T]) -> T:

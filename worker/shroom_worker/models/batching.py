@@ -1,12 +1,13 @@
 """Batches of similar lengths under a token budget, which shrink when memory runs out."""
 
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from shroom_scoring.problems import refusal
+from shroom_worker.models import memory
+from shroom_worker.models.faults import PassingFault, is_out_of_memory
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -24,7 +25,7 @@ def in_batches(
     """Call `run` on batches of items of similar length, and return its results in the items' order.
 
     `budget` is the most tokens in a batch, padding included. A batch that runs out of memory is
-    halved and tried again.
+    halved and tried again. For a single item, the other models in memory make room.
     """
     lengths = [max(length(item), 1) for item in items]
     order = sorted(range(len(items)), key=lengths.__getitem__, reverse=True)
@@ -39,27 +40,15 @@ def in_batches(
                 results.update(zip(batch, run([items[index] for index in batch]), strict=True))
             continue
         except (RuntimeError, MemoryError) as error:
-            if not _is_out_of_memory(error):
+            if not is_out_of_memory(error):
                 raise
         # This is outside the handler, where the exception no longer holds the batch's tensors.
-        if len(batch) == 1:
+        if len(batch) == 1 and not memory.evict(keep=1):
             text = f"Out of memory on a single example of {longest} tokens. Use a larger device."
-            raise refusal("out-of-memory", text)
-        budget = len(batch) // 2 * longest
-        release_memory()
+            raise PassingFault("out-of-memory", text)
+        budget = max(len(batch) // 2, 1) * longest
+        memory.release_cached()
     return [results[index] for index in range(len(items))]
-
-
-def _is_out_of_memory(error: Exception) -> bool:
-    words = str(error).lower()
-    by_type = isinstance(error, torch.OutOfMemoryError | MemoryError)
-    return by_type or "out of memory" in words or "can't allocate memory" in words
-
-
-def release_memory() -> None:
-    """Hand the GPU memory that torch has cached back to the device."""
-    if torch.cuda.is_initialized():
-        torch.cuda.empty_cache()
 
 
 def padded(
@@ -71,3 +60,12 @@ def padded(
     ids = torch.tensor(filled, device=device)
     lengths = torch.tensor([len(row) for row in rows], device=device)
     return ids, (torch.arange(width, device=device) < lengths[:, None]).long()
+
+
+def padded_inputs(batch: Sequence[Any], tokenizer: Any, device: torch.device) -> dict[str, Tensor]:
+    """Return what a tokenizer made of several texts as the padded inputs of its network."""
+    inputs = {}
+    for name in tokenizer.model_input_names:
+        filler = tokenizer.pad_token_id if name == "input_ids" else 0
+        inputs[name], _ = padded([each[name] for each in batch], filler, device)
+    return inputs

@@ -5,13 +5,11 @@ The `unbabel-comet` package can't be installed beside transformers 5.
 
 import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
 import yaml
-from huggingface_hub import hf_hub_download
 from torch import Tensor, nn
 
 from shroom_scoring.problems import refusal
@@ -27,16 +25,19 @@ class CometModel(Model):
 
     def __init__(self, name: str, hardware: Hardware) -> None:
         super().__init__(name, hardware)
-        options = yaml.safe_load(self._file("hparams.yaml").read_text())
-        kind = options.get("class_identifier")
+        described = yaml.safe_load(self.file("hparams.yaml").read_text())
+        path = self.file("checkpoints/model.ckpt")
+        checkpoint = torch.load(path, map_location="cpu", weights_only=True)
+        # COMET's own loader takes only the class from hparams.yaml, and the two can disagree.
+        kind = described.get("class_identifier")
+        options = described | checkpoint.get("hyper_parameters", {})
         if kind not in _TEXTS_PER_ROW or options.get("pool", "avg") != "avg":
             raise ValueError(
                 f"only regression models with average pooling are supported, not {kind}"
             )
         self.texts = _TEXTS_PER_ROW[kind]
         self.standardizes = options.get("layer_norm", True)
-        path = self._file("checkpoints/model.ckpt")
-        state = torch.load(path, map_location="cpu", weights_only=True)["state_dict"]
+        state = checkpoint["state_dict"]
 
         self.tokenizer = load_tokenizer(options["pretrained_model"])
         self.encoder = _encoder(
@@ -50,11 +51,6 @@ class CometModel(Model):
             mixing = _weights_under("layerwise_attention.", state)
             self.weights = _layer_weights(mixing, options.get("layer_transformation")).tolist()
         self.head = _head(options, _weights_under("estimator.ff.", state))
-
-    def _file(self, name: str) -> Path:
-        """Return the path of one of the model's files, downloading it if need be."""
-        folder = Path(self.name)
-        return folder / name if folder.is_dir() else Path(hf_hub_download(self.name, name))
 
     def quality(self, rows: Sequence[tuple[str, ...]], count: Count) -> list[float]:
         """Return the estimated quality of each row's output.

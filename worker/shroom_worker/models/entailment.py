@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from shroom_worker.models.batching import in_batches, padded
+from shroom_worker.models.batching import in_batches, padded_inputs
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.runtime import Count, Model, load_tokenizer, longest_input
 
@@ -37,10 +37,7 @@ class EntailmentModel(Model):
         return in_batches(encoded, lambda inputs: len(inputs.input_ids), budget, self._run)
 
     def _run(self, batch: list[Any]) -> list[float]:
-        inputs = {}
-        for name in batch[0]:
-            filler = self.tokenizer.pad_token_id if name == "input_ids" else 0
-            inputs[name], _ = padded([each[name] for each in batch], filler, self.hardware.device)
+        inputs = padded_inputs(batch, self.tokenizer, self.hardware.device)
         logits = self.network(**inputs).logits.cpu().double()
         return torch.softmax(logits, dim=-1)[:, self.label].tolist()
 

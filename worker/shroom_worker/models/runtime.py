@@ -1,20 +1,23 @@
 """Loading models safely, and keeping a few in memory."""
 
-import gc
 import os
-import pickle
-from collections import OrderedDict
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
+from huggingface_hub import hf_hub_download, try_to_load_from_cache
 
-from shroom_scoring.problems import Refused, refusal, shorten
-from shroom_worker.models.batching import release_memory
+from shroom_worker.models import memory
 from shroom_worker.models.hardware import Hardware
+from shroom_worker.models.loading import load_or_refuse
 
+SAFELY = {"trust_remote_code": False, "weights_only": True}
+"""The arguments of `from_pretrained` that refuse remote code, and pickles of more than tensors."""
+
+# For a checkpoint that has only pytorch_model.bin, transformers would ask the hub to convert it,
+# in a thread that keeps the process alive until the hub is done.
+os.environ["DISABLE_SAFETENSORS_CONVERSION"] = "true"
 transformers.logging.set_verbosity_error()
 if not os.isatty(2):
     transformers.logging.disable_progress_bar()
@@ -42,18 +45,18 @@ class Model:
                 return Path(path).parent.name[:12]
         return ""
 
+    def file(self, name: str) -> Path:
+        """Return the path of one of the model's files, downloading it if need be."""
+        folder = Path(self.name)
+        return folder / name if folder.is_dir() else Path(hf_hub_download(self.name, name))
+
     def pretrained(self, auto_class: Any) -> Any:
         """Load the network for inference with one of transformers' auto classes.
 
-        It refuses remote code, a pickle of anything but tensors, and a checkpoint that would leave
-        weights at random.
+        It refuses a checkpoint that would leave weights at random.
         """
         network, report = auto_class.from_pretrained(
-            self.name,
-            dtype=self.hardware.dtype,
-            trust_remote_code=False,
-            weights_only=True,
-            output_loading_info=True,
+            self.name, dtype=self.hardware.dtype, output_loading_info=True, **SAFELY
         )
         # Sinusoidal positions are computed, so a checkpoint needn't have them.
         if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
@@ -81,33 +84,13 @@ def longest_input(config: Any, tokenizer: Any) -> int:
 
 M = TypeVar("M", bound=Model)
 
-_loaded: OrderedDict[tuple[type[Model], str, Hardware], Model] = OrderedDict()
-
 
 def load(model_class: type[M], name: str, hardware: Hardware) -> M:
     """Return a model from memory, or load it in place of the least recently used one."""
     key = (model_class, name, hardware)
-    if key not in _loaded:
+    if key not in memory.loaded:
         # Old models go before the new one is loaded, so that they never need room together.
-        while _loaded and len(_loaded) >= int(os.environ.get("SHROOM_MODELS_IN_MEMORY") or 2):
-            _loaded.popitem(last=False)
-            gc.collect()
-            release_memory()
-        try:
-            _loaded[key] = model_class(name, hardware)
-        except Exception as error:  # noqa: BLE001 - the hub and each file format raise their own
-            raise _unavailable(name, error) from None
-    _loaded.move_to_end(key)
-    return cast(M, _loaded[key])
-
-
-def _unavailable(name: str, error: Exception) -> Refused:
-    """Return the refusal that explains why a model can't be loaded."""
-    cause = shorten(" ".join(str(error).split()), 200).rstrip(".") or type(error).__name__
-    if isinstance(error, pickle.UnpicklingError):
-        cause = "its weights file holds more than tensors, which would be unsafe to load"
-    text = (
-        f"Can't load the model {name}: {cause}. It must be a name on the Hugging Face hub that "
-        "this machine can reach, or a folder on it."
-    )
-    return refusal("no-model", text)
+        memory.evict(keep=int(os.environ.get("SHROOM_MODELS_IN_MEMORY") or 2) - 1)
+        memory.loaded[key] = load_or_refuse(name, lambda: model_class(name, hardware))
+    memory.loaded.move_to_end(key)
+    return cast(M, memory.loaded[key])

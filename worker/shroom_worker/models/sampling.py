@@ -54,9 +54,12 @@ def _dropout(model: Seq2Seq, seed: int) -> Iterator[None]:
     network = model.network
     for stack in (network.get_encoder(), network.get_decoder()):
         stack.layerdrop = 0.0  # training mode would otherwise skip whole layers too
+    usual_attention = network.config._attn_implementation
+    network.set_attn_implementation(model.hardware.attention_for_dropout or usual_attention)
     torch.manual_seed(seed)
     network.train()
     try:
         yield
     finally:
         network.eval()
+        network.set_attn_implementation(usual_attention)

@@ -35,9 +35,8 @@ class Seq2Seq(Model):
         self.network = self.pretrained(transformers.AutoModelForSeq2SeqLM)
         self.tokenizer = load_tokenizer(name)
         self.longest = longest_input(self.network.config, self.tokenizer)
-        self.start_id = self.network.generation_config.decoder_start_token_id
-        if self.start_id is None:
-            raise ValueError("it doesn't name the token that its decoder starts with")
+        self.start_id = _start_id(self.network)
+        self.network.generation_config.decoder_start_token_id = self.start_id
         self.is_tagged = "nllb" in type(self.tokenizer).__name__.lower()
         wrapped = self.tokenizer("").input_ids
         self._leading = wrapped[:1] if self.is_tagged else wrapped[:-1]
@@ -98,6 +97,15 @@ class Seq2Seq(Model):
             "decoder_input_ids": fed,
             "use_cache": False,
         }
+
+
+def _start_id(network: Any) -> int:
+    """Return the token that the decoder starts with. Older checkpoints name it in other places."""
+    for name in ("decoder_start_token_id", "bos_token_id"):
+        for config in (network.generation_config, network.config):
+            if (token := getattr(config, name, None)) is not None:
+                return int(token)
+    raise ValueError("it doesn't name the token that its decoder starts with")
 
 
 def step_logits(logits: Tensor, output: Tokens) -> Tensor:

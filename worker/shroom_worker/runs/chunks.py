@@ -12,6 +12,7 @@ from shroom_scoring.kinds.examples import Example
 from shroom_scoring.problems import listing, refusal
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context, Machine
+from shroom_worker.models.faults import device_faults_named
 from shroom_worker.runs.choices import RunChoices
 
 
@@ -24,7 +25,7 @@ class ChunkResult:
     fallbacks: dict[str, dict[str, int]]
     """How often each detector treated an example in each special way, by the detector's name."""
     model: str
-    """The model's name with its revision, or "" if no model was used."""
+    """The name and revision of each model that was used, or "" if none was."""
     device: str
     precision: str
     seconds: float
@@ -51,6 +52,9 @@ def cut_into_chunks(
             f"datapoints name none (tasks: {tasks}). Name one for them."
         )
         raise refusal("no-checkpoint", text, options=("model",))
+    if detectors[0].needs is Needs.TRAINING and "" in by_model:
+        text = f"{detectors[0].name} needs a model that `shroom baseline train` made. Name one."
+        raise refusal("no-model", text, options=("model",))
     size = min(detector.chunk_size for detector in detectors)
     chunks = []
     for positions in by_model.values():
@@ -78,16 +82,19 @@ def score_chunk(
     for detector in detectors:
         reads |= detector.reads_with(choices.options_for(detector))
     shared: dict[str, Any] = {}
-    scores, fallbacks, revision = {}, {}, ""
+    scores, fallbacks = {}, {}
+    revisions: dict[str, str] = {}
     for detector in detectors:
         context = Context(model, choices.options_for(detector), machine, reads, shared)
-        scores[detector.name] = _score(detector, examples, context)
+        with device_faults_named():
+            scores[detector.name] = _score(detector, examples, context)
         fallbacks[detector.name] = dict(context.fallbacks)
-        revision = revision or context.revision
+        revisions |= context.revisions
+    used = [f"{name}@{revision}" if revision else name for name, revision in revisions.items()]
     return ChunkResult(
         scores,
         fallbacks,
-        model=f"{model}@{revision}" if revision else model,
+        model="+".join(used) or model,
         device=hardware.name if hardware else "CPU",
         precision=hardware.precision if hardware else "",
         seconds=time.perf_counter() - start,

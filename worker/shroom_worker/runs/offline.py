@@ -35,6 +35,11 @@ def read_target(path: Path, limit: int | None = None) -> NamedSplit:
     return name, replace(dataset, items=dataset.items[:limit])
 
 
+def read_inputs(paths: Sequence[Path]) -> list[NamedSplit]:
+    """Read every split in the files, without its gold."""
+    return [named for path in paths for named in _read(path, with_gold=False)]
+
+
 def read_fit(paths: Sequence[Path]) -> list[NamedSplit]:
     """Read the splits to fit on, and refuse any that has no labels."""
     datasets = [named for path in paths for named in _read(path, with_gold=True)]

@@ -11,6 +11,7 @@ from shroom_worker.detectors.context import Machine, require_torch
 from shroom_worker.transport import tasks
 from shroom_worker.transport.app import GPU, SCORING, app
 from shroom_worker.transport.logs import set_up_logging
+from shroom_worker.transport.probing import probe_device
 from shroom_worker.transport.protocol import PRESENCE_SECONDS, PRESENT
 from shroom_worker.transport.reporting import process_name, repeatedly, send, touch_alive_file
 
@@ -64,5 +65,7 @@ def run_gpu_worker(machine: Machine) -> None:
     CUDA doesn't survive a fork, so torch is imported only after Celery has forked.
     """
     require_torch()
+    if machine.device not in ("auto", "cpu"):
+        probe_device(machine)
     os.nice(10)  # on a shared machine, pages and scoring come first
     run_worker(GPU, 1, partial(_use_machine, machine))

@@ -1,15 +1,19 @@
 """The task that scores a chunk."""
 
 import logging
+import os
 import time
 from collections import deque
 from dataclasses import asdict
 from functools import partial
 from typing import Any
 
+from celery.exceptions import SoftTimeLimitExceeded
+
 from shroom_scoring.problems import Refused, shorten
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
+from shroom_worker.models.faults import DeviceFault, PassingFault, causes_of
 from shroom_worker.runs.chunks import score_chunk
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import app
@@ -30,19 +34,33 @@ def score_assignment(data: dict[str, Any]) -> None:
     assignment = Assignment.from_json(data)
     report = partial(send, protocol.REPORT, assignment.run, assignment.chunk, assignment.attempt)
     report(protocol.STARTED, None)
+    is_device_lost = False
     with repeatedly(partial(report, protocol.HEARTBEAT, None), assignment.heartbeat_seconds):
         ending: tuple[str, Any]
         try:
             ending = protocol.RESULT, _result(assignment)
-        except Refused as refused:
-            ending = protocol.REFUSED, " ".join(each.description for each in refused.problems)
-        except Exception as error:
-            logger.exception("Chunk %s failed on attempt %s", assignment.chunk, assignment.attempt)
-            ending = protocol.CRASHED, f"The worker hit an error: {shorten(repr(error), 300)}"
+        except Exception as error:  # noqa: BLE001 - every failure is reported
+            ending, is_device_lost = _failure(assignment, error), isinstance(error, DeviceFault)
         for _ in range(_SENDING_TRIES):
             if report(*ending):
-                return
+                break
             time.sleep(2)
+    if is_device_lost:
+        # After an error, CUDA fails every later call of a process. Celery starts a fresh one.
+        logger.error("%s This process ends, and a new one takes its place.", ending[1])
+        os._exit(1)
+
+
+def _failure(assignment: Assignment, error: Exception) -> tuple[str, str]:
+    """Return the event and the reason to report for the error that ended a chunk."""
+    if any(isinstance(cause, SoftTimeLimitExceeded) for cause in causes_of(error)):
+        text = f"A chunk took over {CHUNK_SECONDS // 60} minutes, with any download of its model."
+        return protocol.CRASHED, text
+    if isinstance(error, Refused):
+        event = protocol.CRASHED if isinstance(error, PassingFault) else protocol.REFUSED
+        return event, " ".join(problem.description for problem in error.problems)
+    logger.exception("Chunk %s failed on attempt %s", assignment.chunk, assignment.attempt)
+    return protocol.CRASHED, f"The worker hit an error: {shorten(repr(error), 300)}"
 
 
 def _result(assignment: Assignment) -> dict[str, Any]:

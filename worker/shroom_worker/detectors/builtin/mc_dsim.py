@@ -37,11 +37,13 @@ class DropoutSimilarity(Detector):
     version = f"1,samples={SAMPLES},search=greedy,meteor=exact+stem"
     method = (
         "The mean METEOR between the output and ten that the checkpoint generates with dropout on. "
-        "An output that doesn't come back is suspicious. From Guerreiro, Voita and Martins (2023)."
+        "An output that doesn't come back is suspicious. The samples are seeded, but repeat only "
+        "on the same device and precision. From Guerreiro, Voita and Martins (2023)."
     )
     needs = Needs.CHECKPOINT
     suspicious = "low"
     chunk_size = 16
+    is_sampled = True
 
     def score(self, examples: Sequence[Example], context: Context) -> list[float]:
         from shroom_worker.models.sampling import dropout_samples
