@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --dist loadgroup --no-loadscope-reorde
 # Without cached bytecode, each of the tests' many processes compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run check test test-cuda install programs lint
+.PHONY: run check test test-cuda install parser programs lint
 
 run: .venv/.site  ## Serve the demo
 	$(BIN)/shroom serve --demo --port $(PORT)
@@ -26,6 +26,15 @@ programs:  ## Install PostgreSQL, Redis, Chromium and git for the tests
 	@.ci/install-programs
 
 install: .venv/.everything  ## With the baselines and the tools for development
+
+# spaCy's models aren't on PyPI. conda-forge has them, and spaCy's own command gets them from GitHub.
+parser: .venv/.everything  ## Install the English parser that feqa and dae need
+ifneq ($(shell command -v micromamba),)
+	micromamba create --yes --quiet --prefix $(CURDIR)/.venv/parser --channel conda-forge --no-deps spacy-model-en_core_web_sm=3.8
+	cp -R .venv/parser/en_core_web_sm* .venv/lib/python*/site-packages/
+else
+	$(BIN)/python -m spacy download en_core_web_sm
+endif
 
 lint: .venv/.everything
 	$(BIN)/ruff check .

@@ -125,3 +125,16 @@ def from_hub():
         return name
 
     return from_hub
+
+
+@pytest.fixture(scope="session")
+def parser_folder(tmp_path_factory):
+    from tests.worker.tiny_parser import save_parser
+
+    return save_parser(tmp_path_factory.mktemp("parser"))
+
+
+@pytest.fixture
+def parser(parser_folder, monkeypatch):
+    """A small spaCy pipeline in the place of the English one."""
+    monkeypatch.setenv("SHROOM_PARSER", parser_folder)

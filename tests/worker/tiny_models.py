@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import string
 
 import sentencepiece
@@ -16,6 +17,7 @@ LETTERS = ["▁", *string.ascii_letters, *string.digits, *".,?'"]
 TAGS = ["eng_Latn", "fra_Latn", "deu_Latn", "fin_Latn", "spa_Latn", "ita_Latn", "swe_Latn"]
 TAGS += ["rus_Cyrl", "ukr_Cyrl", "zho_Hans", "jpn_Jpan", "hin_Deva"]
 LONGEST = 96
+BERTS = {"masked": tf.AutoModelForMaskedLM, "reader": tf.AutoModelForQuestionAnswering}
 
 
 def numbered(tokens):
@@ -54,8 +56,26 @@ def tokenizer_for(architecture, folder):
     return marian_tokenizer(folder)
 
 
+def save_bert(auto_class, folder):
+    """A BERT whose tokens are the words of the demo's paraphrases, and single characters."""
+    words = {word for row in read_table("PG") for word in re.findall("[a-z]+", row["src"].lower())}
+    characters = string.ascii_lowercase + string.digits + string.punctuation
+    pieces = {*words, *characters, *(f"##{character}" for character in characters)}
+    specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
+    tokenizer = tf.BertTokenizer(vocab=numbered([*specials, *sorted(pieces)]))
+    sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
+    config = tf.BertConfig(
+        vocab_size=len(tokenizer), intermediate_size=48, max_position_embeddings=LONGEST, **sizes
+    )
+    auto_class.from_config(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 def save_checkpoint(architecture, folder):
     torch.manual_seed(0)
+    if architecture in BERTS:
+        return save_bert(BERTS[architecture], folder)
     tokenizer = tokenizer_for(architecture, folder)
     tokenizer.model_max_length = LONGEST
     start = tokenizer.eos_token_id if architecture in ("bart", "nllb") else tokenizer.pad_token_id

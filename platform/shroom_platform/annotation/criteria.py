@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from shroom_scoring.kinds.base import Kind
-from shroom_worker import Detector
+from shroom_worker import Detector, Needs
 from shroom_worker.detectors.registry import all_detectors, detector_named
 
 ABSTRACTIVE = "most-abstractive"
@@ -68,5 +68,6 @@ def detectors_to_select_by(kind: Kind) -> dict[str, Detector]:
     return {
         name: each
         for name, each in all_detectors().items()
-        if suitable & set(each.kinds) and not (each.needs_fit or each.is_constant)
+        if suitable & set(each.kinds)
+        and not (each.needs_fit or each.is_constant or each.needs is Needs.TRAINING)
     }

@@ -1,0 +1,154 @@
+import json
+import random
+
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from shroom_worker.models import fitting
+from shroom_worker.models.claims import Claim
+from shroom_worker.models.records import source_digest
+from shroom_worker.training import noising
+from shroom_worker.training.changes import changed_claims
+from tests.worker.helpers import shroom
+from tests.worker.rivals import SOURCES, train, word_rows, write_rows
+
+pytestmark = [pytest.mark.model, pytest.mark.usefixtures("parser")]
+
+UNSEEN = ["The harbour opened in Leeds on Monday. She stayed two days."]
+
+
+@pytest.fixture
+def data(tmp_path):
+    return write_rows(tmp_path / "train.news.jsonl", word_rows(SOURCES))
+
+
+def predict(name, model, rows, folder):
+    target, output = write_rows(folder / "test.jsonl", rows), folder / "out.json"
+    said = shroom("baseline", "run", name, target, "--model", model, "--output", output)
+    return (
+        said,
+        json.loads(output.read_text()),
+        shroom("score", output, "--gold", target)["metrics"],
+    )
+
+
+def test_an_alignment_labels_the_substituted_and_inserted_words():
+    labels = noising.new_pieces("The old road closed in May.", "the road was closed in June.")
+    assert labels == [False, False, True, False, False, True]
+
+
+def test_noise_has_the_methods_rates_and_keeps_punctuation():
+    chance = random.Random(0)
+    words = " ".join(noising.noised("a " * 50 + '"b."', "M", ["R"], chance) for _ in range(400))
+    shares = [words.count(letter) / (51 * 400) for letter in "MR"]
+    assert shares == pytest.approx([0.3 + 0.2, 0.15], abs=0.02)
+    assert words.count('."') == 400
+
+
+def test_only_the_arcs_that_a_change_made_are_labelled():
+    claims = [Claim(source.partition(" The")[0], source) for source in SOURCES] * 30
+    made = set()
+    for claim, example in zip(claims, changed_claims(claims, random.Random(0)), strict=True):
+        sentence = example.claim.sentence
+        children = [sentence[start:end] for _, (start, end) in example.claim.parts]
+        labelled = {word for word, label in zip(children, example.labels, strict=True) if label}
+        assert labelled == set(children) - set(claim.sentence[:-1].split())
+        assert (sentence == claim.sentence) == (not labelled) or sentence.split()[0] != "She"
+        assert not {"was", ".", "invited"} & set(children)
+        made |= labelled
+    assert made >= {"not", "Oslo", "nine", "We"}
+
+
+@pytest.mark.parametrize("name", ["dae", "tagger"])
+def test_a_trained_folder_works_as_a_model_and_records_its_data(name, data, tmp_path, tiny):
+    held_out = write_rows(tmp_path / "held.jsonl", word_rows([SOURCES[0].upper()]))
+    train(name, data, tmp_path / "model", tiny, "--exclude", held_out, "--examples", 10)
+    record = json.loads((tmp_path / "model/training.json").read_text())
+    assert (record["examples"], list(record["data"])) == (10, ["train.news.jsonl"])
+    assert record["sources"] == sorted(map(source_digest, SOURCES[1:]))
+    assert not (tmp_path / "model/unfinished").exists()
+
+    said, rows, _ = predict(name, tmp_path / "model", word_rows(SOURCES[:2]), tmp_path)
+    assert said["proxy"]
+    assert [any(row["word_probs"]) for row in rows] == [True, False]
+    assert [each["message"] for each in said["warnings"]] == [
+        "Sentences left unmarked, as the model was trained on their source: 2."
+    ]
+    other = {"dae": "tagger", "tagger": "dae"}[name]
+    options = ("--model", tmp_path / "model", "--output", tmp_path / "out.json")
+    [problem] = shroom("baseline", "run", other, data, *options, status=1)["problems"]
+    assert f"a model for the baseline {name}" in problem["message"]
+
+
+def test_a_tagger_learns_labelled_words(data, tmp_path, tiny):
+    train("tagger", data, tmp_path / "m", tiny, "--labels", "--epochs", 20, "--learning-rate", 0.01)
+    _, [row], metrics = predict("tagger", tmp_path / "m", word_rows(UNSEEN), tmp_path)
+    assert [round(each) for each in row["word_probs"]] == [0, 0, 0, 0, 1, 0, 0, 0, 1]
+    assert metrics["pr_auc"] == 1
+
+
+def test_a_tagger_learns_labelled_spans(tmp_path, tiny):
+    def rows(*questions):
+        answer = {"model_output_text": "It opened. In New York 北京", "hard_labels": [[14, 22]]}
+        return [{"id": each, "lang": "EN", "model_input": each, **answer} for each in questions]
+
+    data = write_rows(tmp_path / "val.jsonl", rows("Where?", "Where is it?"))
+    train("tagger", data, tmp_path / "m", tiny, "--labels", "--epochs", 40, "--learning-rate", 0.01)
+    _, [row], metrics = predict("tagger", tmp_path / "m", rows("Where was it?"), tmp_path)
+    assert (row["hard_labels"], metrics["iou"]) == ([[14, 22]], 1)
+    assert [(span["start"], span["end"]) for span in row["soft_labels"][-2:]] == [
+        (23, 24),
+        (24, 25),
+    ]
+
+
+def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(
+    data, tmp_path, tiny, monkeypatch
+):
+    for name, seed in (("whole", 0), ("other", 1)):
+        train("tagger", data, tmp_path / name, tiny, "--seed", seed)
+    steps, step = [], fitting.Trainer._step
+
+    def interrupted(trainer, batch):
+        steps.append(batch)
+        if len(steps) == 4:
+            raise KeyboardInterrupt
+        return step(trainer, batch)
+
+    monkeypatch.setattr(fitting, "SAVING_SECONDS", 0)
+    monkeypatch.setattr(fitting.Trainer, "_step", interrupted)
+    with pytest.raises(json.JSONDecodeError):  # an interrupted command prints no result
+        train("tagger", data, tmp_path / "broken", tiny, status=130)
+    monkeypatch.setattr(noising, "rewritten_claims", None)
+    for _ in range(2):
+        train("tagger", data, tmp_path / "broken", tiny)
+    assert len(steps) == 6 + 1
+    whole, other, broken = (
+        load_file(tmp_path / name / "model.safetensors") for name in ("whole", "other", "broken")
+    )
+    assert all(torch.equal(whole[name], broken[name]) for name in whole)
+    assert not torch.equal(whole["classifier.weight"], other["classifier.weight"])
+
+
+def test_a_training_that_cant_work_is_refused_and_harms_no_folder(data, tmp_path, tiny):
+    def refused(name, output, *options):
+        return train(name, data, output, tiny, *options, status=1)["problems"][0]["message"]
+
+    new = tmp_path / "new"
+    assert "Those that are: dae, tagger" in refused("chrf", new)
+    assert "Only tagger takes" in refused("dae", new, "--labels")
+    assert "no sentence to learn from" in refused("dae", new, "--exclude", data)
+    assert "at most 96 tokens" in refused("dae", new, "--tokens", 97)
+    assert "Can't load the model" in refused("tagger", new, "--denoiser", tiny("t5"))
+    assert not new.exists()
+    assert "isn't an empty folder" in refused("dae", tmp_path)
+    assert "can't be written" in refused("dae", data / "below")
+    train("dae", data, new, tiny)
+    assert "other settings: epochs, seed" in refused("dae", new, "--seed", 1, "--epochs", 1)
+    for options, words in (
+        ((), "needs a model that"),
+        (("--model", tiny("masked")), "has no training.json"),
+    ):
+        said = shroom("baseline", "run", "dae", data, "--output", new / "o", *options, status=1)
+        assert words in said["problems"][0]["message"]

@@ -1,0 +1,75 @@
+"""A sentence to check against its source, and the passage of a long source that bears on it."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+from shroom_scoring.kinds.examples import Span
+
+_SENTENCE = re.compile(
+    r"""\S.*?(?:
+        (?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMrs)[.!?؟।]['"’”)]*(?=\s)  # not after an initial or a title
+        | [。！？] | (?=\s*$)
+    )""",
+    re.VERBOSE | re.MULTILINE,
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """A sentence of an output, with the texts that should support it."""
+
+    sentence: str
+    source: str
+    parts: Sequence[Sequence[Span]] = ()
+    """The things to judge, as spans of the sentence: a word has one, and an arc has two."""
+    reference: str = ""
+    """A correct output, if there is one."""
+
+
+@dataclass(frozen=True)
+class LabelledClaim:
+    """A claim to learn from."""
+
+    claim: Claim
+    labels: Sequence[bool]
+    """Whether each of its parts is hallucinated."""
+
+
+def sentence_spans(text: str) -> list[Span]:
+    """Return the spans of a text's sentences, which end at a closing mark or at a line's end."""
+    return [match.span() for match in _SENTENCE.finditer(text)]
+
+
+def sentences_of(text: str) -> list[str]:
+    return [text[start:end] for start, end in sentence_spans(text)]
+
+
+def passage_about(
+    topic: str, source: str, room: int, sizes_of: Callable[[list[str]], Sequence[int]]
+) -> str:
+    """Return the source, or those of its sentences that best cover `topic` within `room` tokens.
+
+    Cutting a long source at its end would make all that comes from its later part look made up.
+    """
+    sentences = sentences_of(source)
+    sizes = sizes_of(sentences) if sentences else []
+    if sum(sizes) <= room:
+        return source
+    uncovered = _terms(topic)
+    shared = {index: _terms(sentence) & uncovered for index, sentence in enumerate(sentences)}
+    chosen = []
+    while shared:
+        best = max(shared, key=lambda index: (len(shared[index] & uncovered), len(shared[index])))
+        chosen.append(best)
+        uncovered -= shared.pop(best)
+        room -= sizes[best]
+        shared = {index: terms for index, terms in shared.items() if sizes[index] <= room}
+    return " ".join(sentences[index] for index in sorted(chosen))
+
+
+def _terms(text: str) -> set[object]:
+    """Return a text's words in lower case, and its pairs of neighbouring words."""
+    words = re.findall(r"\w+", text.lower())
+    return {*words, *pairwise(words)}

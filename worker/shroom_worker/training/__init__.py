@@ -1,0 +1,1 @@
+"""Training `dae` and `tagger`: making their examples, and keeping the work in a folder."""
