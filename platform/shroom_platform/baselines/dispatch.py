@@ -3,7 +3,6 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef
 from django.dispatch import Signal
 from django.utils import timezone
@@ -35,16 +34,22 @@ def advance_runs() -> None:
     held = Run.objects.filter(state=State.HELD)
     if not held.exists():
         return
-    failed = Chunk.objects.filter(state=State.FAILED, run__state=State.HELD)
-    for chunk in failed.select_related("run"):
-        with transaction.atomic():
-            lifecycle.give_up(chunk.run, chunk.error)
-            lifecycle.hold(chunk.run.chunks.all(), forget=True)
+    _end_failed_work()
     unfinished = Chunk.objects.filter(run=OuterRef("pk")).exclude(state=State.DONE)
     for run in held.exclude(Exists(unfinished)).exclude(members__state__in=UNDER_WAY):
         lifecycle.release(run)
     for queue, per_worker in CHUNKS_PER_WORKER.items():
         _fill_window(queue, per_worker * Worker.objects.listening().filter(queue=queue).count())
+
+
+def _end_failed_work() -> None:
+    """Stop the chunks of each model that failed, and fail its run once the others' are done."""
+    for chunk in Chunk.objects.filter(state=State.FAILED, run__state=State.HELD).order_by("pk"):
+        under_way = chunk.run.chunks.filter(state__in=UNDER_WAY)
+        if (alike := under_way.filter(model=chunk.model)).exists():
+            lifecycle.hold(alike, forget=True, state=State.CANCELLED)
+        if chunk.run.state == State.HELD and not under_way.exists():
+            lifecycle.give_up(chunk.run, chunk.error)
 
 
 def _fill_window(queue: str, size: int) -> None:

@@ -12,7 +12,7 @@ from shroom_platform.competitions.models import Track
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_platform.jobs import timing
-from shroom_platform.jobs.models import Job
+from shroom_platform.jobs.models import Job, State
 from shroom_platform.submissions.models import Submission
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.runs.choices import RunChoices
@@ -60,6 +60,11 @@ class Run(Job):
     def run_choices(self) -> RunChoices:
         return RunChoices(**self.choices)
 
+    def failed_models(self) -> dict[str, str]:
+        """Return why each model's chunks failed, by the name that they were planned for."""
+        failed = self.chunks.filter(state=State.FAILED).exclude(model="").order_by("pk")
+        return dict(failed.values_list("model", "error"))
+
     def message(self) -> dict[str, Any]:
         return {"queue": CPU, "args": [self.pk]}
 
@@ -73,6 +78,8 @@ class Chunk(Job):
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="+")
     positions = models.JSONField()
     size = models.PositiveIntegerField()
+    model = models.TextField(blank=True, default="")
+    """The model that it was planned for. The run's choices may since have replaced that."""
     queue = models.CharField(max_length=10)
     packed_result = models.BinaryField(null=True)
     device = models.CharField(max_length=200, blank=True)

@@ -25,6 +25,7 @@ class Progress:
     seconds: float
     devices: list[str]
     errors: list[str]
+    failed_models: list[str]
     fallbacks: dict[str, int]
     is_proxy: bool
 
@@ -64,6 +65,7 @@ def _progress(run: Run, chunks: list[Chunk]) -> Progress:
         seconds=sum(chunk.seconds for chunk in chunks),
         devices=sorted({chunk.device for chunk in chunks if chunk.device}),
         errors=list(dict.fromkeys(job.error for job in (run, *chunks) if job.error)),
+        failed_models=sorted({c.model for c in chunks if c.state == State.FAILED and c.model}),
         fallbacks=dict(fallbacks),
         is_proxy=any(baseline.is_proxy for baseline in run.baselines.all()),
     )

@@ -25,8 +25,8 @@ from shroom_worker.transport.app import CPU, GPU
 FIT_SPLITS = ("val", "trial")
 """The splits to calibrate on, in the order of preference. Hidden gold is never fitted on."""
 
-ChunkPlan = list[tuple[SplitVersion, list[int]]]
-"""For each chunk, a split's version and the positions in it."""
+ChunkPlan = list[tuple[SplitVersion, list[int], str]]
+"""For each chunk, a split's version, the positions in it, and the model to run on them."""
 
 
 def detectors_for(competition: Competition) -> list[Detector]:
@@ -133,11 +133,13 @@ def plan_chunks(
 
     This reads every datapoint, which takes seconds for a large pool.
     """
-    return [
-        (version, positions)
-        for version in versions
-        for positions in cut_into_chunks(group, examples_in(version, track), choices)
-    ]
+    plan = []
+    for version in versions:
+        examples = examples_in(version, track)
+        for positions in cut_into_chunks(group, examples, choices):
+            model = choices.planned_model(group[0], examples[positions[0]])
+            plan.append((version, positions, model))
+    return plan
 
 
 def create_run(
@@ -168,9 +170,10 @@ def create_run(
             version=version,
             positions=positions,
             size=len(positions),
+            model=model,
             queue=queue,
         )
-        for version, positions in chunks
+        for version, positions, model in chunks
     )
     return run
 
@@ -187,6 +190,26 @@ def resume_run(run: Run, by: User) -> None:
     """Restart a run for an organizer, and log it if the run had stopped."""
     if restart(run):
         record(run.track.competition, by, "results", f"Resumed the run of {_describe(run)}.")
+
+
+@transaction.atomic
+def replace_models(run: Run, replacements: Mapping[str, str], by: User) -> None:
+    """Resume a failed run with other models in the place of some. The others' work is kept."""
+    competition = run.track.competition
+    competition.lock()
+    run.refresh_from_db()
+    if run.state != State.FAILED:
+        raise refusal("not-failed", "Models can be replaced only in a run that has failed.")
+    choices = run.run_choices
+    run.choices = asdict(replace(choices, replacements={**choices.replacements, **replacements}))
+    run.save(update_fields=["choices"])
+    # What a model scored before it failed is done again, so that no scores mix two models.
+    run.chunks.filter(model__in=replacements).update(
+        state=State.HELD, packed_result=None, seconds=0
+    )
+    for old, new in replacements.items():
+        record(competition, by, "results", f"Replaced {old} by {new} for {_describe(run)}.")
+    resume_run(run, by)
 
 
 @transaction.atomic

@@ -60,6 +60,7 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("baselines/", run_views.baselines, name="baselines"),
     path("baselines/upload/", run_views.upload, name="upload_baseline"),
     path("baselines/runs/<int:pk>/", run_views.switch_run, name="switch_run"),
+    path("baselines/runs/<int:pk>/models/", run_views.run_models, name="run_models"),
     path("organize/", include("shroom_platform.web.organizing.urls")),
 ]
 

@@ -14,11 +14,14 @@ from shroom_platform.baselines.results import finish_run
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.sweeper import sweep
 from shroom_worker.detectors.registry import detector_named
-from shroom_worker.transport import protocol
+from shroom_worker.models.faults import PassingFault
+from shroom_worker.runs.chunks import score_chunk
+from shroom_worker.transport import protocol, tasks
 from shroom_worker.transport.app import app
 from shroom_worker.transport.tasks import score_assignment
 from tests.examples import SCORES, datapoints, predictions
 from tests.platform.helpers import PAGES, file, load, run_jobs, text
+from tests.worker.rivals import SOURCES, train, word_rows, write_rows
 
 URL = PAGES + "baselines/"
 
@@ -197,6 +200,73 @@ def test_a_missing_model_fails_its_run_alone_and_the_ensemble_goes_on_without_it
     assert (
         "Left out, as they didn't finish: nli." in Baseline.objects.filter(name="ensemble")[0].notes
     )
+
+
+def test_a_checkpoint_that_fails_is_named_and_replaced_and_the_others_work_is_kept(
+    cast, tiny, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(detector_named("seq-logprob"), "chunk_size", 2)
+    rows = datapoints(model=tiny("t5"))
+    for row in rows[:3]:
+        row["model"] = str(tmp_path)
+    load({"test.model-aware.json": rows}, "two")
+    url = "/competitions/two/baselines/"
+    cast.admin.post(url, {"detectors": ["seq-logprob"]})
+    work("gpu", "cpu")
+    run = Run.objects.get()
+    others = run.chunks.filter(model=tiny("t5")).values_list("pk", "state", "attempt")
+    kept = list(others)
+    assert (run.state, {state for _, state, _ in kept}) == ("failed", {"done"})
+    assert f"Replace {tmp_path} and resume" in text(cast.admin.get(url))
+
+    page = f"{url}runs/{run.pk}/models/"
+    [field] = cast.admin.get(page).context["form"].fields
+    cast.admin.post(page, {field: str(tmp_path / "wrong")})
+    work("gpu", "cpu")
+    assert f"load the model {tmp_path}/wrong" in text(cast.admin.get(page))
+    cast.admin.post(page, {field: tiny("bart")})
+    work("gpu", "cpu")
+    baseline = Baseline.objects.get()
+    assert (baseline.is_proxy, list(others.all())) == (True, kept)
+    assert all(tiny(name) in baseline.signature for name in ("t5", "bart"))
+    replaced = f"Replaced {tmp_path} by {tiny('bart')} for seq-logprob on model-aware."
+    assert ("admin", replaced) in logged()
+    assert "No model of this run has failed" in text(cast.admin.post(page, {field: "x"}))
+    assert Run.objects.get().state == "done"
+
+
+def test_a_chunk_is_tried_again_after_a_fault_that_can_pass(cast, start, monkeypatch):
+    faults = [PassingFault("hub", "The hub answered with the status 503.")]
+
+    def flaky(*arguments):
+        if faults:
+            raise faults.pop()
+        return score_chunk(*arguments)
+
+    monkeypatch.setattr(tasks, "score_chunk", flaky)
+    start("seq-logprob")
+    work("gpu", "cpu")
+    sweep()
+    work("gpu", "cpu")
+    assert sorted(Chunk.objects.values_list("state", "failures")) == [("done", 0), ("done", 1)]
+    assert list(baselines(cast.owner)) == ["seq-logprob"]
+
+
+def test_feqa_and_trained_baselines_run_from_the_page_as_proxies(cast, tiny, tmp_path, parser):
+    data = write_rows(tmp_path / "train.jsonl", word_rows(SOURCES[1:]))
+    models = {"model-feqa": f"{tiny('t5')},{tiny('reader')}"}
+    for name in ("dae", "tagger"):
+        train(name, data, tmp_path / name, tiny, "--epochs", 1)
+        models[f"model-{name}"] = str(tmp_path / name)
+    load({"test.news.json": word_rows(SOURCES[:1])}, "words")
+    url, names = "/competitions/words/baselines/", ["dae", "feqa", "tagger"]
+    assert "dae" not in cast.admin.get(url).context["run_form"].initial["detectors"]
+    assert "dae needs a model that" in text(cast.admin.post(url, {"detectors": "dae"}, follow=True))
+    cast.admin.post(url, {"detectors": names, **models})
+    work("gpu", "cpu")
+    made = Baseline.objects.order_by("name")
+    assert [(each.name, each.is_proxy) for each in made] == [(name, True) for name in names]
+    assert all(each.submission.entries.get().score.metrics["pr_auc"] > 0 for each in made)
 
 
 def test_an_organizer_uploads_a_named_baseline_and_takes_it_off_again(cast):

@@ -44,6 +44,7 @@ ROUTES = {
     "edit_content": Route(ORGANIZERS, "page"),
     "organized_team": Route(ORGANIZERS, "team"),
     "decide_member": Route(ORGANIZERS, "member", "post"),
+    "run_models": Route(ORGANIZERS, "run"),
     "switch_run": Route(ORGANIZERS, "run", "post"),
     "baseline_file": Route(ORGANIZERS, "baseline"),
     "remove_baseline": Route(ORGANIZERS, "baseline", "post"),

@@ -1,14 +1,22 @@
-"""The form that starts runs. Its fields depend on the competition's detectors and tasks."""
+"""The forms that start runs and replace their models. Their fields depend on the competition."""
 
 from django import forms
 from django.http import QueryDict
 
+from shroom_platform.baselines.models import Run
 from shroom_platform.baselines.runs import checkpoints_by_task, detectors_for, last_choices
 from shroom_platform.competitions.models import Competition
+from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker import Detector, Needs
 from shroom_worker.runs.choices import RunChoices
 
 _CHECKPOINT, _MODEL, _OPTION = "checkpoint-", "model-", "option-"
+
+
+def _model_field(label: str, usual: str) -> forms.CharField:
+    """Return an optional field for a model's name, which shows the model used if it is empty."""
+    widget = forms.TextInput({"placeholder": usual})
+    return forms.CharField(label=label, required=False, max_length=300, widget=widget)
 
 
 class RunForm(forms.Form):
@@ -20,14 +28,13 @@ class RunForm(forms.Form):
         super().__init__(data)
         self.offered = detectors_for(competition)
         self.fields["detectors"].choices = [(d.name, d.name) for d in self.offered]  # type: ignore[attr-defined]
-        self.initial["detectors"] = [detector.name for detector in self.offered]
+        self.initial["detectors"] = [d.name for d in self.offered if d.needs is not Needs.TRAINING]
         if any(detector.needs is Needs.CHECKPOINT for detector in self.offered):
             self._add_checkpoints(competition)
         for detector in self.offered:
-            if detector.models:
-                self._add_model_field(
-                    _MODEL + detector.name, f"Model for {detector.name}", detector.models[0]
-                )
+            if detector.models or detector.needs is Needs.TRAINING:
+                usual = next(iter(detector.models), "A folder from shroom baseline train")
+                self._add_model_field(_MODEL + detector.name, f"Model for {detector.name}", usual)
             for name, values in detector.options.items():
                 label, choices = f"{detector.name}: {name}", [(value, value) for value in values]
                 self.fields[_OPTION + name] = forms.ChoiceField(
@@ -56,10 +63,7 @@ class RunForm(forms.Form):
             self.initial["checkpoints_are_own"] = last.checkpoints_are_own
 
     def _add_model_field(self, field: str, label: str, usual: str) -> None:
-        widget = forms.TextInput({"placeholder": usual})
-        self.fields[field] = forms.CharField(
-            label=label, required=False, max_length=300, widget=widget
-        )
+        self.fields[field] = _model_field(label, usual)
 
     @property
     def settings(self) -> list[forms.BoundField]:
@@ -81,3 +85,24 @@ class RunForm(forms.Form):
         )
         detectors = [d for d in self.offered if d.name in self.cleaned_data["detectors"]]
         return detectors, choices, self._filled_in(_MODEL)
+
+
+class ReplacementForm(forms.Form):
+    """A field for each model that failed in a run, in which to name another."""
+
+    def __init__(self, data: QueryDict | None, run: Run) -> None:
+        super().__init__(data)
+        self.failed = run.failed_models()
+        for model in self.failed:
+            current = run.run_choices.replacements.get(model, model)
+            self.fields[_field_for(model)] = _model_field(f"In the place of {model}", current)
+
+    def replacements(self) -> dict[str, str]:
+        """Return the models that were filled in, by the name of the one that each replaces."""
+        given = {model: self.cleaned_data[_field_for(model)] for model in self.failed}
+        return {model: other for model, other in given.items() if other}
+
+
+def _field_for(model: str) -> str:
+    """Return the name of a model's field. A model's own name may hold any character."""
+    return _MODEL + text_digest([model])

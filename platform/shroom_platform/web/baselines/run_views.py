@@ -11,11 +11,11 @@ from django.views.decorators.http import require_POST
 from shroom_platform.baselines.models import Worker
 from shroom_platform.baselines.progress import recent_runs
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.baselines.runs import cancel_run, resume_run, start_runs
+from shroom_platform.baselines.runs import cancel_run, replace_models, resume_run, start_runs
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.web.baselines import lookups
-from shroom_platform.web.baselines.forms import RunForm
+from shroom_platform.web.baselines.forms import ReplacementForm, RunForm
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, is_htmx, organizing
 from shroom_platform.web.submissions.forms import UploadForm
@@ -68,6 +68,21 @@ def switch_run(request: UserRequest, competition: Competition, pk: int) -> HttpR
     else:
         cancel_run(run, request.user)
     return redirect("baselines", competition.slug)
+
+
+@organizing
+def run_models(request: UserRequest, competition: Competition, pk: int) -> HttpResponse:
+    """Name other models for those that failed in a run, and resume it."""
+    run = lookups.run(competition, pk)
+    form = ReplacementForm(posted(request), run)
+    if form.is_valid():
+        with refusals_shown_on(form):
+            replace_models(run, form.replacements(), request.user)
+            messages.success(request, "Resumed. What the other models scored is kept.")
+            return redirect("baselines", competition.slug)
+    return competition_page(
+        request, competition, "baselines/models.html", {"run": run, "form": form}
+    )
 
 
 @require_POST
