@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.text import Text
 from typer import Argument, Option
 
+from shroom_platform.cli.assignments import assignments
+from shroom_platform.cli.checking import check
 from shroom_platform.cli.options import Device, Precision, Precisions
 from shroom_platform.cli.output import (
     AsJson,
@@ -19,6 +21,7 @@ from shroom_platform.cli.output import (
     progress_bar,
     refusals_reported,
 )
+from shroom_platform.cli.training import train
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
     from shroom_worker import Summary
 
 baseline = typer.Typer(help="Run the reference baselines.", no_args_is_help=True)
+baseline.command()(train)
+baseline.command()(check)
 
 
 @baseline.command("list")
@@ -71,6 +76,10 @@ def run(
         list[Path] | None, Option(metavar="LABELLED", help="A split to calibrate on.")
     ] = None,
     model: Annotated[str, Option(help="Another model or checkpoint: a hub name or a folder.")] = "",
+    replace: Annotated[
+        list[str] | None,
+        Option(metavar="MODEL=OTHER", help="Another model for one that the data names."),
+    ] = None,
     device: Device = "auto",
     precision: Precision = Precisions.auto,
     limit: Annotated[int | None, Option(min=1, help="Only the first so many datapoints.")] = None,
@@ -87,10 +96,12 @@ def run(
     from shroom_worker.runs.choices import RunChoices
     from shroom_worker.runs.offline import read_fit, read_target, run_baseline
 
-    options = {}
-    for assignment in option or ():
-        key, _, value = assignment.partition("=")
-        options[key] = value
+    choices = RunChoices(
+        model=model,
+        replacements=assignments(replace),
+        per_task=per_task,
+        options=assignments(option),
+    )
     with refusals_reported(as_json):
         detector = detector_named(name)
         if member and not detector.members:
@@ -100,7 +111,7 @@ def run(
             detector,
             read_target(data, limit),
             read_fit(fit or ()),
-            RunChoices(model=model, per_task=per_task, options=options),
+            choices,
             Machine(device, precision.value),
             [detector_named(each) for each in dict.fromkeys(member or detector.members)],
             progress_bar,
