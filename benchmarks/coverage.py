@@ -7,8 +7,8 @@ import numpy as np
 
 from benchmarks.report import Report
 from benchmarks.simulated import WORLDS
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.problems import Findings
+from shroom_scoring.tasks import usual_task
 from shroom_scoring.uncertainty.paired import is_significant, p_value
 from shroom_scoring.uncertainty.resampling import resample
 
@@ -22,7 +22,7 @@ def simulate(name: str, items: int, trials: int, population: int) -> dict[str, t
     The truth is the score on a population. Each trial draws a split from it, for two systems that
     come from one process and err independently. A false alarm is a test that tells them apart.
     """
-    kind = KINDS[name]
+    kind = usual_task(name).kind
     make_gold, make_system = WORLDS[name]
     chance = np.random.default_rng(2024)
     gold = make_gold(chance, population)

@@ -9,12 +9,12 @@ from scipy import stats
 
 from benchmarks.report import Report, timed
 from benchmarks.simulated import binary_gold, binary_system
-from shroom_scoring.kinds import KINDS
+from shroom_scoring.tasks import usual_task
 from shroom_scoring.uncertainty.ranks import rank_uncertainties
 from shroom_scoring.uncertainty.resampling import RESAMPLES, draw_counts, resample
 
 ITEMS, ROUNDS, TEAMS = 1_500, 15, 1_000
-KIND = KINDS["binary"]
+KIND = usual_task("binary").kind
 
 
 def one_at_a_time(hits: Any, shares: Any, probabilities: Any) -> Any:

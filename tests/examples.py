@@ -101,14 +101,14 @@ def answers(lang="EN", text="Paris is in Spain"):
             **shared,
             "soft_labels": soft,
             "hard_labels": [[12, 17]],
-            "wikipedia_url": "secret",
+            "notes": "secret",
         },
         {
             "id": f"{lang}-2",
             **shared,
             "soft_labels": [],
             "hard_labels": [],
-            "wikipedia_url": "secret",
+            "notes": "secret",
         },
     ]
 

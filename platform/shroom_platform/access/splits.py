@@ -83,9 +83,10 @@ class SplitView:
         for facet, counts in self.facets.items():
             if (value := filters.get(facet.field)) in counts:
                 column = "gold__data" if facet.is_gold else "inputs"
-                items = items.filter(**{f"{column}__{facet.field}": value})
+                items = items.filter(**{f"{column}__{facet.field}": facet.stored(value)})
         gold = ["gold__data"] if self.shows_gold else []
-        return cast("QuerySet[Item, Any]", items.values("position", "key", "inputs", *gold))
+        extra = ["extra"] if self.split.kind.task.public else []
+        return cast("QuerySet[Item, Any]", items.values("position", "key", "inputs", *extra, *gold))
 
     def present(self, row: Fields, prediction: Any = None) -> Fields:
         """Return what a page shows of a row, with a system's prediction if one is given."""
@@ -123,5 +124,7 @@ class SplitView:
     def _visible(self, row: Fields) -> tuple[Fields, Fields | None]:
         """Return the inputs that participants may see, and the gold if the row has it."""
         model_aware = self.split.track.is_model_aware
-        inputs = self.split.kind.public_inputs(row["inputs"], model_aware=model_aware)
+        inputs = self.split.kind.public_inputs(
+            row["inputs"], model_aware=model_aware, extra=row.get("extra")
+        )
         return inputs, row.get("gold__data")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Argument, Option
 
-from shroom_platform.cli.options import Competition
+from shroom_platform.cli.options import Competition, TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -19,6 +19,7 @@ from shroom_platform.cli.output import (
 )
 from shroom_scoring.files import read_bytes
 from shroom_scoring.problems import printable
+from shroom_scoring.tasks import optional_task
 
 if TYPE_CHECKING:
     from shroom_platform.organizing.imports.planning import SplitPlan
@@ -37,6 +38,7 @@ def import_(
     replace: Annotated[
         bool, Option("--replace", help="Replace the loaded split, instead of joining by id.")
     ] = False,
+    task: TaskName = "",
     dry_run: Annotated[
         bool, Option("--dry-run", help="Save nothing, and show how the ranks would move.")
     ] = False,
@@ -52,9 +54,8 @@ def import_(
         from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
 
         contents = (NamedFile(path.name, read_bytes(path)) for path in files)
-        plan = plan_import(
-            contents, ImportChoices(competition, split, track, open_, replace), progress_bar
-        )
+        choices = ImportChoices(competition, split, track, open_, replace)
+        plan = plan_import(contents, choices, progress_bar, optional_task(task))
         summaries = [_summary(each, with_moves=dry_run) for each in plan.splits]
         if not dry_run:
             apply_import(plan, tracker=progress_bar)

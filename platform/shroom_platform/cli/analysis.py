@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 from shroom_platform.cli.offline import result_data
-from shroom_platform.cli.options import Competition
+from shroom_platform.cli.options import Competition, TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -23,6 +23,7 @@ from shroom_platform.common.formatting import (
 from shroom_scoring.analysis.comparing import Comparison, compare_files
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.problems import refusal, shorten
+from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.paired import is_significant
 
 ITEMS_PRINTED = 10
@@ -39,6 +40,7 @@ def compare(
         list[str] | None,
         Option(metavar="FIELD", help=f"The field of the probabilities. {_FIELD_HELP}"),
     ] = None,
+    task: TaskName = "",
     as_json: AsJson = False,
 ) -> None:
     """Test whether systems really differ. Several pairs get Holm's correction."""
@@ -48,7 +50,9 @@ def compare(
     probabilities = _field_per_file(predictions, probability_field, "--probability-field")
     choices = map(FieldChoice, labels, probabilities)
     with refusals_reported(as_json):
-        comparison = compare_files(list(zip(predictions, choices, strict=True)), gold)
+        comparison = compare_files(
+            list(zip(predictions, choices, strict=True)), gold, optional_task(task)
+        )
     shown = _as_data(comparison, [str(path) for path in predictions])
     if as_json:
         print_json(shown)

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Option
 
 import shroom_scoring
-from shroom_platform.cli.options import LabelField, Predictions, ProbabilityField
+from shroom_platform.cli.options import LabelField, Predictions, ProbabilityField, TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -21,12 +21,17 @@ def score(
     gold: Annotated[Path, Option(metavar="FILE", help="A labelled split.")],
     label_field: LabelField = "",
     probability_field: ProbabilityField = "",
+    task: TaskName = "",
     as_json: AsJson = False,
 ) -> None:
     """Score predictions against a labelled file, with 95% intervals."""
     with refusals_reported(as_json):
         result = shroom_scoring.score(
-            predictions, gold, label_field=label_field, probability_field=probability_field
+            predictions,
+            gold,
+            label_field=label_field,
+            probability_field=probability_field,
+            task=task,
         )
     shown = result_data(result)
     if as_json:
@@ -51,12 +56,17 @@ def validate(
     data: Annotated[Path, Option(metavar="FILE", help="The split; it needs no labels.")],
     label_field: LabelField = "",
     probability_field: ProbabilityField = "",
+    task: TaskName = "",
     as_json: AsJson = False,
 ) -> None:
     """Check predictions against a split, as a server would."""
     with refusals_reported(as_json):
         found = shroom_scoring.validate(
-            predictions, data, label_field=label_field, probability_field=probability_field
+            predictions,
+            data,
+            label_field=label_field,
+            probability_field=probability_field,
+            task=task,
         )
     warnings = [warning.as_dict() for warning in found]
     if as_json:

@@ -17,6 +17,14 @@ Device = Annotated[str, Option(help="Where models run: auto, cpu, mps, cuda or c
 Precision = Annotated[Precisions, Option(help="auto is bf16 where the hardware is fast at it.")]
 Predictions = Annotated[Path, Argument(help="A predictions file, in any accepted form.")]
 Competition = Annotated[str, Option(metavar="SLUG", help="The competition's short name.")]
+TaskName = Annotated[
+    str,
+    Option(
+        "--task",
+        metavar="NAME_OR_FILE",
+        help="A task file or a built-in task. By default, the built-in one that the data fits.",
+    ),
+]
 LabelField = Annotated[str, Option(metavar="FIELD", help="The field that holds your labels.")]
 ProbabilityField = Annotated[
     str, Option(metavar="FIELD", help="The field that holds your probabilities.")

@@ -5,6 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument
 
+from shroom_platform.cli.options import TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -17,24 +18,28 @@ from shroom_scoring import Limits
 from shroom_scoring.analysis.describing import describe
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.files import read_bytes
-from shroom_scoring.kinds import KINDS
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, printable, refusal
+from shroom_scoring.tasks import optional_task
 
 
 def stats(
     file: Annotated[Path, Argument(help="A split, or an archive of several.")],
+    task: TaskName = "",
     as_json: AsJson = False,
 ) -> None:
     """Describe a split and its annotators' agreement."""
     findings = Findings()
     with refusals_reported(as_json):
         limits = Limits.from_environment()
-        datasets = load_datasets(read_bytes(file), file.name, limits, findings)
+        datasets = load_datasets(
+            read_bytes(file), file.name, limits, findings, task=optional_task(task)
+        )
         findings.refuse_if_faulty()
         kind = datasets[0][1].kind
-        if any(dataset.kind is not kind for _, dataset in datasets):
-            text = "It holds data of several kinds. Unpack it, and name one file."
+        if any(dataset.kind != kind for _, dataset in datasets):
+            text = "It holds data of several tasks. Unpack it, and name one file."
             raise refusal("wrong-kind", text, file=file.name)
     whole = describe(Dataset(kind, [item for _, dataset in datasets for item in dataset.items]))
     parts = {name: describe(dataset) for name, dataset in datasets} if len(datasets) > 1 else {}
@@ -44,18 +49,18 @@ def stats(
         return
     print_problems("Warning", warnings)
     for name, figures in parts.items():
-        _print_figures(name, figures)
+        _print_figures(name, figures, kind)
         print()
-    _print_figures("All together" if parts else file.name, whole)
+    _print_figures("All together" if parts else file.name, whole, kind)
 
 
-def _print_figures(name: str, figures: dict[str, Any]) -> None:
+def _print_figures(name: str, figures: dict[str, Any], kind: Kind) -> None:
     items, unit, units = figures["items"], figures["unit"], figures["units"]
     sizes = f"{items:,} items"
     if unit != "item":
         sizes += f", {units:,} {unit}s"
     print(f"{printable(name)}: {figures['kind']}, {sizes}\n")
-    titles = {facet.field: facet.title for facet in KINDS[figures["kind"]].facets}
+    titles = {facet.field: facet.title for facet in kind.facets}
     counted = [(titles[field], counts, items) for field, counts in figures["counts"].items()]
     counted.append(("Votes on an item", figures["votes"], items))
     if unit != "item":

@@ -11,9 +11,9 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
+from shroom_scoring.tasks import Task, stored_task, usual_task
 
 SLUG_RULE = "up to 50 lower-case letters, digits and -"
 SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
@@ -69,8 +69,10 @@ class QuestionType(models.TextChoices):
 class Competition(models.Model):
     slug = models.CharField(max_length=50, unique=True, validators=[is_slug])
     title = models.CharField(max_length=120)
-    kind_name = models.CharField(max_length=20, default="binary")
+    kind_name = models.CharField(max_length=50, default="binary")
     """The name of the kind of task. The first split that is imported decides it."""
+    task_toml = models.TextField(blank=True, default="")
+    """Its task file, once an organizer or the first import has given it one. See `task`."""
     description = models.TextField(blank=True)
     notice = models.CharField(max_length=400, blank=True)
     terms = models.TextField(blank=True)
@@ -98,8 +100,22 @@ class Competition(models.Model):
         return reverse("overview", args=[self.slug])
 
     @property
+    def has_task(self) -> bool:
+        """Whether it has a task of its own. Choosing another kind, before any data, undoes that."""
+        return bool(self.task_toml) and stored_task(self.task_toml).kind_name == self.kind_name
+
+    @property
+    def task(self) -> Task:
+        """Its own task, or else the usual one of its kind."""
+        return stored_task(self.task_toml) if self.has_task else usual_task(self.kind_name)
+
+    @task.setter
+    def task(self, task: Task) -> None:
+        self.task_toml, self.kind_name = task.as_toml(), task.kind_name
+
+    @property
     def kind(self) -> Kind:
-        return KINDS[self.kind_name]
+        return self.task.kind
 
     @property
     def ranking(self) -> tuple[Metric, ...]:

@@ -29,9 +29,12 @@ from shroom_platform.organizing.phases import (
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
+from shroom_scoring.tasks import builtin_task, read_task
 
 _LISTS: dict[str, type[SettingsForm]] = {"phases": PhaseForm, **CONTENT_FORMS}
 """The form that checks each of the file's lists of tables, such as `[[phases]]`."""
+_APART = ("organizers", "task", *_LISTS)
+"""The keys that aren't settings of the competition's own form."""
 _REPLACED_WHOLE = ("pages", "questions")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
 _UNSET_IF_ABSENT = ("closes", "daily_quota", "total_quota", "released", "team_size", "choices")
@@ -44,6 +47,8 @@ def export_file(competition: Competition) -> str:
     """Return the competition's settings, phases and content as the TOML that `apply_file` reads."""
     organizers = sorted(competition.organizers.values_list("username", flat=True))
     parts = [_as_toml(describe(competition) | {"organizers": organizers})]
+    if competition.has_task:
+        parts.append(competition.task.as_toml(under="task"))
     for name, form in _LISTS.items():
         for instance in form.stored_in(competition).order_by("pk"):
             parts.append(f"[[{name}]]\n{_as_toml(describe(instance))}")
@@ -85,9 +90,9 @@ def apply_file(
     last_event = competition.events.values_list("pk", flat=True).first() if competition else None
     reader = _Reader(competition or Competition(), folder, findings)
 
-    settings = {
-        name: value for name, value in document.items() if name not in (*_LISTS, "organizers")
-    }
+    settings = {name: value for name, value in document.items() if name not in _APART}
+    reader.read_task(document.get("task"), settings.get("kind"))
+    findings.refuse_if_faulty()  # the other settings are checked against the task
     if reader.read(CompetitionForm, settings, reader.competition, ""):
         save_competition(reader.competition, by)
     elif competition is None:
@@ -147,6 +152,20 @@ class _Reader:
     def _fault(self, text: str) -> None:
         self.findings.fault("bad-setting", text)
 
+    def read_task(self, given: object, kind_name: object) -> None:
+        """Give the competition the task under `[task]`, or the built-in one that `task` names."""
+        if given is None:
+            return
+        try:
+            task = read_task(given) if isinstance(given, dict) else builtin_task(str(given))
+        except Refused as refused:
+            for problem in refused.problems:
+                self._fault(f"[task] {problem.text}")
+            return
+        if kind_name not in (None, task.kind_name):
+            self._fault(f"kind: {quote(kind_name)} differs from the task's {task.kind_name}.")
+        self.competition.task = task
+
     def read_list(self, name: str, tables: Any) -> list[Any]:
         """Return a changed or new instance for each table of a list such as `[[phases]]`."""
         if not isinstance(tables, list) or not all(isinstance(each, dict) for each in tables):
@@ -175,7 +194,7 @@ class _Reader:
         """
         known = ["path" if name == "file" else name for name in form.base_fields]
         for name in table.keys() - known:
-            others = ["organizers", *_LISTS] if form is CompetitionForm else []
+            others = _APART if form is CompetitionForm else ()
             self._fault(f"{place}{quote(name)} is not one of {listing([*known, *others])}.")
         data = describe(instance) | dict.fromkeys(_UNSET_IF_ABSENT)
         for name in table.keys() & form.base_fields.keys():

@@ -12,29 +12,37 @@ from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.problems import refusal
+from shroom_scoring.tasks import Task
 
 
 @transaction.atomic
 def save_competition(competition: Competition, by: User | None) -> None:
-    """Save a new or changed competition. Its kind can't change once it has data."""
+    """Save a new or changed competition. Its task must still fit any data that it has."""
     if competition.pk is None:
         competition.save()
         record(competition, by, "rules", "Created the competition.")
         return
     competition.lock()
     stored = Competition.objects.get(pk=competition.pk)
-    if stored.kind_name != competition.kind_name and stored.tracks.exists():
-        raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so its kind can't change.")
+    check_task_fits(stored, competition.task)
     has_new_metrics = stored.kind.metrics != competition.kind.metrics
     if has_new_metrics:
         complete_old_snapshots(stored)
     competition.save()
     if changes := describe_changes(describe(stored), describe(competition)):
         record(competition, by, "rules", f"Changed the settings. {changes}")
+    if changes := describe_changes(stored.task.as_dict(), competition.task.as_dict()):
+        record(competition, by, "rules", f"Changed the task. {changes}")
     if has_new_metrics or stored.ranking != competition.ranking:
         refresh_standings(competition)
     if has_new_metrics:
         queue_rescoring(competition)
+
+
+def check_task_fits(stored: Competition, task: Task) -> None:
+    """Refuse a task that can't use the data that the competition already has."""
+    if (conflict := task.conflict_with(stored.task)) and stored.tracks.exists():
+        raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so {conflict}.")
 
 
 @transaction.atomic

@@ -26,8 +26,9 @@ from shroom_platform.competitions.models import (
     Skipped,
     is_slug,
 )
-from shroom_scoring.kinds import KINDS
+from shroom_scoring.kinds.registry import kind_names
 from shroom_scoring.problems import listing, quote
+from shroom_scoring.tasks import usual_task
 
 MARKDOWN = "In Markdown."
 
@@ -110,7 +111,6 @@ class CompetitionForm(SettingsForm):
 
     slug = _slug(hint=f"For addresses and commands: {SLUG_RULE}.")
     kind = forms.ChoiceField(
-        choices=[(name, name) for name in sorted(KINDS)],
         help_text="What systems judge. The first split that you import settles it.",
     )
     ranked_by = _NamesField(required=False)
@@ -147,6 +147,8 @@ class CompetitionForm(SettingsForm):
 
     def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:
         super().__init__(data, instance, files)
+        kinds = sorted({*kind_names(), instance.kind_name})
+        self.fields["kind"].choices = [(name, name) for name in kinds]  # type: ignore[attr-defined]
         usual = ", then ".join(metric.name for metric in instance.kind.ranking)
         self.fields["ranked_by"].help_text = f"Metrics, with commas. Leave empty for {usual}."
 
@@ -154,8 +156,10 @@ class CompetitionForm(SettingsForm):
         return Competition.objects.all()
 
     def clean(self) -> Settings:
-        if kind := KINDS.get(self.cleaned_data.get("kind", "")):
-            known = [metric.name for metric in kind.metrics]
+        if kind_name := self.cleaned_data.get("kind"):
+            is_kept = kind_name == self.instance.kind_name
+            task = self.instance.task if is_kept else usual_task(kind_name)
+            known = [metric.name for metric in task.kind.metrics]
             chosen = self.cleaned_data.get("ranked_by", ())
             if unknown := [name for name in chosen if name not in known]:
                 self.add_error("ranked_by", f"{listing(unknown)} is not one of {listing(known)}.")

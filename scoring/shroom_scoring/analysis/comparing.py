@@ -11,6 +11,7 @@ from shroom_scoring.predictions.on_disk import read_scorable
 from shroom_scoring.predictions.results import Result
 from shroom_scoring.predictions.scoring import evaluate_with_resamples
 from shroom_scoring.problems import Problem, Refused, refusal
+from shroom_scoring.tasks import Task
 from shroom_scoring.uncertainty.paired import Pair, all_pairs
 
 
@@ -24,12 +25,14 @@ class Comparison:
     """The datapoints that the systems label differently, or None unless there are two."""
 
 
-def compare_files(files: Sequence[tuple[Path, FieldChoice]], gold: Path) -> Comparison:
+def compare_files(
+    files: Sequence[tuple[Path, FieldChoice]], gold: Path, task: Task | None = None
+) -> Comparison:
     """Score the files and compare each pair. Raises `Refused` with the faults of all files."""
     read, faults = [], []
     for path, choice in files:
         try:
-            read.append(read_scorable(path, gold, choice))
+            read.append(read_scorable(path, gold, choice, task=task))
         except Refused as refused:
             faults += [_with_full_path(problem, path, gold) for problem in refused.problems]
     if faults:

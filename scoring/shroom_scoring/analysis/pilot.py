@@ -11,7 +11,7 @@ import numpy as np
 
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_scoring.kinds.judging import Mask, Numbers, PilotCase
-from shroom_scoring.metrics.accuracy import accuracy
+from shroom_scoring.metrics.builtin.accuracy import accuracy
 
 CUTOFFS = 10
 LABELS: dict[str, Callable[[PilotCase], bool | None]] = {

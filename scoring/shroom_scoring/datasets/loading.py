@@ -1,18 +1,22 @@
 """Load datasets from a file."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
+from shroom_scoring.datasets.joining import is_shared, joined
+from shroom_scoring.datasets.recognizing import kinds_of
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import storable
 from shroom_scoring.files.ids import read_ids
+from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import INDEX, Table, plain_name
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, text_digest
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields, text_digest
+from shroom_scoring.kinds.form import COMMON_ROLES
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing
+from shroom_scoring.tasks import BUILT_IN, Task, builtin_task
 
 T = TypeVar("T")
 
@@ -35,37 +39,51 @@ def load_datasets(
     *,
     with_gold: bool = True,
     tracker: Tracker = untracked,
+    task: Task | None = None,
 ) -> list[tuple[str, Dataset]]:
-    """Return each dataset in a file, with its name. They are usable only if no fault was found."""
-    expected = {plain_name(field) for kind in KINDS.values() for field in kind.dataset_fields}
-    tables = read_tables(data, name, expected | {"id"}, limits, findings)
-    kinds = [_kind_of(table) for table in tables]
+    """Return each dataset in a file, with its name. They are usable only if no fault was found.
+
+    Without a `task`, each is read as the built-in task that recognizes it.
+    """
+    tables = dataset_tables(data, name, limits, findings, task)
+    return read_datasets(tables, findings, with_gold=with_gold, tracker=tracker, task=task)
+
+
+def dataset_tables(
+    data: bytes, name: str, limits: Limits, findings: Findings, task: Task | None = None
+) -> list[Table]:
+    """Read the tables in a file that is meant to hold datasets."""
+    tasks = [task] if task else map(builtin_task, BUILT_IN)
+    expected = {plain_name(field) for each in tasks for field in each.kind.dataset_fields}
+    return read_tables(data, name, expected, limits, findings)
+
+
+def read_datasets(
+    tables: Sequence[Table],
+    findings: Findings,
+    *,
+    with_gold: bool = True,
+    tracker: Tracker = untracked,
+    task: Task | None = None,
+) -> list[tuple[str, Dataset]]:
+    """Read the datasets in some tables, which may come from several files."""
     datasets = []
-    for table, kind in zip(tables, kinds, strict=True):
+    for table, kind in kinds_of(tables, task, findings):
+        shared = [each for each in tables if is_shared(each, kind)]
+        whole = joined(table, shared, kind, findings)
         about = findings.about(table.name)
-        if kind is not None:
-            datasets.append((table.name, _read_dataset(table, kind, about, with_gold, tracker)))
-        else:
-            wanted = " or ".join(f'"{known.output_field}"' for known in reversed(KINDS.values()))
-            text = f"Not a dataset: it has no {wanted} field, only {listing(table.fields)}."
-            if any(kinds):
-                about.warn("not-a-dataset", text)
-            else:
-                about.fault("not-a-dataset", text)
+        datasets.append((table.name, _read_dataset(whole, kind, about, with_gold, tracker)))
     return datasets
-
-
-def _kind_of(table: Table) -> Kind | None:
-    return next((kind for kind in KINDS.values() if kind.recognizes(table)), None)
 
 
 def _read_dataset(
     table: Table, kind: Kind, findings: Findings, with_gold: bool, tracker: Tracker
 ) -> Dataset:
-    ids = read_ids(table, findings)
+    keyed = kind.with_ids(table)
+    ids = None if kind.ignores_ids else read_ids(keyed, findings)
     extras = _extra_reader(table, kind, findings)
-    inputs = kind.read_inputs(table, findings)
-    gold = kind.read_gold(table, findings) if with_gold else None
+    inputs = _read_inputs(keyed, kind, findings)
+    gold = kind.read_gold(keyed, findings) if with_gold else None
     repeats: Counter[str] = Counter()
     items = []
     description = f"Reading {table.name.rpartition('/')[2]}"
@@ -81,11 +99,34 @@ def _read_dataset(
     return Dataset(kind, items)
 
 
+def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Fields]:
+    """Read each row's inputs: the kind's own, unless it is gold alone, and the common ones."""
+    has_outputs = kind.has_outputs(table)
+    own = kind.read_inputs(table, findings) if has_outputs else ({} for _ in table.rows)
+    common = [
+        field for field in map(kind.field_of, COMMON_ROLES) if kind.columns.find(table, field)
+    ]
+    for row, inputs in zip(rows_of(table, findings), own, strict=True):
+        for field in common:
+            if field not in inputs:
+                inputs[field] = kind.columns.text(row, field).strip()
+        yield inputs
+
+
 def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int], Any]:
-    """Return a function that gives a row's unknown fields, and warn if there are any."""
-    others = (name for name in table.fields if plain_name(name) not in ("id", INDEX))
-    unknown = dict.fromkeys(name for name in others if not kind.knows(name))
-    if not unknown:
+    """Return a function that gives a row's fields without a role, and warn of the private ones."""
+    others = dict.fromkeys(
+        name
+        for name in table.fields
+        if plain_name(name) != INDEX
+        and (not kind.knows(name) or (kind.ignores_ids and plain_name(name) == "id"))
+    )
+    if not others:
         return lambda _: None
-    findings.warn("extra-fields", f"Unknown fields are kept private: {listing(unknown)}.")
-    return lambda index: storable({k: v for k, v in table.rows[index].items() if k in unknown})
+    public = set(map(plain_name, kind.task.public))
+    if private := [name for name in others if plain_name(name) not in public]:
+        text = f"Unknown fields are kept private: {listing(private)}."
+        if not table.find(*kind.gold_columns):
+            text += f" It is unlabelled, as it has no {listing(kind.label_columns)}."
+        findings.warn("extra-fields", text)
+    return lambda index: storable({k: v for k, v in table.rows[index].items() if k in others})

@@ -22,15 +22,18 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
         given = new.items[new.positions[stored.key]]
         winner, loser = (stored, given) if keeps_inputs else (given, stored)
         for field in _differing(winner.inputs, loser.inputs):
-            text = f'Rows whose "{field}" differs from the one loaded; {outcome}'
+            text = f'Rows whose "{old.kind.columns[field]}" differs from the one loaded; {outcome}'
             findings.warn("texts-differ", text, _name(old, stored))
-        if given.gold and stored.gold and given.gold != stored.gold:
-            findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
         inputs = loser.inputs | {
             k: v for k, v in winner.inputs.items() if v != "" or k not in loser.inputs
         }
         extra = (stored.extra or {}) | (given.extra or {})
-        items.append(Datapoint(stored.key, inputs, given.gold or stored.gold, extra or None))
+        gold = given.gold or stored.gold
+        if gold and (old.has_texts or new.has_texts):
+            gold = old.kind.joined_gold(gold, inputs, _name(old, stored), findings)
+        if given.gold and stored.gold and gold != stored.gold:
+            findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
+        items.append(Datapoint(stored.key, inputs, gold, extra or None))
     return Dataset(old.kind, items)
 
 
@@ -48,7 +51,7 @@ def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> Non
         findings.fault(
             "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
         )
-    if old.has_gold or new.has_gold:
+    if (old.has_gold or new.has_gold) and old.has_texts and new.has_texts:
         for stored, given in pairs:
             if kind.size(stored.inputs) != kind.size(given.inputs):
                 text = "Rows whose output differs in length from the one loaded, as its gold can't"

@@ -1,17 +1,23 @@
 """The interface that each kind of task implements."""
 
-from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from abc import abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.files.rows import rows_of
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.criteria import Criterion
 from shroom_scoring.kinds.datapoints import Dataset, Fields
-from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
-from shroom_scoring.kinds.judging import Aspect, Judged, Mask, PilotCase
-from shroom_scoring.metrics import Metric
-from shroom_scoring.metrics.counts import Counts, Values
-from shroom_scoring.problems import Findings
+from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
+from shroom_scoring.kinds.form import PUBLIC, Form
+from shroom_scoring.kinds.judging import Aspect, Judged, PilotCase
+from shroom_scoring.kinds.measuring import Measuring
+from shroom_scoring.problems import Findings, refusal
+
+if TYPE_CHECKING:
+    from shroom_scoring.kinds.annotating import Scheme
 
 
 @dataclass(frozen=True)
@@ -27,66 +33,106 @@ class Facet:
     """A field with few values, to count and filter datapoints by."""
 
     field: str
+    """Its stored name. The way to a nested field is written as in `criteria__fluency__label`."""
     title: str
     is_gold: bool = False
+    words: tuple[tuple[str, str], ...] = ()
+    """Pairs of a stored value and the word that people see instead."""
+
+    def word_in(self, fields: Fields) -> str:
+        """Return a datapoint's value as people see it, or "" if it has none."""
+        *path, name = self.field.split("__")
+        for step in path:
+            fields = fields.get(step, {})
+        value = fields.get(name, "")
+        return str(dict(self.words).get(value, value))
+
+    def stored(self, word: str) -> str:
+        return next((value for value, shown in self.words if shown == word), word)
 
 
-@dataclass(frozen=True)
-class Place:
-    """A dataset with the split and track that its file is for, where those are known."""
+class Kind(Form, Measuring):
+    """The one place that knows a task's shape: its schema, its predictions and its metrics.
 
-    split: str | None
-    track: str | None
-    dataset: Dataset
+    `Task.kind` makes one. `Form` holds what follows from the task's columns, and `Measuring` what
+    follows from its metrics. A subclass needs only its roles and the abstract methods.
+    """
 
-
-class Kind(ABC):
-    """The one place that knows a task's shape: its schema, its predictions and its metrics."""
-
-    name: str
-    metrics: tuple[Metric, ...]
-    """The metrics on boards. The first two rank them. `evaluate` may give further ones."""
-    tracks: tuple[str, ...] = ()
-    """The tracks that a competition of this kind usually has."""
-    spellings: tuple[str, ...] = ("release",)
-    """The forms that a split can be exported in, the usual one first."""
-    facets: tuple[Facet, ...] = ()
-
-    dataset_fields: tuple[str, ...]
-    """Every field name that a dataset may use, in any spelling."""
-    prediction_fields: tuple[str, ...]
-    input_fields: tuple[str, ...]
-    """All that a participant may receive of a datapoint, gold aside."""
-    text_fields: tuple[str, ...]
-    output_field: str
-    checkpoint_field: str
-    votes_field: str
-    """The part of the gold that holds the annotators' own judgements."""
-    is_calibrated: bool = False
+    task_keys: ClassVar[tuple[str, ...]] = ()
+    """Which of the task file's "criteria", "classes" and "class_key" it takes."""
+    templates: ClassVar[str] = "any"
+    """The folder of the site's templates that show it."""
+    unit: ClassVar[str] = "outputs"
+    """What gets a label, in the plural."""
+    is_calibrated: ClassVar[bool] = False
     """Whether baselines are fitted on a labelled split."""
-    unit: str
-    """What gets a label, in the plural: outputs, words or characters."""
-    has_pilot_study: bool = False
-    """Whether the kind implements `pilot_case`."""
+    votes_field: ClassVar[str] = "votes"
+    """The part of the gold that holds the annotators' own judgements."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Kind) and self._identity == other._identity
+
+    def __hash__(self) -> int:
+        return hash(self._identity)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.task, self.only)
 
     @property
-    def ranking(self) -> tuple[Metric, ...]:
-        return self.metrics[:2]
+    def _identity(self) -> tuple[object, ...]:
+        return self.task, self.only
 
-    def ordered(self, metrics: dict[str, float | None]) -> dict[str, float | None]:
-        """Put stored metrics in the order to show them in, which a database doesn't keep."""
-        return {m.name: metrics[m.name] for m in self.metrics} | dict(sorted(metrics.items()))
+    def check_task(self, findings: Findings) -> None:
+        """Record what this kind can't do with its task's settings."""
+        return
 
-    def is_model_aware(self, track: str) -> bool:
-        """Whether a new track of this name shows checkpoints."""
-        return True
+    @property
+    def criteria(self) -> tuple[Criterion, ...]:
+        """The questions that it scores. `judge` and `slices` are about the first."""
+        return tuple(each for each in self.task.criteria if self.only in ("", each.name))
 
-    def knows(self, field: str) -> bool:
-        return plain_name(field) in map(plain_name, self.dataset_fields)
+    def for_criterion(self, name: str) -> Self:
+        """Return a kind that takes the same gold and predictions, and scores one criterion."""
+        return type(self)(self.task, name)
+
+    @cached_property
+    def facets(self) -> tuple[Facet, ...]:
+        return ()
+
+    @property
+    def has_pilot_study(self) -> bool:
+        """Whether the kind implements `pilot_case`."""
+        return False
+
+    @cached_property
+    def scheme(self) -> "Scheme | None":
+        """How its datapoints are voted on, or None if they can't be annotated."""
+        return None
 
     def size(self, inputs: Fields) -> int:
         """Return a datapoint's number of units. Its gold and predictions fit only that number."""
         return 1
+
+    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
+        """Read each row's inputs, for the kind's own roles."""
+        for row in rows_of(table, findings):
+            yield {
+                field: self.columns.text(row, field, required=field == self.output_field)
+                for field in self.roles.values()
+                if field in self.columns
+            }
+
+    @abstractmethod
+    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
+        """Read each row's gold as JSON, or return None for an unlabelled file."""
+
+    def joined_gold(self, gold: Fields, inputs: Fields, name: str, findings: Findings) -> Fields:
+        """Check and complete gold that came without texts, once the datapoint `name` has them."""
+        return gold
+
+    @abstractmethod
+    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
+        """Read each row's prediction as JSON. A faulty row gives None."""
 
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings
@@ -95,47 +141,19 @@ class Kind(ABC):
         return
 
     @abstractmethod
-    def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """Return the split and track that a dataset file is for, or several if it holds several."""
+    def sample_predictions(self) -> list[Fields]:
+        """Return a row or two of a predictions file, without ids, to show participants."""
 
-    @abstractmethod
-    def recognizes(self, table: Table) -> bool:
-        """Whether a dataset file is of this kind."""
-
-    @abstractmethod
-    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
-        """Read each row's inputs."""
-
-    @abstractmethod
-    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        """Read each row's gold, or return None for an unlabelled file."""
-
-    @abstractmethod
-    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
-        """Read each row's prediction as JSON. A faulty row gives None."""
-
-    @abstractmethod
-    def evaluate(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
-    ) -> dict[str, float | None]:
-        """Compute every metric. An undefined one is None, with a warning that explains it."""
-
-    @abstractmethod
-    def resample(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
-    ) -> dict[str, Values]:
-        """Compute every metric of `evaluate` in each resample of the items."""
+    def sample_file(self) -> list[Fields]:
+        """Return `sample_predictions` with ids, if the task has any."""
+        rows = self.sample_predictions()
+        if self.ignores_ids:
+            return rows
+        return [{self.id_column: number, **row} for number, row in enumerate(rows, start=1)]
 
     @abstractmethod
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
         """Line up gold and predictions unit by unit, for curves and lists of errors."""
-
-    def hits(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Mask]:
-        """Return which items are right, for each metric that is the share of such items.
-
-        Those metrics get an exact significance test.
-        """
-        return {}
 
     def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
         """Return a datapoint's slice in each group. Slices by length are added for all kinds."""
@@ -148,26 +166,31 @@ class Kind(ABC):
     def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
         raise NotImplementedError
 
-    @abstractmethod
-    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
-        """Return a datapoint as a row of a dataset file."""
-
-    @abstractmethod
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
         """Return a datapoint as the kind's templates need it."""
+        texts = {self.columns[f]: inputs[f] for f in self.roles.values() if inputs.get(f)}
+        labels = self.export_gold(inputs, gold, self.spellings[0]) if gold else {}
+        return inputs | {
+            PUBLIC: texts | inputs.get(PUBLIC, {}),
+            "gold": labels,
+            "has_prediction": prediction is not None,
+            "predicted": prediction,
+        }
 
-    @abstractmethod
     def example(self, key: str, inputs: Fields) -> Example:
         """Return a datapoint as detectors read it."""
+        source, output = inputs.get(self.roles.get("source", ""), ""), inputs[self.output_field]
+        return Example(
+            key=key, source=source, reference=source, output=output, words=word_spans(output)
+        )
 
-    @abstractmethod
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-        """Turn a detector's scores into the rows of a predictions file."""
+        """Turn a detector's scores into predictions, which `prediction_row` then spells."""
+        raise refusal("wrong-kind", f"The kind {self.name} has no baselines.")
 
-    def public_inputs(self, inputs: Fields, *, model_aware: bool) -> Fields:
-        """Return only the fields that participants may see, in the kind's order."""
-        allowed = (f for f in self.input_fields if model_aware or f != self.checkpoint_field)
-        return {field: inputs[field] for field in ("id", *allowed) if field in inputs}
+    def prediction_row(self, predicted: Mapping[str, Any]) -> Fields:
+        """Return one of the rows of `predict` in the task's own columns and values."""
+        return dict(predicted)
 
     def count_facets(self, dataset: Dataset) -> dict[str, dict[str, int]]:
         """Count each value of each facet. The counts reveal gold and checkpoints."""
@@ -175,7 +198,7 @@ class Kind(ABC):
         for facet in self.facets:
             for item in dataset.items:
                 fields = item.gold if facet.is_gold else item.inputs
-                if fields and (value := fields.get(facet.field)):
+                if fields and (value := facet.word_in(fields)):
                     values = counts.setdefault(facet.field, {})
                     values[value] = values.get(value, 0) + 1
         return counts

@@ -1,15 +1,12 @@
 """Each kind's annotation scheme."""
 
 from shroom_scoring.kinds.annotating import Scheme
-from shroom_scoring.kinds.binary import Binary
 from shroom_scoring.kinds.binary.annotating import BinaryScheme
-from shroom_scoring.kinds.spans import Spans
 from shroom_scoring.kinds.spans.annotating import SpansScheme
-from shroom_scoring.kinds.words import Words
 from shroom_scoring.kinds.words.annotating import WordsScheme
 
 SCHEMES: dict[str, Scheme] = {
-    Binary.name: BinaryScheme(),
-    Words.name: WordsScheme(),
-    Spans.name: SpansScheme(),
+    "binary": BinaryScheme(),
+    "words": WordsScheme(),
+    "spans": SpansScheme(),
 }

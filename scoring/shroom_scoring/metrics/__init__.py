@@ -1,22 +1,54 @@
-"""One module for each metric."""
+"""What a metric is. The built-in ones are in `builtin/`, and `registry` finds them all."""
 
 import math
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from shroom_scoring.metrics.counts import Counts, Values
+
+PROBABILITIES, VOTES, CLASSES = "probabilities", "votes", "classes"
+
+
+class Undefined(Exception):
+    """A metric has no value on this data. The message ends the sentence "It is undefined, as"."""
 
 
 @dataclass(frozen=True)
 class Metric:
-    """A metric's names, version and direction."""
+    """A way to score predictions against the gold.
+
+    Its functions take the gold and the predictions, each with one entry for each datapoint. What an
+    entry is depends on the kind of task: see `Kind.pairings`.
+    """
 
     name: str
-    title: str
-    description: str
-    version: str
+    title: str = ""
+    description: str = ""
+    version: str = "1"
     """It changes whenever the same input would give another value."""
+    _: KW_ONLY
     higher_is_better: bool = True
+    kind: str = ""
+    """The kind of task that it scores, or "" for any."""
+    needs: tuple[str, ...] = ()
+    """What the task must have: any of "probabilities", "votes" and "classes"."""
+    compute: Callable[[Any, Any], float] | None = field(default=None, compare=False)
+    """Return the score, or raise `Undefined`. A metric that is only a stored record has none."""
+    resample: Callable[[Any, Any, Counts], Values | Mapping[str, Values]] | None = field(
+        default=None, compare=False
+    )
+    """Return the score in each resample. Without this, `compute` is called once for each.
+
+    A function that serves several metrics returns their values by name, and is called only once.
+    """
+    hits: Callable[[Any, Any], NDArray[np.bool_]] | None = field(default=None, compare=False)
+    """Return which datapoints are right, if the score is their share. It gets an exact test."""
     missing: str = ""
-    """Why it can't be computed, such as that its package is gone. Empty if it can."""
+    """Why it can't be computed here, such as that its package is gone. Usually empty."""
 
     def value_in(self, values: Mapping[str, float | None]) -> float | None:
         """Return its value in a stored score, or None if the score lacks it or it is missing."""

@@ -1,23 +1,67 @@
-"""Metrics of one output's characters. A split's score is their mean over its datapoints."""
+"""What the metrics of spans share: turning a datapoint's spans into a value for each character.
+
+Gold and predictions both have hard spans, `[start, end]`, and soft ones, `[start, end,
+probability]`, followed by a class if the task has classes. The gold also has the text's `length`,
+unless it was loaded without its texts.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from statistics import fmean
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics import Metric, Undefined
+from shroom_scoring.metrics.confusion import Confusion, of_labels
+from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
 from shroom_scoring.metrics.spearman import spearman
 
-IOU = Metric(
-    "iou",
-    "IoU",
-    "The mean intersection over union of the marked characters. It is 1 if neither marks any.",
-    version="1",
-)
-COR = Metric(
-    "cor",
-    "Correlation",
-    "The mean of Spearman's ρ between the probabilities of each output's characters.",
-    version="1,ties=mean",
-)
+HARD, SOFT = "hard_labels", "soft_labels"
+
+Labels = dict[str, Any]
+Spans = Iterable[Sequence[Any]]
+
+
+def covered(spans: Spans, length: int) -> NDArray[np.bool_]:
+    """Return whether each character is inside one of the spans."""
+    characters = np.zeros(length, dtype=bool)
+    for start, end, *_ in spans:
+        characters[start:end] = True
+    return characters
+
+
+def overwritten(spans: Spans, length: int) -> Values:
+    """Return each character's probability, where a later span overwrites an earlier one."""
+    characters = np.zeros(length)
+    for start, end, probability, *_ in spans:
+        characters[start:end] = probability
+    return characters
+
+
+def summed(spans: Spans, length: int) -> Values:
+    """Return each character's probability, where overlapping spans add up."""
+    characters = np.zeros(length)
+    for start, end, probability, *_ in spans:
+        characters[start:end] += probability
+    return characters
+
+
+def class_of(span: Sequence[Any]) -> str:
+    """Return a soft span's class, or "" if it has none."""
+    return str(span[3]) if len(span) > 3 else ""
+
+
+def reach(*sides: Labels) -> int:
+    """Return where the last span of any side ends."""
+    return max((span[1] for side in sides for span in side[HARD] + side[SOFT]), default=0)
+
+
+def text_length(gold: Labels) -> int:
+    """Return the length of a datapoint's text, for metrics that count its unmarked characters."""
+    if "length" not in gold:
+        raise Undefined("it needs the texts, and the gold came without them")
+    return int(gold["length"])
 
 
 def iou(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
@@ -25,11 +69,52 @@ def iou(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
     return int((gold & predicted).sum()) / union if union else 1.0
 
 
-def cor(gold: NDArray[np.float64], predicted: NDArray[np.float64]) -> float:
-    """Return Spearman's ρ, or 1 if both sides are constant at 8 decimals, and 0 if one is."""
-    constant = [len({round(v, 8) for v in set(side.tolist())}) <= 1 for side in (gold, predicted)]
+def is_constant(values: Values) -> bool:
+    """Whether all values are the same at 8 decimals."""
+    return len({round(value, 8) for value in set(values.tolist())}) <= 1
+
+
+def summed_correlation(gold: Spans, predicted: Spans, length: int) -> float:
+    """Return Spearman's ρ between the characters' numbers, as SHROOM-Visions defines it.
+
+    It is 0 if just one side is constant. If both are, it is 1 when both are zero or neither is.
+    """
+    sides = summed(gold, length), overwritten(predicted, length)
+    constant = [is_constant(side) for side in sides]
     if all(constant):
-        return 1.0
+        marks_gold, marks_predicted = (bool(side.round(8).any()) for side in sides)
+        return float(marks_gold == marks_predicted)
     if any(constant):
         return 0.0
-    return spearman(gold, predicted) or 0.0
+    return spearman(*sides) or 0.0
+
+
+def mean_over_datapoints(score: Callable[[Labels, Labels], float], **about: Any) -> Metric:
+    """Build a metric of spans that is the mean of each datapoint's score."""
+
+    def compute(gold: Sequence[Labels], predictions: Sequence[Labels]) -> float:
+        return fmean(map(score, gold, predictions))
+
+    def resample(gold: Sequence[Labels], predictions: Sequence[Labels], counts: Counts) -> Values:
+        return resampled_mean(list(map(score, gold, predictions)), counts)
+
+    return Metric(kind="spans", compute=compute, resample=resample, **about)
+
+
+def of_responses(
+    gold: Sequence[Labels], predictions: Sequence[Labels], counts: Counts
+) -> Confusion:
+    """Count outputs, taking one as a yes if it has a hard span."""
+    labels, flags = ([bool(each[HARD]) for each in side] for side in (gold, predictions))
+    return of_labels(labels, flags, counts)
+
+
+def of_characters(
+    gold: Sequence[Labels], predictions: Sequence[Labels], counts: Counts
+) -> Confusion:
+    """Count the characters in hard spans, pooled over all outputs. The others aren't counted."""
+    cells = []
+    for pair in zip(gold, predictions, strict=True):
+        yes, flagged = (covered(side[HARD], reach(*pair)) for side in pair)
+        cells.append([(yes & flagged).sum(), (~yes & flagged).sum(), (yes & ~flagged).sum(), 0])
+    return Confusion(*np.einsum("ic,ir->cr", np.array(cells, dtype=float), counts))

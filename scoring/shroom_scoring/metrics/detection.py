@@ -1,9 +1,12 @@
-"""Metrics of a ranking of words, all read off one curve of hits by threshold."""
+"""Metrics of a ranking of words or outputs, all read off one curve of hits by threshold."""
+
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
-from shroom_scoring.metrics import Metric
+from shroom_scoring.metrics import Metric, Undefined
 from shroom_scoring.metrics.counts import (
     Counts,
     Indices,
@@ -14,24 +17,29 @@ from shroom_scoring.metrics.counts import (
     steps,
 )
 
-PR_AUC = Metric(
-    "pr_auc",
-    "PR AUC",
-    "The area under the precision-recall curve, with the best precision at each recall or more.",
-    version="1,interpolated",
-)
-BEST_F1 = Metric("best_f1", "Best F1", "The highest F1 over all thresholds.", version="1")
-ROC_AUC_STRICT = Metric(
-    "roc_auc_strict",
-    "Strict ROC AUC",
-    "The share of pairs of a hallucinated and a clean word that are ordered right. A tie counts 0.",
-    version="1",
-)
-AVERAGE_PRECISION = Metric(
-    "average_precision", "Average precision", "As scikit-learn computes it.", version="1"
-)
-ROC_AUC = Metric("roc_auc", "ROC AUC", "The usual one, in which a tie counts a half.", version="1")
-METRICS = (PR_AUC, BEST_F1, ROC_AUC_STRICT, AVERAGE_PRECISION, ROC_AUC)
+NAMES = ("pr_auc", "best_f1", "roc_auc_strict", "average_precision", "roc_auc")
+
+
+def from_curve(name: str, **about: Any) -> Metric:
+    """Build one of the metrics in `NAMES`. A datapoint has one label, or an array of them."""
+
+    def compute(gold: Sequence[Any], scores: Sequence[Any]) -> float:
+        labels = _flat(gold)
+        value = detection_metrics(labels, _flat(scores))[name]
+        if value is None:
+            raise Undefined(f"the gold marks {'everything' if labels.any() else 'nothing'}")
+        return value
+
+    return Metric(name=name, compute=compute, resample=_resample_all, **about)
+
+
+def _resample_all(gold: Sequence[Any], scores: Sequence[Any], counts: Counts) -> dict[str, Values]:
+    items = np.repeat(np.arange(len(gold)), [np.size(each) for each in gold])
+    return resampled_detection(_flat(gold), _flat(scores), items, counts)
+
+
+def _flat(entries: Sequence[Any]) -> NDArray[Any]:
+    return entries if isinstance(entries, np.ndarray) else np.concatenate(entries)
 
 
 def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | None]:
@@ -41,7 +49,7 @@ def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | N
     job runs this, so it doesn't use scikit-learn, which is slow to import.
     """
     labels = np.asarray(gold, dtype=bool)
-    values: dict[str, float | None] = {metric.name: None for metric in METRICS}
+    values: dict[str, float | None] = dict.fromkeys(NAMES)
     if not (positives := int(labels.sum())):
         return values
     _, level = np.unique(-np.asarray(scores, dtype=float), return_inverse=True)
@@ -49,15 +57,15 @@ def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | N
     misses = np.bincount(level, weights=~labels)
     found, flagged = hits.cumsum(), (hits + misses).cumsum()
     precision = found / flagged
-    values[PR_AUC.name] = float(
+    values["pr_auc"] = float(
         (hits * np.maximum.accumulate(precision[::-1])[::-1]).sum() / positives
     )
-    values[BEST_F1.name] = float((2 * found / (flagged + positives)).max())
-    values[AVERAGE_PRECISION.name] = float((hits * precision).sum() / positives)
+    values["best_f1"] = float((2 * found / (flagged + positives)).max())
+    values["average_precision"] = float((hits * precision).sum() / positives)
     if negatives := labels.size - positives:
         ordered, tied = (hits * (negatives - misses.cumsum())).sum(), (hits * misses).sum()
-        values[ROC_AUC_STRICT.name] = float(ordered / (positives * negatives))
-        values[ROC_AUC.name] = float((ordered + tied / 2) / (positives * negatives))
+        values["roc_auc_strict"] = float(ordered / (positives * negatives))
+        values["roc_auc"] = float((ordered + tied / 2) / (positives * negatives))
     return values
 
 
@@ -70,7 +78,7 @@ def resampled_detection(
     """
     labels, descending = np.asarray(gold, dtype=bool), -np.asarray(scores, dtype=float)
     if not labels.any():
-        return {metric.name: np.full(counts.shape[1], np.nan) for metric in METRICS}
+        return {name: np.full(counts.shape[1], np.nan) for name in NAMES}
     order = np.argsort(descending, kind="stable")
     marked, clean = order[labels[order]], order[~labels[order]]
     levels = np.unique(descending[marked])
@@ -82,7 +90,7 @@ def resampled_detection(
         found = running_totals(block.take(items[marked], axis=0), marked_ends).astype(float)
         alarms = running_totals(block.take(items[clean], axis=0), clean_ends).astype(float)
         blocks.append(_from_totals(found, alarms[:-1:2], alarms[1::2], alarms[-1]))
-    return {m.name: np.concatenate([block[m.name] for block in blocks]) for m in METRICS}
+    return {name: np.concatenate([block[name] for block in blocks]) for name in NAMES}
 
 
 def _from_totals(
@@ -99,9 +107,9 @@ def _from_totals(
     ordered = (hits * (negatives - alarms)).sum(axis=0)
     tied = (hits * (alarms - clean_above)).sum(axis=0)
     return {
-        PR_AUC.name: ratio((hits * envelope).sum(axis=0), positives),
-        BEST_F1.name: np.where(positives > 0, best_f1, np.nan),
-        ROC_AUC_STRICT.name: ratio(ordered, positives * negatives),
-        AVERAGE_PRECISION.name: ratio((hits * precision).sum(axis=0), positives),
-        ROC_AUC.name: ratio(ordered + tied / 2, positives * negatives),
+        "pr_auc": ratio((hits * envelope).sum(axis=0), positives),
+        "best_f1": np.where(positives > 0, best_f1, np.nan),
+        "roc_auc_strict": ratio(ordered, positives * negatives),
+        "average_precision": ratio((hits * precision).sum(axis=0), positives),
+        "roc_auc": ratio(ordered + tied / 2, positives * negatives),
     }

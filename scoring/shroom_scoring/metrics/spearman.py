@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shroom_scoring.metrics import Metric
 from shroom_scoring.metrics.counts import (
     Counts,
     Values,
@@ -15,13 +14,6 @@ from shroom_scoring.metrics.counts import (
     running_totals,
     steps,
     tie_groups,
-)
-
-SPEARMAN = Metric(
-    "spearman",
-    "Spearman ρ",
-    "The rank correlation between the probabilities and the shares of votes.",
-    version="1,ties=mean",
 )
 
 _FITS_INT64 = 2_000_000  # the sums below reach n³/3

@@ -126,11 +126,12 @@ class _Texts:
 
     def __init__(self, table: Table, dataset: Dataset) -> None:
         kind = dataset.kind
-        usable = dataset.has_texts and table.find(kind.output_field)
-        others = [name for name in kind.text_fields if name != kind.output_field]
-        names = [kind.output_field, *filter(table.find, others)] if usable else []
+        usable = dataset.has_texts and kind.columns.find(table, kind.output_field)
+        texts = dict.fromkeys((kind.output_field, *kind.text_fields)) if usable else {}
+        names = [name for name in texts if kind.columns.find(table, name)]
+        columns = (table.column(*kind.columns.names(name)) for name in names)
         self.table = table
-        self.given = list(zip(*(map(_plain, table.column(name)) for name in names), strict=True))
+        self.given = list(zip(*(map(_plain, column) for column in columns), strict=True))
         items = dataset.items if usable else []
         self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
 

@@ -21,8 +21,14 @@ def prediction_tables(
 ) -> list[Table]:
     """Read an upload's tables, leaving out small ones that hold no predictions."""
     limits.check_upload(len(data), name)
-    names = ["id", *kind.prediction_fields, *filter(None, (choice.label, choice.probability))]
-    tables = read_tables(data, name, set(map(plain_name, names)), limits, findings)
+    names = [
+        "id",
+        kind.id_column,
+        *kind.prediction_fields,
+        *filter(None, (choice.label, choice.probability)),
+    ]
+    read = read_tables(data, name, set(map(plain_name, names)), limits, findings)
+    tables = [kind.with_ids(table) for table in read]
 
     def is_meant(table: Table) -> bool:
         return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)

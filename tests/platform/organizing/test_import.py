@@ -65,13 +65,13 @@ def test_differing_texts_and_missing_checkpoints_get_warnings():
 @pytest.mark.parametrize(
     ("files", "words"),
     [
-        ({"val.model-aware.json": datapoints(), NAME: changed(datapoints(), 2, task="?")}, "row 3"),
+        ({"val.model-aware.json": datapoints(), NAME: changed(datapoints(), 2, ref="?")}, "row 3"),
         ({NAME: datapoints()[:5]}, "lacks (1): id 42"),
         ({NAME: datapoints([*IDS[:5], 9])}, "doesn't have (1): id 9"),
         ({NAME: datapoints(None)}, "Only one of"),
         ({"data.json": datapoints()}, "Use --split"),
         ({"test.json": datapoints()}, "Use --track"),
-        ({NAME: [{"text": "a"}]}, 'Not a dataset: it has no "hyp"'),
+        ({NAME: [{"text": "a"}]}, 'it has no field "hyp", only "text"'),
     ],
 )
 def test_a_bad_file_names_its_fault_and_changes_nothing(files, words):

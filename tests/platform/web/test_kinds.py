@@ -58,7 +58,7 @@ def test_downloads_have_no_gold_and_no_unknown_field():
 
 def test_a_competition_keeps_to_one_kind_and_gold_to_its_texts():
     load(LANGUAGES)
-    with pytest.raises(Refused, match="the competition is for spans data"):
+    with pytest.raises(Refused, match="binary data, and the task is spans"):
         load({"val.model-aware.json": datapoints()})
     with pytest.raises(Refused, match="differs in length"):
         load({"en-tst.json": changed(answers(), 1, model_output_text="Shorter")})

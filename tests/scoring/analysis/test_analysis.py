@@ -11,10 +11,10 @@ from shroom_scoring.analysis import curves, errors
 from shroom_scoring.analysis.overlap import shared_keys
 from shroom_scoring.analysis.pilot import Method, pilot_study
 from shroom_scoring.analysis.slices import score_slices
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset
 from shroom_scoring.kinds.judging import PilotCase
 from shroom_scoring.problems import Findings
+from shroom_scoring.tasks import usual_task
 from tests.examples import (
     NO,
     SCORES,
@@ -30,7 +30,7 @@ from tests.examples import (
     without,
 )
 
-BINARY = KINDS["binary"]
+BINARY = usual_task("binary").kind
 
 
 def gold_of(*votes, **flags):
@@ -68,7 +68,7 @@ def test_a_slice_is_scored_like_a_split_unless_it_is_too_small_or_too_uniform():
 
 
 def test_words_are_sliced_into_intrinsic_and_extrinsic():
-    kind, chance = KINDS["words"], np.random.default_rng(0)
+    kind, chance = usual_task("words").kind, np.random.default_rng(0)
     gold = words_gold(chance, 40)
     guesses = words_system(chance, gold)
     found = {s.name: s for s in score_slices(kind, [{"candidate": "a"}] * 40, gold, guesses, "s")}

@@ -23,8 +23,8 @@ from shroom_scoring.annotation.selection import (
     with_bands,
 )
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.schemes import SCHEMES
+from shroom_scoring.tasks import usual_task
 from tests.examples import P, datapoints, encoded, without, zipped
 from tests.pools import answers, outputs
 
@@ -35,7 +35,7 @@ def stats(path, *options):
 
 
 def test_every_kind_has_a_scheme():
-    assert SCHEMES.keys() == KINDS.keys()
+    assert all(usual_task(name).kind.scheme for name in ("binary", "words", "spans"))
 
 
 @pytest.mark.parametrize(
@@ -190,7 +190,7 @@ def test_two_tracks_overlap_as_chosen(overlap, size, shared):
 
 
 def test_ids_say_nothing_of_labels_overlap_or_the_pools_order():
-    scheme, kind = SCHEMES["binary"], KINDS["binary"]
+    scheme, kind = SCHEMES["binary"], usual_task("binary").kind
 
     def splits(flipped):
         labelled = []

@@ -69,7 +69,7 @@ def test_the_hash_is_of_the_content_not_the_form(form):
         ({"labels": [1, 0]}, "tied vote and no label"),
         ({"labels": [1, "?"]}, "not a list of labels"),
         ({"labels": None}, "without a label"),
-        ({"task": "QA"}, "not one of DM, MT, PG, TS, Sum"),
+        ({"task": ["QA"]}, "is not a name"),
         ({"ref": "both"}, "not one of src, tgt, either"),
         ({"hyp": ["a"]}, "is not text"),
     ],

@@ -98,8 +98,8 @@ def test_all_faults_come_at_once_with_their_rows(problems):
     rows = changed(changed(GOOD, 0, label="maybe"), 1, **{P: float("nan")})
     rows = changed(changed(changed(rows, 2, id=3), 3, id=99), 4, **{P: None})
     assert [problem.message for problem in problems(rows)] == [
-        'run.json: Rows whose "label" is not "Hallucination", "Not Hallucination", 1, 0, true or '
-        'false (1): row 1 (id 3, "maybe").',
+        'run.json: Rows whose "label" is not one of "Hallucination", 1, "yes", '
+        '"Not Hallucination", 0, "no" (1): row 1 (id 3, "maybe").',
         'run.json: Rows whose "p(Hallucination)" is not a finite number (2): '
         "row 2 (id 7, nan), row 5 (id 20, null).",
         "run.json: Repeated ids (1): 3 (row 1 and row 3).",

@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from shroom_scoring.kinds import KINDS
 from shroom_scoring.kinds.binary.calibration import best_threshold, calibrate
 from shroom_scoring.kinds.examples import Calibration, Scored
+from shroom_scoring.tasks import usual_task
 from shroom_worker.detectors.registry import detector_named
 from tests.examples import NO, YES, P
 from tests.worker.helpers import example
@@ -89,5 +89,5 @@ def test_the_ensemble_learns_what_no_member_shows_alone():
         scored(points[:200].tolist(), labels[:200]),
         scored(points[200:].tolist(), name="test"),
     )
-    predicted = detector_named("ensemble").predict(KINDS["binary"], target, fit, False)
+    predicted = detector_named("ensemble").predict(usual_task("binary").kind, target, fit, False)
     assert np.equal(flags(predicted), labels[200:]).mean() == pytest.approx(1, abs=0.07)

@@ -91,8 +91,10 @@ def finish(
     wanted = _joined_scores(detector, [target], with_gold=False)
     predicted = detector.predict(kind, wanted, known, per_task)
     rows = [
-        {"id": item.inputs["id"], **row} if "id" in item.inputs else row
-        for item, row in zip(target.dataset.items, predicted.rows, strict=True)
+        {kind.id_column: item.inputs["id"], **row} if "id" in item.inputs else row
+        for item, row in zip(
+            target.dataset.items, map(kind.prediction_row, predicted.rows), strict=True
+        )
     ]
 
     is_proxy = any(column.is_proxy for part in (target, *fit) for column in part.columns)

@@ -51,7 +51,10 @@ def switch_to_drafts(plan: Plan, drafts: Drafts, user: User | None) -> Competiti
     title = slug.replace("-", " ").title().replace("Shroom", "SHROOM")
     found = Competition.objects.select_for_update(no_key=True).filter(slug=slug).first()
     competition = found or Competition(slug=slug, title=title)
-    competition.kind_name = plan.kind.name
+    planned_from = plan.competition.task if plan.competition else competition.task
+    if competition.task != planned_from:
+        raise refusal("changed", "Someone else changed the task meanwhile. Import the file again.")
+    competition.task = plan.kind.task
     save_competition(competition, user)
     for split_plan in plan.splits:
         _save_split(competition, split_plan, drafts, user)

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from django.conf import settings
 
@@ -11,14 +11,18 @@ from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Ph
 from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import USUAL_ORDER, Split
+from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import RankMove, outdated_versions, rank_moves
 from shroom_platform.organizing.phases import PROBING_RISK
-from shroom_scoring.datasets.loading import Tracker, load_datasets, untracked
+from shroom_scoring.datasets.loading import Tracker, dataset_tables, read_datasets, untracked
+from shroom_scoring.datasets.locating import ONLY_TRACK, has_one_track, locate
 from shroom_scoring.datasets.merging import merge, with_keys_of
 from shroom_scoring.files.names import usual_spelling
+from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, Problem, printable, quote
+from shroom_scoring.tasks import Task
 
 PUBLIC_GOLD = ("trial", "val")
 """The splits whose gold is public from the start."""
@@ -145,7 +149,8 @@ class Plan:
 
     @property
     def changes_anything(self) -> bool:
-        return any(
+        has_new_task = self.competition is None or self.competition.task != self.kind.task
+        return has_new_task or any(
             plan.stored is None
             or plan.outcome != "unchanged"
             or plan.needs_phase
@@ -165,9 +170,16 @@ class Plan:
 
 
 def plan_import(
-    files: Iterable[NamedFile], choices: ImportChoices, tracker: Tracker = untracked
+    files: Iterable[NamedFile],
+    choices: ImportChoices,
+    tracker: Tracker = untracked,
+    task: Task | None = None,
 ) -> Plan:
-    """Read the files and plan their import, or raise `Refused` with the faults of them all."""
+    """Read the files and plan their import, or raise `Refused` with the faults of them all.
+
+    They are read with `task`, which then becomes the competition's. Without one they are read with
+    the competition's own, or else as the built-in task that recognizes them.
+    """
     findings = Findings()
     _check_slug(choices.competition, "competition", findings)
     if choices.split:
@@ -175,9 +187,14 @@ def plan_import(
     if choices.track:
         _check_slug(choices.track, "track", findings)
     findings.refuse_if_faulty()
-    loaded: list[tuple[str, Dataset]] = []
+    competition = Competition.objects.filter(slug=choices.competition).first()
+    if competition and competition.has_task:
+        task = task or competition.task
+        check_task_fits(competition, task)
+    tables: list[Table] = []
     for file in files:
-        loaded += load_datasets(file.content, file.name, settings.LIMITS, findings, tracker=tracker)
+        tables += dataset_tables(file.content, file.name, settings.LIMITS, findings, task)
+    loaded = read_datasets(tables, findings, tracker=tracker, task=task)
     findings.refuse_if_faulty()
     return plan_datasets(loaded, choices, findings)
 
@@ -188,11 +205,8 @@ def plan_datasets(
     """Plan the import of datasets. Each comes with a file name that gives its split and track."""
     findings = findings or Findings()
     competition = Competition.objects.filter(slug=choices.competition).first()
-    if competition and competition.tracks.exists():
-        kind = competition.kind
-    else:
-        _, first_dataset = loaded[0]
-        kind = first_dataset.kind
+    _, first_dataset = loaded[0]
+    kind = first_dataset.kind
     planner = _Planner(choices, competition, kind)
     for name, dataset in loaded:
         planner.add(name, dataset, findings.about(name))
@@ -222,14 +236,12 @@ class _Planner:
         self.plans: dict[tuple[str, str], SplitPlan] = {}
 
     def add(self, name: str, dataset: Dataset, findings: Findings) -> None:
-        if dataset.kind is not self.kind:
-            text = (
-                f"It is {dataset.kind.name} data, and the competition is for {self.kind.name} data."
-            )
+        if dataset.kind != self.kind:
+            text = f"It is {dataset.kind.task.name} data, and the first is {self.kind.task.name}."
             findings.fault("wrong-kind", text)
             return
         chosen_track = usual_spelling(self.choices.track, self.kind.tracks)
-        for place in self.kind.locate(name, dataset):
+        for place in locate(name, dataset):
             slug, track = self.choices.split or place.split, chosen_track or place.track
             if not slug:
                 text = "Its name doesn't say which split it is, such as val or test."
@@ -253,6 +265,8 @@ class _Planner:
             return tracks
         if len(known) == 1 and known[0] not in self.kind.tracks:
             return known
+        if not known and has_one_track(self.kind.task):
+            return [ONLY_TRACK]
         findings.fault("which-track", "Its name doesn't say which track it is.", options=("track",))
         return []
 
@@ -263,7 +277,7 @@ class _Planner:
             plan.dataset = merge(plan.dataset, new, findings)
         else:
             if stored and stored.version.content_hash != new.content_hash:
-                old = store.dataset_with_gold(stored)
+                old = replace(store.dataset_with_gold(stored), kind=self.kind)
                 new = with_keys_of(old, new)
                 if not self.choices.replace:
                     new = merge(old, new, findings)

@@ -1,5 +1,6 @@
 """Filters and tags that every template can use."""
 
+import json
 from datetime import UTC, datetime
 from typing import Any
 from urllib.parse import urlencode
@@ -73,7 +74,22 @@ def sends_email() -> bool:
 @register.simple_tag
 def kind_template(competition: Any, name: str) -> str:
     """Return the path of a template that each kind of competition has its own version of."""
-    return f"kinds/{competition.kind_name}/{name}.html"
+    return f"kinds/{competition.kind.templates}/{name}.html"
+
+
+@register.simple_tag
+def sample_predictions(competition: Any) -> SafeString:
+    """Show the first lines of a predictions file in the task's own columns and values."""
+    lines = [json.dumps(row, ensure_ascii=False) for row in competition.kind.sample_file()]
+    return format_html('<pre class="sample"><code>{}</code></pre>', "\n".join(lines))
+
+
+@register.filter
+def as_text(value: object) -> str:
+    """Show a cell of a dataset: text as it is, nothing for null, and anything else as JSON."""
+    if value is None:
+        return ""
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 @register.filter
@@ -103,6 +119,6 @@ def in_words(problem: Problem | dict[str, Any]) -> str:
 
 
 @register.filter
-def pairs(mapping: dict[str, Any]) -> list[tuple[str, Any]]:
+def pairs(mapping: dict[str, Any] | None) -> list[tuple[str, Any]]:
     """Return a mapping's items. In a template, `.items` would find a user's key of that name."""
-    return list(mapping.items())
+    return list(mapping.items()) if mapping else []

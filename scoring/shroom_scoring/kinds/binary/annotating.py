@@ -76,14 +76,15 @@ class BinaryScheme(Scheme):
 
     def sheet(self, inputs: Fields, *, sides: bool) -> Sheet:
         shown = _references(inputs)
-        if sides and (filled := [side for side in _SIDES if inputs[side].strip()]):
+        if sides and (filled := [side for side in _SIDES if inputs.get(side, "").strip()]):
             shown = filled
             asked = {f"label_{side}": _SIDES[side] for side in shown}
         else:
             asked = {"label": " or the ".join(_SIDES[side] for side in shown)}
         questions = [Question(k, f"Does the {v} entail the output?") for k, v in asked.items()]
+        question = {"Question": inputs["question"]} if inputs.get("question") else {}
         return Sheet(
-            texts={_SIDES[side].capitalize(): inputs[side] for side in shown},
+            texts=question | {_SIDES[side].capitalize(): inputs.get(side, "") for side in shown},
             output_title="Output",
             output=[Piece(inputs["hyp"])],
             questions=[*questions, Question("fluent", "Is the output fluent?")],

@@ -1,8 +1,8 @@
-"""The names and values of SHROOM's schema, in its two spellings."""
+"""The names and values under which binary data is stored. They are those of SHROOM 2024."""
 
 from functools import lru_cache
 
-from shroom_scoring.files.cells import to_bit, to_list
+from shroom_scoring.files.cells import to_bit
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.datapoints import Fields
 
@@ -12,8 +12,8 @@ SHARE = "p(Hallucination)"
 
 TEXTS = ("src", "tgt", "hyp")
 FLAGS = ("fluent", "label_src", "label_tgt")
-PROPOSAL_NAMES = {"task": "modeltype", "ref": "reference", "labels": "annotations", "model": "ckpt"}
-"""The task proposal's field names, by the 2024 release's, under which data is stored."""
+FURTHER = "criteria"
+"""Where the gold has its criteria after the first, by name."""
 
 TASKS = {
     "DM": "Definition modelling",
@@ -27,11 +27,6 @@ _DEFAULT_REFERENCE = {"DM": "tgt", "TS": "src", "Sum": "src"}
 
 _TRUTHS = {"true": True, "yes": True, "false": False, "no": False}
 _LABELS = {"hallucination": True, "nothallucination": False, **_TRUTHS}
-
-
-def both_names(field: str) -> tuple[str, ...]:
-    """Return a field's name in the release and, if it differs, in the proposal."""
-    return (field, PROPOSAL_NAMES[field]) if field in PROPOSAL_NAMES else (field,)
 
 
 def label_word(is_hallucination: bool) -> str:
@@ -52,15 +47,6 @@ def to_flag(value: object) -> bool | None:
     if isinstance(value, str):
         return _TRUTHS.get(plain_name(value), to_bit(value))
     return to_bit(value)
-
-
-def to_votes(value: object) -> list[bool] | None:
-    """Read a list of labels. Return None for anything else."""
-    cells = to_list(value)
-    if cells is None:
-        return None
-    votes = [vote for cell in cells if (vote := to_label(cell)) is not None]
-    return votes if len(votes) == len(cells) else None
 
 
 def majority(share: float) -> bool | None:

@@ -10,9 +10,9 @@ _FLUENCY = {True: "Fluent", False: "Not fluent", None: ""}
 
 
 def slices(inputs: Fields, gold: Fields) -> dict[str, str]:
-    votes = gold.get("labels", [])
+    votes, task = gold.get("labels", []), inputs.get("task", "")
     return {
-        "NLG task": schema.TASKS.get(inputs.get("task", ""), ""),
+        "NLG task": schema.TASKS.get(task, task),
         "Reference": _REFERENCES[schema.reference(inputs)],
         "Checkpoint": inputs.get("model", ""),
         "Fluency": _FLUENCY[gold.get("fluent")],

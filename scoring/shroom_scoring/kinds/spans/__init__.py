@@ -1,76 +1,107 @@
 """The `spans` kind: which characters of an answer are hallucinated? As in Mu-SHROOM 2025."""
 
-from collections.abc import Iterator, Sequence
-from statistics import fmean
-from typing import Any
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shroom_scoring.files.cells import is_blank
-from shroom_scoring.files.names import usual_split
 from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds.base import Facet, FieldChoice, Kind, Place
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.base import Facet, FieldChoice, Kind
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.kinds.judging import AGREEMENT, Judged, agreement_band
 from shroom_scoring.kinds.spans import labels, reading
-from shroom_scoring.kinds.spans.labels import HARD, SOFT
-from shroom_scoring.kinds.spans.reading import BY_PRODUCTS, OUTPUT
-from shroom_scoring.kinds.spans.showing import shaded
-from shroom_scoring.metrics.characters import COR, IOU, cor, iou
-from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
+from shroom_scoring.kinds.spans.labels import SpanForm
+from shroom_scoring.kinds.spans.reading import OUTPUT
+from shroom_scoring.metrics import CLASSES
+from shroom_scoring.metrics.characters import HARD, SOFT, reach
 from shroom_scoring.problems import Findings, listing, quote
+
+if TYPE_CHECKING:
+    from shroom_scoring.kinds.annotating import Scheme
 
 
 class Spans(Kind):
-    name = "spans"
-    metrics = (IOU, COR)
-    facets = (Facet("model_id", "Model"),)
+    """Data is stored under Mu-SHROOM's names. `metrics/characters.py` describes its spans."""
 
-    input_fields = ("lang", "model_input", OUTPUT, "model_id", *BY_PRODUCTS)
-    dataset_fields = (*input_fields, HARD, SOFT, "annotations")
-    prediction_fields = (HARD, SOFT)
-    text_fields = ("model_input", OUTPUT)
-    output_field = OUTPUT
-    checkpoint_field = "model_id"
+    roles = {
+        "language": "lang",
+        "question": "model_input",
+        "source": "source",
+        "output": OUTPUT,
+        "task": "task",
+        "checkpoint": "model_id",
+        "tokens": "model_output_tokens",
+        "logits": "model_output_logits",
+    }
+    gold_roles = {"spans": SOFT, "hard_spans": HARD, "votes": "annotations"}
+    text_roles = ("question", "source", "output")
+    task_keys = ("classes", "class_key")
+    usual_metrics = ("iou", "char_f1")
+    templates = "spans"
     votes_field = "annotations"
     unit = "characters"
 
+    def check_task(self, findings: Findings) -> None:
+        if SOFT not in self.columns:
+            findings.fault("bad-task", 'A spans task needs "spans" under [fields].')
+
+    @cached_property
+    def form(self) -> SpanForm:
+        task = self.task
+        return SpanForm(
+            soft=self.columns[SOFT],
+            hard=self.columns[HARD],
+            classes=task.classes,
+            class_key=task.class_key,
+            has_probabilities=task.probabilities,
+        )
+
+    @cached_property
+    def facets(self) -> tuple[Facet, ...]:
+        return (Facet("task", "Task"), Facet("model_id", "Model"))
+
+    @cached_property
+    def prediction_fields(self) -> tuple[str, ...]:
+        return self.columns.names(HARD, SOFT)
+
+    @cached_property
+    def scheme(self) -> "Scheme":
+        from shroom_scoring.kinds.spans.annotating import SpansScheme  # scoring doesn't need it
+
+        return SpansScheme()
+
     def size(self, inputs: Fields) -> int:
-        return len(inputs[OUTPUT])
-
-    def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """Divide a dataset into one track for each language."""
-        by_language: dict[str, list[Datapoint]] = {}
-        for item in dataset.items:
-            by_language.setdefault(item.inputs["lang"].lower(), []).append(item)
-        split = usual_split(name)
-        return [
-            Place(split, lang or None, Dataset(self, items)) for lang, items in by_language.items()
-        ]
-
-    def recognizes(self, table: Table) -> bool:
-        return bool(table.find(OUTPUT))
+        return len(inputs.get(OUTPUT, ""))
 
     def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
-        return map(reading.read_inputs, rows_of(table, findings))
+        return (reading.read_inputs(row, self.columns) for row in rows_of(table, findings))
 
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        if all(is_blank(cell) for field in (HARD, SOFT) for cell in table.column(field)):
+        if all(is_blank(cell) for name in self.prediction_fields for cell in table.column(name)):
             return None
-        return map(reading.read_gold, rows_of(table, findings))
+        return (reading.read_gold(row, self.columns, self.form) for row in rows_of(table, findings))
+
+    def joined_gold(self, gold: Fields, inputs: Fields, name: str, findings: Findings) -> Fields:
+        if "length" in gold:
+            return gold
+        self.check_prediction(gold, inputs, name, findings)
+        return gold | {"length": self.size(inputs)}
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
-        hard, soft = choice.label or HARD, choice.probability or SOFT
-        absent = [
-            name for name in (choice.label, choice.probability) if name and not table.find(name)
-        ]
-        if not absent and table.find(hard, soft):
-            return [labels.read_labels(row, hard, soft) for row in rows_of(table, findings)]
-        lack = (
-            f"no field {listing(absent)}" if absent else f"neither {quote(hard)} nor {quote(soft)}"
-        )
+        form = self.form.for_predictions(choice, needs_classes=self.needs(CLASSES))
+        wanted = list(filter(None, (form.hard, form.soft)))
+        chosen = filter(None, (choice.label, choice.probability))
+        absent = [name for name in chosen if not table.find(name)]
+        if not absent and table.find(*wanted):
+            return [form.read(row) for row in rows_of(table, findings)]
+        if absent or len(wanted) == 1:
+            lack = f"no field {listing(absent or wanted)}"
+        else:
+            lack = f"neither {quote(form.hard)} nor {quote(form.soft)}"
         text = f"It has {lack}. Its fields are {listing(table.fields)}."
         options = ("label_field", "probability_field")
         findings.fault("which-fields", text, options=options, fields=table.fields[:100])
@@ -79,70 +110,70 @@ class Spans(Kind):
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings
     ) -> None:
-        spans = prediction[HARD] + prediction[SOFT]
-        if fault := next(labels.outside(spans, self.size(inputs)), None):
+        length = self.size(inputs) if OUTPUT in inputs else labels.LONGEST_UNSEEN
+        if fault := next(labels.outside(prediction[HARD] + prediction[SOFT], length), None):
             findings.fault("span-outside", "Rows with a span outside the text", f"{name} ({fault})")
 
-    def evaluate(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
-    ) -> dict[str, float | None]:
-        return {name: fmean(values) for name, values in self._by_item(gold, predictions).items()}
-
-    def resample(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
-    ) -> dict[str, Values]:
-        by_item = self._by_item(gold, predictions)
-        return {name: resampled_mean(values, counts) for name, values in by_item.items()}
-
-    def _by_item(
-        self, gold: Sequence[Fields], predictions: Sequence[Any]
-    ) -> dict[str, list[float]]:
-        overlaps, correlations = [], []
-        for item, prediction in zip(gold, predictions, strict=True):
-            length = item["length"]
-            overlaps.append(iou(labels.marked(item, length), labels.marked(prediction, length)))
-            shares = labels.probabilities(item, length)
-            correlations.append(cor(shares, labels.probabilities(prediction, length)))
-        return {IOU.name: overlaps, COR.name: correlations}
+    def sample_predictions(self) -> list[Fields]:
+        span = [4, 9, 0.8, *self.task.classes[:1]]
+        return [self.form.written({HARD: [span[:2]], SOFT: [span]})]
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
-        sizes = [item["length"] for item in gold]
+        pairs = zip(gold, predictions, strict=True)
+        sizes = [item.get("length") or reach(item, prediction) for item, prediction in pairs]
         return Judged(
             sizes=np.array(sizes),
             labels=np.concatenate(list(map(labels.marked, gold, sizes))),
-            shares=np.concatenate(list(map(labels.probabilities, gold, sizes))),
+            shares=np.concatenate(list(map(self.form.shares, gold, sizes))),
             flags=np.concatenate(list(map(labels.marked, predictions, sizes))),
             probabilities=np.concatenate(list(map(labels.probabilities, predictions, sizes))),
         )
 
     def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
-        shares = labels.probabilities(gold, gold["length"])
-        return {"Checkpoint": inputs.get("model_id", ""), AGREEMENT: agreement_band(shares)}
+        shares = self.form.shares(gold, reach(gold))
+        return {
+            "NLG task": inputs.get("task", ""),
+            "Checkpoint": inputs.get("model_id", ""),
+            AGREEMENT: agreement_band(shares) if self.task.probabilities else "",
+        }
 
-    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
-        if not gold:
-            return inputs
-        soft = [{"start": start, "prob": prob, "end": end} for start, end, prob in gold[SOFT]]
-        votes = {self.votes_field: gold[self.votes_field]} if self.votes_field in gold else {}
-        return inputs | {SOFT: soft, HARD: gold[HARD], **votes}
+    def export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
+        votes = {field: gold[field] for field in [self.votes_field] if field in gold}
+        return self.form.written(gold) | super().export_gold(inputs, votes, spelling)
 
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
-        text = inputs[OUTPUT]
+        from shroom_scoring.kinds.spans.showing import shaded  # its `regex` is slow to import
+
+        text, classes = inputs.get(OUTPUT, ""), self.task.classes
         return inputs | {
-            "gold": shaded(text, gold) if gold else None,
-            "predicted": shaded(text, prediction) if prediction else None,
+            "gold": shaded(text, gold, classes, self.form.shares) if gold else None,
+            "predicted": shaded(text, prediction, classes) if prediction else None,
         }
 
     def example(self, key: str, inputs: Fields) -> Example:
+        source, output = inputs.get("source") or inputs.get("model_input", ""), inputs[OUTPUT]
         return Example(
             key=key,
-            source=inputs["model_input"],
-            reference=inputs["model_input"],
-            output=inputs[OUTPUT],
-            words=word_spans(inputs[OUTPUT]),
+            source=source,
+            reference=source,
+            output=output,
+            words=word_spans(output),
+            task=inputs.get("task", ""),
             checkpoint=inputs.get("model_id", ""),
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
         """Use the detector's spans as they are. Where it has none, nothing is marked."""
         return Predicted([score or {HARD: []} for score in target.scores])
+
+    def prediction_row(self, predicted: Mapping[str, Any]) -> Fields:
+        """Respell a row in Mu-SHROOM's form. Spans with no class get the task's first."""
+        form = self.form
+        if form.hard and not form.classes:
+            return {self.columns[field] or field: value for field, value in predicted.items()}
+        hard = predicted.get(HARD, [])
+        if SOFT in predicted and form.has_probabilities:
+            soft = [[span["start"], span["end"], span["prob"]] for span in predicted[SOFT]]
+        else:
+            soft = [[start, end, 1.0] for start, end in hard]
+        return form.written({HARD: hard, SOFT: [[*span, *form.classes[:1]] for span in soft]})

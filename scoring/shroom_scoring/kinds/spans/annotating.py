@@ -66,15 +66,15 @@ class SpansScheme(MarkingScheme):
                 word += 1
             pieces.append(Piece(cluster, len(cluster), None if cluster.isspace() else word))
             was_joining = joins
-        texts = {"Question": inputs["model_input"]}
+        texts = {"Question": inputs.get("model_input", "")}
         return Sheet(texts, "Answer", pieces, language=self.language(inputs))
 
     def language(self, inputs: Fields) -> str:
-        return str(inputs["lang"].lower())
+        return str(inputs.get("lang", "").lower())
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         field = row.table.find("label", HARD) or "label"
-        spans = read_spans(row, field, row.get(field), soft=False)
+        spans = read_spans(row, field, row.get(field))
         if spans is None:
             return None
         size = len(inputs[OUTPUT])

@@ -1,6 +1,8 @@
 """Hard and soft spans, as gold and predictions both have them."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,50 +10,134 @@ from numpy.typing import NDArray
 
 from shroom_scoring.files.cells import is_blank, to_number, to_structure
 from shroom_scoring.files.rows import RowReader
+from shroom_scoring.files.table import plain_name
+from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
-from shroom_scoring.problems import quote
+from shroom_scoring.metrics.characters import HARD as HARD
+from shroom_scoring.metrics.characters import SOFT as SOFT
+from shroom_scoring.metrics.characters import class_of, covered, overwritten, summed
+from shroom_scoring.problems import listing, quote
 
-HARD, SOFT = "hard_labels", "soft_labels"
-_SHAPES = {False: "[start, end] pairs", True: 'objects with "start", "end" and a finite "prob"'}
-
-
-def read_labels(row: RowReader, hard_field: str = HARD, soft_field: str = SOFT) -> Fields | None:
-    """Read a row's hard and soft spans. An absent field, but not an empty list, is derived."""
-    cells = row.get(hard_field), row.get(soft_field)
-    if all(map(is_blank, cells)):
-        row.fault("no-spans", f"Rows with neither {quote(hard_field)} nor {quote(soft_field)}")
-        return None
-    hard = [] if is_blank(cells[0]) else read_spans(row, hard_field, cells[0], soft=False)
-    soft = [] if is_blank(cells[1]) else read_spans(row, soft_field, cells[1], soft=True)
-    if hard is None or soft is None:
-        return None
-    if is_blank(cells[0]):
-        hard = [[start, end] for start, end, probability in soft if probability > 0.5]
-    if is_blank(cells[1]):
-        soft = [[start, end, 1.0] for start, end in hard]
-    warn_if_out_of_range(row, (probability for _, _, probability in soft))
-    return {HARD: hard, SOFT: soft}
+LONGEST_UNSEEN = 1_000_000
+"""How far a span may reach into a text that isn't loaded."""
 
 
-def read_spans(row: RowReader, field: str, cell: object, *, soft: bool) -> list[list[Any]] | None:
-    """Read `[start, end]` or `[start, end, probability]` spans, or return None after a fault.
+@dataclass(frozen=True, kw_only=True)
+class SpanForm:
+    """How a task's files write spans: soft and hard ones apart, or all in the `soft` column."""
+
+    soft: str
+    hard: str = ""
+    classes: tuple[str, ...] = ()
+    class_key: str = "label"
+    has_probabilities: bool = True
+    needs_classes: bool = True
+    """Whether each span must name its class, if the task has any."""
+
+    def for_predictions(self, choice: FieldChoice, *, needs_classes: bool) -> "SpanForm":
+        """Return the form of a predictions file, whose sender may have named its fields."""
+        if self.hard:
+            hard, soft = choice.label or self.hard, choice.probability or self.soft
+        else:
+            hard, soft = "", choice.probability or choice.label or self.soft
+        return replace(self, hard=hard, soft=soft, needs_classes=needs_classes)
+
+    def read(self, row: RowReader) -> Fields | None:
+        """Read a row's hard and soft spans. An absent field, but not an empty list, is derived."""
+        cells = row.get(self.hard) if self.hard else None, row.get(self.soft)
+        if all(map(is_blank, cells)):
+            lack = f"neither {quote(self.hard)} nor" if self.hard else "no list in"
+            row.fault("no-spans", f"Rows with {lack} {quote(self.soft)}")
+            return None
+        hard = [] if is_blank(cells[0]) else read_spans(row, self.hard, cells[0])
+        soft = [] if is_blank(cells[1]) else self._read_soft(row, cells[1])
+        if hard is None or soft is None:
+            return None
+        if is_blank(cells[0]):
+            hard = [span[:2] for span in soft if span[2] > 0.5]
+        if is_blank(cells[1]):
+            soft = [[start, end, 1.0] for start, end in hard]
+        warn_if_out_of_range(row, (span[2] for span in soft))
+        return {HARD: hard, SOFT: soft}
+
+    def _read_soft(self, row: RowReader, cell: object) -> list[list[Any]] | None:
+        """Read soft spans. Where they are the only ones, a span with no probability has 1."""
+        shape = 'objects with "start", "end" and a finite "prob"'
+        entries = _entries(row, self.soft, cell, shape, needs_probability=bool(self.hard))
+        if entries is None:
+            return None
+        spans = []
+        for entry, span in entries:
+            if self.classes and (name := self._class_in(row, entry)):
+                span.append(name)
+            spans.append(span)
+        return spans
+
+    @cached_property
+    def _classes(self) -> dict[str, str]:
+        return {plain_name(name): name for name in self.classes}
+
+    def _class_in(self, row: RowReader, entry: Any) -> str:
+        """Return a span's class as the task spells it, or "" if it has none that is known."""
+        given = entry.get(self.class_key) if isinstance(entry, dict) else class_of(entry)
+        name = "" if is_blank(given) else self._classes.get(plain_name(str(given)), "")
+        if not name and (self.needs_classes or not is_blank(given)):
+            wanted = f"whose {quote(self.class_key)} is not one of {listing(self.classes)}"
+            row.fault("bad-class", f"Spans {wanted}", quote(given))
+        return name
+
+    def written(self, labels: Fields) -> Fields:
+        """Return gold or a prediction as the task's files have it."""
+        soft = []
+        for span in labels[SOFT]:
+            entry = {"start": span[0], "end": span[1]}
+            if self.has_probabilities or self.hard:
+                entry["prob"] = span[2]
+            if self.hard:  # in the order of Mu-SHROOM's files
+                entry["end"] = entry.pop("end")
+            if name := class_of(span):
+                entry[self.class_key] = name
+            soft.append(entry)
+        return {self.soft: soft, self.hard: labels[HARD]} if self.hard else {self.soft: soft}
+
+    def shares(self, gold: Fields, length: int) -> NDArray[np.float64]:
+        """Return the share of votes for each character. Those for different classes add up."""
+        if self.classes:
+            return summed(gold[SOFT], length).clip(max=1)
+        return probabilities(gold, length)
+
+
+def read_spans(row: RowReader, field: str, cell: object) -> list[list[Any]] | None:
+    """Read `[start, end]` spans, or return None after a fault."""
+    entries = _entries(row, field, cell, "[start, end] pairs", needs_probability=False)
+    return None if entries is None else [span[:2] for _, span in entries]
+
+
+def _entries(
+    row: RowReader, field: str, cell: object, shape: str, *, needs_probability: bool
+) -> list[tuple[Any, list[Any]]] | None:
+    """Return each span as it was given, with its start, end and probability, or None after a fault.
 
     Empty spans are dropped.
     """
     given = to_structure(cell)
-    spans: list[list[Any]] = []
-    entries = given if isinstance(given, list) else [None]  # None is refused below
-    for each in entries:
-        start, end, probability = _span_numbers(each)
+    found = []
+    for entry in given if isinstance(given, list) else [None]:  # None is refused below
+        start, end, probability = _span_numbers(entry)
         if start is not None and start == end:
             continue
-        if start is None or end is None or start % 1 or end % 1 or (soft and probability is None):
-            text = f"Rows whose {quote(field)} is not a list of {_SHAPES[soft]}"
-            row.fault("bad-span", text, quote(given if each is None else each))
+        has_bad_probability = probability is None and (needs_probability or _has_prob(entry))
+        if start is None or end is None or start % 1 or end % 1 or has_bad_probability:
+            text = f"Rows whose {quote(field)} is not a list of {shape}"
+            row.fault("bad-span", text, quote(given if entry is None else entry))
             return None
-        spans.append([int(start), int(end), probability] if soft else [int(start), int(end)])
-    return spans
+        found.append((entry, [int(start), int(end), 1.0 if probability is None else probability]))
+    return found
+
+
+def _has_prob(span: object) -> bool:
+    return isinstance(span, dict) and "prob" in span
 
 
 def _span_numbers(span: object) -> list[float | None]:
@@ -71,15 +157,9 @@ def outside(spans: list[list[Any]], length: int) -> Iterator[str]:
 
 def marked(labels: Fields, length: int) -> NDArray[np.bool_]:
     """Return whether each character is inside a hard span."""
-    characters = np.zeros(length, dtype=bool)
-    for start, end in labels[HARD]:
-        characters[start:end] = True
-    return characters
+    return covered(labels[HARD], length)
 
 
 def probabilities(labels: Fields, length: int) -> NDArray[np.float64]:
     """Return each character's probability. A later span overwrites an earlier one."""
-    characters = np.zeros(length)
-    for start, end, probability in labels[SOFT]:
-        characters[start:end] = probability
-    return characters
+    return overwritten(labels[SOFT], length)

@@ -1,24 +1,32 @@
 """Reading datasets of the `spans` kind."""
 
+import json
+
 from shroom_scoring.files.cells import is_blank, storable, storable_text, to_structure
 from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.columns import Columns
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.spans.labels import HARD, SOFT, outside, read_labels, read_spans
-from shroom_scoring.problems import Findings
+from shroom_scoring.kinds.spans.labels import LONGEST_UNSEEN, SpanForm, outside, read_spans
+from shroom_scoring.metrics.characters import HARD, SOFT
+from shroom_scoring.problems import Findings, quote
 
 OUTPUT = "model_output_text"
 BY_PRODUCTS = ("model_output_tokens", "model_output_logits")
 
 
-def read_inputs(row: RowReader) -> Fields:
+def read_inputs(row: RowReader, columns: Columns) -> Fields:
     inputs: Fields = {
-        "lang": row.text("lang").strip(),
-        "model_input": row.text("model_input"),
-        OUTPUT: row.text(OUTPUT, required=True),
-        "model_id": row.text("model_id"),
+        "lang": columns.text(row, "lang").strip(),
+        "model_input": columns.text(row, "model_input"),
+        OUTPUT: columns.text(row, OUTPUT, required=True),
+        "model_id": columns.text(row, "model_id"),
     }
+    if "source" in columns:
+        inputs["source"] = _source(row, columns)
+    if "task" in columns:
+        inputs["task"] = columns.text(row, "task").strip()
     for field in BY_PRODUCTS:
-        if not is_blank(cell := row.get(field)):
+        if not is_blank(cell := columns.get(row, field)):
             inputs[field] = storable(to_structure(cell))
     tokens, logits = (inputs.get(field) for field in BY_PRODUCTS)
     if isinstance(tokens, list) and isinstance(logits, list) and len(tokens) != len(logits):
@@ -28,24 +36,34 @@ def read_inputs(row: RowReader) -> Fields:
     return inputs
 
 
-def read_gold(row: RowReader) -> Fields:
-    length = len(RowReader(row.table, row.index, Findings()).text(OUTPUT))
-    labels = read_labels(row)
-    if labels is None:
+def _source(row: RowReader, columns: Columns) -> str:
+    """Read the source. One that is structured data, as in data-to-text, becomes JSON text."""
+    cell = columns.get(row, "source")
+    if isinstance(cell, list | dict):
+        return json.dumps(storable(cell), ensure_ascii=False)
+    return columns.text(row, "source")
+
+
+def read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
+    gold = form.read(row)
+    if gold is None:
         return {}
-    if fault := next(outside(labels[HARD] + labels[SOFT], length), None):
+    length = LONGEST_UNSEEN
+    if columns.find(row.table, OUTPUT):  # its own faults are reported where the inputs are read
+        quiet = RowReader(row.table, row.index, Findings())
+        length = gold["length"] = len(columns.text(quiet, OUTPUT))
+    if fault := next(outside(gold[HARD] + gold[SOFT], length), None):
         row.fault("span-outside", "Rows with a gold span outside the text", fault)
-    gold = {**labels, "length": length}
-    votes = to_structure(row.get("annotations"))
+    votes, column = to_structure(columns.get(row, "annotations")), columns["annotations"]
     if isinstance(votes, dict):
         gold["annotations"] = {}
         for annotator, cell in votes.items():
-            spans = read_spans(row, "annotations", cell, soft=False) or []
+            spans = read_spans(row, column, cell) or []
             gold["annotations"][storable_text(annotator)] = spans
             if fault := next(outside(spans, length), None):
                 row.warn(
                     "span-outside", "Rows where an annotator's span is outside the text", fault
                 )
     elif not is_blank(votes):
-        row.fault("bad-gold", 'Rows whose "annotations" is not an object of spans by annotator')
+        row.fault("bad-gold", f"Rows whose {quote(column)} is not an object of spans by annotator")
     return gold

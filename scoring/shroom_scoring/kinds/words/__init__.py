@@ -1,73 +1,87 @@
 """The `words` kind: which words of a summary are hallucinated? As in FRANK and TLHD-CNNDM."""
 
-import re
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from shroom_scoring.files.cells import is_blank
 from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds.base import FieldChoice, Kind, Place
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.base import FieldChoice, Kind
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
 from shroom_scoring.kinds.judging import AGREEMENT, Aspect, Judged, agreement_band
 from shroom_scoring.kinds.words import layout, pooling, reading, showing
 from shroom_scoring.kinds.words.reading import TYPES
-from shroom_scoring.metrics.counts import Counts, Values
-from shroom_scoring.metrics.detection import METRICS, detection_metrics, resampled_detection
+from shroom_scoring.metrics.running import Pairing
 from shroom_scoring.problems import Findings, listing, quote
+
+if TYPE_CHECKING:
+    from shroom_scoring.kinds.annotating import Scheme
 
 RELEASE_CHECKPOINT = "facebook/bart-large-cnn"
 """The model that wrote the summaries of both released datasets, whose files don't name it."""
 
-_LABELS = tuple(f"{name}_hallucinations" for name in TYPES)
-_NAME = re.compile(
-    r"(?P<track>[a-z0-9-]+)_annotations\.|(?P<split>[a-z0-9-]+)\.(?P<of>[a-z0-9-]+)\."
-)
+_WORD_LISTS = ("candidate_words", "sentence_words")
+"""Columns of the released files that repeat the texts. Downloads have them too."""
 
 
 class Words(Kind):
-    name = "words"
-    metrics = METRICS
-
-    input_fields = ("article", "candidate", "candidate_sentences", "sentence", "model")
-    dataset_fields = (*input_fields, *_LABELS, "candidate_words", "sentence_words")
-    prediction_fields = ("word_probs",)
-    text_fields = ("article", "candidate")
-    output_field = "candidate"
-    checkpoint_field = "model"
-    votes_field = "votes"
+    roles = {
+        "source": "article",
+        "target": "reference",
+        "output": "candidate",
+        "sentences": "candidate_sentences",
+        "sentence": "sentence",
+        "checkpoint": "model",
+    }
+    gold_roles = {name: name for name in TYPES}
+    usual_metrics = ("pr_auc", "best_f1")
+    templates = "words"
     unit = "words"
 
-    def knows(self, field: str) -> bool:
-        return super().knows(field) or bool(reading.VOTES.fullmatch(field))
+    def check_task(self, findings: Findings) -> None:
+        if "article" not in self.columns:
+            findings.fault("bad-task", 'A words task needs "source" under [fields].')
+        if not self.columns.names(*TYPES):
+            findings.fault("bad-task", 'A words task needs "intrinsic" or "extrinsic", or both.')
+
+    @cached_property
+    def prediction_fields(self) -> tuple[str, ...]:
+        return ("word_probs",)
+
+    @cached_property
+    def scheme(self) -> "Scheme":
+        from shroom_scoring.kinds.words.annotating import WordsScheme  # scoring doesn't need it
+
+        return WordsScheme()
+
+    def knows(self, column: str) -> bool:
+        is_vote = reading.vote_in(column, self.columns) is not None
+        return super().knows(column) or is_vote or column in _WORD_LISTS
+
+    def has_outputs(self, table: Table) -> bool:
+        return bool(self.columns.find(table, "candidate", "candidate_sentences"))
+
+    def is_gold_alone(self, table: Table) -> bool:
+        """Labels of words can't be read without the words."""
+        return False
 
     def size(self, inputs: Fields) -> int:
         return sum(layout.sentence_lengths(inputs))
 
-    def locate(self, name: str, dataset: Dataset) -> list[Place]:
-        """Read the split and track from a name like `test.frank.json`.
-
-        A name like `frank_annotations.jsonl` also means the test split of the track `frank`.
-        """
-        found = _NAME.match(name.rpartition("/")[2].casefold())
-        if found is None:
-            return [Place(None, None, dataset)]
-        return [Place(found["split"] or "test", found["track"] or found["of"], dataset)]
-
-    def recognizes(self, table: Table) -> bool:
-        return bool(table.find("article") and table.find("candidate", "candidate_sentences"))
-
     def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
-        return map(reading.read_inputs, rows_of(table, findings))
+        return (reading.read_inputs(row, self.columns) for row in rows_of(table, findings))
 
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        if all(is_blank(cell) for field in _LABELS for cell in table.column(field)):
+        if all(
+            is_blank(cell) for name in self.columns.names(*TYPES) for cell in table.column(name)
+        ):
             return None
-        return map(reading.read_gold, rows_of(table, findings))
+        return (reading.read_gold(row, self.columns) for row in rows_of(table, findings))
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
         wanted = choice.probability or "word_probs"
@@ -87,30 +101,17 @@ class Words(Kind):
             text = "Rows without one probability for each labelled word"
             findings.fault("word-count", text, f"{name} (expected {expected}, found {found})")
 
-    def evaluate(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
-    ) -> dict[str, float | None]:
-        scores = pooling.scores(predictions)
-        metrics = {
-            prefix + name: value
-            for prefix, labels, kept in pooling.label_sets(gold)
-            for name, value in detection_metrics(labels[kept], scores[kept]).items()
-        }
-        if any(metrics[metric.name] is None for metric in METRICS):
-            text = "Some metrics are undefined, as the gold marks no word, or every word."
-            findings.warn("undefined", text)
-        return metrics
+    def sample_predictions(self) -> list[Fields]:
+        return [{"word_probs": [0.0, 0.1, 0.9]}]
 
-    def resample(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
-    ) -> dict[str, Values]:
-        scores = pooling.scores(predictions)
-        items = np.repeat(np.arange(len(gold)), pooling.sizes(gold))
-        resampled: dict[str, Values] = {}
+    def pairings(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Pairing]:
+        """Give metrics an array of labels, and one of probabilities, for each datapoint's words."""
+        scores, starts = pooling.scores(predictions), np.cumsum(pooling.sizes(gold))[:-1]
+        pairings = {}
         for prefix, labels, kept in pooling.label_sets(gold):
-            found = resampled_detection(labels[kept], scores[kept], items[kept], counts)
-            resampled |= {prefix + name: values for name, values in found.items()}
-        return resampled
+            cuts = np.r_[0, np.cumsum(kept)][starts]
+            pairings[prefix] = Pairing(np.split(labels[kept], cuts), np.split(scores[kept], cuts))
+        return pairings
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
         scores = pooling.scores(predictions)
@@ -132,22 +133,19 @@ class Words(Kind):
             for name in TYPES
         ]
 
-    def export(self, inputs: Fields, gold: Fields | None, spelling: str) -> Fields:
-        """Return a released row, with flat lists for one sentence, or else a list for each."""
-
-        def shaped(values: Sequence[Any]) -> list[Any]:
-            rest = iter(values)
-            lists = [list(islice(rest, length)) for length in layout.sentence_lengths(inputs)]
-            return lists[0] if "sentence" in inputs else lists
-
+    def export_derived(self, inputs: Fields) -> Fields:
         spans = layout.labelled_words(inputs) or ()
         words = [inputs["candidate"][start:end] for start, end in spans]
-        words_field = "sentence_words" if "sentence" in inputs else "candidate_words"
-        row = inputs | {words_field: shaped(words)}
-        if gold:
-            for annotator, votes in sorted(gold.get("votes", {}).items()):
-                row |= {f"{k}_hallucinations-{annotator}": shaped(v) for k, v in votes.items()}
-            row |= {f"{name}_hallucinations": shaped(gold[name]) for name in TYPES}
+        column = "sentence_words" if "sentence" in inputs else "candidate_words"
+        return {column: _shaped(words, inputs)}
+
+    def export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
+        row = {}
+        suffixed = [(f"-{name}", votes) for name, votes in sorted(gold.get("votes", {}).items())]
+        for suffix, labels in (*suffixed, ("", gold)):
+            for name in TYPES:
+                if name in labels and name in self.columns:
+                    row[self.columns[name] + suffix] = _shaped(labels[name], inputs)
         return row
 
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
@@ -158,6 +156,7 @@ class Words(Kind):
             key=key,
             source=inputs["article"],
             reference=inputs["article"],
+            target=inputs.get("reference", ""),
             output=inputs["candidate"],
             words=layout.labelled_words(inputs) or (),
             sentences=layout.sentence_lengths(inputs),
@@ -171,3 +170,10 @@ class Words(Kind):
         return Predicted(
             [score or {"word_probs": [0.0] * len(each.words)} for each, score in pairs]
         )
+
+
+def _shaped(values: Sequence[Any], inputs: Fields) -> list[Any]:
+    """Return the words' values as released: a flat list for one sentence, or a list for each."""
+    rest = iter(values)
+    lists = [list(islice(rest, length)) for length in layout.sentence_lengths(inputs)]
+    return lists[0] if "sentence" in inputs else lists

@@ -5,7 +5,9 @@ from shroom_scoring.kinds.examples import Span, word_spans
 
 
 def labelled_sentences(inputs: Fields) -> list[str]:
-    return [inputs["sentence"]] if "sentence" in inputs else list(inputs["candidate_sentences"])
+    if "sentence" in inputs:
+        return [inputs["sentence"]]
+    return list(inputs.get("candidate_sentences", [inputs["candidate"]]))
 
 
 def labelled_words(inputs: Fields) -> list[Span] | None:

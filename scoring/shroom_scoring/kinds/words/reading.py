@@ -12,46 +12,60 @@ from shroom_scoring.files.cells import (
     to_structure,
 )
 from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.columns import Columns
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
 from shroom_scoring.kinds.words.layout import labelled_words, sentence_lengths
-from shroom_scoring.problems import Findings, quote
+from shroom_scoring.problems import Findings, listing, quote
 
 TYPES = ("intrinsic", "extrinsic")
-VOTES = re.compile(r"(intrinsic|extrinsic)_hallucinations-(\w+)")
 
 
-def read_inputs(row: RowReader) -> Fields:
-    inputs: Fields = {"article": row.text("article", required=True)}
-    sentences = to_structure(row.get("candidate_sentences"))
-    has_whole = not is_blank(row.get("candidate"))
+def read_inputs(row: RowReader, columns: Columns) -> Fields:
+    inputs: Fields = {"article": columns.text(row, "article", required=True)}
+    sentences = to_structure(columns.get(row, "candidate_sentences"))
+    has_whole = not is_blank(columns.get(row, "candidate"))
     if is_blank(sentences) and has_whole:
-        sentences = [row.text("candidate")]
+        sentences = [columns.text(row, "candidate")]
     if not isinstance(sentences, list) or not all(isinstance(each, str) for each in sentences):
-        row.fault("bad-text", 'Rows with neither a "candidate" nor a list of "candidate_sentences"')
+        wanted = listing(columns.names("candidate", "candidate_sentences"))
+        row.fault("bad-text", f"Rows with neither a text nor a list of sentences in {wanted}")
         sentences = []
     sentences = [storable_text(sentence) for sentence in sentences]
-    inputs["candidate"] = row.text("candidate") if has_whole else " ".join(sentences)
+    inputs["candidate"] = columns.text(row, "candidate") if has_whole else " ".join(sentences)
     inputs["candidate_sentences"] = sentences
-    if not is_blank(row.get("sentence")):
-        inputs["sentence"] = row.text("sentence")
-    if not is_blank(row.get("model")):
-        inputs["model"] = row.text("model").strip()
+    for field in ("sentence", "reference"):
+        if not is_blank(columns.get(row, field)):
+            inputs[field] = columns.text(row, field)
+    if not is_blank(columns.get(row, "model")):
+        inputs["model"] = columns.text(row, "model").strip()
     if labelled_words(inputs) is None:
-        row.fault("bad-text", 'Rows with a sentence that is not in their "candidate"')
+        text = f"Rows with a sentence that is not in their {quote(columns['candidate'])}"
+        row.fault("bad-text", text)
     return inputs
 
 
-def read_gold(row: RowReader) -> Fields:
+def read_gold(row: RowReader, columns: Columns) -> Fields:
     # The inputs' own faults are reported where they are read.
-    size = sum(sentence_lengths(read_inputs(RowReader(row.table, row.index, Findings()))))
-    gold: Fields = {name: _labels(row, f"{name}_hallucinations", size) for name in TYPES}
+    size = sum(sentence_lengths(read_inputs(RowReader(row.table, row.index, Findings()), columns)))
+    gold: Fields = {
+        name: _labels(row, columns[name], size) if name in columns else [0] * size for name in TYPES
+    }
     for field in row.table.fields:
-        if (vote := VOTES.fullmatch(field)) and not is_blank(row.get(field)):
-            name, annotator = vote.groups()
+        if (vote := vote_in(field, columns)) and not is_blank(row.get(field)):
+            name, annotator = vote
             votes = gold.setdefault("votes", {}).setdefault(annotator, {})
             votes[name] = _labels(row, field, size)
     return gold
+
+
+def vote_in(column: str, columns: Columns) -> tuple[str, str] | None:
+    """Return the type and the annotator of a column such as `intrinsic_hallucinations-2`."""
+    labels, _, annotator = column.rpartition("-")
+    for name in TYPES:
+        if labels and labels == columns[name] and re.fullmatch(r"\w+", annotator):
+            return name, annotator
+    return None
 
 
 def _flat(value: object) -> list[Any] | None:

@@ -6,10 +6,6 @@ from numpy.typing import ArrayLike
 from shroom_scoring.metrics import Metric
 from shroom_scoring.metrics.counts import Counts, Values
 
-ACCURACY = Metric(
-    "accuracy", "Accuracy", "The share of labels that equal the majority vote.", version="1"
-)
-
 
 def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
     hits = np.equal(gold, predicted)
@@ -19,3 +15,16 @@ def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
 def resampled_accuracy(gold: ArrayLike, predicted: ArrayLike, counts: Counts) -> Values:
     hits: Values = counts[np.equal(gold, predicted)].sum(axis=0, dtype=np.int32) / len(counts)
     return hits
+
+
+METRICS = [
+    Metric(
+        name="accuracy",
+        kind="binary",
+        title="Accuracy",
+        description="The share of labels that equal the gold.",
+        compute=accuracy,
+        resample=resampled_accuracy,
+        hits=np.equal,
+    )
+]

@@ -1,0 +1,100 @@
+"""A task: the columns, labels and metrics that an organizer gives to a kind."""
+
+from collections.abc import Mapping
+from dataclasses import MISSING, dataclass, field, is_dataclass
+from dataclasses import fields as fields_of
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+from shroom_scoring.kinds.criteria import Criterion
+
+if TYPE_CHECKING:
+    from shroom_scoring.kinds.base import Kind
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileName:
+    """A pattern for the start of a dataset's file name, whose groups give its split and track."""
+
+    pattern: str
+    split: str = ""
+    track: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """The content of a task file. docs/tasks.md explains each key, and `read_task` checks them."""
+
+    name: str = ""
+    kind_name: str = field(metadata={"key": "kind"})
+    description: str = ""
+    metrics: tuple[str, ...] = ()
+    probabilities: bool = True
+    public: tuple[str, ...] = ()
+    optional: tuple[str, ...] = ()
+    classes: tuple[str, ...] = ()
+    class_key: str = "label"
+    join_on: str = ""
+    tracks: tuple[str, ...] = ()
+    checkpoint_tracks: tuple[str, ...] = ()
+    fields: Mapping[str, str] = field(default_factory=dict, hash=False)
+    criteria: tuple[Criterion, ...] = ()
+    spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
+    file_names: tuple[FileName, ...] = ()
+
+    @cached_property
+    def kind(self) -> "Kind":
+        """The object that reads, scores and shows this task's data."""
+        # A kind's module imports this one, so it can only be imported once both exist.
+        from shroom_scoring.kinds.missing import MissingKind
+        from shroom_scoring.kinds.registry import kind_class
+
+        return (kind_class(self.kind_name) or MissingKind)(self)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {each.name: getattr(self, each.name) for each in fields_of(self)}
+
+    def as_dict(self) -> dict[str, Any]:
+        """Return the task as `read_task` takes it, without the keys that have their default."""
+        settings: dict[str, Any] = _as_data(self)
+        for criterion in settings.get("criteria", ()):
+            if len(criterion.get("field", ())) == 1:
+                [criterion["field"]] = criterion["field"]
+        return settings
+
+    def as_toml(self, under: str = "") -> str:
+        """Return the task as a file of its own, or as the table `under` of another file."""
+        import tomli_w  # scoring never writes a task
+
+        settings = self.as_dict()
+        lists = {key: settings.pop(key, []) for key in ("criteria", "file_names")}
+        prefix = f"{under}." if under else ""
+        parts = [tomli_w.dumps({under: settings} if under else settings, multiline_strings=True)]
+        for key, tables in lists.items():  # tomli_w would write short tables inline
+            parts += [f"[[{prefix}{key}]]\n{tomli_w.dumps(table)}" for table in tables]
+        return "\n".join(parts)
+
+    def conflict_with(self, stored: "Task") -> str:
+        """Return what keeps this task from using data that was read with `stored`, or ""."""
+        if self.kind_name != stored.kind_name:
+            return "its kind can't change"
+        if [each.name for each in self.criteria] != [each.name for each in stored.criteria]:
+            return "the names and the order of its criteria can't change"
+        if not set(stored.classes) <= set(self.classes):
+            return "its classes can't be renamed or removed"
+        if lost := sorted(stored.fields.keys() - self.fields.keys() - {"id"}):
+            return f"its fields can't lose {', '.join(lost)}"
+        return ""
+
+
+def _as_data(value: Any) -> Any:
+    if is_dataclass(value):
+        data = {}
+        for each in fields_of(value):
+            given = getattr(value, each.name)
+            if given != {} and (each.default is MISSING or given != each.default):
+                data[each.metadata.get("key", each.name)] = _as_data(given)
+        return data
+    if isinstance(value, Mapping):
+        return {key: _as_data(part) for key, part in value.items()}
+    return [_as_data(part) for part in value] if isinstance(value, tuple) else value

@@ -1,0 +1,1 @@
+"""One module for each metric, named after it. `METRICS` holds its form for each kind of task."""

@@ -1,0 +1,79 @@
+"""Finding metrics: the built-in ones, and those that packages add under `shroom.metrics`."""
+
+import inspect
+import logging
+import pkgutil
+from dataclasses import replace
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from shroom_scoring.metrics import Metric, builtin
+
+if TYPE_CHECKING:
+    from importlib.metadata import EntryPoint
+
+ENTRY_POINTS = "shroom.metrics"
+
+logger = logging.getLogger(__name__)
+
+
+def metric_named(name: str, kind: str) -> Metric:
+    """Return a kind's metric. If there is none of that name, the result says why it is `missing`.
+
+    A task that uses only built-in metrics loads no package, and only the files that it names.
+    """
+    found = _find(name, kind)
+    return found or _missing(name, "no installed package provides it")
+
+
+def metrics_of(kind: str) -> list[Metric]:
+    """Return every metric that can score a kind of task, by name."""
+    found = (_find(name, kind) for name in sorted({*_builtin_names(), *_entry_points()}))
+    return [metric for metric in found if metric and not metric.missing]
+
+
+def _find(name: str, kind: str) -> Metric | None:
+    if name in _builtin_names():
+        for metric in import_module(f"{builtin.__name__}.{name}").METRICS:
+            if metric.kind == kind:
+                return metric  # type: ignore[no-any-return]
+    if name in _entry_points() and (added := _load(_entry_points()[name])).kind in (kind, ""):
+        return added
+    return None
+
+
+@cache
+def _builtin_names() -> frozenset[str]:
+    return frozenset(module.name for module in pkgutil.iter_modules(builtin.__path__))
+
+
+@cache
+def _entry_points() -> dict[str, "EntryPoint"]:
+    from importlib.metadata import entry_points  # slow to import, and most tasks never need it
+
+    return {entry.name: entry for entry in entry_points(group=ENTRY_POINTS)}
+
+
+def _load(entry: "EntryPoint") -> Metric:
+    """Load a package's `Metric`, or make one of its plain function."""
+    try:
+        provided = entry.load()
+    except Exception as error:
+        logger.exception("The metric %s can't be loaded.", entry.name)
+        return _missing(entry.name, f"its package fails to load ({type(error).__name__})")
+    if isinstance(provided, Metric):
+        return replace(provided, name=entry.name, title=provided.title or entry.name)
+    if not callable(provided):
+        return _missing(entry.name, f"{entry.value} is neither a function nor a Metric")
+    return Metric(
+        name=entry.name,
+        compute=provided,
+        title=entry.name,
+        description=(inspect.getdoc(provided) or "").partition("\n")[0],
+        version=entry.dist.version if entry.dist else "1",
+    )
+
+
+def _missing(name: str, reason: str) -> Metric:
+    return Metric(name, name, f"It is undefined, as {reason}.", version="", missing=reason)

@@ -1,0 +1,125 @@
+"""Checking that a task makes sense, and that its kind and metrics are installed."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from shroom_scoring.files.table import plain_name
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.columns import RELEASE
+from shroom_scoring.kinds.criteria import Criterion, value_key
+from shroom_scoring.kinds.form import COMMON_ROLES
+from shroom_scoring.kinds.registry import kind_class, kind_names
+from shroom_scoring.kinds.task import Task
+from shroom_scoring.problems import Findings, listing, quote
+
+LONGEST_METRIC_NAME = 50
+_CRITERION_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")
+_HOW_TO_HAVE = {
+    "probabilities": "probabilities, and the task says that it has none",
+    "votes": 'votes, and the task names no column of "votes"',
+    "classes": 'classes, and the task lists no "classes"',
+}
+
+
+def check_task(task: Task, findings: Findings) -> None:
+    if kind_class(task.kind_name) is None:
+        text = f"kind: {quote(task.kind_name)} is not one of {listing(kind_names())}."
+        findings.fault("bad-task", text)
+        return
+    if "output" not in task.fields:
+        findings.fault("bad-task", 'It needs "output" under [fields]: the column that is judged.')
+    for check in (_keys, _roles, _criteria, _leaks, _metrics, _patterns):
+        for text in check(task.kind):
+            findings.fault("bad-task", text)
+    task.kind.check_task(findings)
+
+
+def _keys(kind: Kind) -> Iterator[str]:
+    for key in kind.task.as_dict().keys() & {"criteria", "classes", "class_key"}:
+        if key not in kind.task_keys:
+            yield f"{key}: A {kind.name} task doesn't take this key."
+    if twice := _repeated(kind.task.classes):
+        yield f"classes: {listing(twice)} differ only in case or punctuation."
+    if RELEASE in kind.task.spellings:
+        yield f'spellings: "{RELEASE}" is the name of the task\'s own columns.'
+
+
+def _roles(kind: Kind) -> Iterator[str]:
+    roles = ["id", *kind.roles, *COMMON_ROLES, *kind.gold_roles]
+    for role, column in kind.task.fields.items():
+        if role not in roles:
+            yield f"[fields] {quote(role)} is not one of {listing(roles)}."
+        elif role != "id" and not plain_name(column):
+            yield f"[fields] {role}: {quote(column)} can't name a column."
+        elif role != "id" and plain_name(column) == "id" and kind.id_column != column:
+            yield f"[fields] {role}: A column called {quote(column)} can only hold the ids."
+
+
+def _criteria(kind: Kind) -> Iterator[str]:
+    if twice := _repeated(criterion.name for criterion in kind.task.criteria):
+        yield f"[[criteria]] The names {listing(twice)} must differ."
+    for number, criterion in enumerate(kind.task.criteria, start=1):
+        for text in _criterion(criterion):
+            yield f"[[criteria]] number {number}, {text}"
+
+
+def _criterion(criterion: Criterion) -> Iterator[str]:
+    if not _CRITERION_NAME.fullmatch(criterion.name):
+        yield f"name: {quote(criterion.name)} must be letters and digits, with _ between words."
+    if not all(map(plain_name, criterion.field)):
+        yield f"field: {listing(criterion.field)} can't name a column."
+    for key, values in (("yes", criterion.yes), ("no", criterion.no)):
+        if not values or None in map(value_key, values):
+            yield f"{key}: It needs a value, and an empty cell can't be one."
+    noes = set(map(value_key, criterion.no))
+    if both := [value for value in criterion.yes if value_key(value) in noes]:
+        yield f'{", ".join(map(quote, both))} is in both "yes" and "no".'
+
+
+def _leaks(kind: Kind) -> Iterator[str]:
+    """Refuse to give participants a column that holds the gold."""
+    gold = set(map(plain_name, kind.gold_columns))
+    for role, column in kind.task.fields.items():
+        if role not in kind.gold_roles and plain_name(column) in gold:
+            yield f"[fields] {role}: {quote(column)} holds gold, and participants would get it."
+    for column in kind.task.public:
+        if plain_name(column) in gold:
+            yield f"public: {quote(column)} holds gold, so it can't be public."
+
+
+def _metrics(kind: Kind) -> Iterator[str]:
+    if not kind.plain_metrics:
+        yield f"metrics: It needs at least one of {_offered(kind)}."
+    for metric in kind.plain_metrics:
+        if metric.missing:
+            cause = f"can't score a {kind.name} task, as {metric.missing}"
+        elif lacking := kind.lacks(metric):
+            cause = f"needs {_HOW_TO_HAVE.get(lacking[0], lacking[0])}"
+        else:
+            continue
+        yield f"metrics: {quote(metric.name)} {cause}. This task can have {_offered(kind)}."
+    names = [metric.name for metric in kind.metrics]
+    if twice := _repeated(names):
+        yield f"metrics: {listing(twice)} would share a name. Rename a criterion."
+    if long := [name for name in names if len(name) > LONGEST_METRIC_NAME]:
+        yield f"metrics: {listing(long)} is longer than {LONGEST_METRIC_NAME} characters."
+
+
+def _offered(kind: Kind) -> str:
+    return listing((metric.name for metric in kind.offered_metrics()), most=100)
+
+
+def _patterns(kind: Kind) -> Iterator[str]:
+    for number, file_name in enumerate(kind.task.file_names, start=1):
+        try:
+            re.compile(file_name.pattern)
+        except (re.error, RecursionError, OverflowError) as error:
+            yield f"[[file_names]] number {number}, pattern: It is no regular expression: {error}."
+
+
+def _repeated(names: Iterable[str]) -> list[str]:
+    """Return the names that equal another but for case and punctuation."""
+    names = list(names)
+    counts = Counter(map(plain_name, names))
+    return [name for name in names if counts[plain_name(name)] > 1]
