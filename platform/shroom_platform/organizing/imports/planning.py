@@ -21,7 +21,7 @@ from shroom_scoring.files.names import usual_spelling
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.problems import Findings, Problem, printable, quote
+from shroom_scoring.problems import Findings, Problem, listing, printable, quote
 from shroom_scoring.tasks import Task
 
 PUBLIC_GOLD = ("trial", "val")
@@ -159,14 +159,22 @@ class Plan:
             for plan in self.splits
         )
 
+    def facts(self) -> dict[str, str]:
+        """Return what a preview of the plan relies on, by label. Uploads are counted anew."""
+        facts = {}
+        for plan in self.splits:
+            name = f"{plan.slug}.{plan.track}"
+            facts[f"Access to {name}"] = plan.access
+            facts[f"The version of {name}"] = str(plan.stored.version.number) if plan.stored else ""
+            if plan.stored and plan.outcome == "updated":
+                facts[f"Uploads to {name}"] = f"{plan.stored.entries.count():,}"
+        return facts
+
     @property
     def fingerprint(self) -> str:
         """A hash of the plan's effects, which changes if the same files would now do otherwise."""
-        parts = [
-            (plan.slug, plan.track, plan.outcome, plan.dataset.content_hash, plan.access)
-            for plan in self.splits
-        ]
-        return hashlib.sha256(repr(parts).encode()).hexdigest()
+        parts = [(plan.outcome, plan.dataset.content_hash) for plan in self.splits]
+        return hashlib.sha256(repr((parts, self.facts())).encode()).hexdigest()
 
 
 def plan_import(
@@ -319,7 +327,12 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
 def _warn_of_entries(plan: SplitPlan, stored: Split, findings: Findings) -> None:
     """Warn of what a new version does to the split's entries and published results."""
     outdated = plan.outdates
-    if count := stored.entries.filter(checked_against__in=outdated, is_outdated=False).count():
+    leaving = stored.entries.filter(checked_against__in=outdated, is_outdated=False)
+    baselines = leaving.filter(submission__baseline__is_removed=False)
+    if names := sorted(set(baselines.values_list("submission__baseline__name", flat=True))):
+        text = f"The baselines {listing(names)} leave its boards. Run or upload them again."
+        findings.warn("baselines-outdated", text)
+    if count := leaving.exclude(submission__team=None).count():
         text = (
             f"It adds datapoints or changes their texts, so earlier entries ({count:,}) become "
             "outdated and leave the boards. Their teams are told, and get their quota back."

@@ -3,6 +3,7 @@
 from dataclasses import asdict
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.access import permissions
@@ -10,7 +11,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.common.packing import NamedFile, pack, unpack
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import StagedImport
-from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_import
 from shroom_scoring.problems import quote, refusal
 
@@ -39,15 +40,31 @@ def stage_import(user: User, file: NamedFile, choices: ImportChoices) -> tuple[P
     return plan, staged
 
 
+def preview_again(staged: StagedImport) -> Plan:
+    """Plan a kept file's import anew. Saving it then carries out this plan."""
+    plan = _plan_staged(staged)
+    StagedImport.objects.filter(pk=staged.pk).update(fingerprint=plan.fingerprint)
+    return plan
+
+
 def save_staged_import(staged: StagedImport) -> Competition:
     """Carry out a previewed import, unless it would now do something else."""
-    plan = _plan(
-        staged.user, NamedFile(staged.name, unpack(staged.packed)), ImportChoices(**staged.choices)
-    )
-    if plan.fingerprint != staged.fingerprint:
-        raise refusal(
-            "changed", "The competition changed after the preview. Preview the file again."
-        )
-    competition = apply_import(plan, staged.user)
-    staged.delete()
+    plan = _plan_staged(staged)
+    _refuse_if_changed(plan, staged)
+    with drafts_of(plan, staged.user) as drafts, transaction.atomic():
+        if plan.competition:
+            plan.competition.lock()
+        _refuse_if_changed(plan, staged)  # again, now that no upload can arrive
+        competition = switch_to_drafts(plan, drafts, staged.user)
+        staged.delete()
     return competition
+
+
+def _plan_staged(staged: StagedImport) -> Plan:
+    file = NamedFile(staged.name, unpack(staged.packed))
+    return _plan(staged.user, file, ImportChoices(**staged.choices))
+
+
+def _refuse_if_changed(plan: Plan, staged: StagedImport) -> None:
+    if plan.fingerprint != staged.fingerprint:
+        raise refusal("changed", "The competition changed after the preview.")

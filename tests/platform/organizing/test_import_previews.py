@@ -1,0 +1,42 @@
+"""Saving an import does what its preview showed, or shows a new preview."""
+
+from contextlib import contextmanager
+
+from shroom_platform.organizing.imports import staging
+from shroom_platform.submissions.models import Entry
+from tests.examples import changed, datapoints, predictions
+from tests.platform.helpers import file
+from tests.platform.web.browsing import visit
+
+MENDED = changed(datapoints(model="org/maker"), 0, hyp="Mended")
+
+
+def preview(person):
+    sent = file(MENDED, "test.model-aware.json")
+    return visit(person, "/import/").press("Preview", file=sent, competition="task", replace="on")
+
+
+def test_an_upload_after_the_preview_is_not_outdated_unseen(cast):
+    page = preview(cast.admin)
+    assert "outdated" not in page
+    cast.owner.scored(predictions())
+    again = page.press("Save")
+    assert "Uploads to test.model-aware, now 1 When the page was loaded 0" in again
+    assert "earlier entries (1) become outdated" in again
+    assert not Entry.objects.get().is_outdated
+    assert "Imported test.model-aware.json." in again.press("Save")
+    assert Entry.objects.get().is_outdated
+
+
+def test_nor_is_one_that_arrives_while_the_import_is_written(cast, monkeypatch):
+    page, write = preview(cast.admin), staging.drafts_of
+
+    @contextmanager
+    def write_during_an_upload(*arguments):
+        with write(*arguments) as drafts:
+            cast.owner.upload(predictions())
+            yield drafts
+
+    monkeypatch.setattr(staging, "drafts_of", write_during_an_upload)
+    assert "changed after the preview" in page.press("Save")
+    assert not Entry.objects.get().is_outdated
