@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.precision import precision_for
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.overall import OverallTable, overall_table
 from shroom_platform.boards.ranking import ranking_metrics
@@ -21,8 +22,13 @@ def view_board(
     """Return the whole board if the viewer may see it, or else at most their team's own row.
 
     `metric` is one of `rankings_for`. With `live`, an organizer gets a published board as it stands
-    now, in place of its snapshot.
+    now, in place of its snapshot. The scores have the precision that the viewer may see.
     """
+    exact = _exact_view(viewer, board, metric, live=live)
+    return exact.rounded(precision_for(viewer, board.phase, [board.split]))
+
+
+def _exact_view(viewer: Viewer, board: Board, metric: str, *, live: bool) -> BoardView:
     phase, competition = board.phase, board.track.competition
     if permissions.can_see_board(viewer, phase):
         return whole_board(board, metric, live=live and _can_see_live(viewer, board))
@@ -38,7 +44,12 @@ def view_overall(
     viewer: Viewer, boards: Sequence[Board], metric: str = OVERALL, *, live: bool = False
 ) -> OverallTable:
     """Return the table of a phase's boards, made only of the rows that the viewer may see."""
-    return overall_table([view_board(viewer, board, metric, live=live) for board in boards])
+    table = overall_table([_exact_view(viewer, board, metric, live=live) for board in boards])
+    splits = {board.track: board.split for board in boards}
+    return table.rounded(
+        [precision_for(viewer, table.phase, [splits[track]]) for track in table.tracks],
+        precision_for(viewer, table.phase, splits.values()),
+    )
 
 
 def teams_on_boards(viewer: Viewer, competition: Competition) -> list[Team]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.precision import precision_for
 from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_be_withdrawn
 from shroom_platform.boards.lineups import Lineup, lineups_of
 from shroom_platform.boards.models import OVERALL
@@ -124,7 +125,8 @@ class SubmissionView:
                 is_shown = permissions.can_see_own_scores(viewer, entry.phase)
             else:
                 is_shown = permissions.can_see_board(viewer, entry.phase)
-            entries.append(EntryView(entry, is_hidden=not is_shown, lineup=lineups.get(entry)))
+            precision = precision_for(viewer, entry.phase, [entry.split])
+            entries.append(EntryView(entry, not is_shown, lineups.get(entry), precision))
         return cls(submission, entries)
 
     @property

@@ -49,6 +49,7 @@ def _phase(phase: Phase) -> Settings:
         "counts": str(phase.counts),
         "daily_quota": phase.daily_quota,
         "total_quota": phase.total_quota,
+        "decimals": phase.decimals,
         "overall": str(phase.overall),
         "skipped": str(phase.skipped),
     }

@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.common.formatting import MOST_DECIMALS
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
 from shroom_scoring.kinds.base import Kind
@@ -180,6 +181,10 @@ class Phase(models.Model):
     counts = models.CharField(max_length=10, choices=Counts, default=Counts.BEST)
     daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
     total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
+    decimals = models.PositiveSmallIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(MOST_DECIMALS)]
+    )
+    """What scores are rounded to while the gold is hidden, or None to leave them exact."""
     overall = models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE)
     skipped = models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED)
     published_at = models.DateTimeField(null=True, blank=True)

@@ -37,7 +37,15 @@ _APART = ("organizers", "task", *_LISTS)
 """The keys that aren't settings of the competition's own form."""
 _REPLACED_WHOLE = ("pages", "questions")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
-_UNSET_IF_ABSENT = ("closes", "daily_quota", "total_quota", "released", "team_size", "choices")
+_UNSET_IF_ABSENT = (
+    "closes",
+    "daily_quota",
+    "total_quota",
+    "decimals",
+    "released",
+    "team_size",
+    "choices",
+)
 """Settings that are unset by leaving them out, as TOML has no null. Others keep their value."""
 _TAKE_LISTS = ("ranked_by", "choices")
 """Settings whose value is a list of texts."""

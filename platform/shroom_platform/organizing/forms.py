@@ -189,6 +189,7 @@ class PhaseForm(SettingsForm):
             "counts",
             "daily_quota",
             "total_quota",
+            "decimals",
             "overall",
             "skipped",
         ]
@@ -197,6 +198,7 @@ class PhaseForm(SettingsForm):
         help_texts = {
             "daily_quota": "For each team and track. A day ends in the deadline's zone.",
             "total_quota": "For each team and track. Empty: no limit.",
+            "decimals": "Of the scores that participants get while gold is hidden. Empty: exact.",
         }
 
 

@@ -14,15 +14,33 @@ from shroom_platform.competitions.models import Competition, Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_scoring.problems import refusal
 
+USUAL_DECIMALS = 4
 PROBING_RISK = (
-    "Unlimited uploads with exact scores give hidden gold away, one label at a time. "
-    "For official results, make the phase blind or give it a quota."
+    "Scores give hidden gold away: one exact score can tell the votes on several datapoints, and "
+    "unlimited uploads tell them all. For official results, make the phase blind, or give it a "
+    "quota and round its scores."
+)
+EXACT_SCORES_RISK = (
+    "One exact score can tell the hidden votes on several datapoints. "
+    f"Round the phase's scores, to {USUAL_DECIMALS} decimals for example."
 )
 
 
 def gives_gold_away(phase: Phase) -> bool:
     """Whether teams could work out hidden gold from the scores of unlimited uploads."""
-    if phase.results == Results.BLIND or phase.total_quota or phase.daily_quota or phase.is_over():
+    return not (phase.total_quota or phase.daily_quota) and _scores_hidden_gold(phase)
+
+
+def probing_risk(phase: Phase) -> str:
+    """Return a warning about what the phase's scores tell of hidden gold, or "" if none is due."""
+    if gives_gold_away(phase):
+        return PROBING_RISK
+    return EXACT_SCORES_RISK if phase.decimals is None and _scores_hidden_gold(phase) else ""
+
+
+def _scores_hidden_gold(phase: Phase) -> bool:
+    """Whether teams can still upload to the phase, and see their scores against hidden gold."""
+    if phase.results == Results.BLIND or phase.is_over():
         return False
     splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
     return splits.filter(gold_is_public=False).exists()

@@ -127,7 +127,10 @@ def _open_post_evaluation(phase: Phase, by: User) -> None:
     taken = phases.filter(slug=POST_EVALUATION).exclude(split_slug=phase.split_slug, opens_at=None)
     slug = f"after-{phase.slug}"[:50] if taken.exists() else POST_EVALUATION
     following = phases.filter(slug=slug).first() or Phase(
-        competition=phase.competition, slug=slug, split_slug=phase.split_slug
+        competition=phase.competition,
+        slug=slug,
+        split_slug=phase.split_slug,
+        decimals=phase.decimals,
     )
     following.opens_at = timezone.now().replace(microsecond=0)
     save_phases(phase.competition, [following], by)

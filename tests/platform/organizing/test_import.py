@@ -25,7 +25,7 @@ def test_hidden_gold_gets_a_draft_phase_until_it_is_opened():
         "val.model-aware.json": datapoints(),
         "train.model-aware.json": INPUTS,
     }
-    assert "one label at a time" in plan(files).splits[-1].access
+    assert "give hidden gold away" in plan(files).splits[-1].access
     phases = load(files).phases
     assert {phase.slug: phase.state for phase in phases.all()} == {"val": "open", "test": "draft"}
     assert [split["split"] for split in Person().json(API[:-1])["splits"]] == ["train", "val"]

@@ -9,10 +9,11 @@ from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import PhaseForm
 from shroom_platform.organizing.phases import (
     PROBING_RISK,
+    USUAL_DECIMALS,
     close_phase,
     delete_phase,
-    gives_gold_away,
     open_phase,
+    probing_risk,
     save_phases,
 )
 from shroom_platform.web.actions import outcome_shown
@@ -30,16 +31,14 @@ _SWITCHES = {
 
 @organizing
 def phases(request: UserRequest, competition: Competition) -> HttpResponse:
-    rows = [
-        (phase, PROBING_RISK if gives_gold_away(phase) else "")
-        for phase in competition.phases.all()
-    ]
+    rows = [(phase, probing_risk(phase)) for phase in competition.phases.all()]
     return competition_page(request, competition, "organizing/phases.html", {"phases": rows})
 
 
 @organizing
 def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
-    edited = lookups.phase(competition, phase) if phase else Phase(competition=competition)
+    proposed = Phase(competition=competition, decimals=USUAL_DECIMALS)
+    edited = lookups.phase(competition, phase) if phase else proposed
     form = PhaseForm(posted(request), edited)
     if form.is_valid():
         with refusals_shown_on(form):
