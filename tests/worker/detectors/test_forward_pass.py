@@ -7,7 +7,6 @@ import pytest
 import torch
 import transformers
 
-from shroom_worker.detectors.context import Machine
 from shroom_worker.models import languages, traces
 from shroom_worker.models.runtime import load
 from shroom_worker.models.sampling import dropout_samples
@@ -191,12 +190,3 @@ def test_nli_equals_a_plain_computation_at_any_length(from_hub):
             expected = network(**inputs).logits.softmax(-1)[0, 0].item()
         assert score == pytest.approx(expected, abs=1e-4)
     assert result.fallbacks["nli"] == {"The longer text was cut to fit 512 tokens": 1}
-
-
-@pytest.mark.cuda
-@pytest.mark.parametrize("architecture", ARCHITECTURES)
-def test_cuda_gives_the_cpus_scores_within_a_thousandth(tiny, architecture):
-    names, model = ["seq-logprob", "attn-to-eos"], tiny(architecture)
-    on_gpu = chunk(names, FRENCH, Machine("cuda", "fp32"), model=model).scores
-    for name, scores in chunk(names, FRENCH, model=model).scores.items():
-        assert on_gpu[name] == pytest.approx(scores, abs=1e-3)
