@@ -11,6 +11,7 @@ from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import app
 from shroom_worker.transport.reporting import send
+from tests.harness.services import eventually
 from tests.worker.helpers import example
 
 pytestmark = pytest.mark.server
@@ -22,7 +23,8 @@ def score(inbox, number, output):
     assignment = protocol.Assignment(0, number, 1, 600, ["fragile"], RunChoices(), items)
     assert send(protocol.SCORE_CHUNK, assignment.as_json(), queue="gpu")
     while True:
-        arguments = inbox.get(timeout=120).payload[0]
+        eventually(inbox.qsize, 120)
+        arguments = inbox.get_nowait().payload[0]
         if arguments[:2] == [0, number] and arguments[3] != protocol.STARTED:
             return arguments[3:]
 
