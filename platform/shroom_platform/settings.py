@@ -16,6 +16,8 @@ DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 
 LIMITS = Limits.from_environment()
+IMAGE_MB = number("SHROOM_MAX_IMAGE_MB", 20)
+IMAGES_MB = number("SHROOM_MAX_IMAGES_MB", 20_000)
 JOB_SECONDS = number("SHROOM_JOB_SECONDS", 30)
 IDLE_SECONDS = number("SHROOM_IDLE_SECONDS", 60)
 UPLOADS_PER_MINUTE = number("SHROOM_UPLOADS_PER_MINUTE", 60)
@@ -72,6 +74,7 @@ INSTALLED_APPS = [
     "shroom_platform.mail",
     "shroom_platform.teams",
     "shroom_platform.datasets",
+    "shroom_platform.images",
     "shroom_platform.submissions",
     "shroom_platform.baselines",
     "shroom_platform.boards",

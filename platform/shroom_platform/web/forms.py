@@ -62,9 +62,13 @@ class FileForm(forms.Form):
     def upload_mb(self) -> int:
         return int(settings.LIMITS.upload_mb)
 
-    def checked_file(self) -> NamedFile:
-        """Return the uploaded file, or raise `Refused` if it is too large or a field is invalid."""
+    def checked_uploads(self) -> list[Any]:
+        """Return the uploads, or raise `Refused` if they are too large or a field is invalid."""
         refuse_if_invalid(self)
-        uploads = self.cleaned_data["file"]
+        uploads: list[Any] = self.cleaned_data["file"]
         settings.LIMITS.check_upload(sum(upload.size for upload in uploads))
-        return from_uploads(uploads)
+        return uploads
+
+    def checked_file(self) -> NamedFile:
+        """Return the `checked_uploads` as one file."""
+        return from_uploads(self.checked_uploads())

@@ -82,6 +82,7 @@ def _next_item(voter: Voter) -> dict[str, Any]:
     item, vote = assignment.item, assignment.vote
     return context | {
         "assignment": {"pk": assignment.pk, "revision": assignment.revision},
+        "has_image": bool(item.inputs.get("image")),
         "is_handed_back": bool(assignment.reason),
         "sheet": scheme.sheet(item.inputs, sides=project.asks_sides),
         "answers": scheme.answers(vote, item.size) if vote else {},

@@ -10,6 +10,7 @@ from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.downloads import split_download
+from shroom_platform.web.images.views import images_download
 
 router = Router(tags=["Data"])
 
@@ -35,3 +36,13 @@ def data(
     found = lookups.readable_split(request.auth, competition, split, track)
     view = SplitView.for_viewer(request.auth, found, want_gold=gold)
     return split_download(request.auth, view, spelling)
+
+
+@router.get(
+    "/competitions/{slug}/data/{split}/{track}/images",
+    response={200: None, **refusals(401, 404)},
+    summary="Download a split's images",
+)
+def images(request: ApiUserRequest, slug: str, split: str, track: str) -> HttpResponseBase:
+    """A zip of the images that the split's datapoints name, under those names."""
+    return images_download(request.auth, slug, split, track)

@@ -12,6 +12,25 @@ function showError(text) {
   document.getElementById("outcome").replaceChildren(message);
 }
 
+// A file may be dropped anywhere: a near miss would otherwise leave the page to open it.
+function acceptDrops(zone) {
+  const input = zone.querySelector("input");
+  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
+  document.addEventListener("dragover", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    zone.classList.add("over");
+  });
+  document.addEventListener("dragleave", () => zone.classList.remove("over"));
+  document.addEventListener("drop", (event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    zone.classList.remove("over");
+    input.files = event.dataTransfer.files;
+    input.dispatchEvent(new Event("change"));
+  });
+}
+
 function setUpUpload(form) {
   const zone = form.querySelector(".dropzone");
   const input = zone.querySelector("input");
@@ -28,21 +47,7 @@ function setUpUpload(form) {
     else outcome.replaceChildren();
   });
 
-  // A file may be dropped anywhere: a near miss would otherwise leave the page to open it.
-  const hasFiles = (event) => event.dataTransfer.types.includes("Files");
-  document.addEventListener("dragover", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    zone.classList.add("over");
-  });
-  document.addEventListener("dragleave", () => zone.classList.remove("over"));
-  document.addEventListener("drop", (event) => {
-    if (!hasFiles(event)) return;
-    event.preventDefault();
-    zone.classList.remove("over");
-    input.files = event.dataTransfer.files;
-    input.dispatchEvent(new Event("change"));
-  });
+  acceptDrops(zone);
 
   // A preview is of the choices that it was made with.
   form.addEventListener("input", (event) => {

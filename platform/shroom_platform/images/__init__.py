@@ -1,0 +1,1 @@
+"""The images that datapoints name: reading archives of them, storing and finding them."""

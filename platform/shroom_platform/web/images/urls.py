@@ -1,0 +1,13 @@
+"""The addresses of images, under a competition's own."""
+
+from django.urls import path
+
+from shroom_platform.web.images import organizer_views, views
+
+urlpatterns = [
+    path("data/<slug:split>/<slug:track>/<int:number>/image", views.datapoint_image, name="image"),
+    path("data/<slug:split>/<slug:track>/images.zip", views.download_images, name="images_zip"),
+    path("annotate/<int:pk>/image", views.assigned_image, name="assigned_image"),
+    path("organize/images/", organizer_views.images, name="images"),
+    path("organize/images/add/", organizer_views.add_images, name="add_images"),
+]

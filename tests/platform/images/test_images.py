@@ -1,0 +1,146 @@
+import io
+import tarfile
+import zipfile
+
+import pytest
+
+from shroom_platform.images.archives import Source
+from shroom_platform.images.finding import images_of
+from shroom_platform.images.models import Image
+from shroom_platform.images.storing import plan_images, remove_images, save_images
+from shroom_scoring import Refused
+from tests.examples import codes, zipped
+from tests.pictures import described, picture
+from tests.platform.helpers import Person, file, load
+from tests.platform.web.browsing import visit
+
+PAGES = "/competitions/visions/"
+VAL, TEST = "shroom-vision.val.en.labeled.jsonl", "shroom-vision.test.en.labeled.jsonl"
+KITE, BARN, HIDDEN = picture(1), picture(2, "JPEG"), picture(3, "WEBP")
+ARCHIVE = {"photos/kite.png": KITE, "photos/barn.jpg": BARN, "photos/hidden.webp": HIDDEN}
+
+
+@pytest.fixture
+def visions():
+    """A released split whose rows share images, and a split that is still private."""
+    val, test = described("kite.png", "barn.jpg", "kite.png"), described("hidden.webp", first_id=9)
+    return load({VAL: val, TEST: test}, "visions")
+
+
+def add(competition, content, name="images.zip", **options):
+    plan = plan_images(competition, [Source(name, io.BytesIO(content))], **options)
+    save_images(competition, plan, None)
+    return plan
+
+
+def tarred(members):
+    buffer = io.BytesIO()
+    with tarfile.open(fileobj=buffer, mode="w:gz") as archive:
+        for name, content in members.items():
+            info = tarfile.TarInfo(f"./{name}")
+            info.size = len(content)
+            archive.addfile(info, io.BytesIO(content))
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize("pack", [zipped, tarred])
+def test_an_image_follows_the_access_rules_of_the_split_that_names_it(visions, pack):
+    add(visions, pack(ARCHIVE))
+    person, admin = Person("reader"), Person("admin", admin=True)
+    shown = person.get(f"{PAGES}data/val/en/2/image")
+    assert (shown.content, shown["Content-Type"]) == (BARN, "image/jpeg")
+    assert shown["X-Content-Type-Options"] == "nosniff"
+    assert f'src="{PAGES}data/val/en/2/image"' in visit(person, f"{PAGES}data/val/en/").html
+    assert person.get(f"{PAGES}data/test/en/1/image").status_code == 404
+    assert person.get(f"{PAGES}data/val/en/{10**30}/image").status_code == 404
+    assert admin.get(f"{PAGES}data/test/en/1/image").content == HIDDEN
+    assert Person().get(f"{PAGES}data/val/en/2/image").status_code == 302
+
+
+def test_a_browser_that_has_the_image_is_not_sent_it_again(visions):
+    add(visions, zipped(ARCHIVE))
+    person, address = Person("reader"), f"{PAGES}data/val/en/1/image"
+    headers = {"If-None-Match": person.get(address)["ETag"]}
+    assert person.get(address, headers=headers).status_code == 304
+
+
+@pytest.mark.parametrize(
+    "address", [f"{PAGES}data/val/en/images.zip", f"/api/v1{PAGES}data/val/en/images"]
+)
+def test_a_download_holds_the_splits_own_images_under_the_names_in_its_rows(visions, address):
+    add(visions, zipped(ARCHIVE))
+    response = Person("reader").get(address)
+    archive = zipfile.ZipFile(io.BytesIO(b"".join(response)))
+    assert response.streaming
+    assert {name: archive.read(name) for name in archive.namelist()} == {
+        "kite.png": KITE,
+        "barn.jpg": BARN,
+    }
+
+
+def test_an_image_is_stored_once_and_goes_when_nothing_names_it(visions):
+    other = load({VAL: described("copy.png")}, "other")
+    add(visions, zipped(ARCHIVE | {"again.png": KITE}))
+    add(other, KITE, "copy.png")
+    assert Image.objects.count() == 3
+    assert not add(visions, zipped(ARCHIVE)).new
+    remove_images(visions, None)
+    assert [bytes(image.content) for image in Image.objects.all()] == [KITE]
+
+
+def test_only_raster_images_are_taken_whatever_their_names_say(visions):
+    drawing = b'<svg xmlns="http://www.w3.org/2000/svg"><script>alert(1)</script></svg>'
+    members = {"kite.png": drawing, "barn.jpg": KITE, "notes.txt": b"hello", "__MACOSX/._a": b"x"}
+    [warning] = add(visions, zipped(members)).warnings
+    assert warning.examples == ("kite.png", "notes.txt")
+    person = Person("reader")
+    assert person.get(f"{PAGES}data/val/en/1/image").status_code == 404
+    assert person.get(f"{PAGES}data/val/en/2/image")["Content-Type"] == "image/png"
+
+
+def test_a_different_image_under_a_stored_name_needs_replace(visions):
+    add(visions, KITE, "kite.png")
+    with pytest.raises(Refused, match=r"differ from the stored.*kite\.png.*--replace"):
+        add(visions, BARN, "kite.png")
+    add(visions, BARN, "kite.png", replace=True)
+    assert [bytes(image.content) for image in Image.objects.all()] == [BARN]
+
+
+@pytest.mark.parametrize(
+    ("content", "code"),
+    [
+        (zipped(ARCHIVE)[:-30], "archive"),
+        (tarred({"a.png": picture(1, note="1234567" * 9_000)})[:-30], "archive"),
+        (b"", "no-images"),
+        (zipped({"kite.png": KITE, "large.png": picture(5, note=" " * 2**20)}), "too-large"),
+        (zipped({f"{n}.png": picture(n, note=" " * 900_000) for n in range(3)}), "too-large"),
+    ],
+    ids=["cut zip", "cut tar", "empty", "one too large", "too large together"],
+)
+def test_a_refused_archive_stores_nothing(visions, settings, content, code):
+    settings.IMAGE_MB, settings.IMAGES_MB = 1, 2
+    with pytest.raises(Refused) as refused:
+        add(visions, content)
+    assert codes(refused.value.problems) == [code]
+    assert not Image.objects.exists()
+
+
+def test_a_name_fits_a_path_but_for_leading_folders_and_never_another_folder():
+    names = ["../up.png", "val/same.png", "test/only.png", "twice.png"]
+    competition = load({VAL: described(*names)}, "visions")
+    stored = ["up.png", "all/val/same.png", "val/only.png", "a/twice.png", "b/twice.png"]
+    add(competition, zipped({name: picture(shade) for shade, name in enumerate(stored)}))
+    found = images_of(competition.tracks.get().splits.get())
+    assert list(found.digests) == ["up.png", "val/same.png"]
+    assert found.missing == ["test/only.png", "twice.png"]
+
+
+def test_an_organizer_sees_what_is_missing_and_adds_it(visions):
+    admin = Person("admin", admin=True)
+    assert "barn.jpg" in visit(admin, f"{PAGES}organize/images/")
+    page = visit(admin, f"{PAGES}organize/images/").press(
+        "Add the images", file=[file(KITE, "kite.png"), file(zipped({"barn.jpg": BARN}), "a.zip")]
+    )
+    assert "barn.jpg" not in page
+    assert "hidden.webp" in page
+    assert "It holds no image" in page.press("Add the images", file=[file(b"text", "a.txt")])
