@@ -57,12 +57,12 @@ class EntryView:
         warnings = list(score.warnings)
         for metric in self.entry.split.kind.metrics:
             if metric.name not in score.metrics:
-                reason = "it was added after this entry was scored."
+                reason = "it was added after this entry was scored"
             elif metric.missing and score.metrics[metric.name] is not None:
                 reason = metric.missing
             else:
                 continue
-            text = f"{metric.title} is undefined: {reason}"
+            text = f"{metric.title} is undefined, as {reason}."
             warnings.append(
                 Problem(code="undefined", text=text, file=str(self.entry.split)).as_dict()
             )

@@ -61,6 +61,7 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("baselines/upload/", run_views.upload, name="upload_baseline"),
     path("baselines/runs/<int:pk>/", run_views.switch_run, name="switch_run"),
     path("baselines/runs/<int:pk>/models/", run_views.run_models, name="run_models"),
+    path("", include("shroom_platform.web.images.urls")),
     path("organize/", include("shroom_platform.web.organizing.urls")),
 ]
 
@@ -106,6 +107,7 @@ urlpatterns = [
     path("accounts/password/", allauth.password_change, name="account_change_password"),
     path("accounts/password/set/", allauth.password_set, name="account_set_password"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
+    path("", include("shroom_platform.web.tasks.urls")),
     path("", include("shroom_platform.web.studies.urls")),
     path("", include("shroom_platform.web.annotation.urls")),
     path("api/v1/", api.urls),

@@ -10,19 +10,27 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
+from shroom_platform.annotation.assigning import next_assignment
 from shroom_platform.baselines.results import upload_baseline
 from shroom_platform.common.packing import NamedFile, pack, pack_json
+from shroom_platform.images.archives import Source
+from shroom_platform.images.storing import plan_images, save_images
 from shroom_platform.organizing.imports.planning import ImportChoices
 from shroom_platform.organizing.imports.staging import stage_import
 from shroom_platform.organizing.recovery import issue_reset_link
 from shroom_platform.submissions.models import Score
 from shroom_platform.submissions.uploading import IncomingUpload
-from tests.examples import datapoints, encoded, variant
+from tests.examples import datapoints, encoded, variant, zipped
+from tests.pictures import picture
 from tests.platform.annotation.annotating import Organizer, project
 from tests.platform.helpers import Person, configure, load, run_jobs, set_rules
-from tests.platform.web.routes import BOARD, EVERYONE, ORGANIZERS, ROUTES, TEAM, Route
+from tests.platform.web.routes import BOARD, EVERYONE, ORGANIZERS, ROUTES, SIGNED_IN, TEAM, Route
 
-POOL = [{"id": n, "src": f"Source {n}", "hyp": f"SECRET-POOL {n}", "task": "MT"} for n in range(3)]
+POOL = [
+    {"id": n, "src": f"Source {n}", "hyp": f"SECRET-POOL {n}", "task": "MT", "photo": "pool.png"}
+    for n in range(3)
+]
+IMAGES = {"test.png": "TEST-IMAGE", "pool.png": "SECRET-POOL-IMAGE", "spare.png": "SECRET-INPUT"}
 HIDDEN_LABELS = re.compile(
     r"\d of 11 votes|\b0\.(1818|3636|5454|7272|9090)\d{4}|Not Hallucination \(\d"
 )
@@ -48,13 +56,28 @@ def test_every_route_is_classed():
     assert ALL.keys() == ROUTES.keys()
 
 
+def give_images(competition):
+    task = competition.task.as_dict()
+    task["fields"]["image"] = "photo"
+    configure(task=task | {"optional": [*task["optional"], "photo"]})
+    archive = zipped({name: picture(0, note=note) for name, note in IMAGES.items()})
+    save_images(competition, plan_images(competition, [Source("a", io.BytesIO(archive))]), None)
+
+
 @pytest.fixture(params=["public", "own", "blind"])
 def world(request, cast, competition, organizer):
-    gold = datapoints(model="org/maker", remark="SECRET-FIELD")
+    give_images(competition)
+    gold = datapoints(model="org/maker", remark="SECRET-FIELD", photo="test.png")
     for number, row in enumerate(gold):
         row["labels"] = [1] * (2 * number) + [0] * (11 - 2 * number)
     load({"test.model-aware.json": gold}, replace=True)
-    load({"spare.model-aware.json": datapoints(range(900, 906), hyp="SECRET-INPUT")})
+    load(
+        {
+            "spare.model-aware.json": datapoints(
+                range(900, 906), hyp="SECRET-INPUT", photo="spare.png"
+            )
+        }
+    )
     set_rules(results=request.param)
     configure(pages=[{"slug": "faq", "title": "FAQ", "text": "Ask"}])
     stranger = Person("stranger")
@@ -104,6 +127,7 @@ def world(request, cast, competition, organizer):
         "file": competition.attachments.create(name="kit", packed=pack(b"kit")).pk,
         "selection": project().selections.get().pk,
         "voter": project().voters.first().pk,
+        "assignment": next_assignment(project().voters.get(user=annotator.user)).pk,
         "report": competition.reports.create(state="done", archive=b"").pk,
         "token": cast.owner.user.tokens.get().pk,
         "import": stage_import(organizer.user, file, ImportChoices("task"))[1].pk,
@@ -151,6 +175,8 @@ def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
         re.compile(r"0\.100001"): ORGANIZERS | TEAM,  # one of the team's predictions
         re.compile(r"0\.100003"): ORGANIZERS,  # and one of the baseline's
         re.compile("SECRET-POOL"): ORGANIZERS | {"annotator"},
+        re.compile("SECRET-POOL-IMAGE"): {"annotator"},
+        re.compile("TEST-IMAGE"): SIGNED_IN,
         re.compile("SECRET-VOTER"): ORGANIZERS,
         re.compile("SECRET-FIELD|SECRET-INPUT"): set(),
     }

@@ -1,0 +1,75 @@
+"""Choosing a task's metrics, for a new task and in the middle of a campaign."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+
+from shroom_platform.competitions.models import Competition
+from shroom_platform.organizing.metrics import (
+    MetricChange,
+    change_metrics,
+    preview_metrics,
+    rescore_stale,
+)
+from shroom_platform.web.actions import ActionForm
+from shroom_scoring.metrics import Metric
+
+
+def metric_fields(offered: Sequence[Metric]) -> dict[str, forms.Field]:
+    """Return the three fields that together give a list of metrics."""
+    choices = [
+        (each.name, each.title if each.higher_is_better else f"{each.title} (lower is better)")
+        for each in offered
+    ]
+    return {
+        "first": forms.ChoiceField(label="First metric", choices=choices, help_text="It ranks."),
+        "second": forms.ChoiceField(
+            label="Second metric", choices=[("", "None"), *choices], required=False
+        ),
+        "further": forms.MultipleChoiceField(
+            label="Further metrics",
+            choices=choices,
+            required=False,
+            widget=forms.CheckboxSelectMultiple,
+        ),
+    }
+
+
+def metric_values(names: Sequence[str]) -> dict[str, Any]:
+    """Return the values that `metric_fields` have for a list of metrics."""
+    return {"first": names[0], "second": "".join(names[1:2]), "further": list(names[2:])}
+
+
+def chosen_metrics(values: dict[str, Any]) -> list[str]:
+    """Return the list of metrics that the cleaned values of `metric_fields` stand for."""
+    names = [values["first"], values["second"], *values["further"]]
+    return list(dict.fromkeys(filter(None, names)))
+
+
+class ChangeMetrics(ActionForm[Competition]):
+    name, button = "metrics", "Change the metrics"
+
+    change: MetricChange | None = None
+    """The preview of the posted metrics, once they are found valid."""
+
+    def prepare(self) -> None:
+        self.fields.update(metric_fields(self.subject.kind.offered_metrics()))
+        self.initial = metric_values([each.name for each in self.subject.kind.plain_metrics])
+
+    def consequences(self) -> list[str]:
+        if not self.subject.submissions.exists():
+            return []
+        self.change = preview_metrics(self.subject, chosen_metrics(self.cleaned_data))
+        return self.change.effects
+
+    def act(self) -> str:
+        change_metrics(self.subject, chosen_metrics(self.cleaned_data), self.by)
+        return "The metrics are saved."
+
+
+class RescoreStale(ActionForm[Competition]):
+    name, button = "rescore", "Score them again"
+
+    def act(self) -> str:
+        return f"Scores queued: {rescore_stale(self.subject, self.by):,}."
