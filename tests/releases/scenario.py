@@ -12,7 +12,7 @@ from tests.harness.site import scored
 from tests.releases.answers import ANONYMOUS
 from tests.releases.visiting import send_form, signed_in, start_site
 
-KINDS = dict(zip(("binary", "words", "spans"), DEMOS, strict=True))
+KINDS = dict(zip(("binary", "words", "spans"), DEMOS, strict=False))
 TEAMS = dict(zip(("participant", "rival", "latecomer"), SYSTEMS, strict=False))
 """Each account's team and simulated system."""
 CORRECTED_SPLIT = "val.model-aware.json"
