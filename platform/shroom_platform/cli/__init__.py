@@ -11,11 +11,12 @@ import typer
 
 from shroom_platform.cli import (
     administration,
-    analysis,
     baselines,
+    comparing,
     offline,
     operations,
     remote,
+    reporting,
     running,
     stats,
     submissions,
@@ -59,7 +60,7 @@ _add_commands(
     "On your own machine",
     offline.score,
     offline.validate,
-    analysis.compare,
+    comparing.compare,
     stats.stats,
     baselines.summarize,
 )
@@ -80,7 +81,7 @@ _add_commands(
     administration.import_,
     administration.apply,
     administration.export,
-    analysis.report,
+    reporting.report,
 )
 _add_commands("On the server", operations.backup, operations.restore, operations.doctor)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")

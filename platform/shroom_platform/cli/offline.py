@@ -6,19 +6,23 @@ from typing import Annotated, Any
 from typer import Option
 
 import shroom_scoring
-from shroom_platform.cli.options import LabelField, Predictions, ProbabilityField, TaskName
+from shroom_platform.cli.options import Gold, LabelField, Predictions, ProbabilityField, TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
     print_metrics,
     print_problems,
+    print_table,
     refusals_reported,
 )
+from shroom_scoring.datasets.splits import Split
+from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.offline import validate_tracks
 
 
 def score(
     predictions: Predictions,
-    gold: Annotated[Path, Option(metavar="FILE", help="A labelled split.")],
+    gold: Gold,
     label_field: LabelField = "",
     probability_field: ProbabilityField = "",
     task: TaskName = "",
@@ -36,8 +40,12 @@ def score(
     shown = result_data(result)
     if as_json:
         print_json(shown)
+        return
+    print_problems("Warning", shown["warnings"])
+    if result.tracks:
+        results = [*result.tracks.items(), ("Mean", result)]
+        print_table(["Track", *result.metrics], [[name, *each.cells()] for name, each in results])
     else:
-        print_problems("Warning", shown["warnings"])
         print_metrics(result.metrics, intervals=result.intervals)
 
 
@@ -48,6 +56,7 @@ def result_data(result: shroom_scoring.Result) -> dict[str, Any]:
         "intervals": result.intervals,
         "warnings": [warning.as_dict() for warning in result.warnings],
         "signature": result.signature,
+        "tracks": {track: result_data(each) for track, each in result.tracks.items()},
     }
 
 
@@ -60,17 +69,22 @@ def validate(
     as_json: AsJson = False,
 ) -> None:
     """Check predictions against a split, as a server would."""
+    choice = FieldChoice(label_field, probability_field)
     with refusals_reported(as_json):
-        found = shroom_scoring.validate(
-            predictions,
-            data,
-            label_field=label_field,
-            probability_field=probability_field,
-            task=task,
-        )
+        splits, found = validate_tracks(predictions, data, choice, task=task)
     warnings = [warning.as_dict() for warning in found]
+    sizes = {_place(split, splits): len(split.dataset.items) for split in splits}
     if as_json:
-        print_json({"warnings": warnings})
+        print_json({"warnings": warnings, "tracks": sizes})
+        return
+    print_problems("Warning", warnings)
+    if len(sizes) > 1:
+        print_table(["Track", "Valid predictions"], sizes.items())
     else:
-        print_problems("Warning", warnings)
         print("The file is valid.")
+
+
+def _place(split: Split, splits: list[Split]) -> str:
+    """Name a split by its track, or by its file if another of the splits has that track too."""
+    is_shared = sum(other.title == split.title for other in splits) > 1
+    return split.name if is_shared else split.title

@@ -15,7 +15,10 @@ class Precisions(StrEnum):
 
 Device = Annotated[str, Option(help="Where models run: auto, cpu, mps, cuda or cuda:N.")]
 Precision = Annotated[Precisions, Option(help="auto is bf16 where the hardware is fast at it.")]
-Predictions = Annotated[Path, Argument(help="A predictions file, in any accepted form.")]
+Predictions = Annotated[Path, Argument(help="A predictions file, or a zip or folder of several.")]
+Gold = Annotated[
+    Path, Option(metavar="FILE", help="A labelled split, or a zip or folder of its tracks.")
+]
 Competition = Annotated[str, Option(metavar="SLUG", help="The competition's short name.")]
 TaskName = Annotated[
     str,

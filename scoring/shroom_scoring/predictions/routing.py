@@ -33,7 +33,7 @@ def route(
 ) -> dict[Target, Table]:
     """Give each table one of the `chosen` targets, which the sender picked from all `targets`."""
     routed: dict[Target, Table] = {}
-    tables = [part for table in tables for part in _divide_by_track(table, targets)]
+    tables = [part for table in tables for part in divide_by_track(table, targets)]
     for table in _leave_out_unchosen(tables, targets, chosen, findings):
         about = findings.about(table.name)
         candidates = _candidates(table, chosen)
@@ -49,7 +49,7 @@ def route(
     return routed
 
 
-def _divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
+def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
     """Divide a table that covers several tracks by its ids, if no id is in two of them."""
     if not table.find("id"):
         return [table]

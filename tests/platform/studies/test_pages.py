@@ -3,8 +3,7 @@ import json
 import pytest
 
 from shroom_platform.teams.membership import ensure_team, join_team
-from shroom_scoring.analysis.comparing import compare_files
-from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.offline import compare
 from tests.examples import (
     NO,
     WORD_PROBS,
@@ -34,14 +33,14 @@ def test_the_page_and_the_command_compare_alike(cast, tmp_path):
     files = {"gold": split("test"), "a": run("test", 0.2), "b": run("test", 2, 1)}
     for name, content in files.items():
         (tmp_path / name).write_text(json.dumps(content))
-    offline = compare_files([(tmp_path / n, FieldChoice()) for n in "ab"], tmp_path / "gold")
+    offline = compare([tmp_path / "a", tmp_path / "b"], tmp_path / "gold")
 
     url = f"{board('test', 'compare')}?a={ours.score}&b={theirs.score}"
     rows = table(cast.anonymous.get(f"{url}&csv=difference"))
-    for row, [pair] in zip(rows, offline.pairs.values(), strict=True):
+    for row, pair in zip(rows, offline.pairs, strict=True):
         found = [float(row[f"A less B{end}"]) for end in ("", " low", " high")]
-        assert found == pytest.approx([pair.difference.value, *pair.difference.interval], abs=1e-6)
-        assert float(row["p"]) == pytest.approx(pair.difference.p_value, rel=1e-4)
+        assert found == pytest.approx([pair["difference"], *pair["interval"]], abs=1e-6)
+        assert float(row["p"]) == pytest.approx(pair["p_value"], rel=1e-4)
         assert row["At 5%"] == "Owls is better"
     assert f"They label {len(offline.disagreements)} of {SIZE}" in text(cast.admin.get(url))
 
