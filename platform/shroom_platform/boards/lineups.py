@@ -57,6 +57,8 @@ class Lineup:
 
 def lineups_of(team: Team, entries: Sequence[Entry]) -> dict[Entry, Lineup]:
     """Return the team's lineup on the board of each of these entries."""
+    if not entries:
+        return {}
     valid = Entry.objects.eligible().not_failed()
     valid = valid.filter(submission__team=team, phase__in={each.phase_id for each in entries})
     boards: dict[tuple[int, int], list[Candidate]] = defaultdict(list)

@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from django.db.models import QuerySet
 
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL, Standing
+from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Score
@@ -63,7 +66,8 @@ def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
     """Return the board as it stands now: teams by rank, with baselines placed among them."""
     order = ranking_metrics(board.track.competition, metric)
     teams = [
-        (ranking_key(Row(*values).metrics, order), values) for values in _standings(board, metric)
+        (ranking_key(Row(*values).metrics, order), values)
+        for values in _standings(board.phase.pk, board.split.version.pk, metric)
     ]
     ranks = ranks_of(key for key, _ in teams)
     rows = [(key, Row(*values, ranks[key])) for key, values in teams]
@@ -72,33 +76,37 @@ def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
     return [row for _, row in rows]
 
 
+@prepared
 def _standings(
-    board: Board, metric: str
-) -> list[tuple[str, str, datetime, Metrics, int, int, int]]:
+    phase: int, version: int, metric: str
+) -> QuerySet[Standing, tuple[str, str, datetime, Metrics, int, int, int]]:
     """Return the fields of each team's `Row` up to its rank, the earliest upload first."""
     standings = Standing.objects.filter(
-        phase=board.phase, version=board.split.version, metric=metric, team__disqualified_for=""
+        phase=phase, version=version, metric=metric, team__disqualified_for=""
     )
     system = "score__entry__submission__system"
     received_at = "score__entry__submission__received_at"
-    return list(
-        standings.order_by(received_at, "score_id").values_list(
-            "team__name", system, received_at, "score__metrics", "score_id", "entries", "team_id"
-        )
+    return standings.order_by(received_at, "score_id").values_list(
+        "team__name", system, received_at, "score__metrics", "score_id", "entries", "team_id"
     )
+
+
+@prepared
+def _baseline_scores(phase: int, version: int) -> QuerySet[Score, tuple[Any, ...]]:
+    shown = Baseline.objects.filter(is_removed=False).values("submission")
+    scores = Score.objects.filter(
+        entry__in=Entry.objects.filter(submission__in=shown).values("pk"),
+        entry__phase=phase,
+        version=version,
+        metrics__isnull=False,
+    ).order_by("entry__submission__received_at", "pk")
+    fields = ("baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
+    return scores.values_list("metrics", "pk", *(f"entry__submission__{f}" for f in fields))
 
 
 def _baselines(board: Board) -> list[Row]:
     """Return a row for the latest baseline of each name. A proxy never replaces a real one."""
-    shown = Baseline.objects.filter(is_removed=False).values("submission")
-    scores = Score.objects.filter(
-        entry__in=Entry.objects.filter(submission__in=shown).values("pk"),
-        entry__phase=board.phase,
-        version=board.split.version,
-        metrics__isnull=False,
-    ).order_by("entry__submission__received_at", "pk")
-    fields = ("baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
-    found = scores.values_list("metrics", "pk", *(f"entry__submission__{f}" for f in fields))
+    found = _baseline_scores(board.phase.pk, board.split.version.pk)
     latest = {}
     for metrics, score_id, baseline_id, name, is_proxy, received_at in found:
         latest[name, is_proxy] = Row(

@@ -4,11 +4,13 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from shroom_platform.analysis.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.models import Rescoring
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.packing import unpack_json
+from shroom_platform.common.prepared import prepared
 from shroom_platform.datasets.store import gold_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.submissions.models import Entry, Score, Submission
@@ -46,7 +48,21 @@ def recompute_score(job: Rescoring) -> None:
 
 
 def _entry_of(score: Score) -> Entry:
-    return Entry.objects.select_related("split__track__competition").get(pk=score.entry_id)
+    """Return the score's entry, and give the score its version if that is the split's current."""
+    [entry] = _entries(score.entry_id)
+    if entry.split.current_id == score.version_id:
+        score.version = entry.split.version
+    return entry
+
+
+@prepared
+def _entries(pk: int) -> QuerySet[Entry]:
+    return Entry.objects.select_related("split__track__competition", "split__current").filter(pk=pk)
+
+
+@prepared
+def _submissions(pk: int) -> QuerySet[Submission]:
+    return Submission.objects.select_related("competition").filter(pk=pk)
 
 
 def _evaluate(entry: Entry, score: Score) -> tuple[dict[str, Any], Resampled]:
@@ -71,7 +87,7 @@ def _refresh_standing(entry: Entry) -> Submission:
 
     Call it under the lock: teams may have been merged, or the rules changed, during scoring.
     """
-    submission = Submission.objects.select_related("competition").get(pk=entry.submission_id)
+    [submission] = _submissions(entry.submission_id)
     if submission.team_id:
         refresh_standings(
             submission.competition,

@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.formatting import MOST_DECIMALS
+from shroom_platform.common.prepared import prepared
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
 from shroom_scoring.kinds.base import Kind
@@ -132,7 +133,17 @@ class Competition(models.Model):
 
     def lock(self) -> None:
         """Lock the competition's rules, data, teams and standings until the transaction ends."""
-        Competition.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
+        if not _lock(self.pk):
+            raise Competition.DoesNotExist
+
+
+@prepared
+def _lock(pk: int) -> models.QuerySet[Competition, int]:
+    return (
+        Competition.objects.select_for_update(no_key=True)
+        .filter(pk=pk)
+        .values_list("pk", flat=True)
+    )
 
 
 class Annotator(models.Model):

@@ -7,9 +7,10 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, Q, QuerySet
 from django.db.models.functions import Length
 
+from shroom_platform.common.prepared import first, prepared
 from shroom_platform.common.times import Moment, day_around
 from shroom_platform.competitions.models import USUAL_STORAGE_MB
 from shroom_platform.datasets.boards import Board
@@ -78,8 +79,7 @@ def refuse_if_out_of_room(team: Team, size: int) -> None:
     Withdrawn and voided uploads count too, as their files are kept.
     """
     limit = team.competition.team_storage_mb or USUAL_STORAGE_MB
-    uploads = Upload.objects.filter(submission__team=team)
-    used = uploads.aggregate(size=Sum(Length("packed"), default=0))["size"]
+    used = sum(_file_sizes(team.pk))
     if used + size > limit * MEGABYTE:
         text = (
             f"A team's files may take {limit:,} MB. Yours take {used / MEGABYTE:,.1f} MB, and this "
@@ -89,18 +89,28 @@ def refuse_if_out_of_room(team: Team, size: int) -> None:
         raise Refused(Problem(code="quota", text=text))
 
 
+@prepared
+def _file_sizes(team: int) -> QuerySet[Upload, int]:
+    return Upload.objects.filter(submission__team=team).values_list(Length("packed"), flat=True)
+
+
+@prepared
+def _locked_upload_times(team: int) -> QuerySet[Team, list[float]]:
+    row = Team.objects.select_for_update(no_key=True).filter(pk=team)
+    return row.values_list("upload_times", flat=True)
+
+
 @transaction.atomic
 def count_attempt(team: Team) -> None:
     """Count an upload, good or bad, and refuse it if the team has sent too many in a minute.
 
     This limit keeps the site responsive.
     """
-    row = Team.objects.select_for_update(no_key=True).filter(pk=team.pk)
-    times = row.values_list("upload_times", flat=True).first() or []
+    times = first(_locked_upload_times(team.pk)) or []
     now = time.time()
     recent = [each for each in times if now - RATE_SECONDS < each <= now]
     if len(recent) >= settings.UPLOADS_PER_MINUTE:
         wait = math.ceil(recent[0] + RATE_SECONDS - now)
         text = f"A team may send {settings.UPLOADS_PER_MINUTE} uploads a minute. Wait {wait} s."
         raise Refused(Problem(code="rate", text=text))
-    row.update(upload_times=[*recent, now])
+    Team.objects.filter(pk=team.pk).update(upload_times=[*recent, now])

@@ -1,10 +1,12 @@
 """Uploads that repeat what their team has sent already, and so use no quota."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from django.db.models import QuerySet
+
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Counts, Results
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.queueing import score_entries
@@ -21,6 +23,13 @@ class _Sent(NamedTuple):
     digest: str
 
 
+@prepared
+def _valid_entries(team: int, phase: int, split: int) -> QuerySet[Entry, tuple[int, int, str]]:
+    valid = Entry.objects.eligible().not_failed().order_by("submission__received_at", "pk")
+    valid = valid.filter(submission__team=team, phase=phase, split=split)
+    return valid.values_list("pk", "submission", "digest")
+
+
 class Repeats:
     """Compares a new upload, not yet saved, with what its team has on the same boards.
 
@@ -29,14 +38,11 @@ class Repeats:
 
     def __init__(self, new: Submission, entries: Sequence[Entry]) -> None:
         self.new, self.entries = new, entries
-        valid = Entry.objects.eligible().not_failed().order_by("submission__received_at", "pk")
-        valid = valid.filter(submission__team=new.team, split__in=[e.split_id for e in entries])
-        by_board = defaultdict(list)
-        for phase, split, *sent in valid.values_list(
-            "phase", "split", "pk", "submission", "digest"
-        ):
-            by_board[phase, split].append(_Sent(*sent))
-        self.earlier = [by_board[entry.phase_id, entry.split_id] for entry in entries]
+        assert new.team_id
+        self.earlier = [
+            [_Sent(*row) for row in _valid_entries(new.team_id, entry.phase_id, entry.split_id)]
+            for entry in entries
+        ]
 
     def absorb(self) -> Submission | None:
         """Return the team's latest submission to these boards, if the upload becomes part of it.
