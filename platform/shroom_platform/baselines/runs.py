@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
-from shroom_platform.baselines.models import Chunk, Run, examples_in
+from shroom_platform.baselines.models import Chunk, Run, Worker, examples_in
 from shroom_platform.competitions.models import Competition, Track
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import Split, SplitVersion
@@ -32,6 +32,13 @@ ChunkPlan = list[tuple[SplitVersion, list[int], str]]
 def detectors_for(competition: Competition) -> list[Detector]:
     """Return the detectors that suit the competition's kind of task."""
     return [each for each in all_detectors().values() if competition.kind_name in each.kinds]
+
+
+def ready_to_run(detectors: Sequence[Detector]) -> list[Detector]:
+    """Return those of the detectors that need no training, and no GPU worker unless one listens."""
+    if Worker.objects.names_on(GPU):
+        return [each for each in detectors if each.needs is not Needs.TRAINING]
+    return [each for each in detectors if each.needs is Needs.TEXTS]
 
 
 def runs_for_boards(competition: Competition) -> QuerySet[Run]:
@@ -183,6 +190,17 @@ def cancel_run(run: Run, by: User) -> None:
     """Stop a run for an organizer, and log it if the run was under way."""
     if stop(run):
         record(run.track.competition, by, "results", f"Cancelled the run of {_describe(run)}.")
+
+
+@transaction.atomic
+def cancel_runs(competition: Competition, newest: int, by: User) -> int:
+    """Stop the runs for the boards up to the one with the id `newest`, and count those stopped."""
+    under_way = runs_for_boards(competition).filter(state__in=UNDER_WAY, pk__lte=newest)
+    stopped = [run for run in under_way.order_by("pk") if stop(run)]
+    if stopped:
+        text = f"Cancelled the runs of {'; '.join(map(_describe, stopped))}."
+        record(competition, by, "results", text)
+    return len(stopped)
 
 
 @transaction.atomic

@@ -17,7 +17,7 @@ from shroom_platform.access import permissions
 from shroom_platform.accounts.models import User
 from shroom_platform.common.editing import SEEN
 from shroom_platform.competitions.models import Competition
-from shroom_platform.teams.membership import team_of
+from shroom_platform.teams.membership import membership
 from shroom_platform.web import lookups
 from shroom_scoring import Refused
 
@@ -100,9 +100,11 @@ def competition_page(
     status: int = 200,
 ) -> HttpResponse:
     """Render a page of a competition, with the context that its header and tabs need."""
+    member = membership(request.user, competition)
     common = {
         "competition": competition,
-        "team": team_of(request.user, competition),
+        "team": member.team if member and member.is_approved else None,
+        "awaits_approval": member is not None and not member.is_approved,
         "organizes": permissions.can_organize(request.user, competition),
         "previews": permissions.is_previewing(request.user, competition),
     }

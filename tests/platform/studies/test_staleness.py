@@ -85,3 +85,10 @@ def test_comparing_two_of_a_teams_uploads_names_the_better_upload(cast):
     url = f"{board('val', 'compare')}?a={good.score}&b={bad.score}&csv=difference"
     for person in (cast.owner, cast.admin):
         assert table(person.get(url))[0]["At 5%"] == f"Owls: run.json (no. {good.id}) is better"
+
+
+def test_a_report_says_when_the_competition_has_changed_since(competition, cast):
+    competition.reports.create(state="done", archive=b"")
+    assert "has changed since" not in text(cast.admin.get(PAGES + "organize/analysis/"))
+    send(cast.owner, "val", 0.3)
+    assert "Write the report again" in text(cast.admin.get(PAGES + "organize/analysis/"))

@@ -8,9 +8,12 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from shroom_platform.baselines.models import Run, Worker
 from shroom_platform.common.times import Moment
 from shroom_platform.organizing.teams import extend
 from shroom_platform.teams.membership import membership, renew_invitation
+from shroom_worker import Needs
+from shroom_worker.detectors.registry import detector_named
 from tests.examples import datapoints, variant
 from tests.platform.helpers import PAGES, configure, load, set_rules, text
 from tests.platform.web.browsing import Page, visit
@@ -62,6 +65,15 @@ def test_an_old_invitation_says_how_to_get_the_new_one(cast, competition):
     renew_invitation(competition.teams.get(name="Owls"))
     answer = cast.outsider.get(old)
     assert (answer.status_code, "Ask a member for the link" in text(answer)) == (404, True)
+
+
+@pytest.mark.parametrize("address", ["", "data/", "submit/", "team/"])
+def test_someone_awaiting_approval_is_told_so_and_not_to_register(cast, address):
+    configure(registration="approved")
+    cast.outsider.post(PAGES + "team/", {"name": "Terns"})
+    page = visit(cast.outsider, PAGES + address)
+    assert "waiting for an organizer's approval" in page
+    assert not re.search("Register|Make a team|First, a team", page.text)
 
 
 def test_an_organizers_page_during_a_preview_offers_to_end_it(organizer):
@@ -118,3 +130,17 @@ def test_search_takes_phrases_and_ids_as_people_write_them(cast, search, found):
     load({"trial.model-aware.json": [r | {"hyp": h} for r, h in zip(rows, outputs, strict=True)]})
     items = cast.owner.get(PAGES + "data/trial/model-aware/", {"q": search}).context["items"]
     assert [item["id"] for item in items] == found
+
+
+def test_baselines_ticks_only_what_can_run_and_all_runs_are_cancelled_at_once(cast):
+    def ticked():
+        return set(visit(cast.admin, PAGES + "baselines/").form("Run on").data["detectors"])
+
+    assert "chrf" in ticked()
+    assert {detector_named(name).needs for name in ticked()} == {Needs.TEXTS}
+    page = visit(cast.admin, PAGES + "baselines/").press("Run on", detectors=["chrf", "tng"])
+    visit(cast.admin, PAGES + "baselines/").press("Run on", detectors=["majority"])
+    assert "Runs cancelled: 4." in page.press("Cancel all")
+    assert [run.detectors for run in Run.objects.exclude(state="cancelled")] == [["majority"]] * 2
+    Worker.objects.create(name="gpu@host", queue="gpu", seen_at=timezone.now())
+    assert "seq-logprob" in ticked()

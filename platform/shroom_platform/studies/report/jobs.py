@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
+from datetime import datetime
 from typing import TypeVar
 
 from django.db import transaction
+from django.db.models import Max
 
 from shroom_platform.accounts.models import User
 from shroom_platform.analysis.models import Report
@@ -14,6 +16,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs import lifecycle
 from shroom_platform.studies.report.archive import archive_name, write_report
 from shroom_platform.studies.report.scope import ReportChoices
+from shroom_platform.submissions.models import Score
 
 T = TypeVar("T")
 
@@ -37,6 +40,15 @@ def reports_of(competition: Competition) -> list[Report]:
     """Return the competition's reports, newest first, without loading their archives."""
     reports = competition.reports.defer("archive").select_related("requested_by")
     return list(reports.order_by("-pk"))
+
+
+def last_change(competition: Competition) -> datetime | None:
+    """Return when anything last happened that a report could show. An older one is out of date."""
+    events = competition.events.exclude(topic="download").aggregate(at=Max("happened_at"))
+    scores = Score.objects.filter(entry__phase__competition=competition)
+    return max(
+        filter(None, (events["at"], scores.aggregate(at=Max("finished_at"))["at"])), default=None
+    )
 
 
 def download_report(report: Report, by: User) -> NamedFile:

@@ -4,7 +4,12 @@ from django import forms
 from django.http import QueryDict
 
 from shroom_platform.baselines.models import Run
-from shroom_platform.baselines.runs import checkpoints_by_task, detectors_for, last_choices
+from shroom_platform.baselines.runs import (
+    checkpoints_by_task,
+    detectors_for,
+    last_choices,
+    ready_to_run,
+)
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker import Detector, Needs
@@ -28,7 +33,7 @@ class RunForm(forms.Form):
         super().__init__(data)
         self.offered = detectors_for(competition)
         self.fields["detectors"].choices = [(d.name, d.name) for d in self.offered]  # type: ignore[attr-defined]
-        self.initial["detectors"] = [d.name for d in self.offered if d.needs is not Needs.TRAINING]
+        self.initial["detectors"] = [detector.name for detector in ready_to_run(self.offered)]
         if any(detector.needs is Needs.CHECKPOINT for detector in self.offered):
             self._add_checkpoints(competition)
         for detector in self.offered:
@@ -85,6 +90,12 @@ class RunForm(forms.Form):
         )
         detectors = [d for d in self.offered if d.name in self.cleaned_data["detectors"]]
         return detectors, choices, self._filled_in(_MODEL)
+
+
+class CancelAllForm(forms.Form):
+    """It names the newest run that its page showed, so that it cancels none started since."""
+
+    cancel_up_to = forms.IntegerField(min_value=0, max_value=2**62)
 
 
 class ReplacementForm(forms.Form):

@@ -11,11 +11,17 @@ from django.views.decorators.http import require_POST
 from shroom_platform.baselines.models import Worker
 from shroom_platform.baselines.progress import recent_runs
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.baselines.runs import cancel_run, replace_models, resume_run, start_runs
+from shroom_platform.baselines.runs import (
+    cancel_run,
+    cancel_runs,
+    replace_models,
+    resume_run,
+    start_runs,
+)
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.web.baselines import lookups
-from shroom_platform.web.baselines.forms import ReplacementForm, RunForm
+from shroom_platform.web.baselines.forms import CancelAllForm, ReplacementForm, RunForm
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, is_htmx, organizing
 from shroom_platform.web.submissions.forms import UploadForm
@@ -26,9 +32,11 @@ from shroom_worker.transport.app import CPU, GPU
 
 def _status(competition: Competition) -> dict[str, Any]:
     """Return the context of `baselines/_status.html`."""
+    runs = recent_runs(competition)
     return {
         "competition": competition,
-        "runs": recent_runs(competition),
+        "runs": runs,
+        "is_busy": any(each.is_under_way for each in runs),
         "queues": {queue: Worker.objects.names_on(queue) for queue in (CPU, GPU)},
     }
 
@@ -37,6 +45,10 @@ def _status(competition: Competition) -> dict[str, Any]:
 def baselines(request: UserRequest, competition: Competition) -> HttpResponse:
     if is_htmx(request):
         return render(request, "baselines/_status.html", _status(competition))
+    if (cancelling := CancelAllForm(request.POST)).is_valid():
+        count = cancel_runs(competition, cancelling.cleaned_data["cancel_up_to"], request.user)
+        messages.success(request, f"Runs cancelled: {count:,}.")
+        return redirect("baselines", competition.slug)
     form = RunForm(posted(request), competition)
     if form.is_valid():
         with refusals_shown_on(form):

@@ -11,7 +11,12 @@ from shroom_platform.baselines.models import Worker
 from shroom_platform.common.formatting import DECIMALS, MOST_DECIMALS
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
-from shroom_platform.studies.report.jobs import download_report, reports_of, request_report
+from shroom_platform.studies.report.jobs import (
+    download_report,
+    last_change,
+    reports_of,
+    request_report,
+)
 from shroom_platform.studies.report.scope import ReportChoices, privacy_warning
 from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
@@ -55,6 +60,7 @@ def analysis(request: UserRequest, competition: Competition) -> HttpResponse:
         "form": form,
         "reports": [(each, privacy_warning(each.hidden or ())) for each in found],
         "pending": next((report for report in found if report.is_pending), None),
+        "last_change": last_change(competition),
         "has_worker": bool(Worker.objects.names_on(CPU)),
     }
     template = "studies/_reports.html" if is_htmx(request) else "studies/organizing.html"
