@@ -1,17 +1,23 @@
-"""The command that writes the report."""
+"""Commands that write what is left of a campaign: its report, its data and its static site."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated
 
 from typer import Option
 
 from shroom_platform.cli.options import Competition
-from shroom_platform.cli.output import (
-    AsJson,
-    print_json,
-    refusals_reported,
-)
+from shroom_platform.cli.output import AsJson, print_json, progress_bar, refusals_reported
+from shroom_platform.common.formatting import DECIMALS, MOST_DECIMALS
 from shroom_scoring.problems import refusal
+
+
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
+    try:
+        with path.open("wb") as file:
+            file.writelines(pieces)
+    except OSError as error:
+        raise refusal("output", f"Can't write {path}: {error.strerror}.") from None
 
 
 def report(
@@ -19,6 +25,15 @@ def report(
     output: Annotated[
         Path | None, Option(metavar="FILE", help="The zip to write. By default, SLUG-report.zip.")
     ] = None,
+    phase: Annotated[
+        str, Option(help="Report on this phase alone. By default, the latest leads the report.")
+    ] = "",
+    track: Annotated[
+        list[str] | None, Option(help="Report on this track alone. Give it again for more.")
+    ] = None,
+    decimals: Annotated[
+        int, Option(min=1, max=MOST_DECIMALS, help="The decimals of scores in tables.")
+    ] = DECIMALS,
     as_json: AsJson = False,
 ) -> None:
     """Write the overview paper's tables and figures, with an HTML report, as one zip."""
@@ -28,14 +43,14 @@ def report(
         open_database()
         from shroom_platform.competitions.finding import competition_named
         from shroom_platform.studies.report.archive import write_report_for
+        from shroom_platform.studies.report.scope import ReportChoices, privacy_warning
 
-        archive = write_report_for(competition_named(competition, code="no-competition"), None)
-        path = output or Path(archive.name)
-        try:
-            path.write_bytes(archive.content)
-        except OSError as error:
-            raise refusal("output", f"Can't write {path}: {error.strerror}.") from None
+        found = competition_named(competition, code="no-competition")
+        choices = ReportChoices(phase, track or (), decimals)
+        written = write_report_for(found, None, choices, progress_bar)
+        path = output or Path(written.name)
+        _write(path, [written.content])
     if as_json:
-        print_json({"output": str(path)})
+        print_json({"output": str(path), "hidden": written.hidden})
     else:
-        print(f"Wrote {path}. It shows hidden scores too, so keep it private until you publish.")
+        print(f"Wrote {path}. {privacy_warning(written.hidden)}".strip())

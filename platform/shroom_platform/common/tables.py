@@ -97,10 +97,11 @@ class Table:
         """
         blocks, numeric = self.blocks(), self._numeric_columns()
         columns = "".join("r" if numeric[column] else "l" for column in blocks[0])
+        ranked = {n for row in self.rows for n, cell in enumerate(row) if _rank_of(cell)}
         lines = [rf"\begin{{tabular}}{{{columns}}}"]
         for block in blocks:
             heading, *body = (
-                " & ".join(_latex(row[column], wrap_at) for column in block) + r" \\"
+                " & ".join(_latex(row[n], wrap_at, has_ranks=n in ranked) for n in block) + r" \\"
                 for row in (self.headings, *self.rows)
             )
             lines += [r"\toprule", heading, r"\midrule", *body]
@@ -129,22 +130,26 @@ def cell_text(cell: Cell) -> str:
     return format_metric(cell) if isinstance(cell, float) else str(cell)
 
 
+def _rank_of(cell: Cell) -> int | None:
+    return cell.rank if isinstance(cell, Marked) else None
+
+
 def _markdown(cell: Cell) -> str:
     text = markdown_text(cell_text(cell))
     if isinstance(cell, Marked) and cell.is_bold:
         text = f"**{text}**"
-    if isinstance(cell, Marked) and cell.rank:
-        text += f" ({cell.rank})"
+    if rank := _rank_of(cell):
+        text += f" ({rank})"
     return text
 
 
-def _latex(cell: Cell, wrap_at: int | None) -> str:
+def _latex(cell: Cell, wrap_at: int | None, *, has_ranks: bool) -> str:
     text = latex_text(cell_text(cell))
     if isinstance(cell, Marked) and cell.is_bold:
         text = rf"\textbf{{{text}}}"
-    if isinstance(cell, Marked) and cell.rank:
-        # The box has one width for all ranks, which keeps the numbers in line.
-        text += rf"\makebox[.8em][l]{{\textsuperscript{{{cell.rank}}}}}"
+    if isinstance(cell, Marked) and has_ranks:
+        # The box has one width, whatever it holds, which keeps the column's numbers in line.
+        text += rf"\makebox[.8em][l]{{\textsuperscript{{{cell.rank or ''}}}}}"
     if wrap_at and isinstance(cell, str) and len(cell) > wrap_at:
         text = rf"\parbox[t]{{{wrap_at * 0.45:g}em}}{{\raggedright\strut {text}\strut}}"
     return text

@@ -8,6 +8,7 @@ import numpy as np
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
 
 MIN_SLICE_SIZE = 10
@@ -35,25 +36,33 @@ def score_slices(
     inputs: Sequence[Fields],
     gold: Sequence[Fields],
     predictions: Sequence[Any],
-    seed: str,
+    seed: str | None,
 ) -> list[Slice]:
-    """Score the whole split, and then each slice. A field left out of `inputs` makes no slice."""
+    """Score the whole split, and then each slice. A field left out of `inputs` makes no slice.
+
+    With no seed nothing is resampled, which is quicker, and the slices have no intervals.
+    """
 
     def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
         names = [metric.name for metric in kind.metrics]
         if of is None or size < MIN_SLICE_SIZE:
             return Slice(group, name, size, dict.fromkeys(names), dict.fromkeys(names))
         metrics = {each: of.metrics[prefix + each] for each in names}
-        return Slice(group, name, size, metrics, {n: of.intervals[prefix + n] for n in names})
+        intervals = {each: of.intervals[prefix + each] if seed else None for each in names}
+        return Slice(group, name, size, metrics, intervals)
+
+    def score(places: Sequence[int]) -> Resampled:
+        own_gold, own_predictions = [gold[i] for i in places], [predictions[i] for i in places]
+        if seed:
+            return resample(kind, own_gold, own_predictions, seed)
+        return Resampled(kind.evaluate(own_gold, own_predictions, Findings()), {}, {}, len(places))
 
     def scored(places: list[int]) -> Resampled | None:
         if len(places) == len(gold):
             return whole
-        if len(places) < MIN_SLICE_SIZE:
-            return None
-        return resample(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
+        return score(places) if len(places) >= MIN_SLICE_SIZE else None
 
-    whole = resample(kind, gold, predictions, seed)
+    whole = score(range(len(gold)))
     slices = [as_slice(ALL, ALL, len(gold), whole)]
     for aspect in kind.aspects(gold):
         slices.append(as_slice(aspect.group, aspect.name, aspect.size, whole, aspect.prefix))

@@ -5,22 +5,34 @@ import re
 import zipfile
 
 import pytest
+from django.utils import timezone
 from matplotlib.figure import Figure
 
 from shroom_platform.analysis.models import Report
+from shroom_platform.baselines.results import upload_baseline
+from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.studies.charts import Axis, Lines, Series
 from shroom_platform.studies.drawing import ticks
 from shroom_platform.studies.report import figures
 from shroom_platform.studies.report.archive import write_report, write_report_for
+from shroom_platform.studies.report.scope import ReportChoices
+from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.teams.membership import ensure_team, join_team
 from shroom_scoring import Refused
-from tests.examples import answers, span_guesses
-from tests.platform.helpers import PAGES, Person, load, text
-from tests.platform.studies.conftest import add_baseline, run, send, write_reports
+from tests.examples import answers, encoded, span_guesses
+from tests.platform.helpers import PAGES, Person, configure, load, run_jobs, set_rules, text
+from tests.platform.studies.conftest import IDS, add_baseline, run, send, write_reports
 
 REPORTS = f"{PAGES}organize/analysis/"
 ODD_NAME = r"=<b>$\frac$ & 100% 菌"
+
+
+@pytest.fixture
+def no_drawing(monkeypatch):
+    """Spares a test the seconds that figures take."""
+    monkeypatch.setattr(figures, "render", lambda chart: (b"", b""))
 
 
 def members(content):
@@ -85,7 +97,9 @@ def test_asking_for_writing_and_downloading_a_report_are_logged(competition, cas
     ]
 
 
-def test_the_report_of_the_real_2024_runs_has_the_official_scores(db, corpus, shroom_2024):
+def test_the_report_of_the_real_2024_runs_has_the_official_scores(
+    db, corpus, shroom_2024, no_drawing
+):
     name = "test.model-agnostic.json"
     competition = load(
         {f: (shroom_2024 / f).read_bytes() for f in (name, "test.model-aware.json")}, open=True
@@ -145,3 +159,77 @@ def test_a_figure_names_its_axes_and_every_series():
 )
 def test_ticks_are_round_and_span_the_data(axis, values, expected):
     assert ticks(axis, values) == expected
+
+
+@pytest.fixture
+def two_languages(db):
+    """Owls and Rooks on test in English and Finnish, and a baseline alone on val."""
+    files = {f"{lang}-{name}.jsonl": answers(lang) for lang in ("en", "fi") for name in IDS}
+    competition = load(files, open=True)
+    configure(questions=[{"slug": "rag", "text": "Retrieval?", "type": "yes-no"}])
+    admin = Person("admin", admin=True)
+    for track in ("en", "fi"):
+        gold = span_guesses(track)
+        empty = [{"id": row["id"], "hard_labels": []} for row in gold]
+        for team, rows, answer in (("Owls", gold, "Yes"), ("Rooks", empty, "no")):
+            person = Person(f"{team}-{track}")
+            join_team(person.user, ensure_team(competition, team))
+            person.scored(rows, phase="test", track=track, answers=json.dumps({"rag": answer}))
+    file, choices = NamedFile("run.json", encoded(empty)), UploadChoices("val", "fi")
+    upload_baseline(competition, admin.user, IncomingUpload(file, timezone.now(), choices, "none"))
+    run_jobs()
+    return competition, admin
+
+
+def test_the_main_exhibits_are_floats_with_labels_and_boards_with_no_team_are_left_out(
+    two_languages, no_drawing
+):
+    files = members(write_report(two_languages[0], ReportChoices(decimals=2)).content)
+    document = files["report.tex"].decode()
+    main = re.findall(r"\\input\{paper/(.*)\}", document)
+    assert main == [
+        *("overall", "best-by-track", "scores-by-track", "data"),
+        *("participation-by-track", "teams", "approaches"),
+    ]
+    for name in main:
+        assert re.search(rf"\\label\{{(tab|fig):{name}\}}", files[f"paper/{name}.tex"].decode())
+    assert "{tab:test_fi_results}" in document
+    assert not [name for name in files if "val_" in name]
+    overall = files["paper/overall.tex"].decode()
+    assert "English & Finnish" in overall
+    assert r"1 & Owls & \textbf{1.00} & 2 & \textbf{1.00}" in overall
+    assert r"\textbf{1.00 {[}1.00, 1.00]}" in files["tables/test_en_results.tex"].decode()
+    assert b"Total,2,2,4" in files["data/participation-by-track.csv"]
+    assert b"Retrieval?,yes,1,1,1.0,1.0" in files["data/approaches.csv"]
+
+
+def test_a_report_can_be_of_one_phase_or_track_and_warns_only_of_what_is_hidden(
+    two_languages, no_drawing
+):
+    competition, _ = two_languages
+    of_val = write_report(competition, ReportChoices(phase="val"))
+    assert "tables/val_fi_baselines.tex" in members(of_val.content)
+    assert of_val.hidden == []
+    assert b"Keep it private" not in members(of_val.content)["report.html"]
+    set_rules(results="blind")
+    finnish = write_report(competition, ReportChoices(phase="test", tracks=["fi"]))
+    assert not [name for name in members(finnish.content) if "_en_" in name]
+    assert finnish.hidden == ["the scores of test", "figures of the hidden gold of test"]
+    with pytest.raises(Refused, match=r'no track "xx" to report on\. There are "en", "fi"'):
+        write_report(competition, ReportChoices(tracks=["xx"]))
+
+
+def test_the_page_shows_how_far_a_report_is_and_then_what_it_reveals(two_languages, monkeypatch):
+    _, admin = two_languages
+    pages = []
+
+    def look_at_the_page(chart):
+        pages.append(text(admin.get(REPORTS)))
+        return b"", b""
+
+    monkeypatch.setattr(figures, "render", look_at_the_page)
+    admin.post(REPORTS, {"phase": "test", "tracks": ["en"], "decimals": 3})
+    write_reports()
+    done = [int(re.search(r"tables and figures: (\d+) of \d+", page)[1]) for page in pages]
+    assert done[0] < done[-1]
+    assert "It holds figures of the hidden gold of test." in text(admin.get(REPORTS))

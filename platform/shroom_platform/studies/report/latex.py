@@ -120,9 +120,10 @@ def _is_wide(table: Table) -> bool:
 def document(title: str, date: str, contents: Contents) -> str:
     """Return the text of `report.tex`."""
     lines = [_PREAMBLE, rf"\title{{{latex_text(title)}}}\author{{}}\date{{{date}}}"]
-    lines += [r"\begin{document}", r"\maketitle", latex_text(METHOD), ""]
+    lines += [r"\begin{document}", r"\maketitle"]
+    lines += [r"Each of these exhibits is in \texttt{paper/}, ready for a paper to take in.", ""]
     lines += [rf"\input{{paper/{exhibit.name}}}" for exhibit in contents.main]
-    lines += ["", r"\clearpage\onecolumn\appendix"]
+    lines += ["", r"\clearpage\onecolumn\appendix", latex_text(METHOD)]
     for section, parts in contents.appendix.items():
         lines += ["", rf"\section{{{section}}}"]
         for part in parts:

@@ -72,9 +72,14 @@ def best_by_track(table: OverallTable) -> Exhibit:
         best.add((place, 2 if metric.goodness(top) >= metric.goodness(baseline) else 4))
     headings = ["Track", "Best team", "Best", "Median", "Baseline", "Which baseline"]
     caption = f"The {metric.title} of the best team, of the median team and of the best baseline."
-    if not any(row.is_baseline for row in table.rows):
-        headings, rows = headings[:4], [row[:4] for row in rows]
+    names = {row[-1] for row in rows} - {None}
+    if not names:
+        headings = headings[:4]
         caption = f"The {metric.title} of the best team and of the median team."
+    elif len(names) == 1:
+        headings = headings[:5]
+        caption += f" That baseline is {names.pop()}."
+    rows = [row[: len(headings)] for row in rows]
     return Exhibit("best-by-track", "The best results by track", caption, headings, rows, best=best)
 
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from shroom_platform.common.estimates import Estimate
 from shroom_platform.studies.charts import Lines, Series, share_axis
-from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
+from shroom_platform.studies.exhibits import Content, Exhibit, best_in_columns, or_dash
 from shroom_platform.studies.systems import Datapoints, System
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices
@@ -43,27 +43,26 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
 
 def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     """Tabulate several systems side by side on each slice, by the first ranking metric."""
-    kind, seed = datapoints.split.kind, datapoints.version.content_hash
-    metric = datapoints.split.track.competition.ranking[0]
+    kind, metric = datapoints.split.kind, datapoints.split.track.competition.ranking[0]
     columns = [
-        score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), seed)
+        score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), None)
         for each in systems
     ]
+    rows: list[list[Content]] = [
+        [row[0].group, row[0].name, row[0].size, *(or_dash(s.metrics[metric.name]) for s in row)]
+        for row in zip(*columns, strict=True)
+    ]
+    # With the systems as rows, the best in each column is the best on that slice.
+    by_system = list(zip(*(row[3:] for row in rows), strict=True))
+    best = best_in_columns(by_system, dict.fromkeys(range(len(rows)), metric))
     return Exhibit(
         "slices",
         f"{metric.title} of the best systems, by slice",
         _NO_NUMBER,
         ["By", "Slice", "Datapoints", *(system.name for system in systems)],
-        [
-            [
-                row[0].group,
-                row[0].name,
-                row[0].size,
-                *(or_dash(s.metrics[metric.name]) for s in row),
-            ]
-            for row in zip(*columns, strict=True)
-        ],
+        rows,
         groups=1,
+        best={(row, 3 + system) for system, row in best},
     )
 
 
