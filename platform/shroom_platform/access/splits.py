@@ -1,6 +1,5 @@
 """A split as one viewer may see it. Every page and download of datapoints goes through here."""
 
-import json
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +12,7 @@ from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.common.searching import search_terms
+from shroom_platform.datasets.formats import FORMATS
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.datasets.store import BATCH
 from shroom_scoring.kinds.base import Facet
@@ -93,33 +93,33 @@ class SplitView:
         shown = self.split.kind.present(*self._visible(row), prediction)
         return {"number": row["position"] + 1, **shown}
 
-    @property
-    def file_name(self) -> str:
-        """The name of its download, which marks hidden gold so that nobody passes it on."""
-        return f"{self.split}.hidden-gold.json" if self.shows_hidden_gold else f"{self.split}.json"
+    def file_name(self, file_format: str = "json") -> str:
+        """Return the name of its download, which marks hidden gold so that nobody passes it on."""
+        warning = ".hidden-gold" if self.shows_hidden_gold else ""
+        return f"{self.split}{warning}.{file_format}"
 
-    def download(self, user: User, spelling: str | None) -> Iterator[bytes]:
+    def download(self, user: User, spelling: str | None, file_format: str) -> Iterator[bytes]:
         """Return the split as a file, and record a download of hidden gold in the audit log."""
         spellings = self.split.kind.spellings
         if spelling and spelling not in spellings:
             raise refusal("bad-request", f"The spelling must be one of {listing(spellings)}.")
+        if file_format not in FORMATS:
+            raise refusal("bad-request", f"The format must be one of {listing(FORMATS)}.")
         if self.shows_hidden_gold:
             version = self.split.version.number
             text = f"Downloaded the hidden gold of {self.split}, version {version}."
             record(self.split.track.competition, user, "download", text)
-        return self.export(spelling or spellings[0])
+        return self.export(spelling or spellings[0], file_format)
 
-    def export(self, spelling: str) -> Iterator[bytes]:
-        """Yield the split as one JSON array, with one datapoint on each line."""
-        lines, opening = [], "[\n"
+    def export(self, spelling: str, file_format: str = "json") -> Iterator[bytes]:
+        """Yield the split as a file in one of the `FORMATS`."""
+        return FORMATS[file_format].write(self.datapoints(spelling))
+
+    def datapoints(self, spelling: str) -> Iterator[Fields]:
+        """Yield each datapoint in the task's own columns."""
+        kind = self.split.kind
         for row in self.rows().iterator(BATCH):
-            datapoint = self.split.kind.export(*self._visible(row), spelling)
-            lines.append(opening + json.dumps(datapoint))
-            opening = ",\n"
-            if len(lines) == BATCH:
-                yield "".join(lines).encode()
-                lines.clear()
-        yield "".join([*lines, "\n]\n"]).encode()
+            yield kind.export(*self._visible(row), spelling)
 
     def _visible(self, row: Fields) -> tuple[Fields, Fields | None]:
         """Return the inputs that participants may see, and the gold if the row has it."""

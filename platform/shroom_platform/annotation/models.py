@@ -15,7 +15,6 @@ from shroom_platform.teams.models import new_invitation
 from shroom_scoring.annotation.votes import LONGEST_NAME
 from shroom_scoring.kinds.annotating import Scheme
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.schemes import SCHEMES
 from shroom_worker.transport.app import CPU
 
 
@@ -43,7 +42,7 @@ class Project(models.Model):
 
     @property
     def scheme(self) -> Scheme:
-        return SCHEMES[self.competition.kind_name]
+        return self.kind.scheme
 
     @property
     def guidelines_text(self) -> str:

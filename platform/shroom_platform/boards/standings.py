@@ -44,10 +44,13 @@ def counting_entry(
 
 
 def rankings_of(competition: Competition, phase: Phase) -> list[str]:
-    """Return the phase's rankings: `OVERALL`, and each metric's own if the best entry counts."""
-    if phase.counts != Counts.BEST:
-        return [OVERALL]
-    return [OVERALL, *(metric.name for metric in competition.kind.metrics)]
+    """Return the phase's rankings: `OVERALL`, and one for each of several criteria.
+
+    If the best entry counts, every metric has its own.
+    """
+    kind = competition.kind
+    metrics = kind.metrics if phase.counts == Counts.BEST else kind.criterion_rankings
+    return [OVERALL, *(metric.name for metric in metrics)]
 
 
 def refresh_standings(

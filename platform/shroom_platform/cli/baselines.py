@@ -12,7 +12,7 @@ from typer import Argument, Option
 
 from shroom_platform.cli.assignments import assignments
 from shroom_platform.cli.checking import check
-from shroom_platform.cli.options import Device, Precision, Precisions
+from shroom_platform.cli.options import Device, Precision, Precisions, TaskName
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -26,6 +26,7 @@ from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
 from shroom_scoring.problems import Findings, Problem, printable, refusal
+from shroom_scoring.tasks import optional_task
 
 if TYPE_CHECKING:
     from shroom_worker import Summary
@@ -88,6 +89,7 @@ def run(
     option: Annotated[
         list[str] | None, Option(metavar="NAME=VALUE", help="A baseline's own option.")
     ] = None,
+    task: TaskName = "",
     as_json: AsJson = False,
 ) -> None:
     """Write a baseline's predictions, in the split's order."""
@@ -107,10 +109,11 @@ def run(
         if member and not detector.members:
             raise typer.BadParameter(f"{name} combines no baselines.", param_hint="--member")
         _check_writable(output, [data, *(fit or ())])
+        chosen = optional_task(task)
         outcome = run_baseline(
             detector,
-            read_target(data, limit),
-            read_fit(fit or ()),
+            read_target(data, limit, chosen),
+            read_fit(fit or (), chosen),
             choices,
             Machine(device, precision.value),
             [detector_named(each) for each in dict.fromkeys(member or detector.members)],

@@ -56,6 +56,7 @@ def download(
     track: Annotated[str, Option(help="Only this track.")] = "",
     output: Folder = Path(),
     spelling: Annotated[str, Option(help="The field names to use: release or proposal.")] = "",
+    file_format: Annotated[str, Option("--format", help="json, the default, or jsonl.")] = "",
     attachments: Annotated[
         bool, Option("--attachments", help="Get the organizers' files, and not the splits.")
     ] = False,
@@ -65,15 +66,21 @@ def download(
     as_json: AsJson = False,
 ) -> None:
     """Download the splits that you may see."""
-    if attachments and (split or track or spelling):
-        raise BadParameter("--split, --track and --spelling are only for splits.")
+    if attachments and (split or track or spelling or file_format):
+        raise BadParameter("--split, --track, --spelling and --format are only for splits.")
     with refusals_reported(as_json):
         client = Client()
         if attachments:
             paths = client.download_attachments(competition, output, update=update)
         else:
             paths = client.download(
-                competition, output, split=split, track=track, spelling=spelling, update=update
+                competition,
+                output,
+                split=split,
+                track=track,
+                spelling=spelling,
+                format=file_format,
+                update=update,
             )
     print_paths(paths, as_json)
 

@@ -7,7 +7,6 @@ import numpy as np
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.kinds.annotating import has_class
 from shroom_scoring.kinds.datapoints import Dataset, Fields
-from shroom_scoring.kinds.schemes import SCHEMES
 
 
 def describe(dataset: Dataset) -> Fields:
@@ -15,7 +14,7 @@ def describe(dataset: Dataset) -> Fields:
 
     Without gold, `marked` and `votes` are empty and the agreement is undefined.
     """
-    kind, scheme = dataset.kind, SCHEMES[dataset.kind.name]
+    kind, scheme = dataset.kind, dataset.kind.scheme
     sizes = [kind.size(item.inputs) for item in dataset.items]
     labelled = [(i.gold, size) for i, size in zip(dataset.items, sizes, strict=True) if i.gold]
     marked = {}

@@ -7,7 +7,6 @@ from numpy.typing import NDArray
 
 from shroom_scoring.kinds.annotating import Marks, Scheme, has_class
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.schemes import SCHEMES
 
 Figures = dict[str, float | None]
 Counts = NDArray[np.int64]
@@ -48,7 +47,7 @@ def agreement(dataset: Dataset) -> Figures:
     of the votes on that class's gold units. An undefined figure is None, as all are for a dataset
     without votes.
     """
-    scheme = SCHEMES[dataset.kind.name]
+    scheme = dataset.kind.scheme
     judged = []
     for item in dataset.items:
         if item.gold and len(votes := scheme.votes_in(item.gold)) > 1:

@@ -8,7 +8,6 @@ from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
-from shroom_scoring.kinds.schemes import SCHEMES
 from shroom_scoring.problems import refusal
 
 TRAIN, DEV, TEST = "train", "val", "test"
@@ -100,7 +99,7 @@ def make_splits(
 
 
 def _labels(kind: Kind, inputs: Fields, gold: Fields) -> list[list[int]]:
-    scheme, size = SCHEMES[kind.name], kind.size(inputs)
+    scheme, size = kind.scheme, kind.size(inputs)
     return sorted(scheme.marks(vote, size).tolist() for vote in scheme.votes_in(gold).values())
 
 
@@ -111,13 +110,13 @@ def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> boo
 
 def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
     """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
-    scheme, size = SCHEMES[kind.name], kind.size(inputs)
+    scheme, size = kind.scheme, kind.size(inputs)
     return scheme.gold_marks(first, size).tolist() == scheme.gold_marks(second, size).tolist()
 
 
 def _to_item(kind: Kind, each: Output) -> Item:
     example = kind.example(each.name, each.inputs)
-    marks = SCHEMES[kind.name].gold_marks(each.gold or {}, kind.size(each.inputs))
+    marks = kind.scheme.gold_marks(each.gold or {}, kind.size(each.inputs))
     strata = (each.track, example.task, example.checkpoint, str(marks.any()))
     return Item(each.name, source_of(example), strata)
 

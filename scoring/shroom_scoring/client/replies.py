@@ -1,6 +1,6 @@
 """The API's replies. They are plain dicts, so a newer server's further keys pass through."""
 
-from typing import Literal, TypedDict
+from typing import Any, Literal, TypedDict
 
 Metrics = dict[str, float | None]
 Intervals = dict[str, list[float] | None]
@@ -44,6 +44,7 @@ class BoardSummary(TypedDict):
 
 class CompetitionDetails(CompetitionName):
     kind: str
+    task: dict[str, Any]
     splits: list[SplitSummary]
     boards: list[BoardSummary]
     questions: dict[str, str]

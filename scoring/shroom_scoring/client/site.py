@@ -89,12 +89,15 @@ class Client:
         split: str = "",
         track: str = "",
         spelling: str = "",
+        format: str = "",
         update: bool = False,
     ) -> list[Path]:
         """Save the released splits. `update` replaces earlier downloads that are outdated."""
         route = ("competitions", competition, "data")
         files = [
-            self._api.download(*route, each["split"], each["track"], spelling=spelling)
+            self._api.download(
+                *route, each["split"], each["track"], spelling=spelling, format=format
+            )
             for each in self.splits(competition, split, track)
         ]
         return save_downloads(files, Path(folder), update=update)

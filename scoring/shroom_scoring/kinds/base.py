@@ -105,9 +105,11 @@ class Kind(Form, Measuring):
         return False
 
     @cached_property
-    def scheme(self) -> "Scheme | None":
-        """How its datapoints are voted on, or None if they can't be annotated."""
-        return None
+    def scheme(self) -> "Scheme":
+        """How its datapoints are voted on, and how the votes become gold."""
+        from shroom_scoring.kinds.unannotated import Unannotated  # scoring doesn't need it
+
+        return Unannotated()
 
     def size(self, inputs: Fields) -> int:
         """Return a datapoint's number of units. Its gold and predictions fit only that number."""

@@ -98,12 +98,13 @@ class Form:
         wanted = [self.task.fields.get("id", "")]
         if not self.is_gold_alone(table):
             wanted += [*(self.columns[field] for field in self.input_fields), *self.task.public]
+        optional = {"", *self.task.optional}
+        if self.task.checkpoint_tracks:  # the other tracks' downloads lack it
+            optional.add(self.columns[self.checkpoint_field])
         return [
             column
             for column in dict.fromkeys(wanted)
-            if column
-            and column not in self.task.optional
-            and not table.find(*self.columns.spelled(column))
+            if column not in optional and not table.find(*self.columns.spelled(column))
         ]
 
     def recognizes(self, table: Table) -> bool:

@@ -9,6 +9,7 @@ from shroom_scoring.files import read_bytes
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing, refusal
+from shroom_scoring.tasks import Task
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
 from shroom_worker.runs.choices import RunChoices
@@ -25,9 +26,9 @@ from shroom_worker.runs.finishing import (
 NamedSplit = tuple[str, Dataset]
 
 
-def read_target(path: Path, limit: int | None = None) -> NamedSplit:
+def read_target(path: Path, limit: int | None = None, task: Task | None = None) -> NamedSplit:
     """Read the one split in a file, without its gold, and keep its first `limit` items."""
-    datasets = _read(path, with_gold=False)
+    datasets = _read(path, task, with_gold=False)
     if len(datasets) > 1:
         text = f"It holds several splits: {listing(name for name, _ in datasets)}. Unpack it."
         raise refusal("which-split", text, file=path.name)
@@ -35,23 +36,25 @@ def read_target(path: Path, limit: int | None = None) -> NamedSplit:
     return name, replace(dataset, items=dataset.items[:limit])
 
 
-def read_inputs(paths: Sequence[Path]) -> list[NamedSplit]:
+def read_inputs(paths: Sequence[Path], task: Task | None = None) -> list[NamedSplit]:
     """Read every split in the files, without its gold."""
-    return [named for path in paths for named in _read(path, with_gold=False)]
+    return [named for path in paths for named in _read(path, task, with_gold=False)]
 
 
-def read_fit(paths: Sequence[Path]) -> list[NamedSplit]:
+def read_fit(paths: Sequence[Path], task: Task | None = None) -> list[NamedSplit]:
     """Read the splits to fit on, and refuse any that has no labels."""
-    datasets = [named for path in paths for named in _read(path, with_gold=True)]
+    datasets = [named for path in paths for named in _read(path, task, with_gold=True)]
     for name, dataset in datasets:
         if not dataset.has_gold:
             raise refusal("no-gold", "It has no labels to fit on.", file=name)
     return datasets
 
 
-def _read(path: Path, *, with_gold: bool) -> list[NamedSplit]:
+def _read(path: Path, task: Task | None, *, with_gold: bool) -> list[NamedSplit]:
     findings, limits = Findings(), Limits.from_environment()
-    datasets = load_datasets(read_bytes(path), path.name, limits, findings, with_gold=with_gold)
+    datasets = load_datasets(
+        read_bytes(path), path.name, limits, findings, with_gold=with_gold, task=task
+    )
     findings.refuse_if_faulty()
     return datasets
 
@@ -134,7 +137,7 @@ def _check_run(
         if each.needs is not Needs.TEXTS:
             require_torch()
         for name, dataset in splits:
-            if dataset.kind is not kind or kind.name not in each.kinds:
+            if dataset.kind != kind or kind.name not in each.kinds:
                 text = (
                     f"{each.name} is for {' or '.join(each.kinds)} data, not {dataset.kind.name}."
                 )

@@ -13,7 +13,6 @@ from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, slice_members
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset
 from shroom_scoring.kinds.judging import AGREEMENT
-from shroom_scoring.kinds.schemes import SCHEMES
 
 _FIGURES = {
     "fleiss_kappa": "Fleiss' κ",
@@ -69,7 +68,7 @@ def data_by_track(splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibi
 
 def _about_gold(dataset: Dataset) -> list[Content]:
     """Return the share that is hallucinated, the range of votes on a datapoint, and Fleiss' κ."""
-    scheme, size = SCHEMES[dataset.kind.name], dataset.kind.size
+    scheme, size = dataset.kind.scheme, dataset.kind.size
     marks = [scheme.gold_marks(item.gold, size(item.inputs)) for item in dataset.items if item.gold]
     votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
     return [

@@ -1,6 +1,7 @@
 """The API routes that list and describe competitions."""
 
 from datetime import datetime
+from typing import Any
 
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
@@ -46,6 +47,7 @@ class QuestionChoices(Schema):
 
 class CompetitionDetails(CompetitionName):
     kind: str
+    task: dict[str, Any] = Field(description="Its task, with the keys of a task file.")
     splits: list[SplitSummary]
     boards: list[BoardSummary]
     questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
@@ -104,6 +106,7 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
         slug=found.slug,
         title=found.title,
         kind=found.kind_name,
+        task=found.task.as_dict(),
         splits=splits,
         boards=boards,
         questions={each.slug: each.text for each in questions},

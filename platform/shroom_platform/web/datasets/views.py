@@ -55,7 +55,8 @@ def download_split(request: UserRequest, slug: str, split: str, track: str) -> H
     competition = lookups.competition(request.user, slug)
     found = lookups.readable_split(request.user, competition, split, track)
     view = SplitView.for_viewer(request.user, found, want_gold=request.GET.get("gold") != "false")
+    spelling, file_format = request.GET.get("spelling"), request.GET.get("format", "json")
     try:
-        return split_download(request.user, view, request.GET.get("spelling"))
+        return split_download(request.user, view, spelling, file_format)
     except Refused as refused:
         raise BadRequest from refused

@@ -1,0 +1,41 @@
+"""The file formats that a split can be downloaded in."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from shroom_platform.datasets.store import BATCH
+from shroom_scoring.kinds.datapoints import Fields
+
+
+class Format(NamedTuple):
+    content_type: str
+    write: Callable[[Iterable[Fields]], Iterator[bytes]]
+
+
+def _batches(rows: Iterable[Fields]) -> Iterator[list[str]]:
+    lines = map(json.dumps, rows)
+    while batch := list(islice(lines, BATCH)):
+        yield batch
+
+
+def _json_array(rows: Iterable[Fields]) -> Iterator[bytes]:
+    """Yield one JSON array, with one datapoint on each line."""
+    opening = "[\n"
+    for batch in _batches(rows):
+        yield (opening + ",\n".join(batch)).encode()
+        opening = ",\n"
+    yield b"\n]\n"
+
+
+def _json_lines(rows: Iterable[Fields]) -> Iterator[bytes]:
+    for batch in _batches(rows):
+        yield ("\n".join(batch) + "\n").encode()
+
+
+FORMATS = {
+    "json": Format("application/json", _json_array),
+    "jsonl": Format("application/jsonl", _json_lines),
+}
+"""Each format by its name, which is also its file's extension."""
