@@ -4,9 +4,24 @@ The names in `__all__` are the public interface. Submodules are internal and may
 """
 
 from shroom_scoring.client.site import Client
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.judging import Judged
 from shroom_scoring.limits import Limits
+from shroom_scoring.metrics import Metric, Undefined
 from shroom_scoring.offline import score, validate
 from shroom_scoring.predictions.results import Result
 from shroom_scoring.problems import Problem, Refused
 
-__all__ = ["Client", "Limits", "Problem", "Refused", "Result", "score", "validate"]
+__all__ = [
+    "Client",
+    "Judged",
+    "Kind",
+    "Limits",
+    "Metric",
+    "Problem",
+    "Refused",
+    "Result",
+    "Undefined",
+    "score",
+    "validate",
+]
