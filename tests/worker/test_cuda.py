@@ -51,8 +51,12 @@ def test_comet_gives_the_cpus_scores(tmp_path):
 def test_nli_gives_the_cpus_scores(tiny, tmp_path):
     tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("masked"))
     config = transformers.DebertaV2Config(
-        hidden_size=32, num_hidden_layers=2, num_attention_heads=2,
-        relative_attention=True, position_buckets=256, pos_att_type=["p2c", "c2p"],
+        hidden_size=32,
+        num_hidden_layers=2,
+        num_attention_heads=2,
+        relative_attention=True,
+        position_buckets=256,
+        pos_att_type=["p2c", "c2p"],
         vocab_size=len(tokenizer),
         pooler_hidden_size=32,
         initializer_range=0.3,

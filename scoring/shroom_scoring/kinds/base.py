@@ -80,7 +80,7 @@ class Kind(Form, Measuring):
 
     @property
     def _identity(self) -> tuple[object, ...]:
-        return self.task, self.only
+        return type(self), self.task, self.only
 
     def check_task(self, findings: Findings) -> None:
         """Record what this kind can't do with its task's settings."""

@@ -53,12 +53,12 @@ class Pairing:
 
     def resampled(self, metrics: Iterable[Metric], counts: Counts) -> dict[str, Values]:
         """Return each metric in each resample, with NaN where it is undefined or fails."""
-        found: dict[str, Values] = {}
+        by_function: dict[object, dict[str, Values]] = {}
         results = {}
         for metric in metrics:
-            if metric.name not in found:
-                found |= self._resample(metric, counts)
-            results[metric.name] = found[metric.name]
+            if metric.name not in by_function.get(metric.resample, ()):
+                by_function[metric.resample] = self._resample(metric, counts)
+            results[metric.name] = by_function[metric.resample][metric.name]
         return results
 
     def _resample(self, metric: Metric, counts: Counts) -> dict[str, Values]:

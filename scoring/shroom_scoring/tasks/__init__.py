@@ -18,6 +18,7 @@ __all__ = [
     "Task",
     "TaskSource",
     "builtin_task",
+    "is_built_in",
     "optional_task",
     "parse_task",
     "read_task",
@@ -84,6 +85,11 @@ def builtin_task(name: str) -> Task:
     if name not in BUILT_IN:
         raise _unknown(name, "is not")
     return stored_task((Path(__file__).parent / "builtin" / f"{name}.toml").read_text("utf-8"))
+
+
+def is_built_in(task: Task) -> bool:
+    """Whether a task is a built-in one, unchanged."""
+    return task.name in BUILT_IN and task == builtin_task(task.name)
 
 
 def usual_task(kind_name: str) -> Task:

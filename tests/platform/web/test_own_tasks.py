@@ -51,7 +51,7 @@ def test_each_criterion_has_a_ranking_whichever_entry_counts(competition):
 
     assert teams() == teams("?metric=factual_macro_f1") == ["factual", "fluent"]
     assert teams("?metric=fluency_macro_f1") == ["fluent", "factual"]
-    assert "Fluency Macro-F1" in text(Person().get(PAGES + "leaderboard/test/main/"))
+    assert "Fluency Macro-F1" in text(Person().get(PAGES + "leaderboards/test/main/"))
 
 
 def test_participants_get_the_tasks_columns_and_nothing_else(competition):

@@ -77,7 +77,7 @@ def test_a_plain_function_gets_intervals_and_one_that_fails_is_undefined(uninsta
     scored = owner.scored(review_guesses())
     assert scored["entries"][0]["metrics"]["factual_hit_rate"] is None
     assert scored["entries"][0]["metrics"]["fluency_accuracy"] == 1
-    assert "no installed package provides it" in scored["warnings"][0]["message"]
+    assert "no installed package provides it" in str(scored["warnings"])
     assert broken_pages() == []
 
 

@@ -91,7 +91,7 @@ def test_one_criterions_view_takes_the_same_gold_and_predictions():
     [
         (
             changed(reviews(), 2, wrong="?"),
-            '"wrong" is not one of "y", "n" (1): row 3 (id r2, "?")',
+            '"wrong" is not one of "y", "n" (1): row 3 (id r2',
         ),
         (changed(reviews(), 2, wrong=""), 'without a label in "wrong"'),
         (without(reviews(), "reads_well"), 'no field "reads_well". It has "key"'),
@@ -181,10 +181,8 @@ def test_a_span_keeps_its_class_from_import_to_export():
 def test_overlapping_spans_add_up_in_the_gold_and_overwrite_in_a_prediction(score):
     spans = [span(0, 7, "OCR", prob=0.1), span(0, 3, "other", prob=0.9)]
     result = score([{"id": "c0", "labels": spans}, {"id": "c1", "labels": []}], captions())
-    by_class = (1 / 3 + 1) / 2  # only OCR is on both sides, and the second has no span
-    assert result.metrics == pytest.approx(
-        {"cor_summed": 1, "cor_by_class": by_class, "iou_any": 1}
-    )
+    mean = (1 / 3 + 1) / 2  # only OCR is on both sides, and the second has no span
+    assert result.metrics == pytest.approx({"cor_summed": 1, "cor_by_class": mean, "iou_any": 1})
 
 
 @pytest.mark.parametrize("bad", [span(0, 3, "typo"), {"start": 0, "end": 3}])

@@ -1,6 +1,6 @@
 """The API route that downloads a split."""
 
-from typing import Any, Literal
+from typing import Any
 
 from django.http.response import HttpResponseBase
 from ninja import Router
@@ -25,17 +25,19 @@ def data(
     slug: str,
     split: str,
     track: str,
-    spelling: Literal["", "release", "proposal"] = "",
+    spelling: str = "",
     gold: bool = True,
+    format: str = "json",
 ) -> HttpResponseBase:
-    """The whole split as one JSON array, with the fields that you may see.
+    """The whole split in the task's own columns, with those that you may see.
 
-    `spelling` is `release` (the default) or `proposal`. `gold=false` leaves the labels out.
+    `format` is `json`, for one array, or `jsonl`. `spelling` is `release`, the default, or another
+    that the task has, such as SHROOM 2024's `proposal`. `gold=false` leaves the labels out.
     """
     competition = lookups.competition(request.auth, slug)
     found = lookups.readable_split(request.auth, competition, split, track)
     view = SplitView.for_viewer(request.auth, found, want_gold=gold)
-    return split_download(request.auth, view, spelling)
+    return split_download(request.auth, view, spelling, format or "json")
 
 
 @router.get(

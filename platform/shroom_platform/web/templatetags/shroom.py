@@ -19,9 +19,11 @@ from shroom_platform.common.formatting import format_metric
 from shroom_platform.common.times import Moment
 from shroom_platform.web import http
 from shroom_scoring.problems import Problem, advice
+from shroom_scoring.tasks import is_built_in
 
 register = template.Library()
 register.filter("metric", format_metric)
+register.filter("is_built_in", is_built_in)
 register.filter("can_get", permissions.can_get_attachment)
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
