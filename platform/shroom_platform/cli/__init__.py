@@ -13,6 +13,7 @@ from shroom_platform.cli import (
     administration,
     baselines,
     comparing,
+    importing,
     offline,
     operations,
     remote,
@@ -78,7 +79,7 @@ app.add_typer(submissions.submissions, name="submissions", rich_help_panel="With
 _add_commands("On the server", running.serve, running.web, running.worker, running.sweeper)
 _add_commands(
     "On the server",
-    administration.import_,
+    importing.import_,
     administration.apply,
     administration.export,
     reporting.report,

@@ -3,103 +3,21 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
 
-from shroom_platform.cli.options import Competition, TaskName
+from shroom_platform.cli.options import Competition
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
     print_problems,
-    print_table,
-    progress_bar,
     refusals_reported,
 )
 from shroom_scoring.files import read_bytes
-from shroom_scoring.problems import printable
-from shroom_scoring.tasks import optional_task
-
-if TYPE_CHECKING:
-    from shroom_platform.organizing.imports.planning import SplitPlan
 
 user = typer.Typer(help="Manage accounts.", no_args_is_help=True)
-
-
-def import_(
-    files: Annotated[list[Path], Argument(help="Splits, or zips of them.")],
-    competition: Competition,
-    split: Annotated[str, Option(help="The split, if the file's name doesn't say.")] = "",
-    track: Annotated[str, Option(help="The track, if the file's name doesn't say.")] = "",
-    open_: Annotated[
-        bool, Option("--open", help="Open it to participants at once, even with hidden gold.")
-    ] = False,
-    replace: Annotated[
-        bool, Option("--replace", help="Replace the loaded split, instead of joining by id.")
-    ] = False,
-    task: TaskName = "",
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Save nothing, and show how the ranks would move.")
-    ] = False,
-    as_json: AsJson = False,
-) -> None:
-    """Load splits, and create the competition if it is new."""
-    from shroom_platform.common.startup import open_database
-
-    with refusals_reported(as_json):
-        open_database()
-        from shroom_platform.common.packing import NamedFile
-        from shroom_platform.organizing.imports.applying import apply_import
-        from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
-
-        contents = (NamedFile(path.name, read_bytes(path)) for path in files)
-        choices = ImportChoices(competition, split, track, open_, replace)
-        plan = plan_import(contents, choices, progress_bar, optional_task(task))
-        summaries = [_summary(each, with_moves=dry_run) for each in plan.splits]
-        if not dry_run:
-            apply_import(plan, tracker=progress_bar)
-    warnings = [warning.as_dict() for warning in plan.warnings]
-    if as_json:
-        print_json({"competition": competition, "splits": summaries, "warnings": warnings})
-        return
-    print_problems("Warning", warnings)
-    for summary in summaries:
-        _print_summary(summary)
-    if dry_run:
-        print("Nothing was saved.")
-
-
-def _summary(plan: "SplitPlan", *, with_moves: bool) -> dict[str, Any]:
-    """Return what the import does to one split, as `--json` prints it."""
-    summary: dict[str, Any] = {
-        "split": plan.slug,
-        "track": plan.track,
-        "outcome": plan.outcome,
-        "items": len(plan.dataset.items),
-        "gold": plan.gold,
-        "counts": plan.counts,
-        "access": plan.access,
-    }
-    if with_moves:
-        summary["moves"] = {
-            phase: [asdict(move) for move in moves] for phase, moves in plan.moves().items()
-        }
-    return summary
-
-
-def _print_summary(summary: dict[str, Any]) -> None:
-    print("{split} / {track}: {outcome}, {items:,} datapoints, gold: {gold}".format(**summary))
-    for title, counts in summary["counts"].items():
-        values = ", ".join(f"{value} {count:,}" for value, count in counts.items())
-        print(printable(f"  {title}: {values}"))
-    print(f"  {summary['access']}")
-    for phase, moves in summary.get("moves", {}).items():
-        rows = [
-            (move["team"], move["rank_before"] or "none", move["rank_after"] or "none")
-            for move in moves
-        ]
-        print_table([f"team in {phase}", "rank now", "rank then"], rows)
 
 
 def apply(

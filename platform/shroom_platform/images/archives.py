@@ -8,8 +8,9 @@ import warnings
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 from typing import IO
 
 from django.conf import settings
@@ -58,6 +59,17 @@ class Picture:
     @property
     def digest(self) -> str:
         return hashlib.sha256(self.content).hexdigest()
+
+
+@contextmanager
+def open_source(path: Path) -> Iterator[Source]:
+    """Open a file on disk as a source, or refuse with the reason why it can't be read."""
+    try:
+        stream = path.open("rb")
+    except OSError as error:
+        raise refusal("unreadable", f"{error.strerror}.", file=str(path)) from None
+    with stream:
+        yield Source(path.name, stream)
 
 
 def plain_path(name: str) -> str:

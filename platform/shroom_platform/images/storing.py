@@ -30,10 +30,6 @@ class ImagePlan:
     """The digest of each image that the competition lacks or has otherwise, by its path."""
     warnings: tuple[Problem, ...]
 
-    @property
-    def summary(self) -> str:
-        return f"Images: {self.found:,}, of which {len(self.new):,} are new or changed."
-
 
 def plan_images(
     competition: Competition | None, sources: Sequence[Source], *, replace: bool = False

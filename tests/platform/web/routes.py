@@ -53,6 +53,7 @@ ROUTES = {
     **_each(Route(SIGNED_IN), "image images_zip api:images"),
     "assigned_image": Route({"annotator"}, "assignment"),
     "import": Route(ORGANIZERS | {"stranger"}),
+    "map_columns": Route({"organizer"}, "import"),
     "save_import": Route({"organizer"}, "import", "post"),
     **_each(Route(ADMIN), "create status django-admin"),
     "django-admin/login/": Route(set()),

@@ -14,6 +14,7 @@ from shroom_platform.datasets.models import USUAL_ORDER, Split
 from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import RankMove, outdated_versions, rank_moves
 from shroom_platform.organizing.phases import PROBING_RISK
+from shroom_scoring.datasets.broken_rows import with_advice, without_broken_rows
 from shroom_scoring.datasets.loading import Tracker, dataset_tables, read_datasets, untracked
 from shroom_scoring.datasets.locating import ONLY_TRACK, has_one_track, locate
 from shroom_scoring.datasets.merging import merge, with_keys_of
@@ -21,8 +22,9 @@ from shroom_scoring.files.names import usual_spelling
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.problems import Findings, Problem, listing, printable, quote
-from shroom_scoring.tasks import Task
+from shroom_scoring.mapping.leaks import warn_of_leaks
+from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote
+from shroom_scoring.tasks import BUILT_IN, Task
 
 PUBLIC_GOLD = ("trial", "val")
 """The splits whose gold is public from the start."""
@@ -41,6 +43,7 @@ class ImportChoices:
     track: str = ""
     open: bool = False
     replace: bool = False
+    skip_broken_rows: bool = False
 
 
 @dataclass
@@ -202,8 +205,11 @@ def plan_import(
     tables: list[Table] = []
     for file in files:
         tables += dataset_tables(file.content, file.name, settings.LIMITS, findings, task)
+    if choices.skip_broken_rows:
+        tables, findings = without_broken_rows(tables, task, findings)
     loaded = read_datasets(tables, findings, tracker=tracker, task=task)
-    findings.refuse_if_faulty()
+    if faults := findings.fault.gathered():
+        raise Refused(*with_advice(faults, tables))
     return plan_datasets(loaded, choices, findings)
 
 
@@ -317,6 +323,8 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         findings.warn(
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
+    if kind.task.name not in BUILT_IN:
+        warn_of_leaks(dataset, findings)
     if stored and plan.outcome == "updated":
         plan.outdates = outdated_versions(stored, plan.dataset)
         _warn_of_entries(plan, stored, findings)

@@ -14,30 +14,53 @@ from shroom_platform.datasets.models import StagedImport
 from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_import
 from shroom_scoring.problems import quote, refusal
+from shroom_scoring.tasks import Task, optional_task
 
 KEPT_FOR = timedelta(days=1)
 
 
-def _plan(user: User, file: NamedFile, choices: ImportChoices) -> Plan:
-    """Plan the import, or refuse it if the user may not import into that competition."""
+def _plan(user: User, file: NamedFile, choices: ImportChoices, task: Task | None) -> Plan:
+    _check_importer(user, choices)
+    return plan_import([file], choices, task=task)
+
+
+def _check_importer(user: User, choices: ImportChoices) -> None:
     if not permissions.can_import(user, choices.competition):
         raise refusal(
             "not-yours", f"You don't organize a competition {quote(choices.competition)}."
         )
-    return plan_import([file], choices)
 
 
-def stage_import(user: User, file: NamedFile, choices: ImportChoices) -> tuple[Plan, StagedImport]:
+def stage_import(
+    user: User, file: NamedFile, choices: ImportChoices, task: Task | None = None
+) -> tuple[Plan, StagedImport]:
     """Plan an import for its preview, and keep the file until the user decides to save it."""
-    plan = _plan(user, file, choices)
-    StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
-    staged = user.staged_imports.create(
-        name=file.name,
-        packed=pack(file.content),
-        choices=asdict(choices),
-        fingerprint=plan.fingerprint,
-    )
+    plan = _plan(user, file, choices, task)
+    staged = keep_file(user, file, choices)
+    _remember(staged, plan, task)
     return plan, staged
+
+
+def keep_file(user: User, file: NamedFile, choices: ImportChoices) -> StagedImport:
+    """Keep a file for a day. It can't be saved until it has had a preview."""
+    _check_importer(user, choices)
+    StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+    return user.staged_imports.create(
+        name=file.name, packed=pack(file.content), choices=asdict(choices)
+    )
+
+
+def preview_with(staged: StagedImport, choices: ImportChoices, task: Task) -> Plan:
+    """Plan a kept file's import with other choices and a task. Saving it then carries that out."""
+    plan = _plan(staged.user, file_of(staged), choices, task)
+    _remember(staged, plan, task)
+    return plan
+
+
+def _remember(staged: StagedImport, plan: Plan, task: Task | None) -> None:
+    staged.choices = asdict(plan.choices) | {"task": task.as_dict() if task else None}
+    staged.fingerprint = plan.fingerprint
+    staged.save(update_fields=["choices", "fingerprint"])
 
 
 def preview_again(staged: StagedImport) -> Plan:
@@ -60,9 +83,14 @@ def save_staged_import(staged: StagedImport) -> Competition:
     return competition
 
 
+def file_of(staged: StagedImport) -> NamedFile:
+    return NamedFile(staged.name, unpack(staged.packed))
+
+
 def _plan_staged(staged: StagedImport) -> Plan:
-    file = NamedFile(staged.name, unpack(staged.packed))
-    return _plan(staged.user, file, ImportChoices(**staged.choices))
+    choices = dict(staged.choices)
+    task = optional_task(choices.pop("task", None))
+    return _plan(staged.user, file_of(staged), ImportChoices(**choices), task)
 
 
 def _refuse_if_changed(plan: Plan, staged: StagedImport) -> None:

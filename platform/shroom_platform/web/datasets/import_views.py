@@ -2,59 +2,28 @@
 
 from typing import Any
 
-from django import forms
 from django.contrib import messages
-from django.http import HttpResponse, QueryDict
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from shroom_platform.common.editing import EditForm
-from shroom_platform.datasets.models import StagedImport
-from shroom_platform.organizing.imports.planning import ImportChoices, Plan
+from shroom_platform.common.packing import NamedFile
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.models import Split, StagedImport
+from shroom_platform.images.finding import images_of
+from shroom_platform.organizing.imports.mapping import needs_mapping
+from shroom_platform.organizing.imports.planning import Plan
 from shroom_platform.organizing.imports.staging import (
+    keep_file,
     preview_again,
     save_staged_import,
     stage_import,
 )
-from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.datasets import lookups
-from shroom_platform.web.forms import FileForm, posted
+from shroom_platform.web.datasets.import_forms import ImportForm, SavingForm
+from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
 from shroom_scoring import Refused
-
-
-class ImportForm(FileForm):
-    competition = forms.CharField(
-        help_text="A short name, such as shroom-2024. For an admin, it is created if it is new.",
-        widget=forms.TextInput({"list": "competitions"}),
-    )
-    split = forms.CharField(required=False, help_text="Leave empty to go by the file's name.")
-    track = forms.CharField(required=False, help_text="Leave empty to go by the file's name.")
-    open = forms.BooleanField(
-        required=False,
-        label="Open to participants at once, even with hidden gold",
-        help_text=PROBING_RISK,
-    )
-    replace = forms.BooleanField(
-        required=False,
-        label="Replace the loaded split",
-        help_text="Otherwise gold and inputs are joined to what is loaded, by id.",
-    )
-
-    def choices(self) -> ImportChoices:
-        options = {name: value for name, value in self.cleaned_data.items() if name != "file"}
-        return ImportChoices(**options)
-
-
-class SavingForm(EditForm):
-    """The button under a preview."""
-
-    def __init__(self, data: QueryDict | None, plan: Plan) -> None:
-        super().__init__(data)
-        self.plan = plan
-
-    def facts(self) -> dict[str, str]:
-        return self.plan.facts()
 
 
 @signed_in
@@ -66,12 +35,28 @@ def import_splits(request: UserRequest) -> HttpResponse:
     if form.is_bound:
         try:
             file = form.checked_file()
-            plan, staged = stage_import(request.user, file, form.choices())
+            previewed = None if "map" in request.POST else _preview(request, form, file)
+            if previewed is None:
+                return redirect("map_columns", keep_file(request.user, file, form.choices()).pk)
+            plan, staged = previewed
             context |= {"plan": plan, "staged": staged, "saving": SavingForm(None, plan)}
         except Refused as refused:
             context["problems"] = refused.problems
             status = status_of(refused)
     return _page(request, context, status)
+
+
+def _preview(
+    request: UserRequest, form: ImportForm, file: NamedFile
+) -> tuple[Plan, StagedImport] | None:
+    """Stage the import, or return None if the file's columns have to be mapped first."""
+    choices, task = form.choices(), form.task()
+    try:
+        return stage_import(request.user, file, choices, task)
+    except Refused as refused:
+        if task is None and needs_mapping(refused, choices.competition):
+            return None
+        raise
 
 
 def _page(request: UserRequest, context: dict[str, Any], status: int) -> HttpResponse:
@@ -89,7 +74,16 @@ def save_import(request: UserRequest, pk: int) -> HttpResponse:
         competition = save_staged_import(staged)
     except Refused as refused:
         return _page(request, _newer_preview(request, staged, refused), status_of(refused))
-    messages.success(request, f"Imported {staged.name}.")
+    return after_import(request, competition, staged.name)
+
+
+def after_import(request: UserRequest, competition: Competition, name: str) -> HttpResponse:
+    """Say that a file was imported, and go on to its images if any are missing."""
+    splits = Split.objects.of(competition)
+    if competition.kind.has_images and any(images_of(split).missing for split in splits):
+        messages.success(request, f"Imported {name}. Now add the images that it names.")
+        return redirect("images", competition.slug)
+    messages.success(request, f"Imported {name}.")
     return redirect("splits", competition.slug)
 
 

@@ -1,0 +1,41 @@
+"""The page on which an organizer maps the columns of a file, previews it and imports it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http.response import HttpResponseBase
+from django.shortcuts import redirect, render
+
+from shroom_platform.organizing.imports.mapping import columns_in, preview_mapping
+from shroom_platform.organizing.imports.staging import save_staged_import
+from shroom_platform.web.datasets import lookups
+from shroom_platform.web.datasets.import_views import after_import
+from shroom_platform.web.forms import posted
+from shroom_platform.web.http import UserRequest, download, signed_in, status_of
+from shroom_platform.web.tasks.mapping_forms import MappingForm
+from shroom_scoring import Refused
+
+
+@signed_in
+def map_columns(request: UserRequest, pk: int) -> HttpResponseBase:
+    """Show the columns with guesses. A post previews them, gives their task's file, or saves."""
+    staged = lookups.staged_import(request.user, pk)
+    try:
+        form = MappingForm(posted(request), columns_in(staged), staged.choices)
+    except Refused as refused:
+        messages.error(request, " ".join(problem.description for problem in refused.problems))
+        return redirect("import")
+    context: dict[str, Any] = {"form": form, "staged": staged}
+    status = 200
+    try:
+        if form.is_valid():
+            choices, task = form.choices(), form.task()
+            if "download" in request.POST:
+                return download(f"{choices.competition}.task.toml", [task.as_toml().encode()])
+            preview = preview_mapping(staged, choices, task)
+            if request.POST.get("save") == preview.fingerprint:
+                return after_import(request, save_staged_import(staged), staged.name)
+            context |= {"preview": preview, "is_changed": "save" in request.POST}
+    except Refused as refused:
+        context["problems"], status = refused.problems, status_of(refused)
+    return render(request, "tasks/mapping.html", context, status=status)

@@ -1,0 +1,141 @@
+"""Importing a file that no task fits, by mapping its columns on the page."""
+
+import json
+import tomllib
+
+import pytest
+
+from shroom_platform.competitions.models import Competition
+from shroom_scoring import Refused
+from tests.examples import codes, datapoints, zipped
+from tests.pictures import described
+from tests.platform.helpers import Person, file, load, plan, text
+from tests.platform.web.browsing import visit
+
+ROWS = [
+    {
+        "uid": f"q{number}",
+        "user_query": f"What about {number}?",
+        "reply_text": f"A rather long reply, number {number}.",
+        "verdict": "wrong" if number % 3 == 0 else "fine",
+        "topic": "ab"[number % 2],
+        "remark": f"Made up {number} facts." if number % 3 == 0 else "",
+    }
+    for number in range(30)
+]
+COLUMNS = list(ROWS[0])
+LABELLED = {"column3-role": "label", "column3-value0": "no", "column3-value1": "yes"}
+
+
+@pytest.fixture
+def admin():
+    return Person("admin", admin=True)
+
+
+def role(column, use):
+    return {f"column{COLUMNS.index(column)}-role": use}
+
+
+def send(admin, content=ROWS, name="val.json", button="Preview", **fields):
+    page = visit(admin, "/import/")
+    return page.press(button, file=file(content, name), **{"competition": "own"} | fields)
+
+
+def test_an_unknown_file_is_mapped_previewed_saved_and_scored(admin):
+    page = send(admin)
+    assert "Define the task" in page
+    assert "A rather long reply, number 1." in page
+    assert "Choose the gold" in page.press("Preview")
+
+    page = page.press("Preview", **LABELLED, **role("topic", "public"), first="mcc")
+    assert "no: 20 (67%) · yes: 10 (33%)" in page
+    assert not Competition.objects.exists()
+    page.press("Save")
+
+    player = Person("player")
+    visit(player, "/competitions/own/team/").press("", name="Owls")
+    [first, *_] = player.json("/api/v1/competitions/own/data/val/main?gold=false")
+    assert first == {name: ROWS[0][name] for name in ("uid", "user_query", "reply_text", "topic")}
+    assert json.dumps(first, indent=2) in page.html
+    guesses = [{"uid": row["uid"], "verdict": row["verdict"]} for row in ROWS]
+    assert player.scored(guesses, slug="own")["entries"][0]["metrics"] == {"mcc": 1, "accuracy": 1}
+
+
+def test_the_task_file_is_downloaded_and_imports_another_file(admin):
+    content = text(send(admin).form("Download").send("Download", **LABELLED))
+    assert tomllib.loads(content)["criteria"] == [
+        {"name": "verdict", "field": "verdict", "yes": ["wrong"], "no": ["fine"]}
+    ]
+    send(admin, competition="next", task_file=file(content, "own.toml")).press("Save")
+    assert Competition.objects.get(slug="next").task.as_toml() == content
+
+
+def test_a_public_column_that_tells_the_labels_gets_a_warning(admin):
+    page = send(admin).press("Preview", **LABELLED, **role("topic", "public"))
+    assert "gives the labels away" not in page
+    page = page.press("Preview", **role("remark", "public"))
+    assert '"remark", which gives the labels away: it picks out 100% of the rows' in page
+
+
+def test_only_what_was_previewed_is_saved(admin):
+    page = send(admin).press("Preview", **LABELLED).press("Save", **role("remark", "public"))
+    assert "changed after the last preview" in page
+    assert not Competition.objects.exists()
+    page.press("Save")
+    assert Competition.objects.get().task.public == ("remark",)
+
+
+def test_a_repeated_id_is_named_and_has_two_ways_on(admin):
+    page = send(admin, [*ROWS, ROWS[1]]).press("Preview", **LABELLED)
+    assert "Repeated ids (1): q1 (row 2 and row 31)" in page
+    assert "make the id column private" in page
+    assert "Datapoints 31" in page.press("Preview", **role("uid", "private"))
+    page = page.press("Preview", skip_broken_rows="on")
+    assert "Datapoints 29" in page
+    assert "Left out. Rows with a repeated id (2): row 2 (id q1), row 31 (id q1)" in page
+
+
+def test_a_broken_line_is_named_and_can_be_left_out(admin):
+    content = "src,mt,wrong\nein Haus,a house,0\nja, gut,yes well,0\nein Hund,a cat,1\n"
+    page = send(admin, content, "val.csv").press("Preview")
+    assert "check for an unquoted separator (1): line 3" in page
+    assert "Leave out broken rows” and preview again" in page
+    page.press("Preview", skip_broken_rows="on").press("Save")
+    rows = admin.json("/api/v1/competitions/own/data/val/main")
+    assert [(row["mt"], row["wrong"]) for row in rows] == [("a house", "0"), ("a cat", "1")]
+
+
+def test_a_command_is_told_of_the_option_that_leaves_rows_out():
+    files = {"val.model-agnostic.json": datapoints([1, 2, 3, 4, 5, 5])}
+    with pytest.raises(Refused, match="Use --skip-broken-rows"):
+        plan(files)
+    kept = plan(files, skip_broken_rows=True)
+    assert (len(kept.splits[0].dataset.items), codes(kept.warnings)) == (4, ["left-out"])
+
+
+def test_inputs_and_labels_in_two_files_are_mapped_together(admin):
+    inputs = [{name: row[name] for name in COLUMNS[:3]} for row in ROWS]
+    labels = [{"uid": row["uid"], "verdict": row["verdict"]} for row in reversed(ROWS)]
+    page = send(admin, zipped({"val.inputs.json": inputs, "val.labels.json": labels}), "a.zip")
+    assert "no: 20 (67%) · yes: 10 (33%)" in page.press("Preview", **LABELLED)
+
+
+def test_a_known_file_can_be_mapped_too_and_its_images_are_asked_for(admin):
+    page = send(admin, described("a.png", "b.png"), "val.jsonl", "Choose the columns myself")
+    page = page.press("Preview").press("Save")
+    assert "Now add the images" in page
+    task = Competition.objects.get().task
+    assert (task.kind_name, task.classes, task.fields["image"]) == (
+        "spans",
+        ("invention",),
+        "image_name",
+    )
+
+
+def test_a_competition_with_data_refuses_an_unknown_file(admin):
+    load({"val.model-agnostic.json": datapoints()}, "own")
+    assert "Not a dataset of this task" in send(admin)
+
+
+def test_a_file_with_no_table_is_refused_with_its_cause(admin):
+    assert "The file has no rows" in send(admin, "[]", button="Choose the columns myself")
