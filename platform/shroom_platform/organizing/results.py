@@ -7,10 +7,11 @@ from django.db.models import F
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import record
+from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.freezing import take_snapshot
 from shroom_platform.boards.rescoring import stale_scores
 from shroom_platform.boards.standings import rankings_of
+from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
@@ -72,11 +73,20 @@ def _others_on_same_split(phase: Phase) -> list[Phase]:
 
 
 @transaction.atomic
-def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool = False) -> None:
+def publish(
+    phase: Phase,
+    by: User,
+    *,
+    release_gold: bool = False,
+    follow: bool = False,
+    overall: str = "",
+    skipped: str = "",
+) -> None:
     """Store a snapshot of each of the phase's boards as its official result, and email the teams.
 
     `release_gold` also makes the split's gold public. `follow` opens a post-evaluation phase on the
-    same split.
+    same split. `overall` and `skipped` replace those of the phase's settings. Once a phase is
+    published they can change only here, so its table of all tracks is as frozen as its boards.
     """
     competition = phase.competition
     competition.lock()
@@ -84,8 +94,12 @@ def publish(phase: Phase, by: User, *, release_gold: bool = False, follow: bool 
     if reasons := publishing_obstacles(phase):
         raise Refused(*(Problem(code="not-ready", text=text) for text in reasons))
     was_published = phase.is_published
+    before = describe(phase)
+    phase.overall, phase.skipped = overall or phase.overall, skipped or phase.skipped
     phase.published_at = timezone.now()
-    phase.save(update_fields=["published_at"])
+    phase.save(update_fields=["overall", "skipped", "published_at"])
+    if changes := describe_changes(before, describe(phase)):
+        record(competition, by, "rules", f"Changed the phase {phase}. {changes}")
     for board in boards_of_phase(phase):
         for metric in rankings_of(competition, phase):
             take_snapshot(board, metric, phase.published_at)

@@ -16,6 +16,7 @@ from shroom_platform.organizing.teams import disqualify
 from shroom_scoring.metrics import Metric
 from tests.examples import datapoints, predictions
 from tests.platform.helpers import API, OTHER_IDS, PAGES, load, set_rules, text
+from tests.platform.web.browsing import visit
 
 SCORE = Metric("score", "Score", "", "1")
 ERROR = Metric("error", "Error", "", "1", higher_is_better=False)
@@ -165,3 +166,15 @@ def test_the_table_is_frozen_at_publishing(competition, entered):
     assert published["published_at"]
     live = admin.json(f"{PAGES}leaderboards/test.json?live")
     assert ([row["team"] for row in live["rows"]], len(live["tracks"])) == (["Rooks"], 3)
+
+
+def test_a_published_phase_gets_another_rule_only_by_being_published_again(competition, entered):
+    close_phase(competition.phases.get(slug="test"), entered.admin.user)
+    publishing = f"{PAGES}organize/results/test/"
+    visit(entered.admin, publishing).press("Publish the results")
+    edited = visit(entered.admin, f"{PAGES}organize/phases/test/").press("Save", skipped="zero")
+    assert "its rules can't change" in edited
+    visit(entered.admin, publishing).press("Publish again", skipped="zero")
+    table = entered.anonymous.json(f"{API}leaderboards/test")
+    assert (table["skipped"], [row["rank"] for row in table["rows"]]) == ("zero", [1, 2])
+    assert competition.events.filter(text__contains="skipped: unranked → zero").exists()

@@ -10,7 +10,7 @@ from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
 from shroom_platform.boards.exports import FORMATS
 from shroom_platform.common.times import Moment
-from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.competitions.models import Competition, Overall, Phase, Skipped
 from shroom_platform.organizing.archive import results_archive
 from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import close_phase
@@ -37,6 +37,14 @@ class Publish(ActionForm[Phase]):
     follow = forms.BooleanField(
         required=False, label="Open a post-evaluation phase, with a public board and no quota"
     )
+    overall = forms.ChoiceField(choices=Overall.choices, required=False, label="Overall rank")
+    skipped = forms.ChoiceField(choices=Skipped.choices, required=False, label="A skipped track")
+
+    def prepare(self) -> None:
+        if len(boards_of_phase(self.subject)) > 1:
+            self.initial = {"overall": self.subject.overall, "skipped": self.subject.skipped}
+        else:
+            del self.fields["overall"], self.fields["skipped"]
 
     def facts(self) -> dict[str, str]:
         published_at = self.subject.published_at
@@ -52,6 +60,7 @@ class Republish(Publish):
     hint = "The boards as they stand now become the official ones. The earlier ones are kept."
 
     def prepare(self) -> None:
+        super().prepare()
         if not can_reveal_gold(self.subject):
             del self.fields["release_gold"]
         if is_followed(self.subject):
