@@ -33,6 +33,7 @@ def _competition(competition: Competition) -> Settings:
         "team_storage_mb": competition.team_storage_mb,
         "ranked_by": competition.ranked_by,
         "notice": competition.notice,
+        "contact": competition.contact,
         "description": competition.description,
         "terms": competition.terms,
     }

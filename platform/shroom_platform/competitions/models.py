@@ -77,6 +77,8 @@ class Competition(models.Model):
     """Its task file, once an organizer or the first import has given it one. See `task`."""
     description = models.TextField(blank=True)
     notice = models.CharField(max_length=400, blank=True)
+    contact = models.CharField(max_length=300, blank=True)
+    """How anyone can reach its organizers, such as an email address or a forum's link."""
     terms = models.TextField(blank=True)
     registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
     team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)

@@ -63,6 +63,11 @@ def unsent_mail() -> QuerySet[Mail]:
     return Mail.objects.filter(state=State.FAILED)
 
 
+def discard_unsent_mail() -> None:
+    """Delete the emails that failed, such as those to an address that doesn't exist."""
+    unsent_mail().delete()
+
+
 def resend_unsent_mail() -> None:
     for mail in unsent_mail():
         lifecycle.retry(mail)

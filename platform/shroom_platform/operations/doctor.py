@@ -104,7 +104,10 @@ def _scoring() -> Finding:
 def _email() -> Finding:
     if latest := Mail.objects.exclude(error="").order_by("pk").last():
         return Finding(
-            "email", "warning", latest.error, "Then send them again from the status page."
+            "email",
+            "warning",
+            latest.error,
+            "Then send them again, or discard them, on the status page.",
         )
     return Finding("email", "ok", f"Through {settings.EMAIL_HOST}.")
 

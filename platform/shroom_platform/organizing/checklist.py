@@ -32,6 +32,7 @@ def checklist(competition: Competition) -> list[Check]:
     a_phase_opens = any(not phase.is_draft for phase in phases)
     checks = [
         Check("A description", has_description, "Say what the task is about.", settings_url),
+        Check("A contact", bool(competition.contact), "Say how to reach you.", settings_url),
         Check("Terms", has_terms, "Say how the data and results may be used.", settings_url),
         Check("Data", bool(splits), "Import a split.", import_url),
         Check("A phase that opens", a_phase_opens, "Give one a time.", phases_url),

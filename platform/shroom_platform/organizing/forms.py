@@ -133,6 +133,7 @@ class CompetitionForm(SettingsForm):
             "team_storage_mb",
             "ranked_by",
             "notice",
+            "contact",
             "description",
             "terms",
             "launched",
@@ -143,6 +144,7 @@ class CompetitionForm(SettingsForm):
             "team_size": "Leave empty for any size.",
             "team_storage_mb": f"For all its files. Leave empty for {USUAL_STORAGE_MB:,}.",
             "notice": "Shown above each page.",
+            "contact": "An email address or a link by which anyone can reach you. It is public.",
         }
 
     def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:

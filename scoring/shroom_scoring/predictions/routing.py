@@ -12,6 +12,10 @@ from shroom_scoring.problems import Findings, refusal
 
 LIKELY = 0.5
 """The lowest `match_quality` at which a file is taken to be meant for a split."""
+STRAY_SHARE = 0.1
+"""The largest share of a track's ids that can be in another track's file by accident."""
+
+_IdsBySplit = dict[tuple[str, str], dict[str, int]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,19 +59,36 @@ def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
         return [table]
     keys = [str(to_id(value)) for value in table.column("id")]
     splits = {(t.split, t.track): t.dataset.positions for t in targets if t.dataset.has_ids}
-    covered = {
-        name: ids for name, ids in splits.items() if len(ids.keys() & keys) > LIKELY * len(ids)
-    }
+    covered = _covered_splits(splits, set(keys))
     owner = {key: name for name, ids in covered.items() for key in ids}
     if len(covered) < 2 or len(owner) < sum(map(len, covered.values())):
         return [table]
     rows: dict[tuple[str, str], list[int]] = {name: [] for name in covered}
+    name = next(owner[key] for key in keys if key in owner)
     for index, key in enumerate(keys):
-        rows[owner.get(key, next(iter(covered)))].append(index)  # a stray id is refused there
+        name = owner.get(key, name)  # an unknown id is refused with the rows before it
+        rows[name].append(index)
     return [
         replace(table.part(indices), name=f"{table.name}/{split}.{track}")
         for (split, track), indices in rows.items()
     ]
+
+
+def _covered_splits(splits: _IdsBySplit, keys: set[str]) -> _IdsBySplit:
+    """Return the splits that the ids mostly cover, and their other tracks that they cover in part.
+
+    Beside a single split, a few ids of another track are more likely strays than a part of it.
+    """
+    shares = {name: len(ids.keys() & keys) / len(ids) for name, ids in splits.items()}
+    covered = {name: ids for name, ids in splits.items() if shares[name] > LIKELY}
+    taken = {key for ids in covered.values() for key in ids}
+    least = STRAY_SHARE if len(covered) == 1 else 0
+    slugs = {slug for slug, _ in covered}
+    return covered | {
+        name: ids
+        for name, ids in splits.items()
+        if name[0] in slugs and shares[name] > least and taken.isdisjoint(ids)
+    }
 
 
 def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:

@@ -188,7 +188,7 @@ def test_the_checklist_shows_what_is_missing(competition):
     def missing():
         return [check.title for check in checklist(Competition.objects.get()) if not check.is_done]
 
-    assert missing() == ["A description", "Terms", "A quota for test", "A baseline"]
-    configure(description="D", terms="T", launched=False)
+    assert missing() == ["A description", "A contact", "Terms", "A quota for test", "A baseline"]
+    configure(description="D", contact="C", terms="T", launched=False)
     set_rules(results="blind")
     assert missing() == ["A deadline for test", "A baseline", "Launched"]

@@ -15,8 +15,9 @@ from shroom_platform.teams.membership import membership, renew_invitation
 from shroom_worker import Needs
 from shroom_worker.detectors.registry import detector_named
 from tests.examples import datapoints, variant
-from tests.platform.helpers import PAGES, configure, load, set_rules, text
+from tests.platform.helpers import PAGES, Person, configure, load, set_rules, text
 from tests.platform.web.browsing import Page, visit
+from tests.pools import answers
 
 
 def invitation(competition, team="Owls"):
@@ -74,6 +75,16 @@ def test_someone_awaiting_approval_is_told_so_and_not_to_register(cast, address)
     page = visit(cast.outsider, PAGES + address)
     assert "waiting for an organizer's approval" in page
     assert not re.search("Register|Make a team|First, a team", page.text)
+
+
+def test_the_organizers_contact_is_on_their_pages_and_under_help(cast):
+    assert "They have given no address" in visit(cast.anonymous, "/help/")
+    configure(contact="<b>chairs</b> at chairs@example.org")
+    for address in ("/help/", PAGES, PAGES + "data/"):
+        content = text(cast.anonymous.get(address))
+        assert '&lt;b&gt;chairs&lt;/b&gt; at <a href="mailto:chairs@example.org"' in content
+    configure(launched=False)
+    assert "chairs@" not in visit(cast.anonymous, "/help/")
 
 
 def test_an_organizers_page_during_a_preview_offers_to_end_it(organizer):
@@ -144,3 +155,17 @@ def test_baselines_ticks_only_what_can_run_and_all_runs_are_cancelled_at_once(ca
     assert [run.detectors for run in Run.objects.exclude(state="cancelled")] == [["majority"]] * 2
     Worker.objects.create(name="gpu@host", queue="gpu", seen_at=timezone.now())
     assert "seq-logprob" in ticked()
+
+
+@pytest.mark.parametrize(("whole", "rows"), [(["AR", "EN"], 8), (["AR", "EN"], 1), (["AR"], 8)])
+def test_a_file_with_part_of_a_language_is_refused_for_that_language(whole, rows):
+    items = {language: answers(20, language) for language in ("AR", "EN", "ZH")}
+    labels = {"hard_labels": [], "soft_labels": []}
+    load({"val.jsonl": [row | labels for own in items.values() for row in own]}, "spans")
+    player = Person("player")
+    player.post("/competitions/spans/team/", {"name": "Owls"})
+    sent = [row for language in whole for row in items[language]] + items["ZH"][:rows]
+    guesses = [{"id": row["id"], "hard_labels": []} for row in sent]
+    [problem] = player.upload(guesses, "run.jsonl", slug="spans").json()["problems"]
+    assert (problem["file"], problem["code"]) == ("run.jsonl/val.zh", "missing-id")
+    assert problem["count"] == 20 - rows

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from shroom_platform.mail.sending import resend_unsent_mail, unsent_mail
+from shroom_platform.mail.sending import discard_unsent_mail, resend_unsent_mail, unsent_mail
 from shroom_platform.operations.doctor import examine
 from shroom_platform.operations.queues import queues, seconds_to_score
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in
@@ -12,10 +12,13 @@ from shroom_platform.web.operations.lookups import require_admin
 
 @signed_in
 def status(request: UserRequest) -> HttpResponse:
-    """Show the site's health and queues, with a button that resends failed emails."""
+    """Show the site's health and queues, with buttons that resend or discard failed emails."""
     require_admin(request.user)
     if "resend" in request.POST:
         resend_unsent_mail()
+        return redirect("status")
+    if "discard" in request.POST:
+        discard_unsent_mail()
         return redirect("status")
     context = {
         "findings": examine(),
