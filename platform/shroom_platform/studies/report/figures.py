@@ -6,7 +6,6 @@ from collections.abc import Sequence
 
 import matplotlib
 import numpy as np
-from matplotlib import font_manager
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
@@ -15,6 +14,7 @@ from matplotlib.patches import Patch
 
 from shroom_platform.studies.charts import DASHES, Chart, Lines, Ranges, Strips, Verdicts
 from shroom_platform.studies.drawing import ticks
+from shroom_platform.studies.report import fonts
 from shroom_scoring.problems import printable, shorten
 
 _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000")
@@ -35,19 +35,19 @@ _MARGIN = 0.05  # inches
 
 def render(chart: Chart) -> tuple[bytes, bytes]:
     """Return the chart as PDF and as SVG."""
-    installed = set(font_manager.get_font_names())
     with matplotlib.rc_context(), warnings.catch_warnings():
         matplotlib.rcdefaults()
         matplotlib.rc("text", parse_math=False)  # names are users' text
-        matplotlib.rc("font", size=9, family=[name for name in _FONTS if name in installed])
+        matplotlib.rc("font", size=9, family=list(fonts.families()))
         matplotlib.rc("pdf", fonttype=42)  # publishers refuse Type 3 fonts
         matplotlib.rc("axes", axisbelow=True)
         matplotlib.rc("axes.spines", top=False, right=False)
         matplotlib.rc("grid", color=_PALE, linewidth=0.5)
         matplotlib.rc("legend", frameon=False)
-        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        warnings.filterwarnings("ignore", "Matplotlib currently does not support")
         figure = Figure()
         draw(figure, chart)
+        fonts.outline_other_scripts(figure)
         pdf, svg = io.BytesIO(), io.BytesIO()
         # Asking each format for a tight box would lay the figure out twice more.
         box = figure.get_tightbbox().padded(_MARGIN)
@@ -75,7 +75,7 @@ def draw(figure: Figure, chart: Chart) -> None:
 
 def _label(name: str) -> str:
     """Shorten a system's name, but keep a closing remark in brackets, such as "(proxy)"."""
-    own, bracket, remark = printable(name).rpartition(" (")
+    own, bracket, remark = fonts.drawable(printable(name)).rpartition(" (")
     return shorten(own, _LONGEST_NAME) + bracket + shorten(remark, _LONGEST_NAME)
 
 
