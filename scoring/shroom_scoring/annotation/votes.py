@@ -8,7 +8,9 @@ from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import is_blank, to_id
 from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.files.texts import warn_if_text_differs
 from shroom_scoring.kinds.annotating import Scheme, Vote
+from shroom_scoring.kinds.annotators import ANNOTATOR
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing, printable, quote
@@ -16,7 +18,6 @@ from shroom_scoring.problems import Findings, listing, printable, quote
 LONGEST_NAME = 150
 
 _ITEM = ("item", "item_id", "id")
-_ANNOTATOR = ("annotator", "annotator_id", "worker_id", "rater")
 _TRACK = "track"
 
 
@@ -51,7 +52,7 @@ def read_votes(
     by_key: dict[str, list[VotableItem]] = {}
     for item in items:
         by_key.setdefault(item.key, []).append(item)
-    fields = (*_ITEM, *_ANNOTATOR, _TRACK, *scheme.vote_fields, *scheme.other_vote_fields)
+    fields = (*_ITEM, *ANNOTATOR, _TRACK, *scheme.vote_fields, *scheme.other_vote_fields)
     ballots: dict[tuple[int, str], Ballot] = {}
     for table in read_tables(data, name, set(map(plain_name, fields)), limits, findings):
         about = findings.about(table.name)
@@ -73,7 +74,7 @@ def read_votes(
 
 
 def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
-    wanted = (_ITEM, _ANNOTATOR, ("label", *scheme.other_vote_fields))
+    wanted = (_ITEM, ANNOTATOR, ("label", *scheme.other_vote_fields))
     if absent := [names[0] for names in wanted if not table.find(*names)]:
         text = f"It has no column {listing(absent)}. Its columns are {listing(table.fields)}."
         findings.fault("which-fields", text)
@@ -89,13 +90,16 @@ def _read_row(
     if all(is_blank(row.get(field)) for field in ("label", *scheme.other_vote_fields)):
         row.warn("no-label", "Rows without a label, passed over")
         return None
-    item, annotator = _item(row, by_key), " ".join(_name(row, *_ANNOTATOR).split())
+    item, annotator = _item(row, by_key), " ".join(_name(row, *ANNOTATOR).split())
     if not annotator or len(annotator) > LONGEST_NAME or printable(annotator) != annotator:
         text = f"Rows without an annotator's name of up to {LONGEST_NAME} characters"
-        row.fault("bad-annotator", text, quote(row.get(*_ANNOTATOR)))
+        row.fault("bad-annotator", text, quote(row.get(*ANNOTATOR)))
         return None
     if item is None:
         return None
+    for field, wanted in item.inputs.items():
+        if isinstance(wanted, str) and field not in (*_ITEM, _TRACK):
+            warn_if_text_differs(row, field, wanted, exactly=scheme.unit == "character")
     vote = scheme.read_vote(row, item.inputs)
     return Ballot(item, annotator, vote, row.table.place(row.index)) if vote else None
 

@@ -91,6 +91,23 @@ def to_structure(value: object) -> Any:
     return value
 
 
+def to_records(value: object, *keys: str) -> list[Any] | None:
+    """Read a list, also from an object with a list under each key, one of which is in `keys`.
+
+    Hugging Face `datasets` turns a list of objects into such an object.
+    """
+    value = to_structure(value)
+    if isinstance(value, list):
+        return value
+    if not isinstance(value, dict) or value.keys().isdisjoint(keys):
+        return None
+    if not all(isinstance(each, list) for each in value.values()):
+        return None
+    if len(set(map(len, value.values()))) > 1:
+        return None
+    return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+
+
 def to_bit(value: object) -> bool | None:
     number = to_number(value)
     return bool(number) if number in (0, 1) else None

@@ -7,7 +7,7 @@ from typing import Any
 from shroom_scoring.files.cells import is_blank, storable_text
 from shroom_scoring.files.ids import locate
 from shroom_scoring.files.table import Table
-from shroom_scoring.problems import Findings
+from shroom_scoring.problems import Findings, Notes
 
 _ABSENT = object()
 
@@ -17,6 +17,7 @@ class RowReader:
     table: Table
     index: int
     findings: Findings
+    _reported: tuple[str, ...] = ()
 
     def get(self, *names: str, default: Any = None) -> Any:
         """Return the row's value under any spelling of any of `names`."""
@@ -28,10 +29,16 @@ class RowReader:
         return default
 
     def fault(self, code: str, text: str, *details: str) -> None:
-        self.findings.fault(code, text, locate(self.table, self.index, *details))
+        self._note(self.findings.fault, code, text, details)
 
     def warn(self, code: str, text: str, *details: str) -> None:
-        self.findings.warn(code, text, locate(self.table, self.index, *details))
+        self._note(self.findings.warn, code, text, details)
+
+    def _note(self, notes: Notes, code: str, text: str, details: tuple[str, ...]) -> None:
+        """Record a problem once, however often the row has it, since messages count rows."""
+        if text not in self._reported:
+            self._reported += (text,)
+            notes(code, text, locate(self.table, self.index, *details))
 
     def text(self, field: str, *, required: bool = False) -> str:
         """Return a field as text that can be stored, or "" if it is absent or faulty."""

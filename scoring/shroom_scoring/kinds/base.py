@@ -64,6 +64,8 @@ class Kind(Form, Measuring):
     """The folder of the site's templates that show it."""
     unit: ClassVar[str] = "outputs"
     """What gets a label, in the plural."""
+    has_offsets: ClassVar[bool] = False
+    """Whether labels point into the output, so that every space in it matters."""
     is_calibrated: ClassVar[bool] = False
     """Whether baselines are fitted on a labelled split."""
     votes_field: ClassVar[str] = "votes"
@@ -135,6 +137,16 @@ class Kind(Form, Measuring):
     @abstractmethod
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
         """Read each row's prediction as JSON. A faulty row gives None."""
+
+    def field_for_values(self, values: Sequence[Any]) -> str | None:
+        """Return the field that bare values by id stand for, or None if that can't be told."""
+        return self.prediction_fields[0] if len(self.prediction_fields) == 1 else None
+
+    def placed_prediction(
+        self, prediction: Any, inputs: Fields, name: str, findings: Findings
+    ) -> Any:
+        """Return a prediction as it is stored, now that its datapoint is known."""
+        return prediction
 
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from shroom_scoring.files.cells import is_blank, to_list, to_number
+from shroom_scoring.files.cells import is_blank, to_list, to_number, to_structure
 from shroom_scoring.files.table import plain_name
+from shroom_scoring.kinds.annotators import votes_by_annotator
 from shroom_scoring.problems import quote
 
 Value = str | int | float | bool
@@ -81,10 +82,13 @@ class Criterion:
         return self._answers.get(value_key(cell))
 
     def read_votes(self, cell: object) -> list[bool] | None:
-        """Read a list of answers. Return None for anything else."""
-        cells = to_list(cell)
-        if cells is None:
+        """Read answers in a list or by annotator, without nulls. Return None for anything else."""
+        given = to_structure(cell)
+        named = votes_by_annotator(given)
+        listed = to_list(given) if named is None else named.values()
+        if listed is None:
             return None
+        cells = [each for each in listed if isinstance(each, str) or not is_blank(each)]
         votes = [vote for each in cells if (vote := self.read(each)) is not None]
         return votes if len(votes) == len(cells) else None
 

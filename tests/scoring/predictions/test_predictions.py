@@ -44,7 +44,11 @@ def copied_gold():
         (predictions(range(6)), datapoints(None), []),
         (GOOD, datapoints(None), ["by-position"]),
         (with_texts(datapoints())[::-1], datapoints(None), ["by-text"]),
-        (mapped(with_texts(datapoints()), hyp=lambda text: text + " ."), datapoints(None), []),
+        (
+            mapped(with_texts(datapoints()), hyp=lambda text: text + " ."),
+            datapoints(None),
+            ["other-text"],
+        ),
         (pd.DataFrame(predictions(None))[::-1].to_json(), datapoints(None), ["by-index"]),
         (pd.DataFrame(GOOD).set_index("id")[::-1].to_json(), datapoints(), []),
         (without(GOOD, "label"), datapoints(), ["derived-label"]),

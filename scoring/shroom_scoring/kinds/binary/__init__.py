@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from shroom_scoring.files.cells import to_number
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Facet, FieldChoice, Kind
 from shroom_scoring.kinds.binary import schema, slicing
@@ -105,6 +106,13 @@ class Binary(Kind):
 
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
         return read_gold(table, self.task.criteria, self.columns, findings)
+
+    def field_for_values(self, values: Sequence[Any]) -> str | None:
+        criterion, *others = self.task.criteria
+        if others:
+            return None
+        has_fractions = any((to_number(value) or 0) % 1 for value in values)
+        return criterion.probability_column if has_fractions else criterion.column
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
         return read_predictions(table, self, choice, findings)

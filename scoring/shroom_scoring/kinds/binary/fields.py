@@ -3,14 +3,13 @@
 from dataclasses import dataclass
 
 from shroom_scoring.files.cells import to_number
-from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds import copied_gold
 from shroom_scoring.kinds.base import FieldChoice, Kind
 from shroom_scoring.kinds.binary import schema
+from shroom_scoring.kinds.copied_gold import OPTIONS
 from shroom_scoring.kinds.criteria import Criterion
 from shroom_scoring.problems import Findings, Notes, listing, quote
-
-OPTIONS = ("label_field", "probability_field")
-_MOST_OFFERED = 100
 
 
 @dataclass(frozen=True)
@@ -24,7 +23,7 @@ class Picked:
 class FieldPicker:
     def __init__(self, table: Table, kind: Kind, criterion: Criterion, findings: Findings) -> None:
         self.table, self.kind, self.criterion, self.findings = table, kind, criterion, findings
-        self.offered = tuple(name for name in table.fields if name.strip())[:_MOST_OFFERED]
+        self.offered = copied_gold.offered_fields(table)
         self.can_choose = len(kind.task.criteria) == 1
         """Whether the sender can name the fields. That takes one of each, so one criterion."""
 
@@ -50,8 +49,6 @@ class FieldPicker:
             text = f"It has neither a {quote(self.criterion.column)} nor a {quote(share)} field."
             self._ask(self.findings.fault, "which-fields", f"{text} {found}{pick}")
             return None
-        if not self.can_choose:
-            return Picked(labels, probability)
         if not choice.label:
             return self._unless_copied(Picked(labels, probability), choice)
         # Whoever points away from a copied label doesn't want the copied share scored either.
@@ -70,25 +67,26 @@ class FieldPicker:
 
     def _unless_copied(self, picked: Picked, choice: FieldChoice) -> Picked | None:
         """Check that the usual label isn't gold, copied from a split along with its texts."""
-        rivals = [name for name in self.offered if plain_name(name).startswith("pred")]
-        rivals = [name for name in rivals if name not in picked.labels]
-        if not rivals or not picked.labels:
-            return picked
-        label = listing(picked.labels)
-        both = f"It has {listing(rivals)} beside {label}"
-        if self._label_is_copied():
-            if choice.probability:
-                return Picked((), picked.probability)
-            cause = "which is the majority of the file's own votes, so it looks like copied gold"
-        elif picked.probability is None:
-            cause = "and no probability, so either could be the prediction"
-        else:
-            text = f"{both}; {label} was taken as the prediction."
-            self._ask(self.findings.warn, "maybe-gold", text)
-            return picked
-        text = f"{both}, {cause}. Pick your predictions' fields."
-        self._ask(self.findings.fault, "copied-gold", text)
-        return None
+        table, findings = self.table, self.findings
+        is_golds_field = bool(picked.labels) and picked.labels == self._found(*self.criterion.field)
+        rivals = copied_gold.rival_fields(table, self.kind, picked.labels)
+        is_majority = is_golds_field and self._label_is_copied()
+        if is_majority and choice.probability and rivals:
+            return Picked((), picked.probability)
+        if is_golds_field and rivals:
+            may_be_scored = copied_gold.may_be_scored(
+                table,
+                rivals,
+                picked.labels,
+                findings,
+                is_majority=is_majority,
+                has_probability=picked.probability is not None,
+                can_pick=self.can_choose,
+            )
+            return picked if may_be_scored else None
+        if picked.probability and not choice.probability and self._share_is_copied():
+            copied_gold.warn_of_copied_shares(table, picked.probability, findings)
+        return picked
 
     def warn_of_derived(self, picked: Picked) -> None:
         """Warn if the label or a needed probability is derived, and offer other fields."""
@@ -112,7 +110,8 @@ class FieldPicker:
 
     def _own_votes(self) -> list[list[bool]]:
         """Return the votes in each of the file's rows, or nothing unless every row has some."""
-        cells = self.table.column(*self.kind.columns.spelled(self.criterion.votes))
+        names = self.kind.columns.spelled(self.criterion.votes)
+        cells = self.table.column(*names) if self.table.find(*names) else []
         votes = [row for cell in cells if (row := self.criterion.read_votes(cell))]
         return votes if len(votes) == len(cells) else []
 

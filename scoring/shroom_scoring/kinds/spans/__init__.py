@@ -1,6 +1,7 @@
 """The `spans` kind: which characters of an answer are hallucinated? As in Mu-SHROOM 2025."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +15,12 @@ from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
 from shroom_scoring.kinds.judging import AGREEMENT, Judged, agreement_band
 from shroom_scoring.kinds.spans import labels, reading
+from shroom_scoring.kinds.spans.fields import pick_form
 from shroom_scoring.kinds.spans.labels import SpanForm
 from shroom_scoring.kinds.spans.reading import OUTPUT
 from shroom_scoring.metrics import CLASSES
 from shroom_scoring.metrics.characters import HARD, SOFT, reach
-from shroom_scoring.problems import Findings, listing, quote
+from shroom_scoring.problems import Findings
 
 if TYPE_CHECKING:
     from shroom_scoring.kinds.annotating import Scheme
@@ -44,6 +46,7 @@ class Spans(Kind):
     templates = "spans"
     votes_field = "annotations"
     unit = "characters"
+    has_offsets = True
 
     def check_task(self, findings: Findings) -> None:
         if SOFT not in self.columns:
@@ -91,21 +94,24 @@ class Spans(Kind):
         self.check_prediction(gold, inputs, name, findings)
         return gold | {"length": self.size(inputs)}
 
+    def field_for_values(self, values: Sequence[Any]) -> str | None:
+        spans = (span for value in values if isinstance(value, list) for span in value)
+        has_probabilities = any(isinstance(span, dict) and "prob" in span for span in spans)
+        return self.form.soft if has_probabilities else self.form.hard or self.form.soft
+
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
-        form = self.form.for_predictions(choice, needs_classes=self.needs(CLASSES))
-        wanted = list(filter(None, (form.hard, form.soft)))
-        chosen = filter(None, (choice.label, choice.probability))
-        absent = [name for name in chosen if not table.find(name)]
-        if not absent and table.find(*wanted):
+        usual = replace(self.form, needs_classes=self.needs(CLASSES))
+        if form := pick_form(table, self, usual, choice, findings):
             return [form.read(row) for row in rows_of(table, findings)]
-        if absent or len(wanted) == 1:
-            lack = f"no field {listing(absent or wanted)}"
-        else:
-            lack = f"neither {quote(form.hard)} nor {quote(form.soft)}"
-        text = f"It has {lack}. Its fields are {listing(table.fields)}."
-        options = ("label_field", "probability_field")
-        findings.fault("which-fields", text, options=options, fields=table.fields[:100])
         return [None] * len(table.rows)
+
+    def placed_prediction(
+        self, prediction: Any, inputs: Fields, name: str, findings: Findings
+    ) -> Any:
+        def warn(code: str, heading: str, detail: str) -> None:
+            findings.warn(code, heading, f"{name} ({detail})")
+
+        return labels.placed(prediction, inputs.get(OUTPUT), warn)
 
     def check_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings

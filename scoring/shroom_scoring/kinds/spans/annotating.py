@@ -12,6 +12,7 @@ from shroom_scoring.kinds.annotating import Marks, Piece, Sheet, Vote
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.marking import MarkingScheme
 from shroom_scoring.kinds.spans.labels import HARD, SOFT, marked, outside, read_spans
+from shroom_scoring.kinds.spans.quoting import Offsets, quotes_in
 from shroom_scoring.kinds.spans.reading import OUTPUT
 
 _JOINS_A_WORD = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w")
@@ -77,7 +78,11 @@ class SpansScheme(MarkingScheme):
         spans = read_spans(row, field, row.get(field))
         if spans is None:
             return None
-        size = len(inputs[OUTPUT])
+        text, size = inputs[OUTPUT], len(inputs[OUTPUT])
+        offsets = Offsets.of(quotes_in(row.get(field)), text, warn=row.warn, misfit=row.fault)
+        if not offsets.fit:
+            return None
+        spans = offsets.moved(spans)
         if fault := next(outside(spans, size), None):
             if not all(0 <= start < min(end, size) for start, end in spans):
                 row.fault("span-outside", "Rows with a span outside the text", fault)

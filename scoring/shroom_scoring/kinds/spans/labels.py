@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.files.cells import is_blank, to_number, to_structure
+from shroom_scoring.files.cells import is_blank, to_number, to_records, to_structure
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.probabilities import warn_if_out_of_range
+from shroom_scoring.kinds.spans.quoting import AS_GIVEN, Offsets, Report, quotes_in
 from shroom_scoring.metrics.characters import HARD as HARD
 from shroom_scoring.metrics.characters import SOFT as SOFT
 from shroom_scoring.metrics.characters import class_of, covered, overwritten, summed
@@ -21,6 +22,7 @@ from shroom_scoring.problems import listing, quote
 
 LONGEST_UNSEEN = 1_000_000
 """How far a span may reach into a text that isn't loaded."""
+QUOTES = "quotes"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,20 +37,25 @@ class SpanForm:
     needs_classes: bool = True
     """Whether each span must name its class, if the task has any."""
 
-    def for_predictions(self, choice: FieldChoice, *, needs_classes: bool) -> "SpanForm":
+    def for_predictions(self, choice: FieldChoice) -> "SpanForm":
         """Return the form of a predictions file, whose sender may have named its fields."""
         if self.hard:
             hard, soft = choice.label or self.hard, choice.probability or self.soft
         else:
             hard, soft = "", choice.probability or choice.label or self.soft
-        return replace(self, hard=hard, soft=soft, needs_classes=needs_classes)
+        return replace(self, hard=hard, soft=soft)
 
     def read(self, row: RowReader) -> Fields | None:
-        """Read a row's hard and soft spans. An absent field, but not an empty list, is derived."""
-        cells = row.get(self.hard) if self.hard else None, row.get(self.soft)
+        """Read a row's hard and soft spans. An absent field, but not an empty list, is derived.
+
+        Spans that carry their text are also listed under `QUOTES`, for `placed` to check.
+        """
+        cells = [to_structure(row.get(name)) if name else None for name in (self.hard, self.soft)]
         if all(map(is_blank, cells)):
-            lack = f"neither {quote(self.hard)} nor" if self.hard else "no list in"
-            row.fault("no-spans", f"Rows with {lack} {quote(self.soft)}")
+            lack = f"no list in {quote(self.hard or self.soft)}"
+            if self.hard and self.soft:
+                lack = f"neither {quote(self.hard)} nor {quote(self.soft)}"
+            row.fault("no-spans", f"Rows with {lack}")
             return None
         hard = [] if is_blank(cells[0]) else read_spans(row, self.hard, cells[0])
         soft = [] if is_blank(cells[1]) else self._read_soft(row, cells[1])
@@ -59,7 +66,8 @@ class SpanForm:
         if is_blank(cells[1]):
             soft = [[start, end, 1.0] for start, end in hard]
         warn_if_out_of_range(row, (span[2] for span in soft))
-        return {HARD: hard, SOFT: soft}
+        quotes = quotes_in(*cells)
+        return {HARD: hard, SOFT: soft, QUOTES: quotes} if quotes else {HARD: hard, SOFT: soft}
 
     def _read_soft(self, row: RowReader, cell: object) -> list[list[Any]] | None:
         """Read soft spans. Where they are the only ones, a span with no probability has 1."""
@@ -84,7 +92,7 @@ class SpanForm:
         name = "" if is_blank(given) else self._classes.get(plain_name(str(given)), "")
         if not name and (self.needs_classes or not is_blank(given)):
             wanted = f"whose {quote(self.class_key)} is not one of {listing(self.classes)}"
-            row.fault("bad-class", f"Spans {wanted}", quote(given))
+            row.fault("bad-class", f"Rows with a span {wanted}", quote(given))
         return name
 
     def written(self, labels: Fields) -> Fields:
@@ -108,6 +116,14 @@ class SpanForm:
         return probabilities(gold, length)
 
 
+def placed(labels: Fields, text: str | None, warn: Report) -> Fields:
+    """Return what `SpanForm.read` gave, checked against the text that it marks if that is known."""
+    if QUOTES not in labels:
+        return labels
+    offsets = AS_GIVEN if text is None else Offsets.of(labels[QUOTES], text, warn=warn, misfit=warn)
+    return {HARD: offsets.moved(labels[HARD]), SOFT: offsets.moved(labels[SOFT])}
+
+
 def read_spans(row: RowReader, field: str, cell: object) -> list[list[Any]] | None:
     """Read `[start, end]` spans, or return None after a fault."""
     entries = _entries(row, field, cell, "[start, end] pairs", needs_probability=False)
@@ -121,16 +137,19 @@ def _entries(
 
     Empty spans are dropped.
     """
-    given = to_structure(cell)
+    entries, most = to_records(cell, "start"), row.table.limits.spans
+    if entries and len(entries) > most:
+        row.fault("too-many-spans", f"Rows with more than the limit of {most:,} spans")
+        return None
     found = []
-    for entry in given if isinstance(given, list) else [None]:  # None is refused below
+    for entry in [None] if entries is None else entries:  # None is refused below
         start, end, probability = _span_numbers(entry)
         if start is not None and start == end:
             continue
         has_bad_probability = probability is None and (needs_probability or _has_prob(entry))
         if start is None or end is None or start % 1 or end % 1 or has_bad_probability:
             text = f"Rows whose {quote(field)} is not a list of {shape}"
-            row.fault("bad-span", text, quote(given if entry is None else entry))
+            row.fault("bad-span", text, quote(cell if entry is None else entry))
             return None
         found.append((entry, [int(start), int(end), 1.0 if probability is None else probability]))
     return found

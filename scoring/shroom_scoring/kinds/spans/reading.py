@@ -4,9 +4,18 @@ import json
 
 from shroom_scoring.files.cells import is_blank, storable, storable_text, to_structure
 from shroom_scoring.files.rows import RowReader
+from shroom_scoring.kinds.annotators import votes_by_annotator
 from shroom_scoring.kinds.columns import Columns
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.spans.labels import LONGEST_UNSEEN, SpanForm, outside, read_spans
+from shroom_scoring.kinds.spans.labels import (
+    LONGEST_UNSEEN,
+    QUOTES,
+    SpanForm,
+    outside,
+    placed,
+    read_spans,
+)
+from shroom_scoring.kinds.spans.quoting import quotes_in
 from shroom_scoring.metrics.characters import HARD, SOFT
 from shroom_scoring.problems import Findings, quote
 
@@ -45,25 +54,28 @@ def _source(row: RowReader, columns: Columns) -> str:
 
 
 def read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
-    gold = form.read(row)
-    if gold is None:
+    labels = form.read(row)
+    if labels is None:
         return {}
-    length = LONGEST_UNSEEN
+    text, length = None, LONGEST_UNSEEN
     if columns.find(row.table, OUTPUT):  # its own faults are reported where the inputs are read
-        quiet = RowReader(row.table, row.index, Findings())
-        length = gold["length"] = len(columns.text(quiet, OUTPUT))
+        text = columns.text(RowReader(row.table, row.index, Findings()), OUTPUT)
+        length = len(text)
+    gold = placed(labels, text, row.warn)
+    if text is not None:
+        gold["length"] = length
     if fault := next(outside(gold[HARD] + gold[SOFT], length), None):
         row.fault("span-outside", "Rows with a gold span outside the text", fault)
-    votes, column = to_structure(columns.get(row, "annotations")), columns["annotations"]
-    if isinstance(votes, dict):
+    cell, column = columns.get(row, "annotations"), columns["annotations"]
+    if (votes := votes_by_annotator(cell)) is not None:
         gold["annotations"] = {}
-        for annotator, cell in votes.items():
-            spans = read_spans(row, column, cell) or []
+        for annotator, vote in votes.items():
+            marks = {HARD: read_spans(row, column, vote) or [], SOFT: [], QUOTES: quotes_in(vote)}
+            spans = placed(marks, text, row.warn)[HARD]
             gold["annotations"][storable_text(annotator)] = spans
             if fault := next(outside(spans, length), None):
-                row.warn(
-                    "span-outside", "Rows where an annotator's span is outside the text", fault
-                )
-    elif not is_blank(votes):
+                heading = "Rows where an annotator's span is outside the text"
+                row.warn("span-outside", heading, fault)
+    elif not is_blank(cell):
         row.fault("bad-gold", f"Rows whose {quote(column)} is not an object of spans by annotator")
     return gold
