@@ -83,6 +83,7 @@ _add_commands(
     administration.apply,
     administration.export,
     reporting.report,
+    reporting.archive,
 )
 _add_commands("On the server", operations.backup, operations.restore, operations.doctor)
 app.add_typer(administration.user, name="user", rich_help_panel="On the server")

@@ -1,5 +1,6 @@
 """Commands that sign in to a server, and read its competitions, data and boards."""
 
+from collections import Counter
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
+from shroom_platform.cli.overall import print_overall
 from shroom_platform.common.formatting import format_interval, format_metric, format_range
 from shroom_scoring import Client
 from shroom_scoring.client.replies import Leaderboard, LeaderboardRow
@@ -90,24 +92,39 @@ def leaderboard(
     phase: Phase = "",
     track: Track = "",
     metric: Annotated[str, Option(help="Rank by each team's best entry on this metric.")] = "",
+    overall: Annotated[
+        bool, Option("--overall", help="Show only the table of all tracks.")
+    ] = False,
     as_json: AsJson = False,
 ) -> None:
-    """Show leaderboards: all of them, unless a phase or track is given."""
+    """Show leaderboards: all of them, unless a phase or track is given.
+
+    A phase with several tracks gets a table of them all first.
+    """
+    if overall and track:
+        raise BadParameter("That table has all tracks, so name none.", param_hint="--overall")
     with refusals_reported(as_json):
         client = Client()
         found = client.boards(competition, phase, track)
-        if as_json and len(found) > 1:
+        tracks_in = Counter(each["phase"] for each in found)
+        phases = [name for name, count in tracks_in.items() if overall or count > 1]
+        singles = [] if overall else found
+        if as_json and len(phases) + len(singles) > 1:
             text = "As JSON, it shows one board at a time."
-            raise refusal("which-board", text, options=("phase", "track"))
+            options = ("phase",) if overall else ("phase", "track")
+            raise refusal("which-board", text, options=options)
+        tables = [client.overall(competition, name, metric=metric) for name in phases]
         boards = [
             client.leaderboard(competition, each["phase"], each["track"], metric=metric)
-            for each in found
+            for each in singles
         ]
+    if as_json:
+        print_json(tables[0] if overall else boards[0])
+        return
+    for table in tables:
+        print_overall(table)
     for board in boards:
-        if as_json:
-            print_json(board)
-        else:
-            _print_board(board)
+        _print_board(board)
 
 
 def _print_board(board: Leaderboard) -> None:

@@ -54,3 +54,23 @@ def report(
         print_json({"output": str(path), "hidden": written.hidden})
     else:
         print(f"Wrote {path}. {privacy_warning(written.hidden)}".strip())
+
+
+def archive(
+    competition: Competition,
+    output: Annotated[Path, Option(metavar="FOLDER", help="A new or empty folder.")],
+    as_json: AsJson = False,
+) -> None:
+    """Write all that is public of a competition as a static site, which needs no server."""
+    from shroom_platform.common.startup import open_database
+
+    with refusals_reported(as_json):
+        open_database()
+        from shroom_platform.competitions.finding import competition_named
+        from shroom_platform.web.archive.site import write_archive
+
+        count = write_archive(competition_named(competition), output)
+    if as_json:
+        print_json({"output": str(output), "files": count})
+    else:
+        print(f"Wrote {count:,} files. Open {output / 'index.html'}, or put the folder online.")

@@ -42,12 +42,18 @@ class BoardSummary(TypedDict):
     closes_at: str | None
 
 
+class QuestionChoices(TypedDict):
+    type: str
+    choices: list[str]
+
+
 class CompetitionDetails(CompetitionName):
     kind: str
     task: dict[str, Any]
     splits: list[SplitSummary]
     boards: list[BoardSummary]
     questions: dict[str, str]
+    question_choices: dict[str, QuestionChoices]
 
 
 class Attachment(TypedDict):
@@ -126,3 +132,31 @@ class Leaderboard(TypedDict):
     published_at: str | None
     ranked_by: list[str]
     rows: list[LeaderboardRow]
+
+
+class TrackResult(TypedDict):
+    score: float | None
+    rank: int | None
+
+
+class OverallRow(TypedDict):
+    rank: int | None
+    team: str
+    baseline: bool
+    proxy: bool
+    profile: TeamProfile
+    mean: float | None
+    entered: int
+    tracks: dict[str, TrackResult]
+
+
+class OverallLeaderboard(TypedDict):
+    phase: str
+    hidden: bool
+    published_at: str | None
+    metric: str
+    overall: str
+    skipped: str
+    rule: str
+    tracks: dict[str, str]
+    rows: list[OverallRow]

@@ -72,6 +72,13 @@ class Client:
         route = ("competitions", competition, "leaderboards", phase, track)
         return cast(replies.Leaderboard, self._api.get(*route, metric=metric))
 
+    def overall(
+        self, competition: str, phase: str, *, metric: str = ""
+    ) -> replies.OverallLeaderboard:
+        """Return a phase's table of all tracks, with each team's overall rank."""
+        route = ("competitions", competition, "leaderboards", phase)
+        return cast(replies.OverallLeaderboard, self._api.get(*route, metric=metric))
+
     def load(self, competition: str, split: str, track: str = "") -> list[dict[str, Any]]:
         """Return a split's datapoints. The track may be left out if only one has the split."""
         found = self.splits(competition, split, track)

@@ -39,7 +39,7 @@ ROUTES = {
     # Organizing
     **_each(Route(ORGANIZERS), "organize settings export_competition phases new_phase edit_phase"),
     **_each(Route(ORGANIZERS), "content new_content teams contacts results publishing"),
-    **_each(Route(ORGANIZERS), "export_results export_teams audit_log baselines"),
+    **_each(Route(ORGANIZERS), "export_results export_teams archive audit_log baselines"),
     **_each(Route(ORGANIZERS, method="post"), "preview switch_phase upload_baseline"),
     "edit_content": Route(ORGANIZERS, "page"),
     "organized_team": Route(ORGANIZERS, "team"),

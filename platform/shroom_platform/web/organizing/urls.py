@@ -2,6 +2,7 @@
 
 from django.urls import path
 
+from shroom_platform.web.archive.views import archive
 from shroom_platform.web.organizing import (
     content_views,
     dashboard_views,
@@ -31,5 +32,6 @@ urlpatterns = [
     path("results/", result_views.results, name="results"),
     path("results/<slug:phase>/", result_views.publishing, name="publishing"),
     path("submissions.zip", result_views.export_results, name="export_results"),
+    path("archive.zip", archive, name="archive"),
     path("log/", result_views.audit_log, name="audit_log"),
 ]

@@ -1,0 +1,1 @@
+"""A competition as a static site, which lasts after the server is switched off."""
