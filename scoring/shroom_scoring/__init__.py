@@ -3,17 +3,19 @@
 The names in `__all__` are the public interface. Submodules are internal and may change.
 """
 
+from shroom_scoring.analysis.comparing import Comparison
 from shroom_scoring.client.site import Client
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.judging import Judged
 from shroom_scoring.limits import Limits
 from shroom_scoring.metrics import Metric, Undefined
-from shroom_scoring.offline import score, validate
+from shroom_scoring.offline import compare, load, score, validate
 from shroom_scoring.predictions.results import Result
 from shroom_scoring.problems import Problem, Refused
 
 __all__ = [
     "Client",
+    "Comparison",
     "Judged",
     "Kind",
     "Limits",
@@ -22,6 +24,8 @@ __all__ = [
     "Refused",
     "Result",
     "Undefined",
+    "compare",
+    "load",
     "score",
     "validate",
 ]

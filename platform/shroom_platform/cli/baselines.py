@@ -1,6 +1,5 @@
 """Commands that run baselines on this machine."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -13,6 +12,7 @@ from typer import Argument, Option
 from shroom_platform.cli.assignments import assignments
 from shroom_platform.cli.checking import check
 from shroom_platform.cli.options import Device, Precision, Precisions, TaskName
+from shroom_platform.cli.outcomes import check_writable, names_of, print_outcomes, write_outcomes
 from shroom_platform.cli.output import (
     AsJson,
     print_json,
@@ -22,10 +22,12 @@ from shroom_platform.cli.output import (
     refusals_reported,
 )
 from shroom_platform.cli.training import train
+from shroom_scoring.datasets.splits import pick_splits, read_splits
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
+from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
-from shroom_scoring.problems import Findings, Problem, printable, refusal
+from shroom_scoring.problems import Findings, Problem, printable
 from shroom_scoring.tasks import optional_task
 
 if TYPE_CHECKING:
@@ -69,9 +71,16 @@ def list_(as_json: AsJson = False) -> None:
 @baseline.command()
 def run(
     name: Annotated[str, Argument(help="See `shroom baseline list`.")],
-    data: Annotated[Path, Argument(help="The split to predict. Its gold isn't read.")],
+    data: Annotated[
+        Path,
+        Argument(help="A split, or a zip or folder of several. Its gold is not read."),
+    ],
     output: Annotated[
-        Path, Option(metavar="FILE", help="JSON, or JSON Lines if it ends in .jsonl.")
+        Path,
+        Option(
+            metavar="FILE",
+            help="JSON, or JSON Lines if it ends in .jsonl. For several tracks, a folder or a .zip.",
+        ),
     ],
     fit: Annotated[
         list[Path] | None, Option(metavar="LABELLED", help="A split to calibrate on.")
@@ -90,13 +99,14 @@ def run(
         list[str] | None, Option(metavar="NAME=VALUE", help="A baseline's own option.")
     ] = None,
     task: TaskName = "",
+    split: Annotated[str, Option(help="Only this split, of data that has several.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Write a baseline's predictions, in the split's order."""
     from shroom_worker.detectors.context import Machine
     from shroom_worker.detectors.registry import detector_named
     from shroom_worker.runs.choices import RunChoices
-    from shroom_worker.runs.offline import read_fit, read_target, run_baseline
+    from shroom_worker.runs.offline import read_fit, run_baseline
 
     choices = RunChoices(
         model=model,
@@ -108,41 +118,20 @@ def run(
         detector = detector_named(name)
         if member and not detector.members:
             raise typer.BadParameter(f"{name} combines no baselines.", param_hint="--member")
-        _check_writable(output, [data, *(fit or ())])
         chosen = optional_task(task)
-        outcome = run_baseline(
-            detector,
-            read_target(data, limit, chosen),
-            read_fit(fit or (), chosen),
-            choices,
-            Machine(device, precision.value),
-            [detector_named(each) for each in dict.fromkeys(member or detector.members)],
-            progress_bar,
-        )
-    output.write_bytes(outcome.as_file(lines=output.suffix == ".jsonl"))
-    warnings = [
-        Problem(code="fallback", text=f"{text}: {count:,}.", count=count).as_dict()
-        for text, count in outcome.fallbacks.items()
-    ]
-    if as_json:
-        summary = {
-            "signature": outcome.signature,
-            "proxy": outcome.is_proxy,
-            "notes": outcome.notes,
-        }
-        print_json({"items": len(outcome.rows), **summary, "warnings": warnings})
-    else:
-        print_problems("Warning", warnings)
-        print(f"Wrote {len(outcome.rows):,} predictions to {output}.", *outcome.notes, sep="\n")
-        print(outcome.signature)
-
-
-def _check_writable(output: Path, inputs: list[Path]) -> None:
-    """Refuse an output that can't or mustn't be written, before a run that may take hours."""
-    if output.resolve() in [path.resolve() for path in inputs]:
-        raise refusal("unwritable", "That would overwrite an input.", file=str(output))
-    if output.is_dir() or not os.access(output if output.exists() else output.parent, os.W_OK):
-        raise refusal("unwritable", "It can't be written. Does its folder exist?", file=str(output))
+        targets = read_splits(data, chosen, with_gold=False, by_track=False)
+        targets = pick_splits(targets, split) if split else targets
+        check_writable(output, [data, *(fit or ())], targets)
+        labelled, machine = read_fit(fit or (), chosen), Machine(device, precision.value)
+        members = [detector_named(each) for each in dict.fromkeys(member or detector.members)]
+        outcomes = {}
+        for place, target in zip(names_of(targets), targets, strict=True):
+            first = (target.name, Dataset(target.dataset.kind, target.dataset.items[:limit]))
+            outcomes[place] = run_baseline(
+                detector, first, labelled, choices, machine, members, progress_bar
+            )
+        write_outcomes(outcomes, output)
+    print_outcomes(outcomes, output, as_json)
 
 
 def summarize(

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from shroom_platform.teams.membership import ensure_team, join_team
-from shroom_scoring.offline import compare
+from shroom_scoring import compare
 from tests.examples import (
     NO,
     WORD_PROBS,

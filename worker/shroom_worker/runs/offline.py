@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 
-from shroom_scoring.datasets.loading import Tracker, load_datasets, untracked
-from shroom_scoring.files import read_bytes
+from shroom_scoring.datasets.loading import Tracker, untracked
+from shroom_scoring.datasets.splits import read_splits
+from shroom_scoring.files.sources import Source
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.limits import Limits
-from shroom_scoring.problems import Findings, listing, refusal
+from shroom_scoring.problems import listing, refusal
 from shroom_scoring.tasks import Task
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
@@ -26,37 +25,33 @@ from shroom_worker.runs.finishing import (
 NamedSplit = tuple[str, Dataset]
 
 
-def read_target(path: Path, limit: int | None = None, task: Task | None = None) -> NamedSplit:
-    """Read the one split in a file, without its gold, and keep its first `limit` items."""
-    datasets = _read(path, task, with_gold=False)
+def read_target(source: Source, limit: int | None = None, task: Task | None = None) -> NamedSplit:
+    """Read the one split in a source, without its gold, and keep its first `limit` items."""
+    datasets = _read(source, task, with_gold=False)
     if len(datasets) > 1:
-        text = f"It holds several splits: {listing(name for name, _ in datasets)}. Unpack it."
-        raise refusal("which-split", text, file=path.name)
+        text = f"It holds several splits: {listing(name for name, _ in datasets)}. Give one."
+        raise refusal("which-split", text)
     name, dataset = datasets[0]
     return name, replace(dataset, items=dataset.items[:limit])
 
 
-def read_inputs(paths: Sequence[Path], task: Task | None = None) -> list[NamedSplit]:
+def read_inputs(sources: Sequence[Source], task: Task | None = None) -> list[NamedSplit]:
     """Read every split in the files, without its gold."""
-    return [named for path in paths for named in _read(path, task, with_gold=False)]
+    return [named for source in sources for named in _read(source, task, with_gold=False)]
 
 
-def read_fit(paths: Sequence[Path], task: Task | None = None) -> list[NamedSplit]:
+def read_fit(sources: Sequence[Source], task: Task | None = None) -> list[NamedSplit]:
     """Read the splits to fit on, and refuse any that has no labels."""
-    datasets = [named for path in paths for named in _read(path, task, with_gold=True)]
+    datasets = [named for source in sources for named in _read(source, task, with_gold=True)]
     for name, dataset in datasets:
         if not dataset.has_gold:
             raise refusal("no-gold", "It has no labels to fit on.", file=name)
     return datasets
 
 
-def _read(path: Path, task: Task | None, *, with_gold: bool) -> list[NamedSplit]:
-    findings, limits = Findings(), Limits.from_environment()
-    datasets = load_datasets(
-        read_bytes(path), path.name, limits, findings, with_gold=with_gold, task=task
-    )
-    findings.refuse_if_faulty()
-    return datasets
+def _read(source: Source, task: Task | None, *, with_gold: bool) -> list[NamedSplit]:
+    splits = read_splits(source, task, with_gold=with_gold, by_track=False)
+    return [(each.name, each.dataset) for each in splits]
 
 
 def run_baseline(

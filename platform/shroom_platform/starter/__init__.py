@@ -1,0 +1,1 @@
+"""The starter kit that each competition offers its participants."""
