@@ -1,7 +1,7 @@
 """How far runs have come, for the organizers' page."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db.models import QuerySet
 
@@ -9,7 +9,9 @@ from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import runs_for_boards
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs.models import State
+from shroom_platform.submissions.models import Entry
 
 MOST_SHOWN = 60
 
@@ -28,6 +30,8 @@ class Progress:
     failed_models: list[str]
     fallbacks: dict[str, int]
     is_proxy: bool
+    missing_from: tuple[str, ...] = ()
+    """The phases on whose boards a finished run has no baseline, as their data is newer."""
 
     @property
     def is_under_way(self) -> bool:
@@ -36,7 +40,25 @@ class Progress:
 
 def recent_runs(competition: Competition) -> list[Progress]:
     """Return the progress of the latest runs for the competition's boards, newest first."""
-    return progress_of(runs_for_boards(competition).order_by("-pk"))
+    boards = boards_of(competition)
+    entries = Entry.objects.eligible().filter(phase__competition=competition, submission__team=None)
+    present = set(entries.values_list("phase", "split", "submission__baseline__name"))
+    shown, superseded = [], set()
+    for each in progress_of(runs_for_boards(competition).order_by("-pk")):
+        run = each.run
+        names = [name for name in run.detectors if (run.track_id, name) not in superseded]
+        superseded.update((run.track_id, name) for name in names)
+        missing = tuple(
+            board.phase.slug
+            for board in boards
+            if board.track == run.track
+            and any((board.phase.pk, board.split.pk, name) not in present for name in names)
+        )
+        if missing and run.state == State.DONE:
+            shown.append(replace(each, status="incomplete", missing_from=missing))
+        else:
+            shown.append(each)
+    return shown
 
 
 def progress_of(runs: QuerySet[Run]) -> list[Progress]:

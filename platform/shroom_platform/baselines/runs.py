@@ -17,7 +17,7 @@ from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_scoring.problems import Refused, refusal
 from shroom_worker import Detector, Needs
-from shroom_worker.detectors.registry import all_detectors
+from shroom_worker.detectors.registry import all_detectors, detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, group_by_forward_pass
 from shroom_worker.transport.app import CPU, GPU
@@ -108,9 +108,13 @@ class _TrackStarter:
         self.track, self.by = track, by
         self.targets = [split.version for split in splits]
         self.members: list[Run] = []
-        public = {s.slug: s.version for s in splits if s.gold_is_public and s.version.has_gold}
+        labelled = track.splits.filter(gold_is_public=True, current__has_gold=True)
+        public = {split.slug: split.version for split in labelled}
         fits = [public[slug] for slug in FIT_SPLITS if slug in public]
         self.fit = fits[0] if fits and track.competition.kind.is_calibrated else None
+        self.scored = list(self.targets)
+        if self.fit and self.fit not in self.targets:  # it needs no phase to be fitted on
+            self.scored.append(self.fit)
 
     def start(self, group: list[Detector], choices: RunChoices) -> Run:
         first, names = group[0], [detector.name for detector in group]
@@ -121,16 +125,21 @@ class _TrackStarter:
                 "no-members", f"{first.name} combines other baselines. Start some with it."
             )
         under_way = self.track.runs.filter(state__in=UNDER_WAY, targets__isnull=False)
-        if any(run.detectors == names for run in under_way):
+        if running := next((run for run in under_way if run.detectors == names), None):
+            if running.fit == self.fit and set(running.targets.all()) >= set(self.targets):
+                self._remember(running, first)
             raise refusal("running", f"{', '.join(names)} is running already.")
-        chunks = [] if first.members else plan_chunks(self.track, group, self.targets, choices)
+        chunks = [] if first.members else plan_chunks(self.track, group, self.scored, choices)
         run = create_run(self.track, group, chunks, choices, self.by, self.fit)
         run.targets.set(self.targets)
         if first.members:
             run.members.set(self.members)
-        elif not first.needs_fit:
-            self.members.append(run)
+        self._remember(run, first)
         return run
+
+    def _remember(self, run: Run, detector: Detector) -> None:
+        if not detector.members and not detector.needs_fit:
+            self.members.append(run)
 
 
 def plan_chunks(
@@ -205,9 +214,24 @@ def cancel_runs(competition: Competition, newest: int, by: User) -> int:
 
 @transaction.atomic
 def resume_run(run: Run, by: User) -> None:
-    """Restart a run for an organizer, and log it if the run had stopped."""
+    """Restart a run for an organizer, with the ensemble that went on without it."""
+    run.track.competition.lock()
+    run.refresh_from_db()
     if restart(run):
         record(run.track.competition, by, "results", f"Resumed the run of {_describe(run)}.")
+        _combine_again(run, by)
+
+
+def _combine_again(member: Run, by: User) -> None:
+    """Start the member's ensemble anew, unless that is still waiting for it or was cancelled."""
+    ensemble = member.track.runs.filter(members=member).order_by("pk").last()
+    if ensemble is None or ensemble.state in (State.HELD, State.CANCELLED):
+        return
+    group = [detector_named(name) for name in ensemble.detectors]
+    again = create_run(member.track, group, [], ensemble.run_choices, by, ensemble.fit)
+    again.targets.set(ensemble.targets.all())
+    again.members.set(ensemble.members.all())
+    record(member.track.competition, by, "results", f"Started {_describe(again)} again.")
 
 
 @transaction.atomic

@@ -260,7 +260,7 @@ def test_feqa_and_trained_baselines_run_from_the_page_as_proxies(cast, tiny, tmp
         models[f"model-{name}"] = str(tmp_path / name)
     load({"test.news.json": word_rows(SOURCES[:1])}, "words")
     url, names = "/competitions/words/baselines/", ["dae", "feqa", "tagger"]
-    assert "dae" not in cast.admin.get(url).context["run_form"].initial["detectors"]
+    assert "dae" not in cast.admin.get(url).context["run_form"]["detectors"].initial
     assert "dae needs a model that" in text(cast.admin.post(url, {"detectors": "dae"}, follow=True))
     cast.admin.post(url, {"detectors": names, **models})
     work("gpu", "cpu")

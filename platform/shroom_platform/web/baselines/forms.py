@@ -10,6 +10,7 @@ from shroom_platform.baselines.runs import (
     last_choices,
     ready_to_run,
 )
+from shroom_platform.common.editing import EditForm
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker import Detector, Needs
@@ -24,7 +25,7 @@ def _model_field(label: str, usual: str) -> forms.CharField:
     return forms.CharField(label=label, required=False, max_length=300, widget=widget)
 
 
-class RunForm(forms.Form):
+class RunForm(EditForm):
     detectors = forms.MultipleChoiceField(
         error_messages={"required": "Tick at least one baseline."}
     )
@@ -33,7 +34,9 @@ class RunForm(forms.Form):
         super().__init__(data)
         self.offered = detectors_for(competition)
         self.fields["detectors"].choices = [(d.name, d.name) for d in self.offered]  # type: ignore[attr-defined]
-        self.initial["detectors"] = [detector.name for detector in ready_to_run(self.offered)]
+        self.fields["detectors"].initial = [
+            detector.name for detector in ready_to_run(self.offered)
+        ]
         if any(detector.needs is Needs.CHECKPOINT for detector in self.offered):
             self._add_checkpoints(competition)
         for detector in self.offered:
@@ -52,7 +55,9 @@ class RunForm(forms.Form):
 
     def _add_checkpoints(self, competition: Competition) -> None:
         """Add a field for each task's checkpoint, filled in as for the latest run."""
+        last = last_choices(competition) or RunChoices()
         for task, checkpoints in sorted(checkpoints_by_task(competition).items()):
+            self.initial[_CHECKPOINT + task] = last.checkpoints.get(task)
             usual = ", ".join(sorted(checkpoints)) or "The data names none"
             self._add_model_field(
                 _CHECKPOINT + task, f"Checkpoint for {task or 'all tasks'}", usual
@@ -62,10 +67,7 @@ class RunForm(forms.Form):
             label="Where the data names no checkpoint, these made the outputs",
             help_text="A run on any other model than a datapoint's own is labelled a proxy.",
         )
-        if last := last_choices(competition):
-            for task, checkpoint in last.checkpoints.items():
-                self.initial[_CHECKPOINT + task] = checkpoint
-            self.initial["checkpoints_are_own"] = last.checkpoints_are_own
+        self.initial["checkpoints_are_own"] = last.checkpoints_are_own
 
     def _add_model_field(self, field: str, label: str, usual: str) -> None:
         self.fields[field] = _model_field(label, usual)

@@ -1,0 +1,88 @@
+"""Baselines follow phases and corrections, or their runs say that they haven't."""
+
+import pytest
+
+from shroom_platform.baselines.models import Baseline, Run
+from shroom_platform.baselines.runs import cancel_run, resume_run
+from shroom_platform.organizing.phases import delete_phase
+from tests.examples import changed, datapoints, without
+from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
+from tests.platform.helpers import Person, configure, load, plan
+from tests.platform.web.browsing import visit
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+TEST = "test.model-aware.json"
+
+
+def run(person, *names):
+    person.post(URL, {"detectors": names})
+    work("cpu")
+
+
+def test_majority_is_fitted_on_val_even_if_val_has_no_phase():
+    admin = Person("admin", admin=True)
+    files = {
+        "trial.model-aware.json": datapoints(None, [5, 5, 0]),
+        "val.model-aware.json": datapoints(None, [0, 0, 5]),
+        TEST: datapoints(votes_for=[0, 0, 0, 0, 0, 5]),
+    }
+    delete_phase(load(files, open=True).phases.get(slug="val"), None)
+    run(admin, "majority")
+    assert baselines(admin)["majority"]["metrics"]["accuracy"] == pytest.approx(5 / 6)
+
+
+def test_majority_gets_the_papers_figure_after_the_val_phase_is_deleted(shroom_2024):
+    admin = Person("admin", admin=True)
+    names = ("trial-v1.json", "val.model-agnostic.json", "test.model-agnostic.json")
+    competition = load({name: (shroom_2024 / name).read_bytes() for name in names}, open=True)
+    delete_phase(competition.phases.get(slug="val"), None)
+    run(admin, "majority")
+    accuracy = baselines(admin, "model-agnostic")["majority"]["metrics"]["accuracy"]
+    assert round(accuracy, 3) == 0.593
+
+
+def test_a_correction_says_which_baselines_it_takes_off_and_so_does_their_run(cast):
+    run(cast.admin, "chrf")
+    assert "incomplete" not in visit(cast.admin, URL)
+    corrected = {TEST: changed(datapoints(model="org/maker"), 0, hyp="Mended")}
+    [warning] = plan(corrected, replace=True).warnings
+    assert 'The baselines "chrf" leave its boards' in warning.text
+    load(corrected, replace=True)
+    assert "It is missing from test." in visit(cast.admin, URL)
+    run(cast.admin, "chrf")
+    assert "incomplete" not in visit(cast.admin, URL)
+    assert "chrf" in baselines(cast.admin)
+
+
+def test_a_run_says_that_it_is_missing_from_a_phase_on_a_new_split(cast):
+    run(cast.admin, "chrf")
+    load({"hard.model-aware.json": without(datapoints(), "labels")})
+    configure(phases=[{"slug": "final", "split": "hard"}])
+    assert visit(cast.admin, URL).text.count("It is missing from final.") == 1
+
+
+def test_an_ensemble_is_made_again_when_a_member_is_resumed(cast):
+    enough_to_fit_on = datapoints(None, [0, 1, 4, 5] * 5, model="org/maker")
+    load({"val.model-aware.json": enough_to_fit_on}, replace=True)
+    cast.admin.post(URL, {"detectors": ["chrf", "tng", "ensemble"]})
+    member = Run.objects.get(track__slug="model-aware", detectors=["tng"])
+    cancel_run(member, cast.admin.user)
+    work("cpu")
+
+    def notes():
+        shown = Baseline.objects.filter(name="ensemble", run__track=member.track).latest("pk")
+        return " ".join(shown.notes)
+
+    assert "Left out, as they didn't finish: tng." in notes()
+    member.refresh_from_db()
+    resume_run(member, cast.admin.user)
+    work("cpu")
+    assert "Left out" not in notes()
+
+
+def test_an_ensemble_includes_a_member_that_was_running_already(cast):
+    cast.admin.post(URL, {"detectors": ["tng"]})
+    cast.admin.post(URL, {"detectors": ["chrf", "tng", "ensemble"]})
+    ensemble = Run.objects.get(track__slug="model-aware", detectors=["ensemble"])
+    assert sorted(member.detectors for member in ensemble.members.all()) == [["chrf"], ["tng"]]
