@@ -6,6 +6,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from shroom_platform.datasets.store import BATCH
+from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.kinds.datapoints import Fields
 
 
@@ -34,8 +35,14 @@ def _json_lines(rows: Iterable[Fields]) -> Iterator[bytes]:
         yield ("\n".join(batch) + "\n").encode()
 
 
+def _parquet(rows: Iterable[Fields]) -> Iterator[bytes]:
+    """Yield a Parquet file. It is built whole, since a column's type depends on all its rows."""
+    yield write_parquet(list(rows))
+
+
 FORMATS = {
     "json": Format("application/json", _json_array),
     "jsonl": Format("application/jsonl", _json_lines),
+    "parquet": Format("application/vnd.apache.parquet", _parquet),
 }
 """Each format by its name, which is also its file's extension."""

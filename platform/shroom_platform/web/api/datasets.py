@@ -31,8 +31,9 @@ def data(
 ) -> HttpResponseBase:
     """The whole split in the task's own columns, with those that you may see.
 
-    `format` is `json`, for one array, or `jsonl`. `spelling` is `release`, the default, or another
-    that the task has, such as SHROOM 2024's `proposal`. `gold=false` leaves the labels out.
+    `format` is `json`, for one array, `jsonl` or `parquet`. `spelling` is `release`, the default,
+    or another that the task has, such as SHROOM 2024's `proposal`. `gold=false` leaves the labels
+    out.
     """
     competition = lookups.competition(request.auth, slug)
     found = lookups.readable_split(request.auth, competition, split, track)
