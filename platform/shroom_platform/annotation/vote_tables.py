@@ -10,6 +10,7 @@ from shroom_platform.annotation.models import VOTED, Assignment, Project, Stage
 from shroom_platform.annotation.projects import voter_named
 from shroom_platform.annotation.settling import BATCH, settle
 from shroom_platform.audit.log import record
+from shroom_platform.common.capped.trial import refuse_if_too_costly
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import SplitVersion
@@ -73,6 +74,7 @@ def import_votes(project: Project, file: NamedFile, by: User, *, replace: bool =
     items, findings = votables(project), Findings()
     if not items:
         raise refusal("no-items", "Select items first, so that the votes have something to name.")
+    refuse_if_too_costly(file.content, settings.LIMITS)
     ballots = read_votes(file.content, file.name, project.scheme, items, settings.LIMITS, findings)
     findings.refuse_if_faulty()
     with transaction.atomic():

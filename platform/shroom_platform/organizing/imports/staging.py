@@ -3,11 +3,13 @@
 from dataclasses import asdict
 from datetime import timedelta
 
+from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.models import User
+from shroom_platform.common.capped.trial import refuse_if_too_costly
 from shroom_platform.common.packing import NamedFile, pack, unpack
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import StagedImport
@@ -35,15 +37,25 @@ def stage_import(
     user: User, file: NamedFile, choices: ImportChoices, task: Task | None = None
 ) -> tuple[Plan, StagedImport]:
     """Plan an import for its preview, and keep the file until the user decides to save it."""
-    plan = _plan(user, file, choices, task)
-    staged = keep_file(user, file, choices)
+    _admit(user, file, choices)
+    plan = plan_import([file], choices, task=task)
+    staged = _keep(user, file, choices)
     _remember(staged, plan, task)
     return plan, staged
 
 
 def keep_file(user: User, file: NamedFile, choices: ImportChoices) -> StagedImport:
     """Keep a file for a day. It can't be saved until it has had a preview."""
+    _admit(user, file, choices)
+    return _keep(user, file, choices)
+
+
+def _admit(user: User, file: NamedFile, choices: ImportChoices) -> None:
     _check_importer(user, choices)
+    refuse_if_too_costly(file.content, settings.LIMITS)
+
+
+def _keep(user: User, file: NamedFile, choices: ImportChoices) -> StagedImport:
     StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     return user.staged_imports.create(
         name=file.name, packed=pack(file.content), choices=asdict(choices)
