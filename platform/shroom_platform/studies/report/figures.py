@@ -21,14 +21,6 @@ _COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#
 """Okabe and Ito's palette for colour-blind readers, without its yellow."""
 _MARKERS = "os^Dv"
 _GREY, _PALE = "#666666", "#dddddd"
-_FONTS = (
-    "STIXGeneral",
-    "DejaVu Sans",
-    "Noto Sans CJK JP",
-    "Noto Sans Devanagari",
-    "Noto Sans Thai",
-)
-"""The first matches a paper's Times, and is embedded in a third of the time that DejaVu takes."""
 _LONGEST_NAME = 32
 _MARGIN = 0.05  # inches
 
