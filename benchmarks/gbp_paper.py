@@ -16,6 +16,7 @@ from shroom_platform.cli.assignments import assignments
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.kinds.words.pooling import either_type
 from shroom_scoring.problems import Findings
+from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.resampling import resample
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Machine
@@ -177,12 +178,13 @@ def main() -> None:
     parser.add_argument("--option", action="append", metavar="NAME=VALUE", help="for feqa")
     parser.add_argument("--systems", nargs="+", choices=TABLE_1, default=list(TABLE_1))
     parser.add_argument("--datasets", nargs="+", choices=FILES, default=list(FILES))
+    parser.add_argument("--task", help="a task file whose target is the reference summary")
     parser.add_argument("--keep", type=Path, help="a folder for raw scores, which a rerun reuses")
     arguments = parser.parse_args()
     hardware = Machine(arguments.device, arguments.precision).hardware
     report = Report(f"The BART-GBP paper's tables on {hardware.name} in {hardware.precision}")
     for name in arguments.datasets:
-        [(_, dataset)] = read_fit([arguments.folder / FILES[name]])
+        [(_, dataset)] = read_fit([arguments.folder / FILES[name]], optional_task(arguments.task))
         for system in arguments.systems:
             Comparison(report, arguments, name, dataset).run(system)
     report.end()

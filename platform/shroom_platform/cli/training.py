@@ -6,7 +6,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from shroom_platform.cli.options import Device, Precision, Precisions
+from shroom_platform.cli.options import Device, Precision, Precisions, TaskName
 from shroom_platform.cli.output import AsJson, print_json, progress_bar, refusals_reported
 
 
@@ -34,13 +34,16 @@ def train(
     learning_rate: Annotated[float, Option(min=0, max=1)] = 2e-5,
     tokens: Annotated[int, Option(min=32, help="The length of a sentence with its source.")] = 512,
     seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    task: TaskName = "",
     device: Device = "auto",
     precision: Precision = Precisions.auto,
     as_json: AsJson = False,
 ) -> None:
     """Make training data, and train dae or tagger on it. Run it again to resume."""
+    from shroom_scoring.tasks import optional_task
     from shroom_worker.detectors.context import Machine
     from shroom_worker.detectors.registry import detector_named
+    from shroom_worker.runs.offline import read_fit, read_inputs
     from shroom_worker.training.running import TrainingChoices, train_baseline
 
     choices = TrainingChoices(
@@ -48,7 +51,7 @@ def train(
         denoiser=denoiser,
         uses_labels=labels,
         uses_reference=reference,
-        examples=examples,
+        examples=examples or 0,
         epochs=epochs,
         batch_size=batch_size,
         learning_rate=learning_rate,
@@ -57,9 +60,10 @@ def train(
     )
     machine = Machine(device, precision.value)
     with refusals_reported(as_json):
-        record = train_baseline(
-            detector_named(name), data, exclude or (), output, choices, machine, progress_bar
-        )
+        detector, defined = detector_named(name), optional_task(task)
+        splits = read_fit(data, defined) if labels else read_inputs(data, defined)
+        excluded = read_inputs(exclude or (), defined)
+        record = train_baseline(detector, splits, excluded, output, choices, machine, progress_bar)
     if as_json:
         print_json(asdict(record))
     else:

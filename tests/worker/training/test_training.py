@@ -5,6 +5,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from shroom_scoring.tasks import builtin_task, read_task
 from shroom_worker.models import fitting
 from shroom_worker.models.claims import Claim
 from shroom_worker.models.records import source_digest
@@ -23,13 +24,13 @@ def data(tmp_path):
     return write_rows(tmp_path / "train.news.jsonl", word_rows(SOURCES))
 
 
-def predict(name, model, rows, folder):
+def predict(name, model, rows, folder, *options):
     target, output = write_rows(folder / "test.jsonl", rows), folder / "out.json"
-    said = shroom("baseline", "run", name, target, "--model", model, "--output", output)
+    said = shroom("baseline", "run", name, target, "--model", model, "--output", output, *options)
     return (
         said,
         json.loads(output.read_text()),
-        shroom("score", output, "--gold", target)["metrics"],
+        shroom("score", output, "--gold", target, *options)["metrics"],
     )
 
 
@@ -101,6 +102,22 @@ def test_a_tagger_learns_labelled_spans(tmp_path, tiny):
         (23, 24),
         (24, 25),
     ]
+
+
+def test_a_reference_is_read_only_by_a_tagger_that_was_trained_for_one(data, tmp_path, tiny):
+    described = builtin_task("frank").as_dict()
+    described["fields"]["target"] = "reference"
+    described["optional"].append("reference")
+    task = tmp_path / "task.toml"
+    task.write_text(read_task(described).as_toml())
+    rows = word_rows(UNSEEN * 2)
+    rows[0]["reference"] = "The harbour opened."
+    for options, is_read in (((), False), (("--reference",), True)):
+        model = tmp_path / str(is_read)
+        train("tagger", data, model, tiny, "--task", task, "--epochs", 1, *options)
+        said, (given, lacking), _ = predict("tagger", model, rows, tmp_path, "--task", task)
+        assert (given["word_probs"] != pytest.approx(lacking["word_probs"], abs=1e-7)) == is_read
+        assert ("without the reference" in str(said["warnings"])) == is_read
 
 
 def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(

@@ -2,11 +2,10 @@
 
 import gc
 from collections import OrderedDict
-from collections.abc import Hashable
 
 import torch
 
-loaded: OrderedDict[Hashable, object] = OrderedDict()
+loaded: OrderedDict[tuple[object, ...], object] = OrderedDict()
 """The models in memory, from the least recently used to the most."""
 
 

@@ -46,7 +46,7 @@ def content_arcs(sentence: Any) -> list[tuple[Span, Span]]:
     ]
 
 
-def answer_spans(sentence: Any) -> list[Span]:
+def answer_spans(sentence: Any) -> list[tuple[int, int]]:
     """Return the named entities and noun phrases of a parsed sentence, each span once.
 
     A pronoun is left out, as no question has it for its answer.

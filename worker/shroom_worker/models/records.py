@@ -1,4 +1,4 @@
-"""What a trained model's folder says about its training. It needs no torch."""
+"""The settings of a training, as its model's folder records them. It needs no torch."""
 
 from dataclasses import dataclass, fields
 from typing import Any
@@ -9,24 +9,31 @@ RECORD_FILE = "training.json"
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingRecord:
-    """Everything on which a trained model depends."""
+class TrainingChoices:
+    """What the person who trains a model can choose."""
 
-    baseline: str
     encoder: str
+    """The model to fine-tune, or "" for the baseline's usual one."""
     denoiser: str
-    """The model that made the synthetic hallucinations, or "" if none was used."""
+    """The model that makes `tagger`'s synthetic hallucinations, or "" for the usual one."""
     uses_labels: bool
     """Whether it learns from the data's own labels, instead of from synthetic hallucinations."""
     uses_reference: bool
     examples: int
-    """How many sentences it learns from."""
+    """How many sentences it learns from, or 0 for all that the data has."""
     epochs: int
     batch_size: int
     learning_rate: float
     tokens: int
     """The most tokens in one pass, for a sentence and its passage of the source together."""
     seed: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingRecord(TrainingChoices):
+    """Everything on which a trained model depends: its data, and choices with no default left."""
+
+    baseline: str
     data: dict[str, str]
     """The hash of each split that it learns from, by the split's name."""
     sources: list[str]

@@ -12,7 +12,7 @@ from shroom_worker.models import memory
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.loading import load_or_refuse
 
-SAFELY = {"trust_remote_code": False, "weights_only": True}
+SAFELY: dict[str, Any] = {"trust_remote_code": False, "weights_only": True}
 """The arguments of `from_pretrained` that refuse remote code, and pickles of more than tensors."""
 
 # For a checkpoint that has only pytorch_model.bin, transformers would ask the hub to convert it,

@@ -1,8 +1,9 @@
-"""Training a baseline, from its data files to a folder that works as its model."""
+"""Training a baseline, from datasets to a folder that works as its model."""
 
+import math
 import random
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import fmean
@@ -14,11 +15,13 @@ from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.sentences import TrainedDetector
 from shroom_worker.models.claims import Claim, LabelledClaim
 from shroom_worker.models.faults import device_faults_named
-from shroom_worker.models.records import TrainingRecord, source_digest
+from shroom_worker.models.records import TrainingChoices, TrainingRecord, source_digest
 from shroom_worker.runs.finishing import examples_of
-from shroom_worker.runs.offline import NamedSplit, read_fit, read_inputs
+from shroom_worker.runs.offline import NamedSplit
 from shroom_worker.training.folders import TrainingFolder
 from shroom_worker.training.material import faithful_claims, labelled_claims
+
+__all__ = ["TrainingChoices", "train_baseline"]
 
 USUAL_MODELS = {"dae": "FacebookAI/roberta-base", "tagger": "FacebookAI/xlm-roberta-base"}
 BLOCK_SIZE = 256
@@ -26,32 +29,16 @@ BLOCK_SIZE = 256
 REFERENCE_DROPOUT = 0.5
 
 
-@dataclass(frozen=True, kw_only=True)
-class TrainingChoices:
-    """What the person who trains can choose. `TrainingRecord` describes the fields."""
-
-    encoder: str
-    denoiser: str
-    uses_labels: bool
-    uses_reference: bool
-    examples: int | None
-    epochs: int
-    batch_size: int
-    learning_rate: float
-    tokens: int
-    seed: int
-
-
 def train_baseline(
     detector: Detector,
-    data: Sequence[Path],
-    excluded: Sequence[Path],
+    splits: Sequence[NamedSplit],
+    excluded: Sequence[NamedSplit],
     output: Path,
     choices: TrainingChoices,
     machine: Machine,
     tracker: Tracker = untracked,
 ) -> TrainingRecord:
-    """Train a model into `output`, on the sources of `data` that no `excluded` file has.
+    """Train a model into `output`, on the sources of `splits` that no `excluded` split has.
 
     It goes on where the same call was interrupted, and does nothing if that call has finished.
     """
@@ -62,8 +49,7 @@ def train_baseline(
         choices.uses_labels or choices.uses_reference or choices.denoiser
     ):
         raise refusal("bad-option", "Only tagger takes --labels, --reference or --denoiser.")
-    splits = read_fit(data) if choices.uses_labels else read_inputs(data)
-    material = _material(detector, splits, read_inputs(excluded), choices)
+    material = _material(detector, splits, excluded, choices)
     folder = TrainingFolder(output, _record(detector, splits, material, choices))
     folder.check()
     if not folder.is_finished:
@@ -96,7 +82,7 @@ def _material(
     if not found:
         raise refusal("no-examples", "The data has no sentence to learn from that isn't excluded.")
     chance, size = random.Random(choices.seed), choices.examples or len(found)
-    rounds = -(-size // len(found))
+    rounds = math.ceil(size / len(found))  # a sentence can be changed in several ways
     return chance.sample(found, size, counts=[rounds] * len(found))
 
 
@@ -108,13 +94,14 @@ def _record(
 ) -> TrainingRecord:
     usual = USUAL_MODELS[detector.name]
     has_denoiser = detector.name == "tagger" and not choices.uses_labels
-    settled = {
-        "encoder": choices.encoder or usual,
-        "denoiser": (choices.denoiser or usual) if has_denoiser else "",
-        "examples": len(material),
-    }
+    settled = replace(
+        choices,
+        encoder=choices.encoder or usual,
+        denoiser=(choices.denoiser or usual) if has_denoiser else "",
+        examples=len(material),
+    )
     return TrainingRecord(
-        **vars(choices) | settled,
+        **vars(settled),
         baseline=detector.name,
         data={name: dataset.content_hash for name, dataset in splits},
         sources=sorted({source_digest(each.claim.source) for each in material}),
