@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from shroom_platform.cli.output import print_json, print_problems, print_table
 from shroom_platform.common.zipping import zipped
 from shroom_scoring.datasets.splits import Split
+from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.problems import Problem, listing, refusal
 
 if TYPE_CHECKING:
@@ -25,7 +26,7 @@ def names_of(splits: Sequence[Split]) -> list[str]:
 def check_writable(output: Path, inputs: Sequence[Path], splits: Sequence[Split]) -> None:
     """Refuse an output that can't or mustn't be written, before a run that may take hours."""
     is_folder = len(splits) > 1 and output.suffix != ".zip"
-    if is_folder and (output.is_file() or output.suffix in (".json", ".jsonl")):
+    if is_folder and (output.is_file() or output.suffix in (".json", ".jsonl", ".parquet")):
         text = f"The data has several splits: {listing(each.name for each in splits)}."
         raise refusal("which-split", f"{text} Write them to a folder or a .zip, or name one file.")
     written = [output / f"{name}.json" for name in names_of(splits)] if is_folder else []
@@ -39,7 +40,10 @@ def check_writable(output: Path, inputs: Sequence[Path], splits: Sequence[Split]
 def write_outcomes(outcomes: Mapping[str, "RunOutcome"], output: Path) -> None:
     if len(outcomes) == 1:
         [outcome] = outcomes.values()
-        output.write_bytes(outcome.as_file(lines=output.suffix == ".jsonl"))
+        if output.suffix == ".parquet":
+            output.write_bytes(write_parquet(outcome.rows))
+        else:
+            output.write_bytes(outcome.as_file(lines=output.suffix == ".jsonl"))
         return
     files = [(f"{name}.json", outcome.as_file()) for name, outcome in outcomes.items()]
     if output.suffix == ".zip":
