@@ -24,7 +24,7 @@ def metric_named(name: str, kind: str) -> Metric:
     A task that uses only built-in metrics loads no package, and only the files that it names.
     """
     found = _find(name, kind)
-    return found or _missing(name, "no installed package provides it")
+    return found or missing_metric(name, "no installed package provides it")
 
 
 def metrics_of(kind: str) -> list[Metric]:
@@ -61,11 +61,11 @@ def _load(entry: "EntryPoint") -> Metric:
         provided = entry.load()
     except Exception as error:
         logger.exception("The metric %s can't be loaded.", entry.name)
-        return _missing(entry.name, f"its package fails to load ({type(error).__name__})")
+        return missing_metric(entry.name, f"its package fails to load ({type(error).__name__})")
     if isinstance(provided, Metric):
         return replace(provided, name=entry.name, title=provided.title or entry.name)
     if not callable(provided):
-        return _missing(entry.name, f"{entry.value} is neither a function nor a Metric")
+        return missing_metric(entry.name, f"{entry.value} is neither a function nor a Metric")
     return Metric(
         name=entry.name,
         compute=provided,
@@ -75,5 +75,6 @@ def _load(entry: "EntryPoint") -> Metric:
     )
 
 
-def _missing(name: str, reason: str) -> Metric:
+def missing_metric(name: str, reason: str) -> Metric:
+    """Return what stands in for a metric that can't be computed here."""
     return Metric(name, name, f"It is undefined, as {reason}.", version="", missing=reason)

@@ -3,6 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,8 @@ def _checked(settings: Mapping[str, Any], findings: Findings) -> Task:
     findings.refuse_if_faulty()
     check_task(task, findings)
     findings.refuse_if_faulty()
-    return task
+    # Once stored, it must keep its metrics even if the kind's usual ones change.
+    return task if task.metrics else replace(task, metrics=task.kind.usual_metrics)
 
 
 @lru_cache(256)
