@@ -1,6 +1,7 @@
 """Metrics of a ranking of words or outputs, all read off one curve of hits by threshold."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from shroom_scoring.metrics.counts import (
     running_totals,
     steps,
 )
+
+Totals = NDArray[np.int32]
 
 NAMES = ("pr_auc", "best_f1", "roc_auc_strict", "average_precision", "roc_auc")
 
@@ -70,15 +73,15 @@ def detection_metrics(gold: ArrayLike, scores: ArrayLike) -> dict[str, float | N
 
 
 def resampled_detection(
-    gold: ArrayLike, scores: ArrayLike, items: Indices, counts: Counts
+    gold: ArrayLike, scores: ArrayLike, items: Indices, counts: Counts, names: Sequence[str] = NAMES
 ) -> dict[str, Values]:
-    """Return every metric in each resample of whole items. `items` holds each word's item.
+    """Return the named metrics in each resample of whole items. `items` holds each word's item.
 
     Only the thresholds at which a hallucinated word is found can change a metric.
     """
     labels, descending = np.asarray(gold, dtype=bool), -np.asarray(scores, dtype=float)
     if not labels.any():
-        return {name: np.full(counts.shape[1], np.nan) for name in NAMES}
+        return {name: np.full(counts.shape[1], np.nan) for name in names}
     order = np.argsort(descending, kind="stable")
     marked, clean = order[labels[order]], order[~labels[order]]
     levels = np.unique(descending[marked])
@@ -87,29 +90,57 @@ def resampled_detection(
     clean_ends = np.r_[np.column_stack(sides).ravel(), len(clean)]
     blocks = []
     for block in column_blocks(counts, len(labels)):
-        found = running_totals(block.take(items[marked], axis=0), marked_ends).astype(float)
-        alarms = running_totals(block.take(items[clean], axis=0), clean_ends).astype(float)
-        blocks.append(_from_totals(found, alarms[:-1:2], alarms[1::2], alarms[-1]))
-    return {name: np.concatenate([block[name] for block in blocks]) for name in NAMES}
+        found = running_totals(block.take(items[marked], axis=0), marked_ends)
+        alarms = running_totals(block.take(items[clean], axis=0), clean_ends)
+        curves = _Curves(found, alarms[:-1:2], alarms[1::2], alarms[-1])
+        blocks.append({name: getattr(curves, name)() for name in names})
+    return {name: np.concatenate([block[name] for block in blocks]) for name in names}
 
 
-def _from_totals(
-    found: Values, clean_above: Values, alarms: Values, negatives: Values
-) -> dict[str, Values]:
-    """Compute the metrics from counts of words that have a row for each threshold.
+class _Curves:
+    """Counts of words, with a row for each threshold and a column for each resample.
 
-    `clean_above` counts the clean words above the threshold, and `alarms` those at it too.
+    `clean_above` counts the clean words above the threshold, and `alarms` those at it too. It has
+    a method for each of the `NAMES`.
     """
-    hits, positives = steps(found), found[-1]
-    precision = found / np.maximum(found + alarms, 1)
-    envelope = np.maximum.accumulate(precision[::-1])[::-1]
-    best_f1 = (2 * found / np.maximum(found + alarms + positives, 1)).max(axis=0)
-    ordered = (hits * (negatives - alarms)).sum(axis=0)
-    tied = (hits * (alarms - clean_above)).sum(axis=0)
-    return {
-        "pr_auc": ratio((hits * envelope).sum(axis=0), positives),
-        "best_f1": np.where(positives > 0, best_f1, np.nan),
-        "roc_auc_strict": ratio(ordered, positives * negatives),
-        "average_precision": ratio((hits * precision).sum(axis=0), positives),
-        "roc_auc": ratio(ordered + tied / 2, positives * negatives),
-    }
+
+    def __init__(self, found: Totals, clean_above: Totals, alarms: Totals, clean: Totals) -> None:
+        self.found, self.clean_above, self.alarms = found, clean_above, alarms
+        self.hits, self.positives = steps(found), found[-1]
+        self.pairs = self.positives * clean.astype(float)
+
+    def _over_hits(self, values: NDArray[Any]) -> Values:
+        """Add up the value at each hallucinated word's own threshold."""
+        sums: Values = np.einsum("tr,tr->r", self.hits, values, dtype=float)
+        return sums
+
+    @cached_property
+    def _precision(self) -> Values:
+        return self.found / np.maximum(self.found + self.alarms, 1)
+
+    def pr_auc(self) -> Values:
+        envelope = np.maximum.accumulate(self._precision[::-1])[::-1]
+        return ratio(self._over_hits(envelope), self.positives)
+
+    def best_f1(self) -> Values:
+        f1 = 2 * self.found / np.maximum(self.found + self.alarms + self.positives, 1)
+        return np.where(self.positives > 0, f1.max(axis=0), np.nan)
+
+    def average_precision(self) -> Values:
+        return ratio(self._over_hits(self._precision), self.positives)
+
+    def roc_auc_strict(self) -> Values:
+        return ratio(self.pairs - self._over_hits(self.alarms), self.pairs)
+
+    def roc_auc(self) -> Values:
+        return ratio(self.pairs - self._over_hits(self.alarms + self.clean_above) / 2, self.pairs)
+
+
+def resampled_outputs(gold: ArrayLike, scores: ArrayLike, counts: Counts) -> dict[str, Values]:
+    """Return the two metrics that whole outputs have, in each resample.
+
+    As in scikit-learn, the average precision is 0 where the gold has no yes.
+    """
+    names = ("roc_auc", "average_precision")
+    values = resampled_detection(gold, scores, np.arange(len(counts)), counts, names)
+    return values | {"average_precision": np.nan_to_num(values["average_precision"])}

@@ -111,7 +111,8 @@ def task_from(settings: Mapping[str, Any], findings: Findings) -> Task:
     criteria = []
     for number, table in enumerate(values.pop("criteria", ()), start=1):
         read = _read(table, _CRITERION, "name", f"[[criteria]] number {number}, ", findings)
-        criteria.append(Criterion(**read | {"field": read.get("field") or (read["name"],)}))
+        read["field"] = read.get("field") or (read["name"],)
+        criteria.append(Criterion(**read))
     file_names = [
         FileName(**_read(table, _FILE_NAME, "pattern", f"[[file_names]] number {n}, ", findings))
         for n, table in enumerate(values.pop("file_names", ()), start=1)

@@ -2,11 +2,9 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from shroom_scoring.metrics import PROBABILITIES
-from shroom_scoring.metrics.counts import Counts, Indices, Values
-from shroom_scoring.metrics.detection import detection_metrics, from_curve, resampled_detection
+from shroom_scoring.metrics.counts import Indices, Values
+from shroom_scoring.metrics.detection import detection_metrics, from_curve, resampled_outputs
 
 NAME = "average_precision"
 
@@ -16,11 +14,6 @@ def of_outputs(gold: Indices, probabilities: Values) -> float:
     return detection_metrics(gold, probabilities)[NAME] or 0.0
 
 
-def resampled(gold: Indices, probabilities: Values, counts: Counts) -> Values:
-    values = resampled_detection(gold, probabilities, np.arange(len(gold)), counts)
-    return np.nan_to_num(values[NAME])
-
-
 OF_WORDS = from_curve(
     NAME,
     kind="words",
@@ -28,4 +21,7 @@ OF_WORDS = from_curve(
     description="As scikit-learn computes it.",
     needs=(PROBABILITIES,),
 )
-METRICS = [OF_WORDS, replace(OF_WORDS, kind="binary", compute=of_outputs, resample=resampled)]
+METRICS = [
+    OF_WORDS,
+    replace(OF_WORDS, kind="binary", compute=of_outputs, resample=resampled_outputs),
+]
