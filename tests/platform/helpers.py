@@ -24,10 +24,10 @@ PAGES = "/competitions/task/"
 API = "/api/v1/competitions/task/"
 
 
-def plan(files, slug="task", **choices):
+def plan(files, slug="task", task=None, **choices):
     """Plan the import of files, given as their contents by name."""
     named = [NamedFile(name, encoded(content)) for name, content in files.items()]
-    return plan_import(named, ImportChoices(slug, **choices))
+    return plan_import(named, ImportChoices(slug, **choices), task=task)
 
 
 def load(files, slug="task", **choices):

@@ -5,7 +5,7 @@ from django.db.models import Q, QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.baselines.models import Baseline
-from shroom_platform.competitions.models import Attachment, Competition, Phase, Results
+from shroom_platform.competitions.models import Attachment, Bundle, Competition, Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.models import Entry, Submission
 
@@ -68,6 +68,13 @@ def can_get_attachment(viewer: Viewer, attachment: Attachment) -> bool:
     if attachment.is_released:
         return can_download(viewer, attachment.competition)
     return can_organize(viewer, attachment.competition)
+
+
+def can_get_bundle(viewer: Viewer, bundle: Bundle) -> bool:
+    """Whether the viewer may download the data release. A public one needs no account."""
+    if bundle.is_public:
+        return can_see_competition(viewer, bundle.competition)
+    return can_download(viewer, bundle.competition)
 
 
 def can_see_phase(viewer: Viewer, phase: Phase) -> bool:

@@ -9,6 +9,7 @@ from django.db.models import Case, Q, QuerySet, When
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.pseudonyms import with_pseudonyms
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.common.searching import search_terms
@@ -34,6 +35,8 @@ def _named_by(text: str) -> Q:
 class SplitView:
     split: Split
     shows_gold: bool
+    names_annotators: bool = True
+    """Whether votes keep the annotators' names that they were imported with."""
 
     @classmethod
     def for_viewer(cls, viewer: Viewer, split: Split, *, want_gold: bool = True) -> "SplitView":
@@ -127,4 +130,7 @@ class SplitView:
         inputs = self.split.kind.public_inputs(
             row["inputs"], model_aware=model_aware, extra=row.get("extra")
         )
-        return inputs, row.get("gold__data")
+        gold = row.get("gold__data")
+        if gold and not self.names_annotators:
+            gold = with_pseudonyms(gold, self.split.track.competition)
+        return inputs, gold

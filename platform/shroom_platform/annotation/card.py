@@ -11,28 +11,16 @@ from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.tallies import Tally
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.common.tables import Table, markdown_text
+from shroom_platform.competitions.licences import licence_statement
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
 from shroom_scoring.kinds.datapoints import Dataset
-
-LICENCES = {
-    "cc-by-4.0": ("CC BY 4.0", "licenses/by/4.0"),
-    "cc-by-sa-4.0": ("CC BY-SA 4.0", "licenses/by-sa/4.0"),
-    "cc-by-nc-4.0": ("CC BY-NC 4.0", "licenses/by-nc/4.0"),
-    "cc-by-nc-sa-4.0": ("CC BY-NC-SA 4.0", "licenses/by-nc-sa/4.0"),
-    "cc0-1.0": ("CC0 1.0", "publicdomain/zero/1.0"),
-}
-OTHER_LICENCE = "other"
 
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 
 
 def _licence(terms: Terms) -> str:
-    if terms.licence == OTHER_LICENCE:
-        return terms.licence_text
-    name, path = LICENCES[terms.licence]
-    notice = f"This dataset is released under {name}: https://creativecommons.org/{path}/"
-    return "\n\n".join(filter(None, (notice, terms.licence_text)))
+    return licence_statement(terms.licence, terms.licence_text)
 
 
 def licence_notice(project: Project, terms: Terms) -> str:

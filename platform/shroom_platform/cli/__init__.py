@@ -83,6 +83,7 @@ _add_commands(
     administration.apply,
     administration.export,
     reporting.report,
+    reporting.bundle,
     reporting.archive,
 )
 _add_commands("On the server", operations.backup, operations.restore, operations.doctor)

@@ -56,6 +56,33 @@ def report(
         print(f"Wrote {path}. {privacy_warning(written.hidden)}".strip())
 
 
+def bundle(
+    competition: Competition,
+    name: Annotated[
+        str, Option(metavar="SLUG", help="Which of its bundles. By default, the newest.")
+    ] = "",
+    output: Annotated[
+        Path | None, Option(metavar="FILE", help="The zip to write. By default, under its name.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a data release: the labelled data, with its card, licence and metadata, as one zip."""
+    from shroom_platform.common.startup import open_database
+
+    with refusals_reported(as_json):
+        open_database()
+        from shroom_platform.bundles.writing import bundle_named, write_bundle
+        from shroom_platform.competitions.finding import competition_named
+
+        found = bundle_named(competition_named(competition), name)
+        path = output or Path(f"{found.name}.zip")
+        _write(path, write_bundle(found))
+    if as_json:
+        print_json({"output": str(path)})
+    else:
+        print(f"Wrote {path}. Its README.md says which splits have their labels.")
+
+
 def archive(
     competition: Competition,
     output: Annotated[Path, Option(metavar="FOLDER", help="A new or empty folder.")],

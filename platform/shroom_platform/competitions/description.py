@@ -6,6 +6,7 @@ from typing import Any
 from shroom_platform.competitions.models import (
     Announcement,
     Attachment,
+    Bundle,
     Competition,
     Page,
     Phase,
@@ -80,3 +81,17 @@ def _announcement(announcement: Announcement) -> Settings:
 def _attachment(attachment: Attachment) -> Settings:
     released = str(attachment.released) if attachment.released else None
     return {"name": attachment.name, "released": released}
+
+
+@describe.register
+def _bundle(bundle: Bundle) -> Settings:
+    return {
+        "slug": bundle.slug,
+        "splits": bundle.splits,
+        "public": bundle.is_public,
+        "licence": bundle.licence,
+        "licence_text": bundle.licence_text,
+        "credit": bundle.credit,
+        "citation": bundle.citation,
+        "description": bundle.description,
+    }

@@ -13,6 +13,7 @@ from shroom_platform.common.formatting import MOST_DECIMALS
 from shroom_platform.common.prepared import prepared
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
+from shroom_platform.competitions.licences import LICENCE_CHOICES
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
 from shroom_scoring.tasks import Task, stored_task, usual_task
@@ -344,3 +345,32 @@ class Attachment(models.Model):
     @property
     def is_released(self) -> bool:
         return self.released_at is None or self.released_at <= timezone.now()
+
+
+class Bundle(models.Model):
+    """A data release: which splits go into one zip, and what goes out with them."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="bundles")
+    slug = models.CharField(max_length=50, validators=[is_slug])
+    splits = models.JSONField(default=list)
+    """The slugs of its splits, each of which it has for every track."""
+    description = models.TextField(blank=True)
+    licence = models.CharField(max_length=30, choices=LICENCE_CHOICES)
+    licence_text = models.TextField(blank=True)
+    credit = models.CharField(max_length=500, blank=True)
+    citation = models.TextField(blank=True)
+    is_public = models.BooleanField(default=False)
+    """Whether it is offered without an account."""
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        ordering = ["-pk"]
+        constraints = [models.UniqueConstraint("competition", "slug", name="one_bundle_per_slug")]
+
+    def __str__(self) -> str:
+        return self.slug
+
+    @property
+    def name(self) -> str:
+        """The name that its file and its metadata go by."""
+        return f"{self.competition.slug}-{self.slug}"

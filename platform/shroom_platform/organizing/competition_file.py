@@ -35,7 +35,7 @@ _LISTS: dict[str, type[SettingsForm]] = {"phases": PhaseForm, **CONTENT_FORMS}
 """The form that checks each of the file's lists of tables, such as `[[phases]]`."""
 _APART = ("organizers", "task", *_LISTS)
 """The keys that aren't settings of the competition's own form."""
-_REPLACED_WHOLE = ("pages", "questions")
+_REPLACED_WHOLE = ("pages", "questions", "bundles")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
 _UNSET_IF_ABSENT = (
     "closes",
@@ -47,7 +47,7 @@ _UNSET_IF_ABSENT = (
     "choices",
 )
 """Settings that are unset by leaving them out, as TOML has no null. Others keep their value."""
-_TAKE_LISTS = ("ranked_by", "choices")
+_TAKE_LISTS = ("ranked_by", "choices", "splits")
 """Settings whose value is a list of texts."""
 
 

@@ -1,4 +1,4 @@
-"""Changing a competition's pages, questions, announcements and files."""
+"""Changing a competition's pages, questions, announcements, files and bundles."""
 
 import hashlib
 
@@ -7,15 +7,15 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.description import describe
-from shroom_platform.competitions.models import Announcement, Attachment, Page, Question
+from shroom_platform.competitions.models import Announcement, Attachment, Bundle, Page, Question
 from shroom_platform.teams.notices import email_members
 
-Content = Page | Question | Announcement | Attachment
+Content = Page | Question | Announcement | Attachment | Bundle
 
 
 @transaction.atomic
 def save_content(content: Content, by: User | None) -> None:
-    """Save a page, question, announcement or file. A new announcement is also emailed."""
+    """Save a page or another piece of content. A new announcement is also emailed."""
     competition = content.competition
     noun = content._meta.verbose_name
     competition.lock()
@@ -38,6 +38,6 @@ def _audited_settings(content: Content) -> dict[str, object]:
 
 @transaction.atomic
 def delete_content(content: Content, by: User | None) -> None:
-    """Delete a page, question, announcement or file. A question's answers are kept."""
+    """Delete a page or another piece of content. A question's answers are kept."""
     record(content.competition, by, "rules", f"Deleted the {content._meta.verbose_name} {content}.")
     content.delete()

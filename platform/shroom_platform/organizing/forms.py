@@ -12,11 +12,13 @@ from shroom_platform.common.fields import CountField, LongTextField, MomentField
 from shroom_platform.common.packing import LONGEST_NAME, pack, stored_name
 from shroom_platform.competitions.answers import fault_of_choices
 from shroom_platform.competitions.description import Settings, describe
+from shroom_platform.competitions.licences import OTHER_LICENCE
 from shroom_platform.competitions.models import (
     SLUG_RULE,
     USUAL_STORAGE_MB,
     Announcement,
     Attachment,
+    Bundle,
     Competition,
     Overall,
     Page,
@@ -24,6 +26,7 @@ from shroom_platform.competitions.models import (
     Question,
     QuestionType,
     Skipped,
+    Track,
     is_slug,
 )
 from shroom_scoring.kinds.registry import kind_names
@@ -284,10 +287,53 @@ class AttachmentForm(SettingsForm):
         return super().clean()
 
 
+class BundleForm(SettingsForm):
+    model_names = {"public": "is_public"}
+
+    slug = _slug(hint="For its file's name, such as v1.")
+    splits = _NamesField(
+        help_text="With commas. Each goes in once it is released, and its labels once they are."
+    )
+    public = forms.BooleanField(
+        required=False,
+        label="Offer it without an account",
+        help_text="Anyone can then get it without accepting the terms, from the archive too.",
+    )
+    licence_text = LongTextField(required=False, rows=2, help_text="Another licence, or a remark.")
+    citation = LongTextField(required=False, rows=4, help_text="As BibTeX, or as plain text.")
+    description = LongTextField(required=False, rows=4, help_text=f"For its data card. {MARKDOWN}")
+
+    class Meta:
+        model = Bundle
+        fields = [
+            *("slug", "splits", "public", "licence"),
+            *("licence_text", "credit", "citation", "description"),
+        ]
+        help_texts = {"credit": "Who made the data."}
+
+    def clean_splits(self) -> list[str]:
+        names: list[str] = self.cleaned_data["splits"]
+        tracks = Track.objects.filter(competition=self.instance.competition_id)
+        imported = sorted(set(tracks.values_list("splits__slug", flat=True)) - {None})
+        if not names:
+            raise forms.ValidationError("Name at least one, such as test.")
+        # A competition file may come before any data, and then there is nothing to compare with.
+        if imported and (unknown := [name for name in names if name not in imported]):
+            raise forms.ValidationError(f"{listing(unknown)} is not one of {listing(imported)}.")
+        return names
+
+    def clean(self) -> Settings:
+        data = self.cleaned_data
+        if data.get("licence") == OTHER_LICENCE and not data.get("licence_text"):
+            self.add_error("licence_text", "Write the licence here, or pick another.")
+        return super().clean()
+
+
 CONTENT_FORMS: dict[str, type[SettingsForm]] = {
     "pages": PageForm,
     "announcements": AnnouncementForm,
     "files": AttachmentForm,
     "questions": QuestionForm,
+    "bundles": BundleForm,
 }
 """The form for each sort of content, by its name in URLs and in the competition file."""

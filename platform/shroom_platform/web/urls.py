@@ -15,7 +15,7 @@ from shroom_platform.web.baselines import views as baselines
 from shroom_platform.web.boards import overall_views
 from shroom_platform.web.boards import views as boards
 from shroom_platform.web.competitions import views as competitions
-from shroom_platform.web.datasets import datapoint_views, import_views
+from shroom_platform.web.datasets import bundle_views, datapoint_views, import_views
 from shroom_platform.web.datasets import views as datasets
 from shroom_platform.web.operations import views as operations
 from shroom_platform.web.organizing import setup_views
@@ -36,6 +36,7 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("team/", teams.team, name="team"),
     path("join/<str:invitation>/", teams.join, name="join"),
     path("data/", datasets.splits, name="splits"),
+    path("data/<slug:bundle>.zip", bundle_views.bundle, name="bundle"),
     path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
     path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
     path(

@@ -28,7 +28,8 @@ _DAMAGE = (
 )
 _NOT_DATA = re.compile(
     r"^(\.|~\$|readme|licen[cs]e|changelog|thumbs\.db|desktop\.ini)"
-    r"|\.(md|rst|pdf|docx?|rtf|html?|tex|png|jpe?g|svg|py|pyc|ipynb|sh|ya?ml|toml|log)$",
+    r"|^(citation\.(bib|cff|txt)|sha256sums|croissant\.json)$"
+    r"|\.(md|rst|pdf|docx?|rtf|html?|tex|png|jpe?g|gif|webp|svg|py|pyc|ipynb|sh|ya?ml|toml|log)$",
     re.IGNORECASE,
 )
 _DIRECTORY_ENTRY = b"PK\x01\x02"

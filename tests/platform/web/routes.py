@@ -33,7 +33,7 @@ ROUTES = {
     "attachment": Route(SIGNED_IN, "file"),
     "revoke_token": Route({"owner"}, "token", "post"),
     **_each(Route(ORGANIZERS | TEAM, "submission"), "submission submitted_file"),
-    **_each(Route(EVERYONE), "overall entrants api:overall"),
+    **_each(Route(EVERYONE), "bundle overall entrants api:overall"),
     **_each(Route(BOARD), "export_board export_overall"),
     "baseline": Route(BOARD, "baseline"),
     # Organizing

@@ -80,6 +80,8 @@ def world(request, cast, competition, organizer):
     )
     set_rules(results=request.param)
     configure(pages=[{"slug": "faq", "title": "FAQ", "text": "Ask"}])
+    splits = ["val", "test", "spare"]
+    configure(bundles=[{"slug": "v1", "splits": splits, "licence": "cc0-1.0", "public": True}])
     stranger = Person("stranger")
     configure("other", title="Other", organizers=["stranger"])
 
@@ -113,6 +115,7 @@ def world(request, cast, competition, organizer):
         "track": "model-aware",
         "number": 2,
         "page": "faq",
+        "bundle": "v1",
         "section": "pages",
         "extension": "csv",
         "invitation": owls.invitation,

@@ -6,7 +6,6 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from shroom_platform.annotation.card import LICENCES, OTHER_LICENCE
 from shroom_platform.annotation.criteria import ABSTRACTIVE, Criteria, detectors_to_select_by
 from shroom_platform.annotation.models import Item, Project, Voter
 from shroom_platform.annotation.releasing import proposed_terms
@@ -14,6 +13,7 @@ from shroom_platform.annotation.selecting import has_summaries, pools_of
 from shroom_platform.annotation.stalls import working_voters
 from shroom_platform.annotation.terms import NAME_TERMS
 from shroom_platform.common.editing import EditForm
+from shroom_platform.competitions.licences import LICENCE_CHOICES, OTHER_LICENCE
 from shroom_platform.competitions.models import is_slug
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import PROBING_RISK
@@ -203,7 +203,7 @@ class ReleaseForm(forms.Form):
     keeps_disfluent = _checkbox("Keep outputs that were voted non-fluent")
     opens_test = _checkbox("Open the test phase at once", PROBING_RISK)
     licence = forms.ChoiceField(
-        choices=[*((key, name) for key, (name, _) in LICENCES.items()), (OTHER_LICENCE, "Other")],
+        choices=LICENCE_CHOICES,
         help_text="It must suit the licences of the pool's texts.",
     )
     credit = forms.CharField(required=False, max_length=500, help_text="Whom users should credit.")

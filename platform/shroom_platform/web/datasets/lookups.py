@@ -5,9 +5,11 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
+from shroom_platform.access.bundles import views_in_bundle
+from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.splits import SplitView
 from shroom_platform.accounts.models import User
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import Bundle, Competition
 from shroom_platform.datasets.models import Split, StagedImport
 from shroom_platform.submissions.models import Entry
 from shroom_platform.web import lookups
@@ -52,3 +54,11 @@ def readable_entry(user: User, split: Split, pk: str) -> Entry:
 def _readable_entries(user: User, split: Split) -> QuerySet[Entry]:
     entries = permissions.readable_entries(user, split).defer("packed")
     return entries.select_related("submission__team", "submission__baseline")
+
+
+def downloadable_bundle(viewer: Viewer, competition: Competition, slug: str) -> Bundle:
+    """Return a bundle, if the viewer may get it and it holds any data."""
+    found = get_object_or_404(competition.bundles, slug=slug)
+    if not permissions.can_get_bundle(viewer, found) or not views_in_bundle(found):
+        raise Http404
+    return found

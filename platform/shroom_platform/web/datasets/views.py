@@ -6,6 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from shroom_platform.access import permissions
+from shroom_platform.access.bundles import offered_bundles
 from shroom_platform.access.splits import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.downloads import split_download
@@ -22,12 +23,12 @@ def splits(request: HttpRequest, slug: str) -> HttpResponse:
         SplitView.for_viewer(request.user, split)
         for split in lookups.splits(request.user, competition)
     ]
-    return competition_page(
-        request,
-        competition,
-        "datasets/splits.html",
-        {"views": views, "can_download": permissions.can_download(request.user, competition)},
-    )
+    context = {
+        "views": views,
+        "can_download": permissions.can_download(request.user, competition),
+        "bundles": offered_bundles(request.user, competition),
+    }
+    return competition_page(request, competition, "datasets/splits.html", context)
 
 
 @signed_in

@@ -1,4 +1,4 @@
-"""Editing pages, announcements, files and questions."""
+"""Editing pages, announcements, files, questions and bundles."""
 
 from django.contrib import messages
 from django.http import HttpResponse
@@ -16,6 +16,7 @@ _SECTIONS = {
     "announcements": ("announcement", "Shown on the overview, newest first."),
     "files": ("file", "A participant kit, say. Each can wait for a release time."),
     "questions": ("question", "Asked with each upload. Teams can answer after the deadline too."),
+    "bundles": ("bundle", "A data release, with its card, licence and citation. It is under Data."),
 }
 """For each sort of content, its name in the singular and a hint."""
 
