@@ -74,7 +74,8 @@ def changes_since_release(project: Project) -> list[str]:
         if name not in released and terms.takes(tally, project.scheme)
     ]
     if unreleased:
-        sentences.append(f"Items that are finished now, and in no split: {len(unreleased):,}.")
+        text = f"Items that are finished now, and in no split: {len(unreleased):,}."
+        sentences.append(f"{text} Only dividing anew takes them in.")
     return sentences
 
 

@@ -60,6 +60,10 @@ class Run(Job):
     def run_choices(self) -> RunChoices:
         return RunChoices(**self.choices)
 
+    def has_outdated_fit(self) -> bool:
+        """Whether the split that it was fitted on has been corrected since."""
+        return self.fit is not None and self.fit.split.current_id != self.fit_id
+
     def failed_models(self) -> dict[str, str]:
         """Return why each model's chunks failed, by the name that they were planned for."""
         failed = self.chunks.filter(state=State.FAILED).exclude(model="").order_by("pk")

@@ -4,21 +4,22 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
+from shroom_platform.common.searching import search_terms
 from shroom_platform.common.tables import Table
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.models import Acceptance, Member, Team
 
 
 def find_teams(competition: Competition, search: str) -> QuerySet[Team]:
-    """Return the teams whose name, or a member's name or address, contains the search text.
+    """Return the teams whose name, or a member's name or address, contains each search term.
 
     Each team has the number of its submissions as `uploads`.
     """
     teams = competition.teams.all()
-    if search:
-        people = Q(user__username__icontains=search) | Q(user__email__icontains=search)
+    for term in search_terms(search):
+        people = Q(user__username__icontains=term) | Q(user__email__icontains=term)
         has_person = Exists(competition.members.filter(people, team=OuterRef("pk")))
-        teams = teams.filter(Q(name__icontains=search) | has_person)
+        teams = teams.filter(Q(name__icontains=term) | has_person)
     teams = teams.annotate(uploads=Count("submissions"))
     return teams.order_by("name_key").prefetch_related("members__user")
 

@@ -103,7 +103,8 @@ def test_a_vote_during_a_release_stops_it_and_a_later_one_is_noticed(monkeypatch
     assert "changed after the preview" in text(organizer.preview(fingerprint=plan.fingerprint))
     assert len(organizer.release().splits.origins) == 8
     slower.vote()
-    assert changes_since_release(project()) == ["Items that are finished now, and in no split: 1."]
+    [change] = changes_since_release(project())
+    assert change.startswith("Items that are finished now, and in no split: 1.")
 
 
 def test_a_second_selection_leaves_out_what_was_published_as_train():

@@ -3,15 +3,26 @@ import pytest
 from shroom_platform.boards.staleness import changes_since_publishing
 from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import publish
+from shroom_platform.studies.report.contents import contents_of
+from shroom_platform.studies.report.scope import ReportChoices, scope_of
 from shroom_platform.submissions.models import Submission
 from shroom_platform.teams.membership import rename_team
+from shroom_scoring.datasets.loading import untracked
 from tests.examples import datapoints
+from tests.platform.annotation.annotating import work
 from tests.platform.helpers import PAGES, load, run_jobs, text
 from tests.platform.studies.conftest import IDS, VOTES, add_baseline, board, run, send, split, table
 
 
 def phase_of(competition):
     return competition.phases.get(slug="val")
+
+
+def correct_val():
+    flipped = datapoints(IDS["val"], [5 - VOTES[0], *VOTES[1:]], model="org/maker")
+    corrected = [new | {"hyp": old["hyp"]} for new, old in zip(flipped, split("val"), strict=True)]
+    load({"val.model-aware.json": corrected})
+    run_jobs()
 
 
 @pytest.fixture
@@ -49,10 +60,7 @@ def test_renames_and_baselines_prompt_to_publish_again(competition, cast, publis
 
 def test_after_a_correction_every_page_says_which_gold_it_is_on(competition, cast, published):
     sent, _ = published
-    flipped = datapoints(IDS["val"], [5 - VOTES[0], *VOTES[1:]], model="org/maker")
-    corrected = [new | {"hyp": old["hyp"]} for new, old in zip(flipped, split("val"), strict=True)]
-    load({"val.model-aware.json": corrected})
-    run_jobs()
+    correct_val()
     official = "on version 1 of val.model-aware, like the official results"
     latest = "on version 2 of val.model-aware, and the official results are on version 1"
     pages = {
@@ -66,6 +74,10 @@ def test_after_a_correction_every_page_says_which_gold_it_is_on(competition, cas
     assert (
         "slices.version-2.csv" in cast.owner.get(sent.page + "?csv=slices")["Content-Disposition"]
     )
+    scope = scope_of(competition, ReportChoices("val"))
+    captions = {e.name: e.caption for e in contents_of(scope, 4, untracked).exhibits}
+    assert official in captions["overall"]
+    assert {name for name, caption in captions.items() if latest in caption}
     assert "val.model-aware has been corrected." in changes_since_publishing(phase_of(competition))
     publish(phase_of(competition), cast.admin.user)
     assert not any("on version" in text(cast.admin.get(page)) for page in pages)
@@ -92,3 +104,12 @@ def test_a_report_says_when_the_competition_has_changed_since(competition, cast)
     assert "has changed since" not in text(cast.admin.get(PAGES + "organize/analysis/"))
     send(cast.owner, "val", 0.3)
     assert "Write the report again" in text(cast.admin.get(PAGES + "organize/analysis/"))
+
+
+def test_a_baseline_says_when_the_split_that_it_was_fitted_on_is_corrected(competition, cast):
+    cast.admin.post(PAGES + "baselines/", {"detectors": "majority"})
+    work()
+    pages = [PAGES + "baselines/", competition.submissions.first().baseline.get_absolute_url()]
+    assert not any("corrected since" in text(cast.admin.get(page)) for page in pages)
+    correct_val()
+    assert all("corrected since" in text(cast.admin.get(page)) for page in pages)

@@ -169,3 +169,8 @@ def test_a_file_with_part_of_a_language_is_refused_for_that_language(whole, rows
     [problem] = player.upload(guesses, "run.jsonl", slug="spans").json()["problems"]
     assert (problem["file"], problem["code"]) == ("run.jsonl/val.zh", "missing-id")
     assert problem["count"] == 20 - rows
+
+
+def test_teams_are_found_by_a_quoted_name(cast):
+    page = text(cast.admin.get(PAGES + "organize/teams/", {"q": '"Owls"'}))
+    assert ("Owls</bdi>" in page, "Rooks" in page) == (True, False)
