@@ -72,7 +72,7 @@ def files(fraction=1):
     for name, text, code in _text_files(n):
         yield name, gzip.compress(text, 6), code
     far = b"".join(b'<row><c r="XFD%d"><v>1</v></c></row>' % (row + 1) for row in range(n(10_000)))
-    yield "an xlsx with cells in column XFD", _workbook(far), "too-many-values"
+    yield "an xlsx with cells in column XFD", _workbook(far), "too-many-columns"
     cells = (b"<row>" + b"<c><v>1</v></c>" * 100 + b"</row>") * n(20_000)
     yield "an xlsx of 2 million cells", _workbook(cells), "too-many-values"
     yield "Parquet of 10 million rows", _parquet(pyarrow.nulls(n(10**7))), "too-many-rows"

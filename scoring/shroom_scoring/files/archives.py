@@ -69,12 +69,19 @@ class _Unpacker:
             yield Member(name, data)
 
     def _gunzip(self, data: bytes) -> bytes:
-        """Unpack a gzip file twice: to measure it, since it declares no size, and to keep it."""
+        """Unpack a gzip file. One that declares too large a size is measured, but not kept."""
+        unpacked = io.BytesIO()
         with gzip.GzipFile(fileobj=io.BytesIO(data)) as stream:
+            # The last four bytes hold the size, unless the file is cut short or is lying.
+            may_fit = int.from_bytes(data[-4:], "little") <= self.budget.bytes_left
             while block := stream.read(MEGABYTE // 8):
                 self.budget.spend_bytes(len(block))
-            stream.rewind()
-            return _read_whole(stream)
+                if may_fit:
+                    unpacked.write(block)
+            if not may_fit:
+                stream.rewind()
+                return _read_whole(stream)
+        return unpacked.getvalue()
 
     def _zip_members(self, data: bytes, name: str, depth: int) -> Iterator[Member]:
         # Listing a zip takes time and memory per entry, so a flood is refused before that.
