@@ -1,5 +1,6 @@
 """Reading and writing one large binary value in blocks, so that it is never in memory whole."""
 
+from binascii import hexlify
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import IO, Any
 
 from django.db import connection, models
 
-BLOCK_BYTES = 8 * 1024 * 1024
+BLOCK_BYTES = 4 * 1024 * 1024
 
 
 @dataclass(frozen=True)
@@ -29,15 +30,15 @@ class Blob:
                 file.write(self._in_row(select, start, BLOCK_BYTES))
 
     def fill_from(self, file: IO[bytes]) -> None:
-        """Store the file's content as the value, which must be empty so far."""
+        """Store the file's content as the value."""
         if connection.vendor == "sqlite":
             self._in_row("UPDATE {table} SET {column} = zeroblob(%s)", self.size)
             with self._opened_in_sqlite(readonly=False) as blob:
                 for block in _blocks_of(file):
                     blob.write(block)
         else:
-            for block in _blocks_of(file):
-                self._in_row("UPDATE {table} SET {column} = {column} || %s", block)
+            with _copied_to_postgresql(file):
+                self._in_row("UPDATE {table} SET {column} = (SELECT value FROM incoming_blob)")
 
     def _in_row(self, statement: str, *values: Any) -> Any:
         """Run a statement on the value's row, and return what it selects, if anything."""
@@ -57,6 +58,20 @@ class Blob:
             sqlite.blobopen(table, column, row, readonly=readonly) as blob,
         ):
             yield blob
+
+
+@contextmanager
+def _copied_to_postgresql(file: IO[bytes]) -> Iterator[None]:
+    """Keep the file in the temporary table `incoming_blob`. Only COPY takes a value in parts."""
+    with connection.wrap_database_errors, connection.cursor() as cursor:
+        cursor.execute("CREATE TEMPORARY TABLE IF NOT EXISTS incoming_blob (value bytea)")
+        with cursor.copy("COPY incoming_blob FROM STDIN") as copy:
+            copy.write(rb"\\x")
+            for block in _blocks_of(file):
+                copy.write(hexlify(block))
+            copy.write(b"\n")
+        yield
+        cursor.execute("TRUNCATE incoming_blob")
 
 
 def _blocks_of(file: IO[bytes]) -> Iterator[bytes]:
