@@ -7,7 +7,7 @@ PYTEST := OMP_NUM_THREADS=1 $(BIN)/pytest --dist loadgroup --no-loadscope-reorde
 # Without cached bytecode, each of the tests' many processes compiles the source anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run check test test-cuda install parser programs lint
+.PHONY: run check test test-cuda test-lowest install parser programs lint
 
 run: .venv/.site  ## Serve the demo
 	$(BIN)/shroom serve --demo --port $(PORT)
@@ -22,7 +22,10 @@ test: .venv/.everything  ## Run all tests but CUDA's. ARGS go to pytest
 test-cuda: .venv/.everything  ## Run the tests that need an NVIDIA GPU
 	$(BIN)/pytest -m cuda $(ARGS)
 
-programs:  ## Install PostgreSQL, Redis, Chromium and git for the tests
+test-lowest:  ## Run the tests with the lowest versions that pyproject.toml allows
+	PYTHON=$(PYTHON) .ci/lowest $(ARGS)
+
+programs:  ## Install PostgreSQL, Redis, Caddy, Chromium and git for the tests
 	@.ci/install-programs
 
 install: .venv/.everything  ## With the baselines and the tools for development
