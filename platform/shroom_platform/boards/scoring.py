@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from shroom_platform.analysis.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.models import Rescoring
-from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.boards.standings import count_new_score
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.common.prepared import prepared
 from shroom_platform.datasets.store import gold_of
@@ -89,10 +89,5 @@ def _refresh_standing(entry: Entry) -> Submission:
     """
     [submission] = _submissions(entry.submission_id)
     if submission.team_id:
-        refresh_standings(
-            submission.competition,
-            team=submission.team_id,
-            phase=entry.phase_id,
-            split=entry.split_id,
-        )
+        count_new_score(submission.competition, submission.team_id, entry)
     return submission

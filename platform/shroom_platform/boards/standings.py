@@ -1,15 +1,17 @@
 """Deciding which of a team's entries counts. It is stored, so a board reads one row per team."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import F, QuerySet
 
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.boards.ranking import ranking_key, ranking_metrics
+from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Competition, Counts, Phase
+from shroom_platform.competitions.reading import stored_phases
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
 from shroom_scoring.metrics import Metric
@@ -75,9 +77,49 @@ def refresh_standings(
     if split is not None:
         entries, stale = entries.filter(split=split), stale.filter(version__split=split)
 
+    standings = _standings(competition, phases, _scored(entries))
+    stale.delete()
+    Standing.objects.bulk_create(standings)
+
+
+def count_new_score(competition: Competition, team: int, entry: Entry) -> None:
+    """Update a team's standings on the board of an entry that has just been scored.
+
+    This is the quick case of `refresh_standings`, since a score can't take a standing away.
+    """
+    phases = {phase.pk: phase for phase in stored_phases(competition.pk)}
+    Standing.objects.bulk_create(
+        _standings(competition, phases, _scored_on_board(team, entry.phase_id, entry.split_id)),
+        update_conflicts=True,
+        unique_fields=["phase", "version", "metric", "team"],
+        update_fields=["score", "entries"],
+    )
+
+
+def _scored(entries: QuerySet[Entry]) -> QuerySet[Entry, tuple[Any, ...]]:
+    """Select each current score's phase, version and team, and then its `Candidate`'s fields."""
+    scored = entries.filter(scores__version=F("split__current"), scores__metrics__isnull=False)
+    return scored.order_by().values_list(
+        *("phase", "scores__version", "submission__team"),
+        *("scores", "scores__metrics", "submission__received_at", "chosen_at"),
+    )
+
+
+@prepared
+def _scored_on_board(team: int, phase: int, split: int) -> QuerySet[Entry, tuple[Any, ...]]:
+    return _scored(Entry.objects.eligible().filter(submission__team=team, phase=phase, split=split))
+
+
+def _standings(
+    competition: Competition, phases: dict[int, Phase], scored: Iterable[tuple[Any, ...]]
+) -> list[Standing]:
+    """Return the unsaved standings that follow from the rows of `_scored`."""
+    groups: dict[tuple[int, int, int], list[Candidate]] = defaultdict(list)
+    for phase_id, version_id, team_id, *candidate in scored:
+        groups[phase_id, version_id, team_id].append(Candidate(*candidate))
     official_order = ranking_metrics(competition)
     standings = []
-    for (phase_id, version_id, team_id), candidates in _candidates(entries).items():
+    for (phase_id, version_id, team_id), candidates in groups.items():
         for metric in rankings_of(competition, phases[phase_id]):
             order = ranking_metrics(competition, metric) + official_order
             standings.append(
@@ -90,17 +132,4 @@ def refresh_standings(
                     entries=len(candidates),
                 )
             )
-    stale.delete()
-    Standing.objects.bulk_create(standings)
-
-
-def _candidates(entries: QuerySet[Entry]) -> dict[tuple[int, int, int], list[Candidate]]:
-    """Group the entries' current scores by the ids of their phase, split version and team."""
-    scored = entries.filter(scores__version=F("split__current"), scores__metrics__isnull=False)
-    groups: dict[tuple[int, int, int], list[Candidate]] = defaultdict(list)
-    for phase_id, version_id, team_id, *candidate in scored.order_by().values_list(
-        *("phase", "scores__version", "submission__team"),
-        *("scores", "scores__metrics", "submission__received_at", "chosen_at"),
-    ):
-        groups[phase_id, version_id, team_id].append(Candidate(*candidate))
-    return groups
+    return standings

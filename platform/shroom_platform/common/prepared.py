@@ -39,7 +39,10 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
         untyped: Callable[..., QuerySet[Any, Row]] = build
         template = untyped(*map(_Placeholder, range(count)))
         compiler = template.query.get_compiler(template.db)
-        return template, compiler, *compiler.as_sql()
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        compiler.get_converters = lambda _: converters
+        return template, compiler, sql, parameters
 
     @wraps(build)
     def run(*arguments: P.args, **_: P.kwargs) -> list[Row]:
