@@ -79,7 +79,7 @@ def run(
         Path,
         Option(
             metavar="FILE",
-            help="A .json, .jsonl or .parquet file. For several tracks, a folder or a .zip.",
+            help="A .json, .jsonl or .parquet file. For several tracks, a folder or zip.",
         ),
     ],
     fit: Annotated[
