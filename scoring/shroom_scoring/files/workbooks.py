@@ -48,11 +48,11 @@ def _spend_tags(data: bytes, budget: Budget) -> None:
 def _lines(sheet: Any, budget: Budget) -> Iterator[Line]:
     sheet.reset_dimensions()  # some programs declare a wrong size
     for number, cells in enumerate(sheet.iter_rows(values_only=True), start=1):
+        if any(cell is not None for cell in cells[budget.limits.columns :]):
+            budget.limits.check_columns(len(cells))
         budget.spend_values(len(cells) + 1)  # a row is padded up to its last cell
         if cells.count(None) < len(cells):
             budget.spend_rows(1)
-            if any(cell is not None for cell in cells[budget.limits.columns :]):
-                budget.limits.check_columns(len(cells))
             yield number, [c if isinstance(c, int | float | None) else str(c) for c in cells]
         elif number > _LAST_ROW:
             return
