@@ -59,6 +59,7 @@ def download(
     output: Folder = Path(),
     spelling: Annotated[str, Option(help="The field names to use: release or proposal.")] = "",
     file_format: Annotated[str, Option("--format", help="json, the default, or jsonl.")] = "",
+    kit: Annotated[bool, Option("--kit", help="Get the starter kit, and not the splits.")] = False,
     attachments: Annotated[
         bool, Option("--attachments", help="Get the organizers' files, and not the splits.")
     ] = False,
@@ -68,11 +69,15 @@ def download(
     as_json: AsJson = False,
 ) -> None:
     """Download the splits that you may see."""
-    if attachments and (split or track or spelling or file_format):
+    if kit and attachments:
+        raise BadParameter("Get the kit and the attachments one at a time.")
+    if (kit or attachments) and (split or track or spelling or file_format):
         raise BadParameter("--split, --track, --spelling and --format are only for splits.")
     with refusals_reported(as_json):
         client = Client()
-        if attachments:
+        if kit:
+            paths = [client.download_kit(competition, output, update=update)]
+        elif attachments:
             paths = client.download_attachments(competition, output, update=update)
         else:
             paths = client.download(

@@ -33,6 +33,7 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("pages/<slug:page>/", competitions.page, name="page"),
     path("terms/", competitions.terms, name="terms"),
     path("files/<int:pk>", competitions.attachment, name="attachment"),
+    path("kit.zip", competitions.kit, name="kit"),
     path("team/", teams.team, name="team"),
     path("join/<str:invitation>/", teams.join, name="join"),
     path("data/", datasets.splits, name="splits"),

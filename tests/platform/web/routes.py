@@ -81,7 +81,7 @@ ROUTES = {
     **_each(Route(SIGNED_IN), "api:me api:data"),
     "api:upload": Route(SIGNED_IN, method="post"),  # with no file, it is let in and refused
     **_each(Route(ORGANIZERS | TEAM, "submission"), "api:submission api:submitted_file"),
-    **_each(Route(SIGNED_IN), "api:submissions api:quota api:attachments"),
+    **_each(Route(SIGNED_IN), "api:submissions api:quota api:attachments api:kit kit"),
     "api:attachment": Route(SIGNED_IN, "file"),
     "api:edit": Route(ORGANIZERS | TEAM, "submission", "post"),
     **_each(Route(TEAM, "submission", "post"), "api:choose api:unchoose api:withdraw"),

@@ -1,4 +1,4 @@
-"""The API's routes for the files that organizers attach to a competition."""
+"""The API's routes for a competition's starter kit, and the files that its organizers attach."""
 
 from django.http.response import HttpResponseBase
 from ninja import Router, Schema
@@ -9,6 +9,7 @@ from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.paging import Paged, PageNumber, page_of
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.competitions import lookups as content
+from shroom_platform.web.downloads import kit_download
 from shroom_platform.web.http import download
 
 router = Router(tags=["Data"])
@@ -43,3 +44,13 @@ def attachments(request: ApiUserRequest, slug: str, page: PageNumber = 1) -> Att
 def attachment(request: ApiUserRequest, slug: str, id: int) -> HttpResponseBase:
     file = content.attachment(request.auth, lookups.competition(request.auth, slug), id)
     return download(file.name, [unpack(file.packed)])
+
+
+@router.get(
+    "/competitions/{slug}/kit",
+    response={200: None, **refusals(401, 404)},
+    summary="Download the starter kit",
+)
+def kit(request: ApiUserRequest, slug: str) -> HttpResponseBase:
+    """A zip with the released data, a sample upload, a script and a notebook."""
+    return kit_download(request, request.auth, content.competition_with_kit(request.auth, slug))

@@ -7,6 +7,7 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Annotator, Attachment, Competition, Page
+from shroom_platform.web import lookups
 
 
 def annotator_roles(viewer: Viewer) -> list[Annotator]:
@@ -29,5 +30,13 @@ def attachments(viewer: Viewer, competition: Competition) -> list[Attachment]:
 def attachment(viewer: Viewer, competition: Competition, pk: int) -> Attachment:
     found = get_object_or_404(competition.attachments, pk=pk)
     if not permissions.can_get_attachment(viewer, found):
+        raise Http404
+    return found
+
+
+def competition_with_kit(viewer: Viewer, slug: str) -> Competition:
+    """Return a competition, if the viewer may download its data and so its starter kit."""
+    found = lookups.competition(viewer, slug)
+    if not permissions.can_download(viewer, found):
         raise Http404
     return found

@@ -8,6 +8,7 @@ from shroom_platform.common.packing import unpack
 from shroom_platform.teams.membership import extensions_of
 from shroom_platform.web import lookups
 from shroom_platform.web.competitions import lookups as own_lookups
+from shroom_platform.web.downloads import kit_download
 from shroom_platform.web.http import UserRequest, competition_page, download, signed_in
 
 
@@ -50,3 +51,8 @@ def attachment(request: UserRequest, slug: str, pk: int) -> HttpResponseBase:
     competition = lookups.competition(request.user, slug)
     file = own_lookups.attachment(request.user, competition, pk)
     return download(file.name, [unpack(file.packed)])
+
+
+@signed_in
+def kit(request: UserRequest, slug: str) -> HttpResponseBase:
+    return kit_download(request, request.user, own_lookups.competition_with_kit(request.user, slug))

@@ -24,6 +24,7 @@ from shroom_scoring.tasks import is_built_in
 register = template.Library()
 register.filter("metric", format_metric)
 register.filter("is_built_in", is_built_in)
+register.filter("can_download", permissions.can_download)
 register.filter("can_get", permissions.can_get_attachment)
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
