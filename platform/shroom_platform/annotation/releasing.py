@@ -18,7 +18,7 @@ from shroom_platform.annotation.terms import SPLITTING_TERMS, Terms
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import SplitVersion
-from shroom_platform.datasets.store import dataset_with_gold, inputs_of_version
+from shroom_platform.datasets.store import dataset_with_gold, version_with_gold
 from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
 from shroom_scoring.annotation.releasing import (
@@ -84,9 +84,11 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
     check_none_unfinished(project)
     last, pools = project.last_release, _pools(project)
     pool = [
-        Output(f"{version.split}/{item.key}", version.split.track.slug, item.inputs)
+        Output(
+            f"{version.split}/{item.key}", version.split.track.slug, item.inputs, extra=item.extra
+        )
         for version in pools
-        for item in inputs_of_version(version, project.kind).items
+        for item in version_with_gold(version, project.kind).items
     ]
     cautions = release_checks.hold_cautions(project)
     corrections = corrections_of(last) if last else {}
@@ -141,7 +143,12 @@ def _divide(
     if len(set(terms.names.values())) < len(terms.names):
         raise refusal("same-name", "Give the three splits three different names.")
     finished = [tally for tally in tallies.values() if tally.is_finished]
-    kept = [tally.output for tally in finished if terms.takes(tally, project.scheme)]
+    extras = {each.name: each.extra for each in pool}
+    kept = [
+        replace(tally.output, extra=extras.get(tally.output.name))
+        for tally in finished
+        if terms.takes(tally, project.scheme)
+    ]
     left_out = {
         "Left out, as you dropped them": project.items.count() - len(tallies),
         "Left out, as they still need votes": len(tallies) - len(finished),

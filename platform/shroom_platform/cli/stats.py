@@ -76,6 +76,9 @@ def _print_figures(name: str, figures: dict[str, Any], kind: Kind) -> None:
     if figures["agreement"]["pairwise"] is not None:
         print(f"Agreement, by {unit}")
         print_metrics(figures["agreement"], "  ")
+        for criterion, own in figures["agreement_by_criterion"].items():
+            print(f"On {criterion} alone")
+            print_metrics(own, "  ")
     elif figures["votes"]:
         print("No item has two votes, so there is no agreement to measure.")
     else:

@@ -44,9 +44,9 @@ class PilotStudy:
     exhibits: list[Exhibit]
 
 
-def insights_into(board: Board, organizer: Viewer) -> Insights | None:
+def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insights | None:
     """Study the board as it stands now, even if it is published. None if it has no gold."""
-    datapoints = datapoints_for(organizer, board.split, board.split.version)
+    datapoints = datapoints_for(organizer, board.split, board.split.version, criterion)
     if datapoints is None:
         return None
     view = whole_board(board, live=True)

@@ -83,7 +83,9 @@ def choice_for(viewer: Viewer, view: BoardView, wanted: Sequence[int | None]) ->
     return Choice(offered, wanted)
 
 
-def compare_two(viewer: Viewer, view: BoardView, choice: Choice) -> TwoSystems | None:
+def compare_two(
+    viewer: Viewer, view: BoardView, choice: Choice, criterion: str = ""
+) -> TwoSystems | None:
     """Compare the two chosen systems, or return None if there aren't two."""
     systems = [
         system
@@ -93,7 +95,7 @@ def compare_two(viewer: Viewer, view: BoardView, choice: Choice) -> TwoSystems |
     if len(systems) < 2:
         return None
     table = two_systems(systems[0], systems[1], view.metrics, view.precision)
-    return TwoSystems(systems, table, _disagreements(viewer, view, systems))
+    return TwoSystems(systems, table, _disagreements(viewer, view, systems, criterion))
 
 
 def _fill_open_sides(viewer: Viewer, view: BoardView, choice: Choice) -> list[int]:
@@ -107,11 +109,13 @@ def _fill_open_sides(viewer: Viewer, view: BoardView, choice: Choice) -> list[in
     return [pk for pk in chosen if pk]
 
 
-def _disagreements(viewer: Viewer, view: BoardView, systems: list[System]) -> Disagreements | None:
+def _disagreements(
+    viewer: Viewer, view: BoardView, systems: list[System], criterion: str
+) -> Disagreements | None:
     split = view.board.split
     if not can_read_predictions(viewer, split, {system.entry_id for system in systems}):
         return None
-    datapoints = datapoints_for(viewer, split, view.version)
+    datapoints = datapoints_for(viewer, split, view.version, criterion)
     if datapoints is None:
         return None
     first, second = (datapoints.predictions(system) for system in systems)

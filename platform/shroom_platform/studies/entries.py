@@ -48,14 +48,14 @@ class EntryStudy:
         return self.datapoints.split.kind.example("", self.datapoints.inputs[place]).output
 
 
-def study_entry(entry: Entry, viewer: Viewer) -> EntryStudy | Obstacle:
+def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Obstacle:
     """Study an entry on the last version that it was scored on, or say what prevents that."""
     if not permissions.can_see_scores(viewer, entry):
         return "scores-hidden"
     score = entry.score
     if score is None or not (systems := load_systems({score.pk: entry_name(entry)})):
         return "not-scored"
-    datapoints = datapoints_for(viewer, entry.split, score.version)
+    datapoints = datapoints_for(viewer, entry.split, score.version, criterion)
     if datapoints is None:
         return "gold-hidden"
     predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.unit
@@ -64,7 +64,7 @@ def study_entry(entry: Entry, viewer: Viewer) -> EntryStudy | Obstacle:
         datapoints=datapoints,
         predictions=predictions,
         slices=diagnosis.slices(datapoints, predictions),
-        confusion=diagnosis.confusion(judged, unit),
+        confusion=diagnosis.confusion(judged, datapoints.kind),
         charts=[*diagnosis.threshold_curves(judged, unit), diagnosis.calibration(judged, unit)],
         errors=confident_errors(judged),
     )

@@ -1,7 +1,7 @@
 """Scored entries as analysis names them, and the datapoints that they were scored on."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,9 +13,12 @@ from shroom_platform.boards.ranking import Row, labelled
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.submissions.models import Entry, Score
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.judging import Judged
+from shroom_scoring.metrics import Metric
 from shroom_scoring.predictions.reading import Predictions
 from shroom_scoring.uncertainty.resampling import Resampled
 
@@ -72,6 +75,29 @@ class Datapoints:
 
     split: Split
     version: SplitVersion
+    criterion: str = ""
+    """The one of several criteria that is studied."""
+
+    @cached_property
+    def kind(self) -> Kind:
+        return self.split.kind.for_criterion(self.criterion) if self.criterion else self.split.kind
+
+    @property
+    def ranking(self) -> Sequence[Metric]:
+        """The metrics that rank its boards, of those that are about its criterion."""
+        ranking = self.split.track.competition.ranking
+        return [metric for metric in ranking if metric in self.kind.metrics] or self.kind.ranking
+
+    def by_criterion(self) -> list["Datapoints"]:
+        """Return the same datapoints once for each criterion."""
+        return [replace(self, criterion=part.only) for part in self.split.kind.parts]
+
+    def named(self, exhibit: Exhibit) -> Exhibit:
+        """Put the criterion, if there are several, into an exhibit's name and title."""
+        if not self.criterion:
+            return exhibit
+        title = f"{self.kind.criteria[0].heading}: {exhibit.title}"
+        return replace(exhibit, name=f"{self.criterion}_{exhibit.name}", title=title)
 
     @cached_property
     def keys(self) -> list[str]:
@@ -94,10 +120,10 @@ class Datapoints:
         return [by_key[key] for key in self.keys]
 
     def judge(self, predictions: Sequence[Any]) -> Judged:
-        return self.split.kind.judge(self.gold, predictions)
+        return self.kind.judge(self.gold, predictions)
 
     def present(self, position: int, prediction: Any = None) -> Fields:
-        shown = self.split.kind.present(self.inputs[position], self.gold[position], prediction)
+        shown = self.kind.present(self.inputs[position], self.gold[position], prediction)
         return {"number": position + 1, **shown}
 
 
@@ -107,7 +133,9 @@ def stored_predictions(system: System) -> Predictions:
     return predictions
 
 
-def datapoints_for(viewer: Viewer, split: Split, version: SplitVersion) -> Datapoints | None:
+def datapoints_for(
+    viewer: Viewer, split: Split, version: SplitVersion, criterion: str = ""
+) -> Datapoints | None:
     """Return a version's datapoints, or None if the viewer may not see their gold.
 
     Pages get them only from here, as slices, curves and results by datapoint all reveal gold.
@@ -117,4 +145,4 @@ def datapoints_for(viewer: Viewer, split: Split, version: SplitVersion) -> Datap
     if not (isinstance(viewer, User) and view.shows_gold and version.has_gold):
         return None
     view.record_reading(viewer)
-    return Datapoints(split, version)
+    return Datapoints(split, version, criterion)

@@ -8,6 +8,7 @@ from shroom_scoring.analysis.errors import differing
 from shroom_scoring.datasets.splits import Split
 from shroom_scoring.files.sources import Source, read_source
 from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.judging import side_by_side
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.display import html_table, with_interval
 from shroom_scoring.predictions.offline import (
@@ -163,7 +164,12 @@ def _differing_items(systems: Sequence[Answered]) -> list[DifferingItem] | None:
         return None
     dataset = systems[0].split.dataset
     kind, gold = dataset.kind, list(dataset.gold.values())
-    judged = [kind.judge(gold, [each.predictions[key] for key in dataset.gold]) for each in systems]
+    judged = [
+        side_by_side(
+            [part.judge(gold, [each.predictions[k] for k in dataset.gold]) for part in kind.parts]
+        )
+        for each in systems
+    ]
     return [
         DifferingItem(
             row=each.position + 1,

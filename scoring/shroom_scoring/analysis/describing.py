@@ -31,4 +31,7 @@ def describe(dataset: Dataset) -> Fields:
         "counts": {k: dict(sorted(v.items())) for k, v in kind.count_facets(dataset).items()},
         "votes": {str(count): votes[count] for count in sorted(votes)},
         "agreement": agreement(dataset),
+        "agreement_by_criterion": {
+            part.only: agreement(Dataset(part, dataset.items)) for part in kind.parts if part.only
+        },
     }

@@ -51,25 +51,33 @@ def score_slices(
         intervals = {each: of.intervals[prefix + each] if seed else None for each in names}
         return Slice(group, name, size, metrics, intervals)
 
-    def score(places: Sequence[int]) -> Resampled:
-        own_gold, own_predictions = [gold[i] for i in places], [predictions[i] for i in places]
-        if seed:
-            return resample(kind, own_gold, own_predictions, seed)
-        return Resampled(kind.evaluate(own_gold, own_predictions, Findings()), {}, {}, len(places))
-
     def scored(places: list[int]) -> Resampled | None:
         if len(places) == len(gold):
             return whole
-        return score(places) if len(places) >= MIN_SLICE_SIZE else None
+        return _score(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
 
-    whole = score(range(len(gold)))
+    whole = _score(kind, gold, predictions, seed)
     slices = [as_slice(ALL, ALL, len(gold), whole)]
     for aspect in kind.aspects(gold):
         slices.append(as_slice(aspect.group, aspect.name, aspect.size, whole, aspect.prefix))
+    for name, (own_gold, own_predictions) in kind.by_class(gold, predictions).items():
+        own = _score(kind, own_gold, own_predictions, seed)
+        slices.append(as_slice("Class", name, len(own_gold), own))
     for group, members in slice_members(kind, inputs, gold).items():
         for name, places in members.items():
             slices.append(as_slice(group, name, len(places), scored(places)))
     return slices
+
+
+def _score(
+    kind: Kind, gold: Sequence[Fields], predictions: Sequence[Any], seed: str | None
+) -> Resampled | None:
+    """Score some datapoints, unless they are too few."""
+    if len(gold) < MIN_SLICE_SIZE:
+        return None
+    if seed:
+        return resample(kind, gold, predictions, seed)
+    return Resampled(kind.evaluate(gold, predictions, Findings()), {}, {}, len(gold))
 
 
 def slice_members(

@@ -8,6 +8,7 @@ from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.form import PUBLIC
 from shroom_scoring.problems import refusal
 
 TRAIN, DEV, TEST = "train", "val", "test"
@@ -24,6 +25,8 @@ class Output:
     track: str
     inputs: Fields
     gold: Fields | None = None
+    extra: Fields | None = None
+    """Its fields without a role, of which a release keeps those that the task makes public."""
 
 
 @dataclass(frozen=True)
@@ -117,8 +120,9 @@ def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> boo
 def _to_item(kind: Kind, each: Output) -> Item:
     example = kind.example(each.name, each.inputs)
     marks = kind.scheme.gold_marks(each.gold or {}, kind.size(each.inputs))
-    strata = (each.track, example.task, example.checkpoint, str(marks.any()))
-    return Item(each.name, source_of(example), strata)
+    strata = (each.track, example.task, example.checkpoint, kind.scheme.stratum(marks))
+    # Outputs about one image or one source stay in one split. One with neither stands alone.
+    return Item(each.name, each.inputs.get("image") or source_of(example) or each.name, strata)
 
 
 def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
@@ -126,8 +130,10 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
     origins = {}
     for number, (place, each) in enumerate(rows, start=1):
         is_aware = kind.is_model_aware(place[1])
-        inputs = kind.public_inputs(each.inputs | {"id": number}, model_aware=is_aware)
-        items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold))
+        placed = each.inputs | {"id": number, "split": place[0], "track": place[1]}
+        inputs = kind.public_inputs(placed, model_aware=is_aware, extra=each.extra)
+        extra = inputs.pop(PUBLIC, None)
+        items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold, extra))
         if each.gold:
             origins[number] = each.name
     places = sorted(items, key=lambda place: ((TRAIN, DEV, TEST).index(place[0]), place[1]))

@@ -73,8 +73,12 @@ def read_votes(
     return list(ballots.values())
 
 
+def _label_fields(scheme: Scheme) -> tuple[str, ...]:
+    return (scheme.vote_fields[0], *scheme.other_vote_fields)
+
+
 def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
-    wanted = (_ITEM, ANNOTATOR, ("label", *scheme.other_vote_fields))
+    wanted = (_ITEM, ANNOTATOR, _label_fields(scheme))
     if absent := [names[0] for names in wanted if not table.find(*names)]:
         text = f"It has no column {listing(absent)}. Its columns are {listing(table.fields)}."
         findings.fault("which-fields", text)
@@ -87,7 +91,7 @@ def _read_row(
     if _name(row, "status") in ("excluded", "spare"):  # as the site's own table of votes has it
         row.warn("uncounted", "Rows whose status is excluded or spare, passed over")
         return None
-    if all(is_blank(row.get(field)) for field in ("label", *scheme.other_vote_fields)):
+    if all(is_blank(row.get(field)) for field in _label_fields(scheme)):
         row.warn("no-label", "Rows without a label, passed over")
         return None
     item, annotator = _item(row, by_key), " ".join(_name(row, *ANNOTATOR).split())

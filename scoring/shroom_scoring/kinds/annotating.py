@@ -15,6 +15,8 @@ Vote = Fields
 """One annotator's judgement of one datapoint, as JSON."""
 Marks = NDArray[np.int8]
 """For each unit of a datapoint, a bit for each class that it was given. 0 is a clean unit."""
+MOST_CLASSES = 7
+"""How many classes fit into `Marks`."""
 
 
 def has_class(marks: NDArray[Any], bit: int) -> NDArray[np.bool_]:
@@ -77,9 +79,13 @@ class Scheme(ABC):
     vote_fields: tuple[str, ...] = ("label",)
     """The columns of a table of votes."""
     other_vote_fields: tuple[str, ...] = ()
-    """Columns that can stand in for `label`."""
+    """Columns that can stand in for the first of those."""
     vote_format: str
     """What those columns hold, in words."""
+
+    @property
+    def required_vote_fields(self) -> tuple[str, ...]:
+        return self.vote_fields[:1]
 
     @abstractmethod
     def votes_in(self, gold: Fields) -> dict[str, Vote]:
@@ -131,6 +137,10 @@ class Scheme(ABC):
 
     def is_fluent(self, gold: Fields) -> bool:
         return True
+
+    def stratum(self, marks: Marks) -> str:
+        """Name the group of datapoints with such gold. Dev and test get equal shares of each."""
+        return str(marks.any())
 
     def is_tied(self, votes: Sequence[Vote], size: int) -> bool:
         """Whether exactly half call some unit a hallucination. One more vote settles that."""

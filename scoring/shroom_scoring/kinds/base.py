@@ -97,6 +97,17 @@ class Kind(Form, Measuring):
         """Return a kind that takes the same gold and predictions, and scores one criterion."""
         return type(self)(self.task, name)
 
+    @property
+    def parts(self) -> list[Self]:
+        """A kind for each of several criteria, or else just this one."""
+        if len(self.criteria) < 2:
+            return [self]
+        return [self.for_criterion(each.name) for each in self.criteria]
+
+    def own_gold(self, gold: Fields) -> Fields:
+        """Return the part of a datapoint's gold that `judge` is about, for detectors to fit on."""
+        return gold
+
     @cached_property
     def facets(self) -> tuple[Facet, ...]:
         return ()
@@ -176,6 +187,12 @@ class Kind(Form, Measuring):
     def aspects(self, gold: Sequence[Fields]) -> list[Aspect]:
         """Return the slices that aren't sets of datapoints. `evaluate` gives their metrics."""
         return []
+
+    def by_class(
+        self, gold: Sequence[Fields], predictions: Sequence[Any]
+    ) -> dict[str, tuple[list[Fields], list[Any]]]:
+        """Return, by class, the datapoints whose gold has it, without other classes' labels."""
+        return {}
 
     def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
         raise NotImplementedError

@@ -1,7 +1,9 @@
 """The data that each kind of task hands to analysis, in a form common to all kinds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -41,6 +43,21 @@ class Judged:
 
     def mean_by_item(self, values: Mask | Numbers) -> Numbers:
         return self.sum_by_item(values) / np.maximum(self.sizes, 1)
+
+
+def side_by_side(parts: Sequence[Judged]) -> Judged:
+    """Join the judgements of several criteria, so that a datapoint has their units in turn."""
+
+    def joined(name: str) -> NDArray[Any]:
+        return np.column_stack([getattr(part, name) for part in parts]).ravel()
+
+    return Judged(
+        sizes=parts[0].sizes * len(parts),
+        labels=joined("labels"),
+        shares=joined("shares"),
+        flags=joined("flags"),
+        probabilities=joined("probabilities"),
+    )
 
 
 @dataclass(frozen=True)

@@ -22,15 +22,25 @@ class MarkingScheme(Scheme):
     def units(self, inputs: Fields) -> list[str]:
         """Return the text of each unit, with any space that follows it."""
 
+    @property
+    def pens(self) -> list[tuple[str, str]]:
+        """Each class with the key that marks it."""
+        return [(name, name[0]) for name in self.classes]
+
+    @property
+    def digit_marks(self) -> list[int]:
+        """The mark that each digit of an answer stands for. A pen's digit is its number."""
+        return list(range(2 ** len(self.classes)))
+
     def gold_marks(self, gold: Fields, size: int) -> Marks:
         return self.marks(gold, size)
 
     def read_answers(self, answers: Mapping[str, str], inputs: Fields, *, sides: bool) -> Vote:
         size = len(self.units(inputs))
         digits = answers.get("marks") or "0" * size
-        if len(digits) != size or set(digits) - set(map(str, range(2 ** len(self.classes)))):
+        if len(digits) != size or set(digits) - set(map(str, range(len(self.digit_marks)))):
             raise refusal("bad-vote", "The marks don't fit the text. Mark it again.")
-        marks = np.array(list(digits), dtype=np.int8)
+        marks = np.array(self.digit_marks, dtype=np.int8)[list(map(int, digits))]
         # "Clean" must be chosen, or a key pressed twice would pass the next text as clean.
         if marks.any() == bool(answers.get("clean")):
             raise refusal("bad-vote", "Either mark what is hallucinated, or say that nothing is.")
@@ -38,7 +48,8 @@ class MarkingScheme(Scheme):
 
     def answers(self, vote: Vote, size: int) -> dict[str, str]:
         marks = self.marks(vote, size)
-        return {"marks": "".join(map(str, marks)), "clean": "" if marks.any() else "yes"}
+        digits = map(self.digit_marks.index, marks.tolist())
+        return {"marks": "".join(map(str, digits)), "clean": "" if marks.any() else "yes"}
 
     def describe(self, vote: Vote, inputs: Fields) -> str:
         units = self.units(inputs)

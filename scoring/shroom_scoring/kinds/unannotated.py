@@ -6,7 +6,7 @@ from typing import NoReturn
 import numpy as np
 
 from shroom_scoring.files.rows import RowReader
-from shroom_scoring.kinds.annotating import Marks, Scheme, Vote
+from shroom_scoring.kinds.annotating import MOST_CLASSES, Marks, Scheme, Vote
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import refusal
 
@@ -16,7 +16,10 @@ class Unannotated(Scheme):
 
     unit = "item"
     classes = ()
-    guidelines = vote_format = "This kind of task can't be annotated on the site."
+    guidelines = vote_format = (
+        "This task can't be annotated on the site, which takes a built-in kind with at most "
+        f"{MOST_CLASSES} criteria or classes."
+    )
 
     def _refuse(self) -> NoReturn:
         raise refusal("wrong-kind", self.guidelines)

@@ -16,11 +16,10 @@ def scores_by_datapoint(dataset: Dataset, predictions: Predictions, whole: Metri
     rows: list[Fields] = [
         {"row": number, "id": item.inputs.get("id")} for number, item in enumerate(dataset.items, 1)
     ]
-    judges = {kind.prefix(each.name): kind.for_criterion(each.name) for each in kind.criteria}
-    for prefix, judge in (judges or {"": kind}).items():
-        judged = judge.judge(gold, predicted)
+    for part in kind.parts:
+        judged = part.judge(gold, predicted)
         for row, errors in zip(rows, judged.sum_by_item(judged.wrong), strict=True):
-            row[f"{prefix}errors"] = int(errors)
+            row[f"{kind.prefix(part.only)}errors"] = int(errors)
     alone = [kind.evaluate([g], [p], Findings()) for g, p in zip(gold, predicted, strict=True)]
     for name, value in whole.items():
         values = [each.get(name) for each in alone]

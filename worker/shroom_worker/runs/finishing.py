@@ -3,9 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Dataset, Fields
 from shroom_scoring.kinds.examples import Example, Predicted, Scored
 from shroom_scoring.problems import refusal
@@ -89,12 +90,10 @@ def finish(
     kind = target.dataset.kind
     known = _joined_scores(detector, fit, with_gold=True) if fit else None
     wanted = _joined_scores(detector, [target], with_gold=False)
-    predicted = detector.predict(kind, wanted, known, per_task)
+    predicted = _predict(detector, kind, wanted, known, per_task)
     rows = [
         {kind.id_column: item.inputs["id"], **row} if "id" in item.inputs else row
-        for item, row in zip(
-            target.dataset.items, map(kind.prediction_row, predicted.rows), strict=True
-        )
+        for item, row in zip(target.dataset.items, predicted.rows, strict=True)
     ]
 
     is_proxy = any(column.is_proxy for part in (target, *fit) for column in part.columns)
@@ -108,6 +107,25 @@ def finish(
             fallbacks[prefix + text] = count
     signature = _signature(detector, target, fit, predicted, is_proxy)
     return RunOutcome(rows, signature, notes + predicted.notes, fallbacks, is_proxy)
+
+
+def _predict(
+    detector: Detector, kind: Kind, wanted: Scored, known: Scored | None, per_task: bool
+) -> Predicted:
+    """Make rows in the task's own form. Each criterion is fitted on its own gold."""
+    rows: list[Fields] = [{} for _ in wanted.examples]
+    parameters: dict[str, list[str]] = {}
+    notes: list[str] = []
+    for part in kind.parts:
+        own = replace(known, gold=list(map(part.own_gold, known.gold))) if known else None
+        predicted = detector.predict(part, wanted, own, per_task)
+        for row, answer in zip(rows, predicted.rows, strict=True):
+            row |= part.prediction_row(answer)
+        for name, value in predicted.parameters.items():
+            parameters.setdefault(name, []).append(value)
+        notes += predicted.notes
+    joined = {name: "+".join(dict.fromkeys(values)) for name, values in parameters.items()}
+    return Predicted(rows, joined, list(dict.fromkeys(notes)))
 
 
 def _signature(

@@ -114,8 +114,12 @@ def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
     yield "Baselines", Part("Methods", [], list(dict.fromkeys(methods)))
     for view in {view.board.split: view for view in views}.values():
         split = view.board.split
-        if table := dataset.agreement_table(Datapoints(split, view.version)):
-            yield "Dataset", _board_part(view, [table], under=split.slug)
+        tables = [
+            each.named(table)
+            for each in Datapoints(split, view.version).by_criterion()
+            if (table := dataset.agreement_table(each))
+        ]
+        yield "Dataset", _board_part(view, tables, under=split.slug)
 
 
 def _board_part(
@@ -138,7 +142,8 @@ def _results(view: BoardView, views: Sequence[BoardView]) -> Part:
     """Return a board's results, its best systems by slice, and comparisons with later tracks."""
     exhibits = results.results(view)
     if best := load_systems(names_of(view.rows), SLICED_SYSTEMS):
-        exhibits.append(diagnosis.slices_of_all(Datapoints(view.board.split, view.version), best))
+        for each in Datapoints(view.board.split, view.version).by_criterion():
+            exhibits.append(each.named(diagnosis.slices_of_all(each, best)))
     later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
     comparisons, _ = compare_tracks(view, later)
     return _board_part(view, [*exhibits, *comparisons])

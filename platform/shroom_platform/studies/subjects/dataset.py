@@ -25,12 +25,18 @@ _FIGURES = {
 def splits_table(splits: Sequence[Split]) -> Exhibit:
     rows: list[list[Content]] = []
     for split in splits:
-        version = split.version
-        gold: list[Content] = [NO_NUMBER] * 3
+        version, track = split.version, str(split.track)
+        figures: dict[str, list[Content]] = {split.slug: [NO_NUMBER] * 3}
         if version.has_gold:
-            gold = _about_gold(store.dataset_with_gold(split))
-        name, track = split.slug, str(split.track)
-        rows.append([name, track, version.item_count, *gold, version.content_hash[:12]])
+            items = store.dataset_with_gold(split).items
+            figures = {
+                f"{split.slug}, {part.only}" if part.only else split.slug: _about_gold(
+                    Dataset(part, items)
+                )
+                for part in split.kind.parts
+            }
+        for name, gold in figures.items():
+            rows.append([name, track, version.item_count, *gold, version.content_hash[:12]])
     return Exhibit(
         "splits",
         "The splits",
@@ -62,6 +68,8 @@ def data_by_track(splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibi
             f" For {views[0].board.split.slug}: the share of {splits[0].kind.unit} that the gold "
             "marks as hallucinated, the votes on a datapoint, and Fleiss' κ."
         )
+        if len(splits[0].kind.criteria) > 1:
+            caption += " Any criterion marks an output, and votes agree only if they do on all."
     headings = ["Track", *names, "Marked", "Votes", "κ"]
     return Exhibit("data", "Data and agreement", caption, headings, rows)
 
@@ -80,7 +88,7 @@ def _about_gold(dataset: Dataset) -> list[Content]:
 
 def agreement_table(datapoints: Datapoints) -> Exhibit | None:
     """Tabulate the annotators' agreement by slice. None if no datapoint has two votes."""
-    kind = datapoints.split.kind
+    kind = datapoints.kind
     items = list(map(Datapoint, datapoints.keys, datapoints.inputs, datapoints.gold))
     groups = {"All": {"All": list(range(len(items)))}}
     groups |= slice_members(kind, datapoints.inputs, datapoints.gold)

@@ -9,6 +9,7 @@ from shroom_platform.studies.exhibits import Content, Exhibit, best_in_columns, 
 from shroom_platform.studies.systems import Datapoints, System
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.judging import Judged
 
 _DIAGONAL = [(0, 0), (1, 1)]
@@ -20,8 +21,8 @@ _NO_NUMBER = (
 
 def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
     """Tabulate one system's ranking metrics on each slice, with intervals."""
-    kind, seed = datapoints.split.kind, datapoints.version.content_hash
-    metrics = datapoints.split.track.competition.ranking
+    kind, seed = datapoints.kind, datapoints.version.content_hash
+    metrics = datapoints.ranking
     rows: list[list[Content]] = [
         [
             each.group,
@@ -43,7 +44,7 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
 
 def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     """Tabulate several systems side by side on each slice, by the first ranking metric."""
-    kind, metric = datapoints.split.kind, datapoints.split.track.competition.ranking[0]
+    kind, metric = datapoints.kind, datapoints.ranking[0]
     columns = [
         score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), None)
         for each in systems
@@ -66,16 +67,19 @@ def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     )
 
 
-def confusion(judged: Judged, unit: str) -> Exhibit:
-    matrix = curves.confusion(judged)
+def confusion(judged: Judged, kind: Kind) -> Exhibit:
+    matrix, unit = curves.confusion(judged), kind.unit
+    yes, no = "Hallucination", "No hallucination"
+    if kind.criteria:
+        yes, no = (kind.criteria[0].verdict(answer) for answer in (True, False))
     return Exhibit(
         "confusion",
         "Confusion matrix",
         f"Numbers of {unit}. Where a system gives no labels, a probability above 0.5 flags.",
         ["Gold", "Flagged", "Not flagged"],
         [
-            ["Hallucination", matrix.found, matrix.missed],
-            ["No hallucination", matrix.false_alarms, matrix.passed],
+            [yes, matrix.found, matrix.missed],
+            [no, matrix.false_alarms, matrix.passed],
         ],
     )
 

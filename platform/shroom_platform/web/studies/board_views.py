@@ -6,7 +6,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.studies.boards import insights_into, pilot_study_of
 from shroom_platform.web import lookups
 from shroom_platform.web.http import UserRequest, organizing, signed_in
-from shroom_platform.web.studies.lookups import pilot_board
+from shroom_platform.web.studies.lookups import criterion_named, pilot_board
 from shroom_platform.web.studies.pages import analysis_page, item_card
 
 ITEMS_SHOWN = 8
@@ -17,7 +17,8 @@ def insights(
     request: UserRequest, competition: Competition, phase: str, track: str
 ) -> HttpResponseBase:
     board = lookups.board(request.user, competition, phase, track)
-    found = insights_into(board, request.user)
+    criterion = criterion_named(board, request.GET.get("criterion"))
+    found = insights_into(board, request.user, criterion)
     if found is None:
         return analysis_page(request, board, "insights", {})
     lists = []
@@ -27,7 +28,7 @@ def insights(
             for position, note in notes[:ITEMS_SHOWN]
         ]
         lists.append((exhibit, cards))
-    context = {"insights": found, "lists": lists}
+    context = {"insights": found, "lists": lists, "criterion": criterion}
     return analysis_page(request, board, "insights", context, found.exhibits)
 
 

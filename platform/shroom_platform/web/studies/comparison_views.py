@@ -22,7 +22,8 @@ def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResp
     view = board_view(viewer, slug, phase, track, query.get("metric", ""), live="live" in query)
     board = view.board
     choice = lookups.choice_of_scores(viewer, view, query.get("a", ""), query.get("b", ""))
-    found = compare_two(viewer, view, choice)
+    criterion = lookups.criterion_named(board, query.get("criterion"))
+    found = compare_two(viewer, view, choice, criterion)
     if found is None:
         return analysis_page(request, board, "compare", {"view": view})
     first, second = found.systems
@@ -31,6 +32,7 @@ def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResp
         "sides": [("a", "System A", first), ("b", "System B", second)],
         "offered": choice.offered,
         "table": found.table,
+        "criterion": criterion,
         "shows_gold": permissions.can_see_gold(viewer, board.split),
     }
     if found.disagreements:

@@ -38,6 +38,14 @@ def metric_named(view: BoardView, name: str | None) -> Metric:
     raise Http404
 
 
+def criterion_named(board: Board, name: str | None) -> str:
+    """Return one of several criteria, by default the first, or "" if the task hasn't several."""
+    names = [part.only for part in board.split.kind.parts]
+    if name and name not in names:
+        raise Http404
+    return name or names[0]
+
+
 def choice_of_scores(viewer: Viewer, view: BoardView, first: str, second: str) -> Choice:
     """Return the scores that a comparison's address names by id. Either may be left empty."""
     choice = choice_for(viewer, view, [_score_id_on(view, first), _score_id_on(view, second)])

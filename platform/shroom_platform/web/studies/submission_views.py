@@ -27,7 +27,8 @@ def submission_analysis(request: UserRequest, pk: int) -> HttpResponseBase:
         "entry": entry,
         "name": entry_name(entry),
     }
-    study = study_entry(entry, request.user)
+    criterion = lookups.criterion_named(board, request.GET.get("criterion"))
+    study = study_entry(entry, request.user, criterion)
     if not isinstance(study, EntryStudy):
         return analysis_page(request, board, "submission", context | {"obstacle": study})
     page = Paginator(study.errors, ERRORS_PER_PAGE).get_page(request.GET.get("page"))
@@ -35,7 +36,7 @@ def submission_analysis(request: UserRequest, pk: int) -> HttpResponseBase:
         item_card(study.datapoints, position, entry.pk, study.predictions[position])
         for position in page
     ]
-    context |= {"study": study, "errors": errors, "page": page}
+    context |= {"study": study, "errors": errors, "page": page, "criterion": criterion}
     return analysis_page(
         request, board, "submission", context, study.exhibits, study.datapoints.version
     )

@@ -63,6 +63,9 @@ class Binary(Kind):
         part: Fields = gold[FURTHER][criterion.name]
         return part
 
+    def own_gold(self, gold: Fields) -> Fields:
+        return self.gold_of(self.criteria[0], gold)
+
     def _column_of(self, criterion: Criterion) -> int:
         """Return where a criterion's label is in a prediction. Its probability follows."""
         return 2 * self.task.criteria.index(criterion)
@@ -89,9 +92,14 @@ class Binary(Kind):
 
     @cached_property
     def scheme(self) -> "Scheme":
-        from shroom_scoring.kinds.binary.annotating import BinaryScheme  # scoring doesn't need it
+        # Scoring doesn't need these.
+        from shroom_scoring.kinds.annotating import MOST_CLASSES
+        from shroom_scoring.kinds.binary.annotating import EntailmentScheme
+        from shroom_scoring.kinds.binary.asking import CriteriaScheme
 
-        return BinaryScheme()
+        if len(self.task.criteria) == 1 and self.columns.names("label_src", "label_tgt"):
+            return EntailmentScheme()
+        return CriteriaScheme(self) if len(self.criteria) <= MOST_CLASSES else super().scheme
 
     def is_gold_alone(self, table: Table) -> bool:
         labels = (column for each in self.task.criteria for column in each.gold_columns)
@@ -153,11 +161,11 @@ class Binary(Kind):
         )
 
     def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
-        slices = slicing.slices(inputs, self.gold_of(self.criteria[0], gold))
+        slices = slicing.slices(inputs, self.own_gold(gold))
         return slices if self.has_pilot_study else slices | {"Reference": ""}
 
     def pilot_case(self, inputs: Fields, gold: Fields) -> PilotCase:
-        return slicing.pilot_case(inputs, self.gold_of(self.criteria[0], gold))
+        return slicing.pilot_case(inputs, self.own_gold(gold))
 
     def export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
         row: Fields = {}
@@ -185,14 +193,18 @@ class Binary(Kind):
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-        return calibrate(target, fit, calibration)
+        """Fit the threshold for the task's first metric if that scores labels, or for accuracy."""
+        first = self.plain_metrics[0]
+        suits = first.name != "accuracy" and not (first.needs or first.missing)
+        return calibrate(target, fit, calibration, first if suits else None)
 
     def prediction_row(self, predicted: Mapping[str, Any]) -> Fields:
-        """Give the detector's one answer for each criterion."""
-        row: Fields = {}
-        for criterion in self.criteria:
-            row[criterion.column] = _predicted_value(criterion, predicted["label"] == HALLUCINATION)
-            row[criterion.probability_column] = predicted[SHARE]
+        """Give the detector's answer for the criterion that it was fitted on."""
+        criterion = self.criteria[0]
+        row = {
+            criterion.column: _predicted_value(criterion, predicted["label"] == HALLUCINATION),
+            criterion.probability_column: predicted[SHARE],
+        }
         return row | {k: v for k, v in predicted.items() if k not in ("label", SHARE)}
 
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:

@@ -1,4 +1,7 @@
-"""Voting on whole outputs. A vote has `label`, true for a hallucination, and any of the flags."""
+"""Asking whether a text entails an output, as SHROOM 2024 did.
+
+A vote has `label`, true for a hallucination, and any of the flags.
+"""
 
 from collections.abc import Mapping
 
@@ -9,7 +12,7 @@ from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.annotating import Marks, Piece, Question, Scheme, Sheet, Vote
 from shroom_scoring.kinds.binary import schema
-from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, SHARE, label_word
+from shroom_scoring.kinds.binary.schema import FLAGS, HALLUCINATION, label_word
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import quote, refusal
 
@@ -32,7 +35,7 @@ Skip an item only if you can't judge it.
 """
 
 
-class BinaryScheme(Scheme):
+class EntailmentScheme(Scheme):
     unit = "item"
     guidelines = _GUIDELINES
     has_sides = has_fluency = True
@@ -54,13 +57,7 @@ class BinaryScheme(Scheme):
 
     def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
         """Build the gold by majority. A flag whose answers are tied is left out."""
-        labels = [vote["label"] for vote in votes.values()]
-        share = sum(labels) / len(labels)
-        gold = {
-            "labels": [label_word(label) for label in labels],
-            "label": label_word(bool(schema.majority(share))),
-            SHARE: share,
-        }
+        gold = schema.gold_from_votes([vote["label"] for vote in votes.values()])
         for flag in FLAGS:
             given = [vote[flag] for vote in votes.values() if flag in vote]
             if given and (winner := schema.majority(sum(given) / len(given))) is not None:
@@ -83,12 +80,13 @@ class BinaryScheme(Scheme):
             asked = {"label": " or the ".join(_SIDES[side] for side in shown)}
         questions = [Question(k, f"Does the {v} entail the output?") for k, v in asked.items()]
         question = {"Question": inputs["question"]} if inputs.get("question") else {}
+        task = inputs.get("task", "")
         return Sheet(
             texts=question | {_SIDES[side].capitalize(): inputs.get(side, "") for side in shown},
             output_title="Output",
             output=[Piece(inputs["hyp"])],
             questions=[*questions, Question("fluent", "Is the output fluent?")],
-            topic=schema.TASKS.get(inputs.get("task", ""), ""),
+            topic=schema.TASKS.get(task, task),
         )
 
     def read_answers(self, answers: Mapping[str, str], inputs: Fields, *, sides: bool) -> Vote:

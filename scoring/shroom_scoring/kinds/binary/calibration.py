@@ -1,5 +1,7 @@
 """Turn a detector's raw scores into labels and probabilities."""
 
+from contextlib import suppress
+from functools import partial
 from statistics import fmean
 from typing import Any
 
@@ -7,13 +9,21 @@ import numpy as np
 
 from shroom_scoring.kinds.binary.fitting import Mask, Numbers, Sample, cross_fit, prediction_rows
 from shroom_scoring.kinds.examples import Calibration, Predicted, Scored
+from shroom_scoring.metrics import Metric, Undefined
+from shroom_scoring.metrics.running import Pairing
 
 FEWEST_PER_TASK = 20
+_MOST_THRESHOLDS_TRIED = 200
 _SLOPES = np.geomspace(0.01, 100, 161)
 
 
-def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-    """Make predictions from scores, fitted on `fit` or else scaled by their own range."""
+def calibrate(
+    target: Scored, fit: Scored | None, calibration: Calibration, goal: Metric | None = None
+) -> Predicted:
+    """Make predictions from scores, fitted on `fit` or else scaled by their own range.
+
+    The threshold is the best one for the metric `goal`, or for accuracy if there is none.
+    """
     sign = 1 if calibration.high_is_suspicious else -1
 
     def suspicion(scored: Scored) -> Numbers:
@@ -28,8 +38,10 @@ def calibrate(target: Scored, fit: Scored | None, calibration: Calibration) -> P
         rows = prediction_rows(probabilities, raw, labels)
         return Predicted(rows, {**pooling, "calibration": "range"}, [note])
     learner = _per_task if calibration.per_task else _threshold_and_map
-    probabilities, notes = cross_fit(target, fit, suspicion, learner)
+    probabilities, notes = cross_fit(target, fit, suspicion, partial(learner, goal=goal))
     how = "threshold-per-task" if calibration.per_task else "threshold"
+    if goal:
+        how += f"-for-{goal.name}"
     return Predicted(prediction_rows(probabilities, raw), {**pooling, "calibration": how}, notes)
 
 
@@ -50,14 +62,27 @@ def _unfitted(values: Numbers, sign: int, flag_at: float | None) -> tuple[Number
     return probabilities, values >= sign * flag_at, f"at the method's own threshold of {flag_at:g}"
 
 
-def best_threshold(values: Numbers, labels: Mask) -> float:
-    """Return the most accurate threshold to flag above. Of equal ones, it is the middle one."""
+def best_threshold(values: Numbers, labels: Mask, goal: Metric | None = None) -> float:
+    """Return the best threshold to flag above. Of equal ones, it is the middle one."""
     levels, level_of = np.unique(values, return_inverse=True)
     margin = float(np.ptp(levels)) or 1.0
     cuts = np.r_[levels[0] - margin, (levels[:-1] + levels[1:]) / 2, levels[-1] + margin]
-    gains = np.r_[0, np.cumsum(np.bincount(level_of, weights=np.where(labels, -1, 1)))]
+    if goal is None:
+        gains = np.r_[0, np.cumsum(np.bincount(level_of, weights=np.where(labels, -1, 1)))]
+    else:
+        cuts = np.unique(
+            np.quantile(cuts, np.linspace(0, 1, _MOST_THRESHOLDS_TRIED), method="nearest")
+        )
+        gains = np.array([_goodness(goal, labels, values > cut) for cut in cuts])
     best = np.flatnonzero(gains == gains.max())
     return float(cuts[best[len(best) // 2]])
+
+
+def _goodness(goal: Metric, labels: Mask, flags: Mask) -> float:
+    value = None
+    with suppress(Undefined):
+        value = Pairing(labels.astype(np.intp), flags.astype(np.intp)).value(goal)
+    return goal.goodness(value)
 
 
 def _squash(distances: Numbers) -> Numbers:
@@ -65,7 +90,7 @@ def _squash(distances: Numbers) -> Numbers:
     return 0.5 + 0.5 * distances / np.hypot(1, distances)
 
 
-def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
+def _threshold_and_map(known: Sample, wanted: Sample, goal: Metric | None) -> Numbers:
     """Map scores to probabilities with an S-curve that is centred on the best threshold.
 
     Its slope is the one that best fits the shares of votes.
@@ -74,7 +99,7 @@ def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
     known = known.where(~np.isnan(known.values))
     if not len(known):
         return np.full(len(wanted), base_rate)
-    threshold = best_threshold(known.values, known.labels)
+    threshold = best_threshold(known.values, known.labels, goal)
     slopes = _SLOPES / (float(known.values.std()) or 1.0)
     errors = [
         ((_squash(s * (known.values - threshold)) - known.shares) ** 2).mean() for s in slopes
@@ -83,11 +108,11 @@ def _threshold_and_map(known: Sample, wanted: Sample) -> Numbers:
     return np.where(np.isnan(wanted.values), base_rate, probabilities)
 
 
-def _per_task(known: Sample, wanted: Sample) -> Numbers:
+def _per_task(known: Sample, wanted: Sample, goal: Metric | None) -> Numbers:
     """Fit each task separately. One with too few labelled examples gets the fit for all tasks."""
-    probabilities = _threshold_and_map(known, wanted)
+    probabilities = _threshold_and_map(known, wanted, goal)
     for task in np.unique(wanted.tasks):
         if len(own := known.where(known.tasks == task)) >= FEWEST_PER_TASK:
             mask = wanted.tasks == task
-            probabilities[mask] = _threshold_and_map(own, wanted.where(mask))
+            probabilities[mask] = _threshold_and_map(own, wanted.where(mask), goal)
     return probabilities

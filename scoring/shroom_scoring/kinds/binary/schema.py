@@ -54,6 +54,13 @@ def majority(share: float) -> bool | None:
     return None if share == 0.5 else share > 0.5
 
 
+def gold_from_votes(votes: list[bool]) -> Fields:
+    """Return one criterion's gold, by the majority of untied votes."""
+    share = sum(votes) / len(votes)
+    words = [label_word(vote) for vote in votes]
+    return {"labels": words, "label": label_word(bool(majority(share))), SHARE: share}
+
+
 def agrees_with_votes(share: float, votes: list[bool]) -> bool:
     """Whether a share matches the votes, allowing for rounding to two decimals."""
     return abs(share - sum(votes) / len(votes)) < 0.00501

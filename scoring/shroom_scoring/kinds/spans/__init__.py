@@ -73,9 +73,14 @@ class Spans(Kind):
 
     @cached_property
     def scheme(self) -> "Scheme":
-        from shroom_scoring.kinds.spans.annotating import SpansScheme  # scoring doesn't need it
+        # Scoring doesn't need these.
+        from shroom_scoring.kinds.annotating import MOST_CLASSES
+        from shroom_scoring.kinds.spans.annotating import SpansScheme
+        from shroom_scoring.kinds.spans.classifying import ClassesScheme
 
-        return SpansScheme()
+        if len(self.task.classes) > MOST_CLASSES:
+            return super().scheme
+        return ClassesScheme(self.form) if self.task.classes else SpansScheme(self.form)
 
     def size(self, inputs: Fields) -> int:
         return len(inputs.get(OUTPUT, ""))
@@ -143,9 +148,25 @@ class Spans(Kind):
             AGREEMENT: agreement_band(shares) if self.task.probabilities else "",
         }
 
+    def by_class(
+        self, gold: Sequence[Fields], predictions: Sequence[Any]
+    ) -> dict[str, tuple[list[Fields], list[Any]]]:
+        found = {}
+        for name in self.task.classes:
+            pairs = [
+                (item | only, labels.of_class(prediction, name))
+                for item, prediction in zip(gold, predictions, strict=True)
+                if (only := labels.of_class(item, name))[SOFT]
+            ]
+            found[name] = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+        return found
+
     def export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
-        votes = {field: gold[field] for field in [self.votes_field] if field in gold}
-        return self.form.written(gold) | super().export_gold(inputs, votes, spelling)
+        row = self.form.written(gold)
+        if self.votes_field in gold and self.votes_field in self.columns:
+            votes = gold[self.votes_field].items()
+            row[self.columns[self.votes_field]] = {k: self.form.written_vote(v) for k, v in votes}
+        return row
 
     def present(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
         from shroom_scoring.kinds.spans.showing import shaded  # its `regex` is slow to import

@@ -1,8 +1,7 @@
 """Marking hallucinated characters. A vote has `hard_labels`."""
 
 import json
-from collections.abc import Iterator, Mapping
-from itertools import groupby
+from collections.abc import Mapping
 
 import numpy as np
 import regex
@@ -11,7 +10,7 @@ from shroom_scoring.files.rows import RowReader
 from shroom_scoring.kinds.annotating import Marks, Piece, Sheet, Vote
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.marking import MarkingScheme
-from shroom_scoring.kinds.spans.labels import HARD, SOFT, marked, outside, read_spans
+from shroom_scoring.kinds.spans.labels import HARD, SOFT, SpanForm, marked, outside, runs
 from shroom_scoring.kinds.spans.quoting import Offsets, quotes_in
 from shroom_scoring.kinds.spans.reading import OUTPUT
 
@@ -38,6 +37,9 @@ class SpansScheme(MarkingScheme):
         "end, such as [[4, 9]]. It is [] if nothing is hallucinated."
     )
 
+    def __init__(self, form: SpanForm) -> None:
+        self.form = form
+
     def votes_in(self, gold: Fields) -> dict[str, Vote]:
         return {name: {HARD: spans} for name, spans in gold.get("annotations", {}).items()}
 
@@ -45,15 +47,19 @@ class SpansScheme(MarkingScheme):
         return marked(vote, size).astype(np.int8)
 
     def vote(self, marks: Marks) -> Vote:
-        return {HARD: [[start, end] for start, end, _ in _runs(marks.tolist())]}
+        return {HARD: [[start, end] for start, end, _ in runs(marks.tolist())]}
 
     def units(self, inputs: Fields) -> list[str]:
         return list(inputs[OUTPUT])
 
     def gold(self, votes: Mapping[str, Vote], size: int) -> Fields:
         counts = np.sum([marked(vote, size) for vote in votes.values()], axis=0)
-        return self.vote(2 * counts > len(votes)) | {
-            SOFT: [[start, end, n / len(votes)] for start, end, n in _runs(counts.tolist())],
+        majority = self.vote(2 * counts > len(votes))
+        soft = [[start, end, n / len(votes)] for start, end, n in runs(counts.tolist())]
+        if not self.form.has_probabilities:
+            soft = [[start, end, 1.0] for start, end in majority[HARD]]
+        return majority | {
+            SOFT: soft,
             "length": size,
             "annotations": {name: vote[HARD] for name, vote in votes.items()},
         }
@@ -68,6 +74,8 @@ class SpansScheme(MarkingScheme):
             pieces.append(Piece(cluster, len(cluster), None if cluster.isspace() else word))
             was_joining = joins
         texts = {"Question": inputs.get("model_input", "")}
+        if inputs.get("source"):
+            texts["Source"] = inputs["source"]
         return Sheet(texts, "Answer", pieces, language=self.language(inputs))
 
     def language(self, inputs: Fields) -> str:
@@ -75,7 +83,7 @@ class SpansScheme(MarkingScheme):
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         field = row.table.find("label", HARD) or "label"
-        spans = read_spans(row, field, row.get(field))
+        spans = self.form.read_vote(row, field, row.get(field))
         if spans is None:
             return None
         text, size = inputs[OUTPUT], len(inputs[OUTPUT])
@@ -84,21 +92,11 @@ class SpansScheme(MarkingScheme):
             return None
         spans = offsets.moved(spans)
         if fault := next(outside(spans, size), None):
-            if not all(0 <= start < min(end, size) for start, end in spans):
+            if not all(0 <= start < min(end, size) for start, end, *_ in spans):
                 row.fault("span-outside", "Rows with a span outside the text", fault)
                 return None
             row.warn("span-outside", "Rows with a span that was cut at the text's end", fault)
         return self.vote(self.marks({HARD: spans}, size))
 
     def vote_cells(self, vote: Vote, size: int) -> list[str]:
-        return [json.dumps(vote[HARD])]
-
-
-def _runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
-    """Yield the start, end and value of each run of one value other than 0."""
-    start = 0
-    for value, run in groupby(values):
-        end = start + len(list(run))
-        if value:
-            yield start, end, value
-        start = end
+        return [json.dumps(self.form.written_vote(vote[HARD]), ensure_ascii=False)]

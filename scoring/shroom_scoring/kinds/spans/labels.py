@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import groupby
 from typing import Any
 
 import numpy as np
@@ -109,6 +110,20 @@ class SpanForm:
             soft.append(entry)
         return {self.soft: soft, self.hard: labels[HARD]} if self.hard else {self.soft: soft}
 
+    def read_vote(self, row: RowReader, field: str, cell: object) -> list[list[Any]] | None:
+        """Read one annotator's spans, each with its class if the task has any."""
+        if not self.classes:
+            return read_spans(row, field, cell)
+        shape = f'objects with "start", "end" and {quote(self.class_key)}'
+        entries = _entries(row, field, cell, shape, needs_probability=False)
+        spans = [[*span[:2], self._class_in(row, entry)] for entry, span in entries or ()]
+        return spans if entries is not None and all(span[2] for span in spans) else None
+
+    def written_vote(self, spans: list[list[Any]]) -> list[Any]:
+        if not self.classes:
+            return spans
+        return [{"start": start, "end": end, self.class_key: name} for start, end, name in spans]
+
     def shares(self, gold: Fields, length: int) -> NDArray[np.float64]:
         """Return the share of votes for each character. Those for different classes add up."""
         if self.classes:
@@ -167,11 +182,27 @@ def _span_numbers(span: object) -> list[float | None]:
     return [*numbers, None, None, None][:3]
 
 
+def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
+    """Yield the start, end and value of each run of one value other than 0."""
+    start = 0
+    for value, run in groupby(values):
+        end = start + len(list(run))
+        if value:
+            yield start, end, value
+        start = end
+
+
 def outside(spans: list[list[Any]], length: int) -> Iterator[str]:
     """Yield a description of each span that isn't within a text of this length."""
     for start, end, *_ in spans:
         if not 0 <= start < end <= length:
             yield f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
+
+
+def of_class(labels: Fields, name: str) -> Fields:
+    """Return gold or a prediction with only the spans of one class."""
+    soft = [span for span in labels[SOFT] if class_of(span) == name]
+    return {HARD: [span[:2] for span in soft if span[2] > 0.5], SOFT: soft}
 
 
 def marked(labels: Fields, length: int) -> NDArray[np.bool_]:

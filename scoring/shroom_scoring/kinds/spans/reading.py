@@ -13,10 +13,10 @@ from shroom_scoring.kinds.spans.labels import (
     SpanForm,
     outside,
     placed,
-    read_spans,
+    runs,
 )
 from shroom_scoring.kinds.spans.quoting import quotes_in
-from shroom_scoring.metrics.characters import HARD, SOFT
+from shroom_scoring.metrics.characters import HARD, SOFT, reach
 from shroom_scoring.problems import Findings, quote
 
 OUTPUT = "model_output_text"
@@ -66,11 +66,18 @@ def read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
         gold["length"] = length
     if fault := next(outside(gold[HARD] + gold[SOFT], length), None):
         row.fault("span-outside", "Rows with a gold span outside the text", fault)
+    elif form.classes and not form.hard:  # a majority may be divided between classes
+        is_marked = form.shares(gold, reach(gold)) > 0.5
+        gold[HARD] = [[start, end] for start, end, _ in runs(is_marked.tolist())]
     cell, column = columns.get(row, "annotations"), columns["annotations"]
     if (votes := votes_by_annotator(cell)) is not None:
         gold["annotations"] = {}
         for annotator, vote in votes.items():
-            marks = {HARD: read_spans(row, column, vote) or [], SOFT: [], QUOTES: quotes_in(vote)}
+            marks = {
+                HARD: form.read_vote(row, column, vote) or [],
+                SOFT: [],
+                QUOTES: quotes_in(vote),
+            }
             spans = placed(marks, text, row.warn)[HARD]
             gold["annotations"][storable_text(annotator)] = spans
             if fault := next(outside(spans, length), None):

@@ -6,6 +6,7 @@ export function setUpMarking(form, say) {
   const pieces = [...text.querySelectorAll("[data-units]")];
   const pens = [...form.querySelectorAll("[name=pen]")];
   const { marks: field, made, clean } = form.elements;
+  text.classList.toggle("numbered", pens.some((pen) => pen.dataset.key === "1"));
   const all = pieces.map((_, index) => index);
 
   const words = [];
@@ -35,6 +36,9 @@ export function setUpMarking(form, say) {
     const current = new Set(selected());
     for (const index of all) {
       pieces[index].className = `mark-${clean.checked ? 0 : marks[index]}${current.has(index) ? " cursor" : ""}`;
+      const starts = !clean.checked && marks[index] && marks[index] !== marks[index - 1];
+      if (starts) pieces[index].dataset.starts = marks[index];
+      else delete pieces[index].dataset.starts;
     }
     made.value = all.map((index) => String(marks[index]).repeat(pieces[index].dataset.units)).join("");
     field.value = clean.checked ? "0".repeat(made.value.length) : made.value;
@@ -44,7 +48,7 @@ export function setUpMarking(form, say) {
   }
 
   function announce(indices) {
-    const names = pens.filter((pen) => indices.some((index) => marks[index] & pen.value));
+    const names = pens.filter((pen) => indices.some((index) => marks[index] === Number(pen.value)));
     const said = indices.map((index) => pieces[index].textContent + (pieces[index].nextSibling?.dataset.units ? "" : " "));
     say(`${said.join("")}: ${names.map((pen) => pen.dataset.name).join(" and ") || "not marked"}`);
   }
