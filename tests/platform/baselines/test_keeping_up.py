@@ -2,7 +2,8 @@
 
 import pytest
 
-from shroom_platform.baselines.models import Baseline, Run
+from shroom_platform.baselines.dispatch import record_worker
+from shroom_platform.baselines.models import Run
 from shroom_platform.baselines.runs import cancel_run, resume_run
 from shroom_platform.organizing.phases import delete_phase
 from tests.examples import changed, datapoints, without
@@ -16,6 +17,7 @@ TEST = "test.model-aware.json"
 
 
 def run(person, *names):
+    record_worker("cpu", "cpu")  # however long the test has taken so far
     person.post(URL, {"detectors": names})
     work("cpu")
 
@@ -62,23 +64,21 @@ def test_a_run_says_that_it_is_missing_from_a_phase_on_a_new_split(cast):
     assert visit(cast.admin, URL).text.count("It is missing from final.") == 1
 
 
-def test_an_ensemble_is_made_again_when_a_member_is_resumed(cast):
-    enough_to_fit_on = datapoints(None, [0, 1, 4, 5] * 5, model="org/maker")
-    load({"val.model-aware.json": enough_to_fit_on}, replace=True)
+@pytest.mark.parametrize(("state", "count"), [("done", 2), ("held", 1), ("cancelled", 1)])
+def test_an_ensemble_that_went_on_without_a_member_is_made_again_when_that_is_resumed(
+    cast, state, count
+):
     cast.admin.post(URL, {"detectors": ["chrf", "tng", "ensemble"]})
     member = Run.objects.get(track__slug="model-aware", detectors=["tng"])
+    ensembles = member.track.runs.filter(detectors=["ensemble"]).order_by("pk")
     cancel_run(member, cast.admin.user)
-    work("cpu")
-
-    def notes():
-        shown = Baseline.objects.filter(name="ensemble", run__track=member.track).latest("pk")
-        return " ".join(shown.notes)
-
-    assert "Left out, as they didn't finish: tng." in notes()
-    member.refresh_from_db()
+    ensembles.update(state=state)
     resume_run(member, cast.admin.user)
-    work("cpu")
-    assert "Left out" not in notes()
+    first, last = ensembles.first(), ensembles.last()
+    assert ensembles.count() == count
+    assert (last.fit, set(last.targets.all())) == (first.fit, set(first.targets.all()))
+    assert member in last.members.all()
+    assert last.state == ("cancelled" if state == "cancelled" else "held")
 
 
 def test_an_ensemble_includes_a_member_that_was_running_already(cast):
