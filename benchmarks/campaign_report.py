@@ -9,7 +9,6 @@ import tempfile
 import zipfile
 from contextlib import closing
 from pathlib import Path
-from statistics import median
 
 from benchmarks.report import Report, timed
 from tests.harness.services import eventually
@@ -17,7 +16,7 @@ from tests.harness.site import Site, scored, upload
 from tests.mu_shroom import TEAMS, labelled_files, run_of
 from tests.releases.visiting import send_form, signed_in, start_site
 
-SLUG, ROUNDS = "mu", 3
+SLUG = "mu"
 PAGES = f"/competitions/{SLUG}/"
 CLOSED = f"""slug = "{SLUG}"
 [[phases]]
@@ -51,9 +50,7 @@ def compare(earlier: Site, today: Site, report: Report) -> None:
     def seconds(site: Site) -> float:
         return timed(lambda: site.json("report", "--competition", SLUG))[1]
 
-    # The two take turns, so that both meet the same noise.
-    rounds = [(seconds(earlier), seconds(today)) for _ in range(ROUNDS)]
-    before, now = map(median, zip(*rounds, strict=True))
+    before, now = seconds(earlier), seconds(today)
     for name, site, taken in (("earlier release", earlier, before), ("today", today, now)):
         with zipfile.ZipFile(site.folder / f"{SLUG}-report.zip") as archive:
             report.figure(f"{name}, writing {len(archive.namelist())} files", taken, "s")

@@ -71,6 +71,7 @@ def bundle(
 
     with refusals_reported(as_json):
         open_database()
+        from shroom_platform.bundles.contents import omissions
         from shroom_platform.bundles.writing import bundle_named, write_bundle
         from shroom_platform.competitions.finding import competition_named
 
@@ -78,9 +79,9 @@ def bundle(
         path = output or Path(f"{found.name}.zip")
         _write(path, write_bundle(found))
     if as_json:
-        print_json({"output": str(path)})
+        print_json({"output": str(path), "omissions": omissions(found)})
     else:
-        print(f"Wrote {path}. Its README.md says which splits have their labels.")
+        print(f"Wrote {path}.", *omissions(found), sep="\n")
 
 
 def archive(

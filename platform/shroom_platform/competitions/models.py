@@ -130,6 +130,10 @@ class Competition(models.Model):
         return chosen or self.kind.ranking
 
     @property
+    def track_titles(self) -> list[str]:
+        return [track.title for track in self.tracks.all()]
+
+    @property
     def needs_registration(self) -> bool:
         """Whether its data and files are for registered participants only."""
         return bool(self.terms) or self.registration == Registration.APPROVED

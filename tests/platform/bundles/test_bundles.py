@@ -7,6 +7,7 @@ import pytest
 
 from shroom_fixtures import DEMOS
 from shroom_fixtures.demo import SYSTEMS
+from shroom_platform.bundles.contents import omissions
 from shroom_platform.bundles.shapes import IRREGULAR, ListOf, common_shape, shape_of
 from shroom_platform.bundles.writing import bundle_named, write_bundle
 from shroom_platform.datasets.models import Split
@@ -95,6 +96,9 @@ def test_an_organizers_own_task_keeps_its_columns_and_its_tracks(folder):
     public = [{k: v for k, v in row.items() if k != "remark"} for row in reviews("hills")]
     assert rows_in(folder / "data/val.hills.jsonl") == public
     assert split_names(again) == ["val.hills", "val.rivers"]
+    assert omissions(competition.bundles.get()) == [
+        'These columns are left out, as the task keeps them private: "remark".'
+    ]
 
 
 def test_annotators_of_spans_get_one_pseudonym_each(folder):
@@ -143,6 +147,7 @@ def test_it_needs_an_account_until_the_organizer_says_otherwise(competition, cas
     people = (cast.anonymous, cast.outsider, cast.owner)
     assert [each.get(BUNDLE).status_code for each in people] == [404, 404, 200]
     assert BUNDLE not in text(cast.anonymous.get(f"{PAGES}data/"))
+    assert "The labels of test are left out" in visit(cast.admin, f"{PAGES}organize/results/")
 
     [exported] = tomllib.loads(export_file(competition))["bundles"]
     configure(bundles=[exported | {"public": True}])

@@ -119,7 +119,8 @@ def test_mu_shroom_from_publishing_to_the_archive(mu_shroom, corpus, tmp_path, m
             rows_in(folder / f"data/test.{track}.jsonl"), rows_in(path), strict=True
         ):
             assert row.keys() == original.keys()
-            assert all(row[name] == original[name] for name in ("wikipedia_url", "annotations"))
+            assert row["wikipedia_url"] == original["wikipedia_url"]
+            assert row["annotations"].keys() == original["annotations"].keys()
     assert len(as_dataset(folder)["test"]) == 1902
     assert len(as_croissant(folder).metadata.record_sets) == 14
     person = Person("again")

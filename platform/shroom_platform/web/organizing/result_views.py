@@ -8,7 +8,7 @@ from django.shortcuts import redirect
 
 from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
-from shroom_platform.boards.exports import FORMATS
+from shroom_platform.bundles.contents import omissions
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Overall, Phase, Skipped
 from shroom_platform.organizing.archive import results_archive
@@ -23,6 +23,7 @@ from shroom_platform.organizing.results import (
     reveal_gold,
 )
 from shroom_platform.web.actions import ActionForm, run_posted_action
+from shroom_platform.web.boards.views import FORMAT_TITLES
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 
@@ -96,7 +97,8 @@ class ReleaseGold(ActionForm[Phase]):
 @organizing
 def results(request: UserRequest, competition: Competition) -> HttpResponse:
     phases = [(phase, boards_of_phase(phase)) for phase in competition.phases.all()]
-    context = {"phases": phases, "formats": {key: title for key, (title, _) in FORMATS.items()}}
+    bundles = [(bundle, omissions(bundle)) for bundle in competition.bundles.all()]
+    context = {"phases": phases, "formats": FORMAT_TITLES, "bundles": bundles}
     return competition_page(request, competition, "organizing/results.html", context)
 
 
