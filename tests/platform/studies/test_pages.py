@@ -42,7 +42,7 @@ def test_the_page_and_the_command_compare_alike(cast, tmp_path):
         assert found == pytest.approx([pair["difference"], *pair["interval"]], abs=1e-6)
         assert float(row["p"]) == pytest.approx(pair["p_value"], rel=1e-4)
         assert row["At 5%"] == "Owls is better"
-    assert f"They label {len(offline.disagreements)} of {SIZE}" in text(cast.admin.get(url))
+    assert f"They label {len(offline.items)} of {SIZE}" in text(cast.admin.get(url))
 
 
 def test_differing_items_need_the_gold_and_both_systems_predictions(competition, cast):
