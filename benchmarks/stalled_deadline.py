@@ -23,7 +23,7 @@ LEAD_SECONDS = 1.0
 def set_deadline(site: Site, seconds: float) -> float:
     """Have the phase close in about this many seconds, and return when in epoch seconds."""
     deadline = round(time.time() + seconds)
-    closes = f"{datetime.fromtimestamp(deadline, UTC):%F %T} UTC"
+    closes = f"{datetime.fromtimestamp(deadline - 1, UTC):%F %T} UTC"  # the last second in time
     rules = site.folder / "bench.toml"
     rules.write_text(f'slug = "bench"\n[[phases]]\nslug = "test"\ncloses = "{closes}"')
     site.json("apply", rules)

@@ -14,7 +14,7 @@ Values = NDArray[np.float64]
 """A metric in each resample. NaN where it is undefined."""
 Indices = NDArray[np.intp]
 
-_CELLS_AT_ONCE = 400_000  # what is made from them stays in the processor's cache
+_CELLS_AT_ONCE = 200_000  # what is made from them stays in the cache, and its memory is reused
 _FEW_GROUPS = 64
 
 
