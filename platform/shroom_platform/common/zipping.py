@@ -28,10 +28,12 @@ class _Buffer(io.RawIOBase):
         return b"".join(parts)
 
 
-def zipped(files: Iterable[File]) -> Iterator[bytes]:
+def zipped(files: Iterable[File], *, compress: bool = True) -> Iterator[bytes]:
     """Yield a zip of the files, in pieces. The same files always give the same bytes."""
     buffer = _Buffer()
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
+    # Level 0 only copies. Unlike `ZIP_STORED`, it suits every reader of a zip that is streamed.
+    level = 3 if compress else 0
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=level) as archive:
         for path, content in files:
             # A file that comes in pieces has no known size, and may pass 4 GB.
             with archive.open(path, "w", force_zip64=not isinstance(content, bytes)) as member:

@@ -32,7 +32,7 @@ class SplitImages:
 
     def as_zip(self) -> Iterator[bytes]:
         """Yield a zip of the stored images in pieces, with one image in memory at a time."""
-        return zipped(self.files())
+        return zipped(self.files(), compress=False)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
         """Yield the name and content of each stored image."""

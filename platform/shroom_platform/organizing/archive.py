@@ -11,7 +11,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
 from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
-from shroom_platform.boards.standings import rankings_of
+from shroom_platform.boards.view import rankings_on
 from shroom_platform.common.packing import unpack
 from shroom_platform.common.tables import Table
 from shroom_platform.common.zipping import zipped
@@ -35,7 +35,7 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
     """Yield the name and content of each file of the archive."""
     yield "competition.toml", export_file(competition).encode()
     for board in boards_of(competition):
-        for metric in rankings_of(competition, board.phase):
+        for metric in rankings_on(board):
             view = view_board(by, board, metric)
             for extension, (_, write) in FORMATS.items():
                 yield f"boards/{file_name(view, extension)}", write(view)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from shroom_scoring.datasets.recognizing import recognized
 from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.table import Table
-from shroom_scoring.problems import Findings, Problem, shorten
+from shroom_scoring.problems import Findings, Problem, quote
 from shroom_scoring.tasks import Task
 
 OPTION = "skip_broken_rows"
@@ -26,7 +26,7 @@ def with_advice(faults: Sequence[Problem], tables: Sequence[Table]) -> list[Prob
     """Return the faults, with `OPTION` as the advice for those that it would solve."""
     return [
         replace(fault, options=(*fault.options, OPTION))
-        if fault.code == "repeated-id" or _is_of_rows(fault, tables)
+        if fault.code in ("repeated-id", "bad-id") or _is_of_rows(fault, tables)
         else fault
         for fault in faults
     ]
@@ -48,7 +48,7 @@ def without_broken_rows(
     kept = []
     for table in tables:
         about = lenient.about(table.name)
-        broken = table.broken_rows | _with_repeated_ids(table, task, about)
+        broken = table.broken_rows | _without_own_id(table, task, about)
         if indices := [index for index in range(len(table.rows)) if index not in broken]:
             kept.append(table.part(indices) if broken else table)
         else:
@@ -56,14 +56,18 @@ def without_broken_rows(
     return kept, lenient
 
 
-def _with_repeated_ids(table: Table, task: Task | None, findings: Findings) -> set[int]:
+def _without_own_id(table: Table, task: Task | None, findings: Findings) -> set[int]:
+    """Return the indices of the rows whose id is missing or repeated, if the table has ids."""
     kind = task.kind if task else recognized(table)
     if kind is None or kind.ignores_ids:
         return set()
-    ids = [to_id(cell) for cell in table.column(kind.id_column)]
+    cells = table.column(kind.id_column)
+    ids = [to_id(cell) for cell in cells]
     counts = Counter(ids)
-    repeated = [i for i, each in enumerate(ids) if each is not None and counts[each] > 1]
-    for index in repeated:
-        example = f"{table.place(index)} (id {shorten(str(ids[index]))})"
-        findings.warn("left-out", "Left out. Rows with a repeated id", example)
-    return set(repeated)
+    if counts[None] == len(ids):
+        return set()
+    faulty = [index for index, each in enumerate(ids) if each is None or counts[each] > 1]
+    for index in faulty:
+        example = f"{table.place(index)} ({quote(cells[index])})"
+        findings.warn("left-out", "Left out. Rows whose id is missing or repeated", example)
+    return set(faulty)

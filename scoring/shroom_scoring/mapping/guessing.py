@@ -69,7 +69,7 @@ def _best_named(columns: Sequence[Column], words: Sequence[str]) -> Column | Non
 
 def _could_be(column: Column, role: str) -> bool:
     """Whether the column's values suit a role: prose for a text, and no prose for the others."""
-    if role == "id" and column.blanks:
+    if column.blanks > len(column.cells) and role not in _TEXT_ROLES:
         return False
     texts = [cell for cell in column.cells[:200] if isinstance(cell, str)]
     if role in _TEXT_ROLES:

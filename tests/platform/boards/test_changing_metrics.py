@@ -13,8 +13,11 @@ from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.metrics import change_metrics
 from shroom_platform.organizing.results import publish, publishing_obstacles
+from shroom_platform.studies.report.contents import contents_of
+from shroom_platform.studies.report.scope import ReportChoices, scope_of
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.submissions.models import Entry, Score
+from shroom_scoring.datasets.loading import untracked
 from shroom_scoring.tasks import stored_task
 from tests.examples import predictions
 from tests.platform.helpers import API, PAGES, run_jobs, set_rules, text
@@ -30,6 +33,8 @@ PAGES_WITH_SCORES = [
     *(f"{BOARD[:-1]}.{extension}" for extension in ("csv", "json", "md", "tex")),
     *(PAGES + page for page in ("", "submissions/", "organize/", "organize/task/")),
     f"{PAGES}organize/submissions.zip",
+    f"{PAGES}organize/results/test/",
+    f"{PAGES}leaderboards/test/",
 ]
 
 
@@ -70,6 +75,7 @@ def open_every_page(person):
         response = person.get(address)
         assert response.status_code == 200, address
         text(response)
+    assert contents_of(scope_of(stored(), ReportChoices()), 4, untracked).main
 
 
 def test_an_organizer_sees_the_moves_first_and_then_the_progress(scored, cast, organizer):

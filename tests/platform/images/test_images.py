@@ -1,4 +1,5 @@
 import io
+import re
 import tarfile
 import zipfile
 
@@ -11,7 +12,8 @@ from shroom_platform.images.storing import plan_images, remove_images, save_imag
 from shroom_scoring import Refused
 from tests.examples import codes, zipped
 from tests.pictures import described, picture
-from tests.platform.helpers import Person, file, load
+from tests.platform.annotation.annotating import ANNOTATE, Organizer, votes
+from tests.platform.helpers import Person, configure, file, load
 from tests.platform.web.browsing import visit
 
 PAGES = "/competitions/visions/"
@@ -144,3 +146,24 @@ def test_an_organizer_sees_what_is_missing_and_adds_it(visions):
     assert "barn.jpg" not in page
     assert "hidden.webp" in page
     assert "It holds no image" in page.press("Add the images", file=[file(b"text", "a.txt")])
+
+
+def test_an_annotator_sees_the_image_and_the_released_splits_keep_it():
+    task = {
+        "kind": "binary",
+        "fields": {"output": "caption", "image": "photo"},
+        "criteria": [{"name": "wrong"}],
+    }
+    competition = configure(title="Captions", task=task).competition
+    pool = [{"id": n, "caption": f"Kite number {n}", "photo": f"{n}.png"} for n in range(8)]
+    organizer = Organizer({"pool.json": pool}).select()
+    add(competition, zipped({f"{n}.png": picture(n) for n in range(8)}))
+    [annotator] = organizer.invite("annotator")
+    page = visit(annotator, ANNOTATE)
+    shown = annotator.get(re.search(r'class="picture" src="(.*?)"', page.html)[1])
+    assert shown.content == picture(int(re.search(r"Kite number (\d)", page.text)[1]))
+
+    organizer.import_votes(votes({row["item"]: 1 for row in organizer.table("items")}))
+    organizer.release()
+    released = competition.tracks.get().splits.exclude(slug="pool")
+    assert sum(len(images_of(split).digests) for split in released) == 8

@@ -86,13 +86,13 @@ def test_only_what_was_previewed_is_saved(admin):
 
 
 def test_a_repeated_id_is_named_and_has_two_ways_on(admin):
-    page = send(admin, [*ROWS, ROWS[1]]).press("Preview", **LABELLED)
+    page = send(admin, [*ROWS, ROWS[1], ROWS[2] | {"uid": ""}]).press("Preview", **LABELLED)
     assert "Repeated ids (1): q1 (row 2 and row 31)" in page
     assert "make the id column private" in page
-    assert "Datapoints 31" in page.press("Preview", **role("uid", "private"))
+    assert "Datapoints 32" in page.press("Preview", **role("uid", "private"))
     page = page.press("Preview", skip_broken_rows="on")
     assert "Datapoints 29" in page
-    assert "Left out. Rows with a repeated id (2): row 2 (id q1), row 31 (id q1)" in page
+    assert 'id is missing or repeated (3): row 2 ("q1"), row 31 ("q1"), row 32 (empty)' in page
 
 
 def test_a_broken_line_is_named_and_can_be_left_out(admin):

@@ -32,7 +32,7 @@ class ImportChoicesForm(forms.Form):
     skip_broken_rows = forms.BooleanField(
         required=False,
         label="Leave out broken rows",
-        help_text="Those that can't be read, or that share an id. The preview names them.",
+        help_text="Those that can't be read, or have no id of their own. The preview names them.",
     )
 
     def choices(self) -> ImportChoices:

@@ -23,7 +23,9 @@ def metric_fields(offered: Sequence[Metric]) -> dict[str, forms.Field]:
         for each in offered
     ]
     return {
-        "first": forms.ChoiceField(label="First metric", choices=choices, help_text="It ranks."),
+        "first": forms.ChoiceField(
+            label="First metric", choices=choices, help_text="Boards are ranked by it."
+        ),
         "second": forms.ChoiceField(
             label="Second metric", choices=[("", "None"), *choices], required=False
         ),
