@@ -163,7 +163,8 @@ def test_an_annotator_sees_the_image_and_the_released_splits_keep_it():
     shown = annotator.get(re.search(r'class="picture" src="(.*?)"', page.html)[1])
     assert shown.content == picture(int(re.search(r"Kite number (\d)", page.text)[1]))
 
-    organizer.import_votes(votes({row["item"]: 1 for row in organizer.table("items")}))
+    items = [row["item"] for row in organizer.table("items")]
+    organizer.import_votes(votes(dict.fromkeys(items, 5), wrong=1))
     organizer.release()
     released = competition.tracks.get().splits.exclude(slug="pool")
     assert sum(len(images_of(split).digests) for split in released) == 8
