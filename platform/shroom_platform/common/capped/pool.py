@@ -41,7 +41,7 @@ class _Process:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
-            start_new_session=True,  # Ctrl-C is for the parent, which finishes its uploads first
+            process_group=0,  # Ctrl-C is for the parent, which finishes its uploads first
         )
         self.numbers: dict[Hashable, int] = {}
 
