@@ -8,6 +8,7 @@ WORKDIR /data
 # torch's Linux wheels bring their own CUDA libraries. The host supplies the driver.
 FROM base AS gpu
 RUN --mount=target=/source pip install --constraint /source/requirements.txt "/source[baselines]"
+RUN python -m spacy download en_core_web_sm
 ENV HF_HOME=/models NVIDIA_VISIBLE_DEVICES=all NVIDIA_DRIVER_CAPABILITIES=compute,utility
 USER 10001
 CMD ["shroom", "worker", "--queue", "gpu", "--device", "cuda"]
