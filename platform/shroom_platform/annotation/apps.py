@@ -1,13 +1,16 @@
-"""Connects selections to the runs that they wait for, once Django has loaded the models."""
+"""Connects selections to their runs and their pools, once Django has loaded the models."""
 
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 
 
 class AnnotationConfig(AppConfig):
     name = "shroom_platform.annotation"
 
     def ready(self) -> None:
-        from shroom_platform.annotation.selecting import release_ready_selections
+        from shroom_platform.annotation.selecting import keep_pools, release_ready_selections
         from shroom_platform.baselines.dispatch import advancing
+        from shroom_platform.datasets.models import Split
 
         advancing.connect(release_ready_selections)
+        pre_delete.connect(keep_pools, Split)

@@ -121,3 +121,10 @@ def discard_selection(selection: Selection, by: User) -> None:
     project.save(update_fields=["votes_missing"])
     selection.delete()
     record(project.competition, by, "gold", "Discarded a selection.")
+
+
+def keep_pools(instance: Split, **_: object) -> None:
+    """Refuse to delete a split that a selection draws from. It receives `pre_delete`."""
+    if Selection.objects.filter(pools__split=instance).exists():
+        text = f"Items to annotate come from {instance}, so it stays. Discard its selections first."
+        raise refusal("in-use", text)

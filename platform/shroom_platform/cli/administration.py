@@ -21,7 +21,11 @@ user = typer.Typer(help="Manage accounts.", no_args_is_help=True)
 
 
 def apply(
-    file: Annotated[Path, Argument(help="A competition file, in TOML.")], as_json: AsJson = False
+    file: Annotated[Path, Argument(help="A competition file, in TOML.")],
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Save nothing, and show what would change.")
+    ] = False,
+    as_json: AsJson = False,
 ) -> None:
     """Create or update a competition. Phases that the file doesn't list are closed."""
     from shroom_platform.common.startup import open_database
@@ -32,7 +36,9 @@ def apply(
         from shroom_platform.common.packing import NamedFile
         from shroom_platform.organizing.competition_file import apply_file
 
-        applied = apply_file(NamedFile(file.name, content), None, folder=file.parent)
+        applied = apply_file(
+            NamedFile(file.name, content), None, folder=file.parent, dry_run=dry_run
+        )
     warnings = [warning.as_dict() for warning in applied.warnings]
     if as_json:
         slug = applied.competition.slug
@@ -40,6 +46,8 @@ def apply(
     else:
         print_problems("Warning", warnings)
         print("\n".join(applied.changes) or "Nothing changed.")
+        if dry_run:
+            print("Nothing was saved.")
 
 
 def export(competition: Competition) -> None:

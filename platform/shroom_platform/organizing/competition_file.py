@@ -1,6 +1,7 @@
 """The competition file: all of a competition's settings as TOML."""
 
 import tomllib
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -17,15 +18,15 @@ from shroom_platform.common.fields import error_lines
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.organizing.competitions import save_competition, set_organizers
-from shroom_platform.organizing.content import delete_content, save_content
-from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
-from shroom_platform.organizing.phases import (
-    PROBING_RISK,
-    gives_gold_away,
-    save_phases,
-    stop_uploads,
+from shroom_platform.organizing.competitions import (
+    dangers_of_organizing,
+    save_competition,
+    set_organizers,
 )
+from shroom_platform.organizing.content import Content, delete_content, save_content
+from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
+from shroom_platform.organizing.phase_advice import scores_revealed_by, warnings_about
+from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away, save_phases
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
@@ -81,11 +82,17 @@ class Applied:
 
 @transaction.atomic
 def apply_file(
-    file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
+    file: NamedFile,
+    by: User | None,
+    *,
+    folder: Path | None = None,
+    only: str = "",
+    dry_run: bool = False,
 ) -> Applied:
     """Create or update a competition from its file. A file with any fault changes nothing.
 
-    Attachments are read from `folder`. If `only` is given, the file must have that slug.
+    Attachments are read from `folder`. If `only` is given, the file must have that slug. With
+    `dry_run`, the outcome is returned and nothing is saved.
     """
     findings = Findings().about(file.name)
     document = _parse(file, findings)
@@ -111,17 +118,26 @@ def apply_file(
 
     competition = reader.competition
     if "organizers" in document:
+        for text in dangers_of_organizing(competition, organizers):
+            findings.warn("competes", text)
         set_organizers(competition, organizers, by)
     _apply_phases(competition, listed.pop("phases"), by, findings)
     for name, contents in listed.items():
         for content in contents:
             save_content(content, by)
         if name in _REPLACED_WHOLE and name in document:
-            for left_out in _LISTS[name].stored_in(competition):
-                if left_out not in contents:
-                    delete_content(left_out, by)
+            _delete_left_out(_LISTS[name].stored_in(competition), contents, by)
     events = competition.events.filter(pk__gt=last_event or 0).order_by("pk")
-    return Applied(competition, [event.text for event in events], findings.warnings)
+    changes = [event.text for event in events]
+    if dry_run:
+        transaction.set_rollback(True)
+    return Applied(competition, changes, findings.warnings)
+
+
+def _delete_left_out(stored: Iterable[Content], listed: list[Content], by: User | None) -> None:
+    for content in stored:
+        if content not in listed:
+            delete_content(content, by)
 
 
 def _parse(file: NamedFile, findings: Findings) -> Settings:
@@ -135,16 +151,15 @@ def _apply_phases(
     competition: Competition, listed: list[Phase], by: User | None, findings: Findings
 ) -> None:
     """Save the listed phases, close the others, and warn of rules that may be mistakes."""
-    left_out = [phase for phase in competition.phases.all() if phase not in listed]
-    for phase in left_out:
-        stop_uploads(phase, by)
-    save_phases(competition, [*left_out, *listed], by)
-    splits = set(competition.tracks.values_list("splits__slug", flat=True))
+    for phase in listed:
+        for text in scores_revealed_by(phase):
+            findings.warn("reveals", text)
+    save_phases(competition, listed, by, closes_others=True)
     for phase in listed:
         if phase.is_draft:
             findings.warn("draft", f'The phase {phase} has no "opens", so it is a draft.')
-        if phase.split_slug not in splits:
-            findings.warn("no-split", f"The split {phase.split_slug} isn't imported yet.")
+        for warning in warnings_about(phase):
+            findings.warn(warning.code, warning.text)
         if gives_gold_away(phase):
             findings.warn("probing", f"The phase {phase} has no quota. {PROBING_RISK}")
 

@@ -45,6 +45,16 @@ def check_task_fits(stored: Competition, task: Task) -> None:
         raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so {conflict}.")
 
 
+def dangers_of_organizing(competition: Competition, accounts: Iterable[User]) -> list[str]:
+    """Name those of the accounts who compete, and would become organizers."""
+    competing = competition.members.filter(user__in=accounts).exclude(user__organized=competition)
+    return [
+        f'{member} competes in "{member.team}". As an organizer, they see the hidden gold, the '
+        "blind scores and every rival's uploads."
+        for member in competing.select_related("user", "team")
+    ]
+
+
 @transaction.atomic
 def set_organizers(competition: Competition, accounts: Iterable[User], by: User | None) -> None:
     """Make these accounts the competition's only organizers.

@@ -17,7 +17,7 @@ from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.extensions import running_extensions
-from shroom_platform.organizing.phases import save_phases
+from shroom_platform.organizing.phases import others_on_same_split, save_phases
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.models import Score
 from shroom_platform.teams.notices import email_members
@@ -51,7 +51,7 @@ def publishing_obstacles(phase: Phase) -> list[str]:
         reasons.append(f"Entries not yet scored with the present metrics: {stale:,}. See Task.")
     reasons += [
         f"The blind phase {other} on the same split isn't over."
-        for other in _others_on_same_split(phase)
+        for other in others_on_same_split(phase)
         if other.results == Results.BLIND and not other.is_over()
     ]
     return reasons
@@ -65,11 +65,6 @@ def _last_deadline(phase: Phase) -> datetime:
 
 def boards_of_phase(phase: Phase) -> list[Board]:
     return [board for board in boards_of(phase.competition) if board.phase == phase]
-
-
-def _others_on_same_split(phase: Phase) -> list[Phase]:
-    alike = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
-    return list(alike.exclude(pk=phase.pk))
 
 
 @transaction.atomic
@@ -118,7 +113,7 @@ def publish(
 def reveal_gold(phase: Phase, by: User) -> None:
     """Make the gold of a published phase's split public, on every track."""
     phase.competition.lock()
-    for other in (phase, *_others_on_same_split(phase)):
+    for other in (phase, *others_on_same_split(phase)):
         is_official = other == phase or other.results != Results.PUBLIC
         if is_official and not other.is_published:
             text = f"The phase {other} uses this gold, and isn't published."
@@ -130,7 +125,7 @@ def reveal_gold(phase: Phase, by: User) -> None:
 
 def is_followed(phase: Phase) -> bool:
     """Whether another phase on the same split is open or upcoming."""
-    return any(other.state in ("open", "upcoming") for other in _others_on_same_split(phase))
+    return any(other.state in ("open", "upcoming") for other in others_on_same_split(phase))
 
 
 def _open_post_evaluation(phase: Phase, by: User) -> None:

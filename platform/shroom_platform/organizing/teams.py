@@ -1,5 +1,7 @@
 """What organizers do to teams."""
 
+from difflib import get_close_matches
+
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
@@ -7,11 +9,16 @@ from shroom_platform.audit.log import record
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Phase
-from shroom_platform.organizing.phases import refuse_if_it_unblinds
-from shroom_platform.teams.membership import ensure_team, refuse_if_full, tidy_after_departure
+from shroom_platform.organizing.phases import end_extensions, refuse_if_it_unblinds
+from shroom_platform.teams.membership import (
+    ensure_team,
+    refuse_if_full,
+    team_named,
+    tidy_after_departure,
+)
 from shroom_platform.teams.models import Member, Team
 from shroom_platform.teams.notices import email_members, notify_team
-from shroom_scoring.problems import refusal
+from shroom_scoring.problems import listing, refusal
 
 
 @transaction.atomic
@@ -22,6 +29,21 @@ def approve(member: Member, by: User) -> None:
     if found.filter(is_approved=False).update(is_approved=True):
         record(competition, by, "teams", f'Approved {member.user} in "{member.team}".')
         email_members(competition, found, "You are in", f"You can now take part, in {member.team}.")
+
+
+def dangers_of_moving(member: Member, team_name: str) -> list[str]:
+    """Say if the move would make a new team, as a mistyped name would, or escape a ruling."""
+    dangers = []
+    if team_named(member.competition, team_name) is None:
+        names = member.competition.teams.values_list("name", flat=True)
+        alike = get_close_matches(team_name, names)
+        hint = f" Did you mean {listing(alike)}?" if alike else ""
+        dangers.append(
+            f'There is no team "{team_name}", so this makes one, with a new quota.{hint}'
+        )
+    if member.team.disqualified_for:
+        dangers.append(f"The ruling stays with {member.team}, so {member} could compete again.")
+    return dangers
 
 
 @transaction.atomic
@@ -93,12 +115,7 @@ def extend(team: Team, phase: Phase, closes: Moment | None, by: User) -> None:
     team.competition.lock()
     phase.refresh_from_db()
     if closes is None:
-        ended, _ = team.extensions.filter(phase=phase).delete()
-        if ended:
-            record(team.competition, by, "rules", f'Ended the extension of "{team}" in {phase}.')
-            notify_team(
-                team, "Extension ended", f"The usual deadline of the {phase} phase holds again."
-            )
+        end_extensions(team.extensions.filter(phase=phase), by)
         return
     if phase.is_published:
         raise refusal("published", f"The phase {phase} is published, so it can't be extended.")

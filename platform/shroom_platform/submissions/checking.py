@@ -8,6 +8,7 @@ from django.conf import settings
 
 from shroom_platform.common.capped.pool import CAPPED
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
@@ -44,6 +45,8 @@ def check_upload(
 ) -> Checked:
     """Read an upload and match its files to boards, or raise `Refused` with all their faults."""
     boards = boards_of(competition)
+    if not choices.phase:
+        boards = _without_superseded(boards, is_open)
     chosen = _chosen_boards(boards, choices, is_open)
     splits = {_inputs_key(board.split): partial(inputs_of, board.split) for board in boards}
     offers = {
@@ -69,6 +72,12 @@ def check_upload(
 def _inputs_key(split: Split) -> Hashable:
     """Return a key that two splits share only if their inputs are read alike."""
     return split.version.content_hash, split.kind
+
+
+def _without_superseded(boards: list[Board], is_open: IsOpen) -> list[Board]:
+    """Leave out the boards of a default phase, where an organizer's own is open on the split."""
+    taken = {board.split for board in boards if is_open(board) and not is_default(board.phase)}
+    return [board for board in boards if not (is_default(board.phase) and board.split in taken)]
 
 
 def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen) -> list[Board]:

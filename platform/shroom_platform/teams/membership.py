@@ -39,11 +39,14 @@ def team_of(user: User | AnonymousUser, competition: Competition) -> Team | None
     return member.team if member and member.is_approved else None
 
 
+def team_named(competition: Competition, name: str) -> Team | None:
+    """Return the team with this name, whatever its case and spacing."""
+    return competition.teams.filter(name_key=_name_key(printable(" ".join(name.split())))).first()
+
+
 def ensure_team(competition: Competition, name: str) -> Team:
     """Return the team with this name, and create it first if there is none."""
-    key = _name_key(printable(" ".join(name.split())))
-    existing = competition.teams.filter(name_key=key).first()
-    return existing or create_team(competition, name)
+    return team_named(competition, name) or create_team(competition, name)
 
 
 def create_team(competition: Competition, name: str) -> Team:
@@ -165,9 +168,9 @@ def remove_member(member: Member, by: User) -> None:
 def tidy_after_departure(team: Team) -> None:
     """Renew the team's invitation link, which the person who left knows.
 
-    A team with no members or uploads left is deleted instead, which frees its name.
+    A team with no members, uploads or ruling left is deleted instead, which frees its name.
     """
-    if team.members.exists() or team.submissions.exists():
+    if team.members.exists() or team.submissions.exists() or team.disqualified_for:
         renew_invitation(team)
     else:
         team.delete()

@@ -31,7 +31,7 @@ def test_ending_the_extensions_of_a_closed_phase_is_logged(cast, competition):
     owls = competition.teams.get(name="Owls")
     page = f"{PAGES}organize/teams/{owls.pk}/"
     cast.admin.act(page, "extend", phase="test", closes="2999-01-01 UTC")
-    assert configure(phases=[]).changes == ["Ended the extensions in test."]
+    assert configure(phases=[]).changes == ['Ended the extension of "Owls" in test.']
     assert not owls.extensions.exists()
     assert configure(phases=[]).changes == []
 

@@ -9,6 +9,7 @@ from shroom_platform.organizing.competition_file import apply_file, export_file
 from shroom_scoring import Refused
 from tests.examples import answers, codes, predictions
 from tests.platform.helpers import PAGES, Person, configure, file, load, set_rules, text
+from tests.platform.web.browsing import visit
 
 WHOLE = '''\
 slug = "cup"
@@ -162,7 +163,8 @@ def test_an_organizer_can_apply_a_file_to_their_own_competition_only(organizer):
     url, content = PAGES + "organize/settings/", 'slug = "{}"\ntitle = "Mine"'
     page = organizer.act(url, "apply", file=file(content.format("other"), "a.toml"))
     assert 'Its slug must be "task"' in page
-    organizer.act(url, "apply", file=file(content.format("task"), "a.toml"))
+    own = file(content.format("task"), "a.toml")
+    visit(organizer, url).press("Apply the file", file=own).confirm("Apply the file")
     titles = dict(Competition.objects.values_list("slug", "title"))
     assert titles == {"task": "Mine", other.slug: "Other"}
 

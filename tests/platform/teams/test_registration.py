@@ -9,6 +9,7 @@ from shroom_platform.mail.models import Mail
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import codes, predictions, variant
 from tests.platform.helpers import API, PAGES, Person, configure, set_rules, text
+from tests.platform.web.browsing import visit
 
 TEAM, TEAMS = PAGES + "team/", PAGES + "organize/teams/"
 DATA = API + "data/val/model-aware"
@@ -87,7 +88,7 @@ def test_merged_teams_have_one_row_and_one_quota(cast, competition, page_of):
 def test_a_moved_member_loses_the_old_teams_uploads_and_its_link(cast, competition, page_of):
     pk, link = cast.teammate.scored(predictions())["id"], invitation(competition, "Owls")
     member = competition.members.get(user=cast.teammate.user)
-    cast.admin.act(page_of("Owls"), "move", member=member.pk, to="Solo")
+    visit(cast.admin, page_of("Owls")).press("Move", member=member.pk, to="Solo").confirm("Move")
     assert [cast.teammate.get(url).status_code for url in (f"/submissions/{pk}/", link)] == [
         404,
         404,

@@ -41,6 +41,7 @@ ROUTES = {
     **_each(Route(ORGANIZERS), "content new_content teams contacts results publishing"),
     **_each(Route(ORGANIZERS), "export_results export_teams archive audit_log baselines"),
     **_each(Route(ORGANIZERS, method="post"), "preview switch_phase upload_baseline"),
+    "organized_split": Route(ORGANIZERS),
     "edit_content": Route(ORGANIZERS, "page"),
     "organized_team": Route(ORGANIZERS, "team"),
     "decide_member": Route(ORGANIZERS, "member", "post"),

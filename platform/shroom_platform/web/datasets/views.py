@@ -8,6 +8,7 @@ from django.http.response import HttpResponseBase
 from shroom_platform.access import permissions
 from shroom_platform.access.bundles import offered_bundles
 from shroom_platform.access.splits import SplitView
+from shroom_platform.datasets.release import describe_release
 from shroom_platform.web import lookups
 from shroom_platform.web.downloads import split_download
 from shroom_platform.web.http import UserRequest, competition_page, signed_in
@@ -24,7 +25,7 @@ def splits(request: HttpRequest, slug: str) -> HttpResponse:
         for split in lookups.splits(request.user, competition)
     ]
     context = {
-        "views": views,
+        "views": [(view, describe_release(view.split)) for view in views],
         "can_download": permissions.can_download(request.user, competition),
         "bundles": offered_bundles(request.user, competition),
     }

@@ -5,13 +5,20 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import PhaseForm
+from shroom_platform.organizing.phase_advice import (
+    consequences_of_deleting,
+    consequences_of_saving,
+    warnings_about,
+)
 from shroom_platform.organizing.phases import (
     PROBING_RISK,
     USUAL_DECIMALS,
     close_phase,
     delete_phase,
+    has_results,
     open_phase,
     probing_risk,
     save_phases,
@@ -29,9 +36,24 @@ _SWITCHES = {
 """For each button, the function that it calls and the word for the outcome."""
 
 
+class _PhasePageForm(PhaseForm):
+    def consequences(self) -> list[str]:
+        return consequences_of_saving(self.changed_instance())
+
+
 @organizing
 def phases(request: UserRequest, competition: Competition) -> HttpResponse:
-    rows = [(phase, probing_risk(phase)) for phase in competition.phases.all()]
+    rows = [
+        {
+            "phase": phase,
+            "is_default": is_default(phase),
+            "risk": probing_risk(phase),
+            "warnings": warnings_about(phase),
+            "can_delete": not has_results(phase),
+            "if_deleted": consequences_of_deleting(phase),
+        }
+        for phase in competition.phases.all()
+    ]
     return competition_page(request, competition, "organizing/phases.html", {"phases": rows})
 
 
@@ -39,7 +61,7 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
 def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
     proposed = Phase(competition=competition, decimals=USUAL_DECIMALS)
     edited = lookups.phase(competition, phase) if phase else proposed
-    form = PhaseForm(posted(request), edited)
+    form = _PhasePageForm(posted(request), edited)
     if form.is_valid():
         with refusals_shown_on(form):
             save_phases(competition, [form.changed_instance()], request.user)

@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.users import account_named
-from shroom_platform.common.packing import from_uploads
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.competition_file import apply_file, export_file
+from shroom_platform.organizing.competition_file import export_file
 from shroom_platform.organizing.competitions import (
     add_organizer,
+    dangers_of_organizing,
     remove_organizer,
     save_competition,
 )
@@ -24,20 +24,7 @@ from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing, signed_in
 from shroom_platform.web.middleware import PREVIEWED
 from shroom_platform.web.organizing import lookups
-
-
-class ApplyFile(ActionForm[Competition | None]):
-    name, button = "apply", "Apply the file"
-    hint = "A competition file, as exported from here. Phases that it doesn't list are closed."
-
-    file = forms.FileField(label="TOML file")
-
-    def act(self) -> str:
-        file = from_uploads([self.cleaned_data["file"]])
-        self.applied = apply_file(file, self.by, only=self.subject.slug if self.subject else "")
-        for warning in self.applied.warnings:
-            messages.warning(self.request, warning.description)
-        return f"Applied. Changes: {len(self.applied.changes)}; the audit log lists them."
+from shroom_platform.web.organizing.file_form import ApplyFile
 
 
 class AddOrganizer(ActionForm[Competition]):
@@ -45,6 +32,9 @@ class AddOrganizer(ActionForm[Competition]):
     hint = "They will see all gold and uploads of this competition, and of no other."
 
     account = forms.CharField(label="Account name or email", max_length=254)
+
+    def consequences(self) -> list[str]:
+        return dangers_of_organizing(self.subject, [account_named(self.cleaned_data["account"])])
 
     def act(self) -> str:
         account = account_named(self.cleaned_data["account"])

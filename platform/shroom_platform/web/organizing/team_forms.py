@@ -28,6 +28,9 @@ class Move(ActionForm[Team]):
         self.fields["member"] = forms.ModelChoiceField(self.subject.members.select_related("user"))
         self.order_fields(["member"])
 
+    def consequences(self) -> list[str]:
+        return teams.dangers_of_moving(self.cleaned_data["member"], self.cleaned_data["to"])
+
     def act(self) -> str:
         member = self.cleaned_data["member"]
         team = teams.move_member(member, self.cleaned_data["to"], self.by)
@@ -58,6 +61,11 @@ class Extend(ActionForm[Team]):
         phases = self.subject.competition.phases.filter(published_at=None).exclude(closes_at=None)
         self.fields["phase"] = forms.ModelChoiceField(phases, to_field_name="slug")
         self.order_fields(["phase"])
+
+    def facts(self) -> dict[str, str]:
+        given = {each.phase_id: each.closes.in_words for each in self.subject.extensions.all()}
+        phases = self.subject.competition.phases.exclude(closes_at=None)
+        return {f"The extension in {phase}": given.get(phase.pk, "") for phase in phases}
 
     def act(self) -> str:
         closes = self.cleaned_data["closes"]

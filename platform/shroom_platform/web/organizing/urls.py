@@ -9,6 +9,7 @@ from shroom_platform.web.organizing import (
     phase_views,
     result_views,
     setup_views,
+    split_views,
     team_views,
 )
 
@@ -21,6 +22,7 @@ urlpatterns = [
     path("new-phase/", phase_views.edit_phase, name="new_phase"),
     path("phases/<slug:phase>/", phase_views.edit_phase, name="edit_phase"),
     path("phases/<slug:phase>/switch/", phase_views.switch_phase, name="switch_phase"),
+    path("splits/<slug:split>/<slug:track>/", split_views.split, name="organized_split"),
     path("content/", content_views.content, name="content"),
     path("content/<slug:section>/", content_views.edit_content, name="new_content"),
     path("content/<slug:section>/<int:pk>/", content_views.edit_content, name="edit_content"),

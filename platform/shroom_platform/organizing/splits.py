@@ -1,0 +1,66 @@
+"""Releasing a split early, holding it back, and removing it."""
+
+from django.db import transaction
+from django.db.models import ProtectedError, Q, RestrictedError
+
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
+from shroom_platform.baselines.boards import delete_baselines_among
+from shroom_platform.baselines.dispatch import UNDER_WAY
+from shroom_platform.baselines.models import Chunk
+from shroom_platform.competitions.default_phases import is_default
+from shroom_platform.datasets.models import Split
+from shroom_platform.organizing.phases import delete_phase
+from shroom_scoring.problems import refusal
+
+
+@transaction.atomic
+def set_released_early(split: Split, is_early: bool, by: User) -> None:
+    """Release the split's inputs now, or let them wait until one of its phases has opened."""
+    competition = split.track.competition
+    competition.lock()
+    found = Split.objects.filter(pk=split.pk, is_released_early=not is_early)
+    if found.update(is_released_early=is_early):
+        text = f"Released the inputs of {split}." if is_early else f"Held {split} for its phase."
+        record(competition, by, "rules", text)
+    split.is_released_early = is_early
+
+
+def consequences_of_removing(split: Split) -> list[str]:
+    """Return what removing the split deletes, or refuse if other people's work needs it."""
+    if count := split.entries.exclude(submission__team=None).count():
+        text = f"Teams have uploaded to {split} ({count:,}), so it stays. Close its phase instead."
+        raise refusal("has-entries", text)
+    uses_it = Q(chunks__version__split=split) | Q(targets__split=split)
+    if split.track.runs.filter(uses_it, state__in=UNDER_WAY).exists():
+        raise refusal("running", f"Baselines are running on {split}. Cancel them first.")
+    size = f"{split.version.item_count:,} datapoints"
+    consequences = [f"Every version of {split} ({size}) is deleted for good, with its gold."]
+    if split.entries.exists():
+        consequences.append("Its baselines are deleted too.")
+    return consequences
+
+
+@transaction.atomic
+def remove_split(split: Split, by: User) -> None:
+    """Delete a split that no team has uploaded to.
+
+    Its track goes too if that has no other split, as does its default phase.
+    """
+    track, competition = split.track, split.track.competition
+    competition.lock()
+    consequences_of_removing(split)
+    record(competition, by, "gold", f"Removed the split {split}, with all its versions.")
+    delete_baselines_among(split.entries.all())
+    Chunk.objects.filter(version__split=split).delete()
+    track.runs.filter(fit__split=split).update(fit=None)
+    try:
+        split.delete()
+    except (ProtectedError, RestrictedError):
+        text = f"Published results or items to annotate come from {split}, so it stays."
+        raise refusal("in-use", text) from None
+    if not track.splits.exists():
+        track.delete()
+    if not Split.objects.filter(track__competition=competition, slug=split.slug).exists():
+        for phase in filter(is_default, competition.phases.filter(split_slug=split.slug)):
+            delete_phase(phase, by)

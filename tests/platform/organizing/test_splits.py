@@ -1,0 +1,55 @@
+"""Organizers decide when a split is released, and can remove one that was imported by mistake."""
+
+from django.utils import timezone
+
+from shroom_platform.baselines.results import upload_baseline
+from shroom_platform.common.packing import NamedFile
+from shroom_platform.datasets.models import Item, Split
+from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.uploading import IncomingUpload
+from tests.examples import datapoints, encoded, predictions
+from tests.platform.annotation.annotating import Organizer
+from tests.platform.helpers import API, PAGES, load, run_jobs
+from tests.platform.web.browsing import visit
+
+
+def page(person, split, track="model-aware"):
+    return visit(person, f"{PAGES}organize/splits/{split}/{track}/")
+
+
+def test_a_split_is_released_early_and_held_back_again(cast):
+    load({"hard.model-aware.json": datapoints()})
+    assert "Private until a phase on it opens" in visit(cast.admin, f"{PAGES}data/")
+    assert "Released, whatever its phases" in page(cast.admin, "hard").press("Release it now")
+    assert cast.owner.get(f"{API}data/hard/model-aware").status_code == 200
+    page(cast.admin, "hard").press("Let it wait")
+    assert cast.owner.get(f"{API}data/hard/model-aware").status_code == 404
+
+
+def test_a_mistaken_split_goes_with_its_track_its_phase_and_its_baselines(cast, competition):
+    items = Item.objects.count()
+    load({"oops.json": datapoints(range(6))}, split="oops", track="stray")
+    sent = IncomingUpload(
+        NamedFile("b", encoded(predictions(range(6)))), timezone.now(), system="B"
+    )
+    upload_baseline(competition, cast.admin.user, sent)
+    run_jobs()
+    asked = page(cast.admin, "oops", "stray").press("Remove it")
+    assert "Every version of oops.stray (6 datapoints) is deleted for good" in asked
+    assert "Removed oops.stray." in asked.confirm("Remove it")
+    assert [track.slug for track in competition.tracks.all()] == ["model-agnostic", "model-aware"]
+    assert [phase.slug for phase in competition.phases.all()] == ["val", "test"]
+    assert (Item.objects.count(), Submission.objects.count()) == (items, 0)
+
+
+def test_a_split_with_uploads_stays(cast):
+    cast.owner.scored(predictions())
+    assert "Teams have uploaded to test.model-aware (1)" in page(cast.admin, "test").press("Remove")
+
+
+def test_a_pool_that_items_were_selected_from_stays(cast):
+    pool = [{"id": n, "src": f"Source {n}", "hyp": f"Output {n}", "task": "MT"} for n in range(3)]
+    Organizer(name="chair", pools={"pool.model-aware.json": pool}).select(size=2)
+    answer = page(cast.admin, "pool").press("Remove it").confirm("Remove it")
+    assert "to annotate come from pool.model-aware, so it stays" in answer
+    assert Split.objects.filter(slug="pool").exists()
