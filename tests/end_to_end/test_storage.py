@@ -53,6 +53,7 @@ def test_full_storage_is_named_and_the_site_recovers_when_there_is_room(site):
         [problem] = reply.json()["problems"]
         assert (reply.status_code, problem["code"]) == (503, "storage")
         assert "nothing was stored" in problem["message"]
+    eventually(lambda: httpx.get(f"{site.url}/healthz").is_error)
     health = httpx.get(f"{site.url}/healthz")
     assert (health.status_code, health.json()["problems"][0]["code"]) == (503, "storage")
     limit_file_size(site, resource.RLIM_INFINITY)
