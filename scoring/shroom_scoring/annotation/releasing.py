@@ -114,7 +114,7 @@ def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> boo
 def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
     """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
     scheme, size = kind.scheme, kind.size(inputs)
-    return scheme.gold_marks(first, size).tolist() == scheme.gold_marks(second, size).tolist()
+    return bool((scheme.gold_marks(first, size) == scheme.gold_marks(second, size)).all())
 
 
 def _to_item(kind: Kind, each: Output) -> Item:
