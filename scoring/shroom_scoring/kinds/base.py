@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -14,6 +14,7 @@ from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Score
 from shroom_scoring.kinds.form import PUBLIC, Form
 from shroom_scoring.kinds.judging import Aspect, Judged, PilotCase
 from shroom_scoring.kinds.measuring import Measuring
+from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings, refusal
 
 if TYPE_CHECKING:
@@ -96,6 +97,11 @@ class Kind(Form, Measuring):
     def for_criterion(self, name: str) -> Self:
         """Return a kind that takes the same gold and predictions, and scores one criterion."""
         return type(self)(self.task, name)
+
+    def for_metric(self, metric: Metric) -> Self:
+        """Return a kind that computes this one of its metrics, and spares the work of others."""
+        plain = [m.name for m in self.plain_metrics if metric.name.endswith(m.name)]
+        return type(self)(replace(self.task, metrics=tuple(plain)), self.only)
 
     @property
     def parts(self) -> list[Self]:

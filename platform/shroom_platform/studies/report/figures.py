@@ -145,10 +145,11 @@ def _verdicts(axes: Axes, chart: Verdicts) -> None:
         cells[better, worse], cells[worse, better] = 0, 2
     colours = ListedColormap(list(meanings.values()))
     axes.pcolormesh(cells, cmap=colours, vmin=0, vmax=2, edgecolors="white", linewidth=0.5)
-    centres, labels = np.arange(size) + 0.5, list(map(_label, chart.names))
-    axes.set_xticks(centres, labels, rotation=90)
-    axes.set_yticks(centres, labels)
-    axes.set(xlabel="System B", ylabel="System A", ylim=(size, 0))
-    axes.tick_params(length=0)
+    # Plain texts take half the time of ticks, and a report has dozens of these figures.
+    for place, label in enumerate(map(_label, chart.names)):
+        axes.text(-0.2, place + 0.5, label, ha="right", va="center")
+        axes.text(place + 0.5, size + 0.2, label, ha="center", va="top", rotation=90)
+    axes.set(xticks=[], yticks=[], ylim=(size, 0))
+    axes.set_title("System A in rows, B in columns", fontsize="medium")
     axes.spines[:].set_visible(False)
     _legend(axes, [Patch(color=colour) for colour in meanings.values()], list(meanings))

@@ -44,7 +44,8 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
 
 def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     """Tabulate several systems side by side on each slice, by the first ranking metric."""
-    kind, metric = datapoints.kind, datapoints.ranking[0]
+    metric = datapoints.ranking[0]
+    kind = datapoints.kind.for_metric(metric)
     columns = [
         score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), None)
         for each in systems
