@@ -43,6 +43,14 @@ def test_an_unnamed_index_gives_the_order(score):
     assert (result.metrics, codes(result.warnings)) == (pytest.approx(SCORES), ["by-index"])
 
 
+def test_classes_that_hugging_face_numbered_keep_their_meaning(score):
+    import datasets  # slow to import
+
+    buffer = io.BytesIO()
+    datasets.Dataset.from_list(predictions()).class_encode_column("label").to_parquet(buffer)
+    assert score(buffer.getvalue()).metrics == pytest.approx(SCORES)
+
+
 def test_hugging_faces_class_numbers_become_their_names(score):
     names = [YES, NO]  # in alphabetical order, so 0 is a hallucination
     classes = {"names": names, "_type": "ClassLabel"}
