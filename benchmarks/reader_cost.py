@@ -48,10 +48,10 @@ def main(rounds: int = 2_000, seed: int = 0) -> None:
     chance, seeds = random.Random(seed), list(text_seeds())
     steepest = slowest = 0.0
     for _ in range(rounds):
-        text, *use = chance.choice(seeds)
+        text, kind, is_dataset = chance.choice(seeds)
         parts = random_parts(chance, text)
-        if (small := seconds_to_read(swollen(parts, SMALL), *use)) > NOTICEABLE_SECONDS:
-            large = seconds_to_read(swollen(parts, LARGE), *use)
+        if (small := seconds_to_read(swollen(parts, SMALL), kind, is_dataset)) > NOTICEABLE_SECONDS:
+            large = seconds_to_read(swollen(parts, LARGE), kind, is_dataset)
             if large / small > 8 or large > 1:
                 print(f"  {small:.2f} s, then {large:.2f} s: {parts[0][-60:]!r} + {parts[1]!r} * n")
             steepest, slowest = max(steepest, large / small), max(slowest, large)

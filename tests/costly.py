@@ -3,6 +3,7 @@
 import gzip
 import io
 import zipfile
+from collections.abc import Iterator
 
 import openpyxl
 import pyarrow
@@ -63,7 +64,7 @@ def _text_files(n):
     yield "a million broken lines", row + b"{x}\n" * n(10**6), "too-many-rows"
 
 
-def files(fraction=1):
+def files(fraction: float = 1) -> Iterator[tuple[str, bytes, str]]:
     """Yield each file's description, its content, and the code of the problem that refuses it."""
 
     def n(count):

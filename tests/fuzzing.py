@@ -1,10 +1,12 @@
 """What the fuzzers of the file reader share: good files to start from, and ways to read one."""
 
 import json
+from collections.abc import Iterator
 
 from shroom_scoring import Limits
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.predictions.allowance import scaled
 from shroom_scoring.predictions.reading import prediction_tables, read_predictions
 from shroom_scoring.predictions.scoring import evaluate
@@ -18,7 +20,7 @@ RUNS = [examples.predictions(), examples.WORD_PROBS, examples.span_guesses()]
 SPLITS = [load_datasets(examples.encoded(s), "a.json", LIMITS, Findings())[0][1] for s in GOLD]
 
 
-def as_dataset(content):
+def as_dataset(content: bytes) -> None:
     findings = Findings()
     loaded = load_datasets(content, "val.model-aware.json", LIMITS, findings)
     findings.refuse_if_faulty()
@@ -29,7 +31,7 @@ def as_dataset(content):
             ).encode()
 
 
-def as_predictions(content, dataset):
+def as_predictions(content: bytes, dataset: Dataset) -> None:
     findings, choice = Findings(), FieldChoice()
     limits = scaled(LIMITS, [dataset], len(content))
     tables = prediction_tables(content, "run", dataset.kind, choice, limits, findings)
@@ -40,7 +42,7 @@ def as_predictions(content, dataset):
         json.dumps([predictions, result.metrics], allow_nan=False)
 
 
-def text_seeds():
+def text_seeds() -> Iterator[tuple[str, int, bool]]:
     """Yield good files as text, each with the place of its split and whether it is a dataset."""
     for is_dataset, files in ((True, GOLD), (False, RUNS)):
         for kind, rows in enumerate(files):

@@ -58,7 +58,9 @@ def download(
     track: Annotated[str, Option(help="Only this track.")] = "",
     output: Folder = Path(),
     spelling: Annotated[str, Option(help="The field names to use: release or proposal.")] = "",
-    file_format: Annotated[str, Option("--format", help="json, the default, or jsonl.")] = "",
+    file_format: Annotated[
+        str, Option("--format", help="json (the default), jsonl or parquet.")
+    ] = "",
     kit: Annotated[bool, Option("--kit", help="Get the starter kit, and not the splits.")] = False,
     attachments: Annotated[
         bool, Option("--attachments", help="Get the organizers' files, and not the splits.")
