@@ -5,9 +5,10 @@ import sqlite3
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import httpx
+import psutil
 import pytest
 
 from tests.end_to_end.conftest import load_example, site_or_skip
@@ -89,6 +90,24 @@ def test_uploads_are_judged_by_their_last_byte_while_clients_stall_and_the_lock_
         assert answer(straddling)[0] == 403
         writer.execute("UPDATE competitions_phase SET closes_at = NULL")
     assert waiting(served) == 0
+
+
+@pytest.mark.skipif(not psutil.LINUX, reason="Only Linux says when data arrived.")
+def test_the_time_of_receipt_holds_while_the_server_is_too_busy_to_read(served):
+    request = upload_bytes(served.client, "task", encoded(variant(8)))
+    [supervisor] = served._processes
+    with ExitStack() as frozen:
+        for process in psutil.Process(supervisor.pid).children():
+            process.suspend()
+            frozen.callback(process.resume)
+        connection = connect(served.url, request[:-1])
+        time.sleep(0.1)
+        before = datetime.now(UTC) - timedelta(milliseconds=1)  # the API gives whole milliseconds
+        connection.sendall(request[-1:])
+        time.sleep(0.5)
+        resumed = datetime.now(UTC)
+    _, body = answer(connection)
+    assert before <= datetime.fromisoformat(json.loads(body)["received_at"]) < resumed
 
 
 def test_every_oversized_upload_is_told_so(served, url):

@@ -1,6 +1,5 @@
 """The web server: uvicorn, in several processes that share a socket."""
 
-import asyncio
 import resource
 import socket
 import sys
@@ -10,37 +9,16 @@ from functools import partial
 import uvicorn
 from django.conf import settings
 from django.urls import get_resolver
-from uvicorn.protocols.http.h11_impl import H11Protocol
 
+from shroom_platform.processes.connection import KEEP_ALIVE_SECONDS, Connection
 from shroom_platform.processes.listening import BACKLOG
 from shroom_platform.processes.supervisor import DRAIN_SECONDS, Child
 from shroom_platform.web.serving.application import Application
 
-KEEP_ALIVE_SECONDS = 130
-"""Longer than proxies keep an idle connection, or they would reuse one as it is being closed."""
 OPEN_FILES = 10_000
 SWITCH_SECONDS = 0.001
 """Python's thread switch interval. It is short because the event loop, and a thread that holds a
 database lock, wait this long after each call to the system for any thread that is computing."""
-
-
-class _Connection(H11Protocol):
-    """A connection that is closed if it stalls before a request's headers are complete.
-
-    uvicorn itself times only the silence that follows a response.
-    """
-
-    def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._close_in(KEEP_ALIVE_SECONDS)
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)  # which cancels the timer
-        if self.cycle is None or self.cycle.response_complete:
-            self._close_in(settings.IDLE_SECONDS)
-
-    def _close_in(self, seconds: float) -> None:
-        self.timeout_keep_alive_task = self.loop.call_later(seconds, self.transport.close)
 
 
 def web_children(listener: socket.socket, processes: int) -> list[Child]:
@@ -53,7 +31,7 @@ def web_children(listener: socket.socket, processes: int) -> list[Child]:
     config = uvicorn.Config(
         Application(settings.IDLE_SECONDS),
         interface="asgi3",
-        http=_Connection,
+        http=Connection,
         ws="none",
         lifespan="off",
         backlog=BACKLOG,

@@ -17,7 +17,7 @@ from django.utils import timezone
 
 from shroom_platform.submissions.arrivals import being_checked
 from shroom_platform.web.serving.handling import Handler, blocks_of, headers_of
-from shroom_platform.web.serving.receipts import Receipt, check_declared_size
+from shroom_platform.web.serving.receipts import LAST_BYTE_AT, Receipt, check_declared_size
 from shroom_scoring import Refused
 
 Message = dict[str, Any]
@@ -65,7 +65,8 @@ class Application:
         with suppress(ConnectionAbortedError, TimeoutError):
             with SpooledTemporaryFile(IN_MEMORY_BYTES) as body:
                 error = await _read_body(client, dict(scope["headers"]), body)
-                response, content = await self._respond(scope, Receipt(timezone.now(), error), body)
+                receipt = Receipt(scope.get(LAST_BYTE_AT) or timezone.now(), error)
+                response, content = await self._respond(scope, receipt, body)
             await client.write("start", status=response.status_code, headers=headers_of(response))
             if content is None:
                 await self._stream(response, client)

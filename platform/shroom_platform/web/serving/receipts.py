@@ -8,6 +8,8 @@ from django.http import HttpRequest
 from django.utils import timezone
 
 OTHER_FIELDS_BYTES = 256 * 1024
+LAST_BYTE_AT = "shroom.last_byte_at"
+"""The key in a request's ASGI scope under which the server notes when data last arrived."""
 RECEIPT = "shroom.receipt"
 """The key of a request's `Receipt` in its ASGI scope."""
 
