@@ -11,6 +11,7 @@ for _name in list(os.environ):
     ):
         del os.environ[_name]
 os.environ["SHROOM_DATA_DIR"] = tempfile.mkdtemp(prefix="shroom-tests-")
+os.environ["SHROOM_SCORE_CACHE_MB"] = "0"  # or a model might not run at all
 atexit.register(shutil.rmtree, os.environ["SHROOM_DATA_DIR"], ignore_errors=True)
 
 from shroom_platform.settings import *  # noqa: E402, F403

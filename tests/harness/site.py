@@ -29,7 +29,7 @@ class Site:
         self.env = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
         self.env |= {"SHROOM_DATA_DIR": str(folder / "data"), "XDG_CONFIG_HOME": str(folder)}
         self.env.pop("PYTHONDONTWRITEBYTECODE", None)  # or each process compiles the source anew
-        self.env |= settings
+        self.env |= {"SHROOM_SCORE_CACHE_MB": "0", **settings}
         self.url = ""
         self.postgres: Postgres | None = None
         self.redis: Redis | None = None

@@ -73,6 +73,8 @@ def check_detector(detector: Detector, model: str, checkpoint: str, machine: Mac
     name = detector.name
     if detector.needs is Needs.TRAINING and not model:
         return Check(name=name, status="skipped", note="It needs a trained model.")
+    if detector.is_large and not model:
+        return Check(name=name, status="skipped", note="Its model is large. Name one to check it.")
     choices = RunChoices(model=model, checkpoints={"": checkpoint})
     try:
         if detector.needs is Needs.TEXTS:

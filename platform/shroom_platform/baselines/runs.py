@@ -35,9 +35,11 @@ def detectors_for(competition: Competition) -> list[Detector]:
 
 
 def ready_to_run(detectors: Sequence[Detector]) -> list[Detector]:
-    """Return those of the detectors that need no training, and no GPU worker unless one listens."""
+    """Return those of the detectors that can run as the site is now, and need no large model."""
     if Worker.objects.names_on(GPU):
-        return [each for each in detectors if each.needs is not Needs.TRAINING]
+        return [
+            each for each in detectors if each.needs is not Needs.TRAINING and not each.is_large
+        ]
     return [each for each in detectors if each.needs is Needs.TEXTS]
 
 
@@ -138,7 +140,7 @@ class _TrackStarter:
         return run
 
     def _remember(self, run: Run, detector: Detector) -> None:
-        if not detector.members and not detector.needs_fit:
+        if not (detector.members or detector.needs_fit or detector.is_constant):
             self.members.append(run)
 
 

@@ -50,6 +50,8 @@ class Detector:
     # Of the members below, only `score` and `finish` are public. The rest serve built-in detectors.
     options: Mapping[str, Sequence[str]] = {}
     """Each option's possible values, the default first."""
+    free_options: Mapping[str, str] = {}
+    """The default of each option that takes any text."""
     reads: frozenset[str] = frozenset()
     """The arrays that it takes from the checkpoint's forward pass, which detectors share."""
     members: tuple[str, ...] = ()
@@ -58,10 +60,12 @@ class Detector:
     """Whether it can only run with a labelled split to fit on."""
     is_always_proxy: bool = False
     """Whether the method's own weights can't be had, so that even its usual model is a proxy."""
+    is_large: bool = False
+    """Whether its usual model takes so much memory that it runs only when it is asked for."""
     is_sampled: bool = False
     """Whether it draws random numbers on the device, so that two devices' scores differ."""
     is_constant: bool = False
-    """Whether it treats all outputs alike, and so can't help to select items for annotation."""
+    """Whether it reads nothing in an output, and so can't help a selection or an ensemble."""
 
     def score(self, examples: Sequence[Example], context: "Context") -> Sequence[Any]:
         """Return a raw score for each example of a chunk, or None where there can't be one.

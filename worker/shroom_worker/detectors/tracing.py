@@ -24,7 +24,10 @@ class TraceDetector(Detector):
         from shroom_worker.models.tracing import trace_examples
 
         model = context.load(Seq2Seq)
-        traces = context.once("traces", lambda: trace_examples(model, examples, context.reads))
+        traces = context.once(
+            f"traces of {[each.key for each in examples]}",
+            lambda: trace_examples(model, examples, context.reads),
+        )
         for trace in traces:
             for fallback in trace.fallbacks:
                 context.count(fallback)

@@ -1,6 +1,7 @@
 """Loading models safely, and keeping a few in memory."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Protocol, TypeVar, cast
 
@@ -38,12 +39,7 @@ class Model:
     @property
     def revision(self) -> str:
         """The model's commit on the hub, shortened. It is empty for a model in a folder."""
-        if Path(self.name).is_dir():
-            return ""
-        for file in ("config.json", "hparams.yaml"):
-            if isinstance(path := try_to_load_from_cache(self.name, file), str):
-                return Path(path).parent.name[:12]
-        return ""
+        return "" if Path(self.name).is_dir() else fingerprint_of(self.name)
 
     def file(self, name: str) -> Path:
         """Return the path of one of the model's files, downloading it if need be."""
@@ -66,6 +62,21 @@ class Model:
             if type(getattr(module, "act", None)).__name__ == "NewGELUActivation":
                 module.act = torch.nn.GELU(approximate="tanh")
         return network.to(self.hardware.device).eval().requires_grad_(False)
+
+
+def fingerprint_of(name: str) -> str:
+    """Return what changes with a model's files: its commit on the hub, or their sizes and times.
+
+    It is empty for a model that this machine doesn't have.
+    """
+    if Path(name).is_dir():
+        files = {str(path): path.stat() for path in sorted(Path(name).resolve().rglob("*"))}
+        return repr([(path, stat.st_size, stat.st_mtime_ns) for path, stat in files.items()])
+    with suppress(ValueError):  # it isn't a name that the hub could have
+        for file in ("config.json", "hparams.yaml"):
+            if isinstance(path := try_to_load_from_cache(name, file), str):
+                return Path(path).parent.name[:12]
+    return ""
 
 
 def load_tokenizer(name: str) -> Any:

@@ -46,7 +46,9 @@ class RunChoices:
 
     def options_for(self, detector: Detector) -> dict[str, str]:
         """Return every option of the detector with its chosen or default value, or refuse one."""
-        chosen = {}
+        chosen = {
+            name: self.options.get(name, usual) for name, usual in detector.free_options.items()
+        }
         for name, allowed in detector.options.items():
             value = self.options.get(name, allowed[0])
             if value not in allowed:

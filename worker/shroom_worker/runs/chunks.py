@@ -5,11 +5,13 @@ import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from shroom_scoring.files.cells import storable
 from shroom_scoring.kinds.examples import Example
 from shroom_scoring.problems import listing, refusal
+from shroom_worker.detectors import builtin
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context, Machine
 from shroom_worker.models.faults import device_faults_named
@@ -72,8 +74,13 @@ def score_chunk(
     examples: Sequence[Example],
     choices: RunChoices,
     machine: Machine,
+    *,
+    cached: bool = False,
 ) -> ChunkResult:
-    """Score examples that need the same model with one group from `group_by_forward_pass`."""
+    """Score examples that need the same model with one group from `group_by_forward_pass`.
+
+    With `cached`, the scores of built-in models are kept on disk, and are used again.
+    """
     start = time.perf_counter()
     first = detectors[0]
     hardware = None if first.needs is Needs.TEXTS else machine.hardware
@@ -87,7 +94,7 @@ def score_chunk(
     for detector in detectors:
         context = Context(model, choices.options_for(detector), machine, reads, shared)
         with device_faults_named():
-            scores[detector.name] = _score(detector, examples, context)
+            scores[detector.name] = _score(detector, examples, context, cached=cached)
         fallbacks[detector.name] = dict(context.fallbacks)
         revisions |= context.revisions
     used = [f"{name}@{revision}" if revision else name for name, revision in revisions.items()]
@@ -101,18 +108,37 @@ def score_chunk(
     )
 
 
-def _score(detector: Detector, examples: Sequence[Example], context: Context) -> list[Any]:
+def _score(
+    detector: Detector, examples: Sequence[Example], context: Context, *, cached: bool
+) -> list[Any]:
     """Return one detector's scores, with None for each example that it can't score."""
     lacks = [detector.lacks(example) for example in examples]
     context.fallbacks.update(Counter(f"No score: {lack}" for lack in lacks if lack))
     usable = [example for example, lack in zip(examples, lacks, strict=True) if not lack]
-    given = list(detector.score(usable, context)) if usable else []
-    if len(given) != len(usable):
-        text = f"{detector.name} gave {len(given)} scores for {len(usable)} examples."
-        raise refusal("bad-detector", text)
-    # A worker's scores travel as JSON. The same round trip here makes NumPy's values plain, and
-    # turns NaN and infinity into None, so that offline runs get the same scores.
-    given = storable(json.loads(json.dumps(given, default=lambda value: value.tolist())))
+    if cached and usable and _is_worth_keeping(detector):
+        from shroom_worker.runs.cache import scores_through_cache  # it loads SQLite
+
+        given = scores_through_cache(
+            detector, usable, context, partial(_plain_scores, detector, context)
+        )
+    else:
+        given = _plain_scores(detector, context, usable)
     context.count("No score: the detector could give none", given.count(None))
     remaining = iter(given)
     return [None if lack else next(remaining) for lack in lacks]
+
+
+def _is_worth_keeping(detector: Detector) -> bool:
+    """Whether it is a built-in with a model. A plug-in may be edited and keep its version."""
+    is_built_in = type(detector).__module__.startswith(f"{builtin.__name__}.")
+    return is_built_in and detector.needs is not Needs.TEXTS
+
+
+def _plain_scores(detector: Detector, context: Context, examples: Sequence[Example]) -> list[Any]:
+    given = list(detector.score(examples, context)) if examples else []
+    if len(given) != len(examples):
+        text = f"{detector.name} gave {len(given)} scores for {len(examples)} examples."
+        raise refusal("bad-detector", text)
+    # A worker's scores travel as JSON. The same round trip here makes NumPy's values plain, and
+    # turns NaN and infinity into None, so that offline runs get the same scores.
+    return list(storable(json.loads(json.dumps(given, default=lambda value: value.tolist()))))

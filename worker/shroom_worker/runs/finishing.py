@@ -1,13 +1,14 @@
 """The last step of a run: from chunks' raw scores to a predictions file with its signature."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.datapoints import Dataset, Fields, text_digest
 from shroom_scoring.kinds.examples import Example, Predicted, Scored
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
@@ -140,7 +141,7 @@ def _signature(
         members = [column.detector for column in target.columns]
         settings = {"members": "+".join(f"{each.name}:{each.version}" for each in members)}
     else:
-        settings = target.columns[0].options
+        settings = {name: _as_word(value) for name, value in target.columns[0].options.items()}
     models: set[str] = set()
     precisions: set[str] = set()
     for part in (target, *fit):
@@ -157,6 +158,11 @@ def _signature(
         "fit": ",".join(part.dataset.content_hash[:12] for part in fit),
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value)
+
+
+def _as_word(value: str) -> str:
+    """Return an option's value for a signature, in which a text such as a prompt is a digest."""
+    return value if re.fullmatch(r"[\w.+-]{1,40}", value) else text_digest([value])
 
 
 def _joined_scores(detector: Detector, parts: Sequence[ScoredSplit], *, with_gold: bool) -> Scored:

@@ -77,7 +77,7 @@ def run_baseline(
         for other, columns in done:
             if examples_of(other) == examples_of(dataset):
                 return ScoredSplit(name, dataset, columns)
-        columns = score_split(scorers, (name, dataset), choices, machine, tracker)
+        columns = score_split(scorers, (name, dataset), choices, machine, tracker, cached=True)
         done.append((dataset, columns))
         return ScoredSplit(name, dataset, columns)
 
@@ -90,6 +90,8 @@ def score_split(
     choices: RunChoices,
     machine: Machine,
     tracker: Tracker = untracked,
+    *,
+    cached: bool = False,
 ) -> list[Column]:
     """Score a split chunk by chunk, and return a column for each detector."""
     name, dataset = split
@@ -101,7 +103,7 @@ def score_split(
         results = []
         for positions in tracker(chunks, len(chunks), description):
             chunk = [examples[position] for position in positions]
-            results.append((positions, score_chunk(group, chunk, choices, machine)))
+            results.append((positions, score_chunk(group, chunk, choices, machine, cached=cached)))
         columns += [gather_column(detector, examples, results, choices) for detector in group]
     return columns
 
@@ -122,7 +124,9 @@ def _check_run(
         raise refusal(
             "no-fit", f"Baselines of the kind {kind.name} aren't fitted. Leave out --fit."
         )
-    if unknown := choices.options.keys() - {name for each in scorers for name in each.options}:
+    if unknown := choices.options.keys() - {
+        name for each in scorers for name in choices.options_for(each)
+    }:
         raise refusal("bad-option", f"{detector.name} has no option {listing(sorted(unknown))}.")
     if choices.model and all(each.needs is Needs.TEXTS for each in scorers):
         raise refusal("bad-option", f"{detector.name} uses no model. Leave out --model.")

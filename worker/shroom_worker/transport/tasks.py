@@ -69,7 +69,8 @@ def _result(assignment: Assignment) -> dict[str, Any]:
         if earlier == assignment:
             return result
     detectors = [detector_named(name) for name in assignment.detectors]
-    result = asdict(score_chunk(detectors, assignment.examples, assignment.choices, machine))
+    examples, choices = assignment.examples, assignment.choices
+    result = asdict(score_chunk(detectors, examples, choices, machine, cached=True))
     _recent.append((assignment, result))
     return result
 

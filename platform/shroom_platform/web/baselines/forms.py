@@ -11,6 +11,7 @@ from shroom_platform.baselines.runs import (
     ready_to_run,
 )
 from shroom_platform.common.editing import EditForm
+from shroom_platform.common.fields import LongTextField
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker import Detector, Needs
@@ -47,6 +48,14 @@ class RunForm(EditForm):
                 label, choices = f"{detector.name}: {name}", [(value, value) for value in values]
                 self.fields[_OPTION + name] = forms.ChoiceField(
                     label=label, choices=choices, required=False
+                )
+            for name, usual in detector.free_options.items():
+                self.fields[_OPTION + name] = LongTextField(
+                    label=f"{detector.name}: {name}",
+                    required=False,
+                    max_length=10_000,
+                    rows=usual.count("\n") + 1,
+                    initial=usual,
                 )
         if competition.kind.is_calibrated:
             self.fields["per_task"] = forms.BooleanField(
