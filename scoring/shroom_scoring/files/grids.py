@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
-from itertools import chain, filterfalse, islice
+from itertools import chain, filterfalse, islice, takewhile
 from typing import Any
 
 from shroom_scoring.files.cells import is_blank, to_number
@@ -46,7 +46,10 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     # Nothing familiar: take the widest line of words before the first line with a number.
     leading = [header for order, header in enumerate(candidates) if header.position == order]
     if len(leading) < len(top):
-        leading.reverse()
+        # The first rows may be all words too, but their labels come again further down.
+        starts = [(number, cells[:_NAMES_JUDGED]) for number, cells in top]
+        above = takewhile(lambda header: not _is_data(starts[header.position :]), leading)
+        leading = [*above][::-1] or leading[::-1]
     return max(leading, key=lambda header: header.width, default=None)
 
 

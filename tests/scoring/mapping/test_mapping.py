@@ -2,12 +2,14 @@ import random
 
 import pytest
 
-from shroom_scoring import Refused
+from shroom_scoring import Limits, Refused
+from shroom_scoring.datasets.loading import dataset_tables
 from shroom_scoring.files.table import Table
 from shroom_scoring.mapping.columns import columns_of
 from shroom_scoring.mapping.guessing import guess_uses
 from shroom_scoring.mapping.leaks import leak_in
 from shroom_scoring.mapping.uses import Use, task_from
+from shroom_scoring.problems import Findings
 
 PROSE = ["A first sentence.", "Another, longer sentence."]
 
@@ -39,6 +41,12 @@ def test_roles_are_guessed_from_names_and_nothing_is_guessed_to_be_public():
         "annotator_note": "private",
         "label": "label",
     }
+
+
+def test_an_unfamiliar_header_is_found_above_rows_of_words_and_a_number():
+    content = b"asked,reply,wrong\nWho?,Ada,no\nWhere?,Spain,yes\nHow many?,42,no\n"
+    found = columns_of(dataset_tables(content, "own.csv", Limits(), Findings()))
+    assert {each.name: len(each.cells) for each in found} == {"asked": 3, "reply": 3, "wrong": 3}
 
 
 def test_with_no_familiar_name_the_longest_text_is_the_output():
