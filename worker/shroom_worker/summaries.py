@@ -6,6 +6,7 @@ from shroom_scoring.kinds.examples import word_spans
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.context import Context, Machine, require_torch
+from shroom_worker.models.faults import device_faults_named
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,7 +47,8 @@ def summarize(
     from shroom_worker.models.seq2seq import Seq2Seq
     from shroom_worker.models.summarizing import generate_and_trace
 
-    summary, trace = generate_and_trace(context.load(Seq2Seq), text)
+    with device_faults_named():
+        summary, trace = generate_and_trace(context.load(Seq2Seq), text)
     spans = word_spans(summary)
     raw = score_words(summary, spans, trace)
     probabilities = to_probabilities([raw], ("align", "entropy"), online=True)[0] or []

@@ -75,6 +75,7 @@ def test_the_readers_answer_is_the_best_short_span_of_the_source(tiny):
         assert (
             answer == pair[1][inputs.token_to_chars(first).start : inputs.token_to_chars(last).end]
         )
+    assert reader.answers([("Where?", "\u200b")], 96, lambda *_: None) == [""]
 
 
 def test_dae_is_a_linear_layer_over_head_and_child_and_a_word_takes_its_worst_arc(tmp_path, tiny):

@@ -148,6 +148,16 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(
     assert not torch.equal(whole["classifier.weight"], other["classifier.weight"])
 
 
+def test_a_training_that_diverges_makes_no_model(data, tmp_path, tiny, monkeypatch):
+    logits = fitting.part_logits
+    monkeypatch.setattr(
+        fitting, "part_logits", lambda *each: [x * torch.nan for x in logits(*each)]
+    )
+    said = train("tagger", data, tmp_path / "m", tiny, "--labels", status=1)
+    assert "diverged" in said["problems"][0]["message"]
+    assert not (tmp_path / "m/training.json").exists()
+
+
 def test_a_training_that_cant_work_is_refused_and_harms_no_folder(data, tmp_path, tiny):
     def refused(name, output, *options):
         return train(name, data, output, tiny, *options, status=1)["problems"][0]["message"]

@@ -86,6 +86,9 @@ class Trainer:
         with torch.autocast(self.hardware.device.type, torch.bfloat16, enabled=is_mixed):
             logits = torch.cat(part_logits(self.network, self.tokenizer, encoded))
         loss = torch.binary_cross_entropy_with_logits(logits, labels, is_read.float()).mean()
+        if not loss.isfinite():
+            text = "The training has diverged. Start again in a new folder, at a lower rate."
+            raise refusal("diverged", text, options=("learning_rate",))
         loss.backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1.0)
         self.optimizer.step()

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 import transformers
+from torch import Tensor
 
 from shroom_worker.models.batching import in_batches, padded, padded_inputs
 from shroom_worker.models.hardware import Hardware
@@ -69,12 +70,16 @@ class Reader(Model):
         tokens = [inputs for inputs, _ in batch]
         result = self.network(**padded_inputs(tokens, self.tokenizer, self.hardware.device))
         starts, ends = result.start_logits.float().cpu(), result.end_logits.float().cpu()
-        answers = []
-        for row, (inputs, passage) in enumerate(batch):
-            places = [place for place, number in enumerate(inputs.sequence_ids()) if number == 1]
-            scores = starts[row, places, None] + ends[row, None, places]
-            allowed = torch.ones_like(scores, dtype=torch.bool).triu().tril(ANSWER_TOKENS - 1)
-            best = int(scores.masked_fill(~allowed, -torch.inf).argmax())
-            first, last = (inputs.offset_mapping[places[i]] for i in divmod(best, len(places)))
-            answers.append(passage[first[0] : last[1]])
-        return answers
+        return [_best_span(*each, starts[row], ends[row]) for row, each in enumerate(batch)]
+
+
+def _best_span(inputs: Any, passage: str, starts: Tensor, ends: Tensor) -> str:
+    """Return the short span of the passage whose first and last tokens have the highest logits."""
+    places = [place for place, number in enumerate(inputs.sequence_ids()) if number == 1]
+    if not places:
+        return ""
+    scores = starts[places, None] + ends[None, places]
+    allowed = torch.ones_like(scores, dtype=torch.bool).triu().tril(ANSWER_TOKENS - 1)
+    best = int(scores.masked_fill(~allowed, -torch.inf).argmax())
+    first, last = (inputs.offset_mapping[places[index]] for index in divmod(best, len(places)))
+    return passage[first[0] : last[1]]
