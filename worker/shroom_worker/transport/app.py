@@ -66,4 +66,5 @@ app.conf.update(
     worker_enable_remote_control=False,
     worker_hijack_root_logger=False,
     worker_prefetch_multiplier=1,
+    worker_proc_alive_timeout=60,  # a spawned child imports everything, which may take over 4 s
 )
