@@ -4,7 +4,7 @@ from shroom_platform.datasets.models import Split
 
 
 def describe_release(split: Split) -> str:
-    """Say when the split was released or will be, and why then."""
+    """Say which phase released the split, or when one will."""
     phases = [
         each for each in split.track.competition.phases.all() if each.split_slug == split.slug
     ]
@@ -15,5 +15,5 @@ def describe_release(split: Split) -> str:
         return "Private until a phase on it opens"
     first = min(openings)
     if split.is_released():
-        return f"Released on {first.in_words}, when {openings[first]} opened"
+        return f"Released by {openings[first]}"
     return f"Private until {first.in_words}, when {openings[first]} opens"

@@ -49,8 +49,12 @@ class Remove(ActionForm[Split]):
 @organizing
 def split(request: UserRequest, competition: Competition, split: str, track: str) -> HttpResponse:
     found = lookups.readable_split(request.user, competition, split, track)
-    switch = Hold if found.is_released_early else Release
-    actions = [switch(request, found), Remove(request, found)]
+    actions: list[ActionForm[Split]] = []
+    if found.is_released_early:
+        actions.append(Hold(request, found))
+    elif not found.is_released():
+        actions.append(Release(request, found))
+    actions.append(Remove(request, found))
     if run_posted_action(actions):
         return redirect("splits", competition.slug)
     context = {"split": found, "release": describe_release(found), "actions": actions}
