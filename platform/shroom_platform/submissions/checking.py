@@ -14,9 +14,12 @@ from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import inputs_of
 from shroom_platform.submissions.checker import Offer, check_file
+from shroom_scoring.files.names import mentioned
 from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.predictions.reading import Predictions
 from shroom_scoring.problems import Problem, Refused, listing, quote, refusal
+
+FAR_LARGER, QUICK_TO_LOAD = 5, 10_000
 
 IsOpen = Callable[[Board], bool]
 """A function that says whether a board is open to this upload."""
@@ -48,6 +51,7 @@ def check_upload(
     if not choices.phase:
         boards = _without_superseded(boards, is_open)
     chosen = _chosen_boards(boards, choices, is_open)
+    boards = _without_huge_closed(boards, is_open, file.name)
     splits = {_inputs_key(board.split): partial(inputs_of, board.split) for board in boards}
     offers = {
         Offer(
@@ -78,6 +82,21 @@ def _without_superseded(boards: list[Board], is_open: IsOpen) -> list[Board]:
     """Leave out the boards of a default phase, where an organizer's own is open on the split."""
     taken = {board.split for board in boards if is_open(board) and not is_default(board.phase)}
     return [board for board in boards if not (is_default(board.phase) and board.split in taken)]
+
+
+def _without_huge_closed(boards: list[Board], is_open: IsOpen, file_name: str) -> list[Board]:
+    """Leave out the boards of splits far larger than any open one, unless the file names them.
+
+    Loading such a split, often the training data, would hold up an upload for many seconds. It
+    would only reword a refusal, as its predictions can't pass for those of an open split.
+    """
+    largest_open = max(board.split.version.item_count for board in boards if is_open(board))
+    most = max(FAR_LARGER * largest_open, QUICK_TO_LOAD)
+    return [
+        board
+        for board in boards
+        if board.split.version.item_count <= most or mentioned(file_name, [board.split.slug])
+    ]
 
 
 def _chosen_boards(boards: list[Board], choices: UploadChoices, is_open: IsOpen) -> list[Board]:

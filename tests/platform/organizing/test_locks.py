@@ -11,11 +11,11 @@ from shroom_platform.datasets import drafts
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_platform.organizing.imports.applying import apply_import
 from shroom_platform.organizing.results import publishing_obstacles
-from shroom_platform.submissions import arrivals, uploading
+from shroom_platform.submissions import arrivals, checking, uploading
 from shroom_platform.submissions.checking import UploadChoices
 from shroom_platform.teams.models import Team
 from tests.examples import changed, datapoints, encoded, predictions
-from tests.platform.helpers import PAGES, file, plan, set_rules
+from tests.platform.helpers import PAGES, file, load, plan, set_rules
 from tests.platform.web.browsing import visit
 
 
@@ -83,3 +83,19 @@ def test_publishing_waits_only_for_uploads_that_came_in_time(competition, settin
         assert "came in time and are still being checked: 1" in obstacle
     (settings.DATA_DIR / "arrivals" / "0.5_of-a-killed-process").touch()
     assert publishing_obstacles(phase) == []
+
+
+def test_a_huge_closed_split_is_not_loaded_to_check_an_upload_for_another(cast, monkeypatch):
+    load({"train.model-aware.json": datapoints(range(200, 206), model="org/maker")})
+    SplitVersion.objects.filter(split__slug="train").update(item_count=300_000)
+    offered, call = set(), checking.CAPPED.call
+
+    def noting(function, offers, *arguments, **options):
+        offered.update(offer.split for offer in offers)
+        return call(function, offers, *arguments, **options)
+
+    monkeypatch.setattr(checking.CAPPED, "call", noting)
+    assert cast.owner.upload(predictions()).status_code == 201
+    assert offered == {"val", "test"}
+    cast.owner.upload(predictions(), "train.json")
+    assert "train" in offered
