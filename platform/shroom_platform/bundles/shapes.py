@@ -26,7 +26,7 @@ def shape_of(value: Any) -> Shape:
     if isinstance(value, dict):
         return {key: shape_of(each) for key, each in value.items()} or IRREGULAR
     if isinstance(value, list | tuple):
-        return ListOf(reduce(common_shape, map(shape_of, value), NULL))
+        return ListOf(reduce(common_shape, [NULL, *map(shape_of, value)]))
     if isinstance(value, int) and abs(value) >= 2**63:
         return IRREGULAR
     return _SCALARS[type(value)]

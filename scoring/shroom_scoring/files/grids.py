@@ -76,7 +76,8 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
         names = [INDEX, *names]
 
     findings = Findings()
-    rows, numbers, broken = [], [], set()
+    rows: list[dict[str, Any]] = []
+    numbers, broken = [], set()
     for number, cells in chain(top[header.position + 1 :], rest):
         if cells == header_cells or _is_comment(cells, names):
             continue

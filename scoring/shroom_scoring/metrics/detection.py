@@ -116,7 +116,8 @@ class _Curves:
 
     @cached_property
     def _precision(self) -> Values:
-        return self.found / np.maximum(self.found + self.alarms, 1)
+        precision: Values = self.found / np.maximum(self.found + self.alarms, 1)
+        return precision
 
     def pr_auc(self) -> Values:
         envelope = np.maximum.accumulate(self._precision[::-1])[::-1]

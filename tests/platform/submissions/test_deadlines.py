@@ -85,6 +85,6 @@ def test_an_extension_is_for_its_team_alone(cast, competition, clock):
     ]
     assert "1 Feb 2024, 23:59 AoE" in text(cast.owner.get(PAGES + "submit/"))
     assert "1 Feb 2024" not in text(cast.rival.get(PAGES))
-    assert "can still take uploads" in text(cast.admin.get(PAGES + "organize/results/test/"))
+    assert "End the extensions now" in text(cast.admin.get(PAGES + "organize/results/test/"))
     clock("2024-02-02T12:00:00Z")
     assert cast.owner.upload(variant(2)).status_code == 403

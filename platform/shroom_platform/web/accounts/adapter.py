@@ -18,7 +18,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
             "There have been too many wrong passwords. Wait five minutes, or get a new password: "
             "Help says how."
         ),
-        "email_taken": "An account has this address already. If it is yours, Help says how to get in.",
+        "email_taken": "An account has this address. If it is yours, Help says how to get in.",
     }
 
     def new_user(self, request: HttpRequest) -> User:

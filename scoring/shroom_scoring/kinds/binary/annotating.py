@@ -80,7 +80,7 @@ class EntailmentScheme(Scheme):
             asked = {"label": " or the ".join(_SIDES[side] for side in shown)}
         questions = [Question(k, f"Does the {v} entail the output?") for k, v in asked.items()]
         question = {"Question": inputs["question"]} if inputs.get("question") else {}
-        task = inputs.get("task", "")
+        task: str = inputs.get("task", "")
         return Sheet(
             texts=question | {_SIDES[side].capitalize(): inputs.get(side, "") for side in shown},
             output_title="Output",

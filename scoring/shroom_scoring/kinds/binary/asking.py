@@ -78,7 +78,7 @@ class CriteriaScheme(Scheme):
         return str(marks[0])
 
     def sheet(self, inputs: Fields, *, sides: bool) -> Sheet:
-        task = inputs.get("task", "")
+        task: str = inputs.get("task", "")
         return Sheet(
             texts={title: inputs[field] for field, title in _TEXTS.items() if inputs.get(field)},
             output_title="Output",
