@@ -16,7 +16,7 @@ from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields, text_dig
 from shroom_scoring.kinds.form import COMMON_ROLES
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing
-from shroom_scoring.tasks import BUILT_IN, Task, builtin_task
+from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
 
 T = TypeVar("T")
 
@@ -126,7 +126,8 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
     public = set(map(plain_name, kind.task.public))
     if private := [name for name in others if plain_name(name) not in public]:
         text = f"Unknown fields are kept private: {listing(private)}."
-        if not table.find(*kind.gold_columns):
+        # An organizer's own task may have misnamed the labels.
+        if not (table.find(*kind.gold_columns) or is_built_in(kind.task)):
             text += f" It is unlabelled, as it has no {listing(kind.label_columns)}."
         findings.warn("extra-fields", text)
     return lambda index: storable({k: v for k, v in table.rows[index].items() if k in others})

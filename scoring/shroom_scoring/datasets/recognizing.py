@@ -78,8 +78,7 @@ def _why_not(table: Table, task: Task | None) -> str:
         for kind in (builtin_task(name).kind for name in BUILT_IN):
             if is_shared(table, kind):
                 return _shared_alone(kind)
-        wanted = "fields of no built-in task, so it needs a task file"
-        return f"Not a dataset that is known: it has the {wanted}. Its fields are {has}."
+        return f"No built-in task fits it, so it needs a task file. Its fields are {has}."
     if is_shared(table, task.kind):
         return _shared_alone(task.kind)
     missing = listing(_missing(table, task.kind))

@@ -18,7 +18,7 @@ METRICS = [
     mean_over_datapoints(
         score,
         name="cor_summed",
-        title="Correlation",
+        title="Summed correlation",
         description=(
             "The mean of Spearman's ρ between the numbers of each output's characters. Spans that "
             "overlap add up in the gold. In a prediction, the later one overwrites the earlier."

@@ -19,7 +19,7 @@ METRICS = [
     mean_over_datapoints(
         score,
         name="iou_any",
-        title="IoU",
+        title="IoU of any span",
         description=(
             "The mean intersection over union of the characters in any span, "
             "whatever its probability. It is 1 if neither has a span."
