@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Track
-from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job, State
@@ -51,6 +51,8 @@ class Run(Job):
     """The versions that it writes predictions for. A selection's run has none."""
     fit = models.ForeignKey(SplitVersion, models.PROTECT, null=True, related_name="+")
     """The version with public gold on which its scores are calibrated."""
+    borrowed_fits = models.ManyToManyField(SplitVersion, related_name="+")
+    """The versions of other tracks, with public gold, on which it is fitted too."""
     members = models.ManyToManyField("self", symmetrical=False, related_name="+")
     """The runs whose scores it combines, if it is an ensemble."""
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
@@ -60,9 +62,14 @@ class Run(Job):
     def run_choices(self) -> RunChoices:
         return RunChoices(**self.choices)
 
-    def has_outdated_fit(self) -> bool:
-        """Whether the split that it was fitted on has been corrected since."""
-        return self.fit is not None and self.fit.split.current_id != self.fit_id
+    def fits(self) -> list[SplitVersion]:
+        """Return all the versions that it is fitted on, in the same order for every track."""
+        versions = [*self.borrowed_fits.select_related("split__track"), self.fit]
+        return sorted(filter(None, versions), key=lambda version: str(version.split))
+
+    def outdated_fit(self) -> Split | None:
+        """Return a split that it was fitted on and that has been corrected since, if any."""
+        return next((each.split for each in self.fits() if each.split.current_id != each.pk), None)
 
     def failed_models(self) -> dict[str, str]:
         """Return why each model's chunks failed, by the name that they were planned for."""

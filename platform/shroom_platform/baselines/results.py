@@ -45,7 +45,7 @@ def finish_run(run: Run) -> None:
 
 
 def _outcome(run: Run, detector: Detector, target: SplitVersion) -> RunOutcome:
-    """Turn a detector's raw scores for a split into predictions, calibrated on `run.fit`."""
+    """Turn a detector's raw scores for a split into predictions, fitted on the run's fits."""
     kind = run.track.competition.kind
     members = list(run.members.order_by("pk"))
     done = [member for member in members if member.state == State.DONE]
@@ -60,7 +60,7 @@ def _outcome(run: Run, detector: Detector, target: SplitVersion) -> RunOutcome:
         read = store.version_with_gold if with_gold else store.inputs_of_version
         return ScoredSplit(str(version.split), read(version, kind), columns)
 
-    fit = [part(run.fit, with_gold=True)] if run.fit else []
+    fit = [part(version, with_gold=True) for version in run.fits()]
     outcome = finish(detector, part(target, with_gold=False), fit, run.run_choices.per_task)
     if left_out := [name for member in members if member not in done for name in member.detectors]:
         outcome.notes.append(f"Left out, as they didn't finish: {', '.join(left_out)}.")

@@ -31,7 +31,7 @@ ChunkPlan = list[tuple[SplitVersion, list[int], str]]
 
 def detectors_for(competition: Competition) -> list[Detector]:
     """Return the detectors that suit the competition's kind of task."""
-    return [each for each in all_detectors().values() if competition.kind_name in each.kinds]
+    return [each for each in all_detectors().values() if each.suits(competition.kind)]
 
 
 def ready_to_run(detectors: Sequence[Detector]) -> list[Detector]:
@@ -103,6 +103,13 @@ def start_runs(
     return runs, skipped
 
 
+def _fit_of(track: Track) -> SplitVersion | None:
+    """Return the version of a track to fit on, if it has one whose gold is public."""
+    labelled = track.splits.filter(gold_is_public=True, current__has_gold=True)
+    public = {split.slug: split.version for split in labelled}
+    return next((public[slug] for slug in FIT_SPLITS if slug in public), None)
+
+
 class _TrackStarter:
     """Starts the runs of one track, and remembers those that an ensemble can combine."""
 
@@ -110,17 +117,12 @@ class _TrackStarter:
         self.track, self.by = track, by
         self.targets = [split.version for split in splits]
         self.members: list[Run] = []
-        labelled = track.splits.filter(gold_is_public=True, current__has_gold=True)
-        public = {split.slug: split.version for split in labelled}
-        fits = [public[slug] for slug in FIT_SPLITS if slug in public]
-        self.fit = fits[0] if fits and track.competition.kind.is_calibrated else None
-        self.scored = list(self.targets)
-        if self.fit and self.fit not in self.targets:  # it needs no phase to be fitted on
-            self.scored.append(self.fit)
 
     def start(self, group: list[Detector], choices: RunChoices) -> Run:
         first, names = group[0], [detector.name for detector in group]
-        if first.needs_fit and self.fit is None:
+        fit, borrowed = self._fits_for(first)
+        fits = [*borrowed, fit] if fit else borrowed
+        if first.needs_fit and not fits:
             raise refusal("no-fit", f"{first.name} needs a labelled val split to fit on.")
         if first.members and not self.members:
             raise refusal(
@@ -128,16 +130,26 @@ class _TrackStarter:
             )
         under_way = self.track.runs.filter(state__in=UNDER_WAY, targets__isnull=False)
         if running := next((run for run in under_way if run.detectors == names), None):
-            if running.fit == self.fit and set(running.targets.all()) >= set(self.targets):
+            if running.fit == fit and set(running.targets.all()) >= set(self.targets):
                 self._remember(running, first)
             raise refusal("running", f"{', '.join(names)} is running already.")
-        chunks = [] if first.members else plan_chunks(self.track, group, self.scored, choices)
-        run = create_run(self.track, group, chunks, choices, self.by, self.fit)
+        scored = list(dict.fromkeys([*self.targets, *fits]))  # a fit split needs no phase
+        chunks = [] if first.members else plan_chunks(self.track, group, scored, choices)
+        run = create_run(self.track, group, chunks, choices, self.by, fit)
+        run.borrowed_fits.set(borrowed)
         run.targets.set(self.targets)
         if first.members:
             run.members.set(self.members)
         self._remember(run, first)
         return run
+
+    def _fits_for(self, detector: Detector) -> tuple[SplitVersion | None, list[SplitVersion]]:
+        """Return the track's own version to fit a detector on, and those of other tracks."""
+        competition = self.track.competition
+        if not detector.is_fitted_for(competition.kind):
+            return None, []
+        others = competition.tracks.exclude(pk=self.track.pk) if detector.fits_on_all_tracks else []
+        return _fit_of(self.track), [fit for track in others if (fit := _fit_of(track))]
 
     def _remember(self, run: Run, detector: Detector) -> None:
         if not (detector.members or detector.needs_fit or detector.is_constant):

@@ -7,7 +7,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.boards import delete_baselines_among
 from shroom_platform.baselines.dispatch import UNDER_WAY
-from shroom_platform.baselines.models import Chunk
+from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import delete_phase
@@ -32,7 +32,7 @@ def consequences_of_removing(split: Split) -> list[str]:
         text = f"Teams have uploaded to {split} ({count:,}), so it stays. Close its phase instead."
         raise refusal("has-entries", text)
     uses_it = Q(chunks__version__split=split) | Q(targets__split=split)
-    if split.track.runs.filter(uses_it, state__in=UNDER_WAY).exists():
+    if Run.objects.filter(uses_it, state__in=UNDER_WAY).exists():
         raise refusal("running", f"Baselines are running on {split}. Cancel them first.")
     size = f"{split.version.item_count:,} datapoints"
     consequences = [f"Every version of {split} ({size}) is deleted for good, with its gold."]

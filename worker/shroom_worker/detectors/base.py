@@ -58,6 +58,8 @@ class Detector:
     """The detectors whose scores it combines, unless others are chosen."""
     needs_fit: bool = False
     """Whether it can only run with a labelled split to fit on."""
+    fits_on_all_tracks: bool = False
+    """Whether a site fits it on the public splits of all tracks, and not only on its own's."""
     is_always_proxy: bool = False
     """Whether the method's own weights can't be had, so that even its usual model is a proxy."""
     is_large: bool = False
@@ -93,6 +95,15 @@ class Detector:
         if not example.reference.strip():
             return "there is no text to compare with"
         return ""
+
+    def suits(self, kind: Kind) -> bool:
+        """Whether it can run on a task. One for words can also mark spans against a source."""
+        has_spans_and_source = kind.name == "spans" and "source" in kind.columns
+        return kind.name in self.kinds or (has_spans_and_source and "words" in self.kinds)
+
+    def is_fitted_for(self, kind: Kind) -> bool:
+        """Whether it makes use of labelled splits on a task."""
+        return self.needs_fit or kind.is_calibrated
 
     def reads_with(self, options: Mapping[str, str]) -> frozenset[str]:
         """Return the arrays that it takes from the forward pass when run with these options."""

@@ -7,6 +7,9 @@ from itertools import pairwise
 
 from shroom_scoring.kinds.examples import Span
 
+UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
+"""The scripts that put no spaces between words, for a character class of `regex`."""
+
 _SENTENCE = re.compile(
     r"""\S.*?(?:
         (?<!\b[A-Z])(?<!\b[DM]r)(?<!\bMrs)[.!?؟।]['"’”)]*(?=\s)  # not after an initial or a title

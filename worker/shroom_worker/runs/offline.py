@@ -120,9 +120,9 @@ def _check_run(
         raise refusal(
             "no-fit", f"{detector.name} needs a labelled split to fit on.", options=("fit",)
         )
-    if len(splits) > 1 and not kind.is_calibrated:
+    if len(splits) > 1 and not detector.is_fitted_for(kind):
         raise refusal(
-            "no-fit", f"Baselines of the kind {kind.name} aren't fitted. Leave out --fit."
+            "no-fit", f"{detector.name} isn't fitted on {kind.name} data. Leave out --fit."
         )
     if unknown := choices.options.keys() - {
         name for each in scorers for name in choices.options_for(each)
@@ -136,7 +136,7 @@ def _check_run(
         if each.needs is not Needs.TEXTS:
             require_torch()
         for name, dataset in splits:
-            if dataset.kind != kind or kind.name not in each.kinds:
+            if dataset.kind != kind or not each.suits(kind):
                 text = (
                     f"{each.name} is for {' or '.join(each.kinds)} data, not {dataset.kind.name}."
                 )

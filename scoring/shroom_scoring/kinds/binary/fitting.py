@@ -1,6 +1,6 @@
 """Fitting on labelled examples, so that no example is predicted from its own label."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE, label_word
 from shroom_scoring.kinds.datapoints import Fields, text_digest
 from shroom_scoring.kinds.examples import Example, Scored
+from shroom_scoring.problems import refusal
 
 FOLDS = 5
 
@@ -49,23 +50,54 @@ def cross_fit(
 ) -> tuple[Numbers, list[str]]:
     """Return probabilities for `target`, and notes. Examples also in `fit` are cross-validated."""
     known, wanted = Sample.of(fit, values(fit)), Sample.of(target, values(target))
-    digests = sorted({_digest(example) for example in fit.examples})
-    fold_of = {digest: place % FOLDS for place, digest in enumerate(digests)}
-    known_folds = np.array([fold_of[_digest(example)] for example in fit.examples])
-    wanted_folds = np.array([fold_of.get(_digest(example), -1) for example in target.examples])
-
+    folds = Folds.of(target, fit)
     probabilities = np.full(len(wanted), 0.5)
-    for fold in np.unique(wanted_folds):
-        if len(others := known.where(known_folds != fold)):
-            held_out = wanted_folds == fold
-            probabilities[held_out] = learner(others, wanted.where(held_out))
-    notes = []
-    if shared := int((wanted_folds >= 0).sum()):
-        notes.append(
-            f"{shared:,} of the {len(wanted):,} datapoints are among those fitted on, "
-            f"so they were predicted by {FOLDS}-fold cross-validation."
+    for kept, held_out in folds.rounds():
+        probabilities[held_out] = learner(known.where(kept), wanted.where(held_out))
+    return probabilities, folds.notes()
+
+
+@dataclass(frozen=True)
+class Folds:
+    """The fold of each example to fit on, and of each to predict, or -1 if it isn't fitted on."""
+
+    known: NDArray[np.int64]
+    wanted: NDArray[np.int64]
+
+    @classmethod
+    def of(cls, target: Scored, fit: Scored) -> "Folds":
+        digests = sorted({_digest(example) for example in fit.examples})
+        fold_of = {digest: place % FOLDS for place, digest in enumerate(digests)}
+        return cls(
+            np.array([fold_of[_digest(example)] for example in fit.examples]),
+            np.array([fold_of.get(_digest(example), -1) for example in target.examples]),
         )
-    return probabilities, notes
+
+    def rounds(self) -> Iterator[tuple[Mask, Mask]]:
+        """Yield which examples to fit on, and which to predict with that fit."""
+        for fold in np.unique(self.wanted):
+            if (kept := self.known != fold).any():
+                yield kept, self.wanted == fold
+
+    def notes(self) -> list[str]:
+        """Return the note that says how many examples are cross-validated, if any are."""
+        if shared := int((self.wanted >= 0).sum()):
+            return [
+                f"{shared:,} of the {len(self.wanted):,} datapoints are among those fitted on, "
+                f"so they were predicted by {FOLDS}-fold cross-validation."
+            ]
+        return []
+
+
+def check_enough(known: Sample) -> None:
+    """Refuse a sample that is too small to choose a model on by cross-validation."""
+    if len(known) < 2 * FOLDS:
+        raise refusal("no-fit", f"{len(known)} labelled datapoints are too few to fit on.")
+
+
+def squashed(shares: Numbers) -> Numbers:
+    """Bring predicted shares between 0 and 1, without the ties that clipping would make."""
+    return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))
 
 
 def _digest(example: Example) -> str:

@@ -190,8 +190,15 @@ class Spans(Kind):
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
-        """Use the detector's spans as they are. Where it has none, nothing is marked."""
-        return Predicted([score or {HARD: []} for score in target.scores])
+        """Use the detector's spans, or its words as spans. Without either, nothing is marked."""
+        rows = []
+        for example, score in zip(target.examples, target.scores, strict=True):
+            if score and "word_probs" in score:
+                words = zip(example.words, score["word_probs"], strict=True)
+                rows.append(labels.span_labels(example.output, [(*span, p) for span, p in words]))
+            else:
+                rows.append(score or {HARD: []})
+        return Predicted(rows)
 
     def prediction_row(self, predicted: Mapping[str, Any]) -> Fields:
         """Respell a row in Mu-SHROOM's form. Spans with no class get the task's first."""

@@ -1,6 +1,6 @@
 """Hard and soft spans, as gold and predictions both have them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -180,6 +180,26 @@ def _span_numbers(span: object) -> list[float | None]:
         span = [span.get(key) for key in ("start", "end", "prob")]
     numbers = [to_number(part) for part in span] if isinstance(span, list) else []
     return [*numbers, None, None, None][:3]
+
+
+def span_labels(output: str, judged: Sequence[Sequence[Any]], above: float = 0.5) -> Fields:
+    """Return pieces, each a start, an end and a probability, as a detector's row of spans.
+
+    The space between two pieces takes the lower of their probabilities, so phrases stay whole.
+    """
+    soft: list[dict[str, Any]] = []
+    for start, end, probability in judged:
+        if soft and output[soft[-1]["end"] : start].isspace():
+            lower = min(soft[-1]["prob"], probability)
+            soft.append({"start": soft[-1]["end"], "end": start, "prob": lower})
+        soft.append({"start": start, "end": end, "prob": probability})
+    hard: list[list[int]] = []
+    for span in (each for each in soft if each["prob"] > above):
+        if hard and hard[-1][1] == span["start"]:
+            hard[-1][1] = span["end"]
+        else:
+            hard.append([span["start"], span["end"]])
+    return {HARD: hard, SOFT: soft}
 
 
 def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:

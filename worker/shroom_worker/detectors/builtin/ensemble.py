@@ -6,9 +6,16 @@ import numpy as np
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.binary.calibration import pool_score
-from shroom_scoring.kinds.binary.fitting import FOLDS, Numbers, Sample, cross_fit, prediction_rows
+from shroom_scoring.kinds.binary.fitting import (
+    FOLDS,
+    Numbers,
+    Sample,
+    check_enough,
+    cross_fit,
+    prediction_rows,
+    squashed,
+)
 from shroom_scoring.kinds.examples import Predicted, Scored
-from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import WholeSplitDetector
 
 
@@ -62,8 +69,7 @@ class Ensemble(WholeSplitDetector):
             return np.column_stack([sample.values, one_hot_tasks])
 
         def choose_and_predict(known: Sample, wanted: Sample) -> Numbers:
-            if len(known) < 2 * FOLDS:
-                raise refusal("no-fit", f"{len(known)} labelled datapoints are too few to fit on.")
+            check_enough(known)
             models = _candidate_models(len(known))
             folds = KFold(FOLDS, shuffle=True, random_state=0)
             errors = {}
@@ -74,8 +80,7 @@ class Ensemble(WholeSplitDetector):
             best = min(errors, key=lambda name: errors[name])
             chosen.add(best)
             shares = models[best].fit(features(known), known.shares).predict(features(wanted))
-            # A sigmoid brings the shares between 0 and 1 without the ties that clipping would make.
-            return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))
+            return squashed(shares)
 
         probabilities, notes = cross_fit(target, fit, scores, choose_and_predict)
         rows = prediction_rows(probabilities, probabilities.tolist())

@@ -8,38 +8,17 @@ import regex
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.examples import Example, Predicted, Scored, Span
-from shroom_scoring.kinds.spans.labels import HARD, SOFT
+from shroom_scoring.kinds.spans.labels import span_labels
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.sentences import TrainedDetector
-from shroom_worker.models.claims import Claim
+from shroom_worker.models.claims import UNSPACED, Claim
 
-_UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_PIECE = regex.compile(rf"[{_UNSPACED}]|[^\s{_UNSPACED}]+")
+_PIECE = regex.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}]+")
 
 
 def pieces_of(sentence: str) -> list[Span]:
     """Return the spans to tag: words, or single characters in a script that has no spaces."""
     return [match.span() for match in _PIECE.finditer(sentence)]
-
-
-def span_labels(output: str, judged: Sequence[Sequence[Any]]) -> dict[str, list[Any]]:
-    """Return judged pieces as hard and soft spans.
-
-    The space between two pieces takes the lower of their probabilities, so phrases stay whole.
-    """
-    soft: list[dict[str, Any]] = []
-    for start, end, probability in judged:
-        if soft and output[soft[-1]["end"] : start].isspace():
-            lower = min(soft[-1]["prob"], probability)
-            soft.append({"start": soft[-1]["end"], "end": start, "prob": lower})
-        soft.append({"start": start, "end": end, "prob": probability})
-    hard: list[list[int]] = []
-    for span in (each for each in soft if each["prob"] > 0.5):
-        if hard and hard[-1][1] == span["start"]:
-            hard[-1][1] = span["end"]
-        else:
-            hard.append([span["start"], span["end"]])
-    return {HARD: hard, SOFT: soft}
 
 
 class Tagger(TrainedDetector):
