@@ -58,7 +58,7 @@ def measure(stack: str, report: Report) -> None:
         ours, plain = [], []
         for seed in range(ROUNDS):
             rows = write_answers(run, seed, is_gold=False)
-            command = [sys.executable, PLAIN, *plain_files]
+            command = [sys.executable, *map(str, (PLAIN, *plain_files))]
             plain.append(timed(lambda: subprocess.check_output(command))[1])  # noqa: B023
             shown, seconds = timed(lambda: scored(client, upload(client, "bench", run), pause=0.01))
             ours.append(seconds)

@@ -98,6 +98,10 @@ services:
       <<: *settings
       # A variable with no value is passed on only if .env or the shell sets it.
       SHROOM_MODELS_IN_MEMORY:
+      SHROOM_SCORE_CACHE_MB:
+      SHROOM_SCORE_CACHE_DIR:
+      SHROOM_JUDGE_URL:
+      SHROOM_JUDGE_KEY:
       HF_TOKEN:
       HF_ENDPOINT:
       HF_HUB_OFFLINE:

@@ -32,7 +32,7 @@ if SITE_URL:
         raise refusal(
             "setting", "SHROOM_SITE_URL must be like https://shroom.example.org, with no path."
         )
-    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname)
+    ALLOWED_HOSTS.append(urlsplit(SITE_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 _is_behind_tls = SITE_URL.startswith("https:")
 ALLAUTH_TRUSTED_PROXY_COUNT = number("SHROOM_PROXIES", 1 if _is_behind_tls else 0, least=0)

@@ -43,7 +43,8 @@ def recent_runs(competition: Competition) -> list[Progress]:
     boards = boards_of(competition)
     entries = Entry.objects.eligible().filter(phase__competition=competition, submission__team=None)
     present = set(entries.values_list("phase", "split", "submission__baseline__name"))
-    shown, superseded = [], set()
+    shown = []
+    superseded: set[tuple[int, str]] = set()
     for each in progress_of(runs_for_boards(competition).order_by("-pk")):
         run = each.run
         names = [name for name in run.detectors if (run.track_id, name) not in superseded]

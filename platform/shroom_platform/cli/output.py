@@ -47,7 +47,7 @@ def print_paths(paths: Sequence[Path], as_json: bool) -> None:
     if as_json:
         print_json({"files": [str(path) for path in paths]})
     else:
-        print(*paths or ["There is nothing to download."], sep="\n")
+        print("\n".join(map(str, paths)) or "There is nothing to download.")
 
 
 def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:

@@ -11,7 +11,7 @@ USUAL_ORDER = ("trial", "train", "val", "test")
 
 
 class SplitQuerySet(models.QuerySet["Split"]):
-    def of(self, competition: Competition) -> "SplitQuerySet":
+    def of(self, competition: Competition | int) -> "SplitQuerySet":
         """Return the competition's splits in the usual order, with their versions and phases."""
         usual = [models.When(slug=slug, then=place) for place, slug in enumerate(USUAL_ORDER)]
         return (
@@ -60,7 +60,7 @@ class Split(models.Model):
 class SplitVersion(models.Model):
     """A split's content as one import left it. It never changes once it is stored."""
 
-    split: "models.ForeignKey[Split, Split]" = models.ForeignKey(
+    split: "models.ForeignKey[Split, Split]" = models.ForeignKey(  # type: ignore[assignment]
         Split, models.CASCADE, null=True, related_name="versions"
     )
     """It is None only in a draft, which nothing but its import sees."""

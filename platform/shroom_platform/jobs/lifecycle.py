@@ -58,7 +58,7 @@ def hold(jobs: QuerySet[J], *, forget: bool, state: State = State.HELD) -> None:
 
 def claim(model: type[J], pk: int) -> J | None:
     """Take a lease on a waiting job. Returns None if it is already taken or finished."""
-    job = first(_if_waiting(model)(pk))
+    job: J | None = first(_if_waiting(model)(pk))
     if job and _lease(job, job.attempt + 1):
         return job
     return None

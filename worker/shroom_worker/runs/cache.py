@@ -47,8 +47,11 @@ def scores_through_cache(
     scores = [found[key]["score"] if key in found else None for key in keys]
     if missing := [place for place, key in enumerate(keys) if key not in found]:
         before = context.fallbacks.copy()
-        for place, new in zip(missing, score([examples[p] for p in missing]), strict=True):
-            scores[place] = new
+        computed = score([examples[place] for place in missing])
+        # Rounding differs between batches. Equal texts get one score, as they will next time.
+        by_key = dict(zip((keys[place] for place in missing), computed, strict=True))
+        for place in missing:
+            scores[place] = by_key[keys[place]]
         keys, together = _keys(detector, examples, context)  # a download gives it a revision
         shared = {"revisions": context.revisions}
         if fallbacks := context.fallbacks - before:

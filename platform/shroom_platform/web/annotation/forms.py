@@ -156,9 +156,7 @@ class UnfinishedForm(forms.Form):
     )
     items = forms.ModelMultipleChoiceField(Item.objects.none(), required=False)
     takes_all = _checkbox("Include every item that can't be finished")
-    voter = forms.ModelChoiceField(
-        Voter.objects.none(), label="Who gets them next", required=False
-    )
+    voter = forms.ModelChoiceField(Voter.objects.none(), label="Who gets them next", required=False)
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
         super().__init__(data)
