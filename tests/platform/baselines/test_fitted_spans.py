@@ -1,0 +1,68 @@
+"""A fitted span baseline learns from every track's public val, and from nothing else."""
+
+import json
+
+import pytest
+
+from shroom_platform.baselines.models import Baseline, Chunk, Run
+from shroom_platform.datasets import store
+from shroom_platform.datasets.models import Split
+from shroom_platform.organizing.splits import remove_split
+from shroom_worker.transport import protocol
+from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
+from tests.platform.baselines.test_keeping_up import run
+from tests.platform.helpers import Person, load, text
+from tests.worker.detectors.test_span_features import dated
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+WITH_VAL = ["ar", "de", "en", "es", "fi", "fr", "hi", "it", "sv", "zh"]
+WITHOUT_VAL = ["ca", "cs", "eu", "fa"]
+
+
+def load_languages(with_val, without_val):
+    files = {f"mushroom.{lang}-val.jsonl": dated(3, lang.upper()) for lang in with_val}
+    for lang in (*with_val, *without_val):
+        files[f"mushroom.{lang}-tst.jsonl"] = dated(2, lang.upper())
+    return load(files)
+
+
+def test_one_press_fills_all_fourteen_boards_and_reads_no_hidden_gold(monkeypatch):
+    admin = Person("admin", admin=True)
+    competition = load_languages(WITH_VAL, WITHOUT_VAL)
+    competition.phases.filter(split_slug="val").delete()
+    Split.objects.filter(slug="val", track__slug="zh").update(gold_is_public=False)
+    monkeypatch.setattr(protocol, "PRESENCE_SECONDS", 3_600)  # however long the runs take
+    read, version_with_gold = set(), store.version_with_gold
+
+    def noted(version, kind):
+        read.add((version.split.track.slug, version.split.slug))
+        return version_with_gold(version, kind)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "version_with_gold", noted)
+        patch.setattr("tests.platform.baselines.test_baselines.run_jobs", lambda: None)
+        run(admin, "span-features")
+    work("cpu")  # only now are the predictions scored, which does read the hidden gold
+
+    assert set(Run.objects.values_list("state", "error")) == {("done", "")}
+    assert read == {(lang, "val") for lang in WITH_VAL if lang != "zh"}
+    assert "_labels" not in json.dumps([chunk.message() for chunk in Chunk.objects.all()])
+    for lang in (*WITH_VAL, *WITHOUT_VAL):
+        assert baselines(admin, lang)["span-features"]["metrics"]["iou"] == 1
+    assert len({baseline.signature for baseline in Baseline.objects.all()}) == 1
+
+
+def test_without_any_public_val_it_isnt_started():
+    load_languages([], ["ca"])
+    page = text(Person("admin", admin=True).post(URL, {"detectors": "span-features"}, follow=True))
+    assert "span-features needs a labelled val split" in page
+
+
+def test_a_split_that_another_track_was_fitted_on_can_be_removed():
+    admin = Person("admin", admin=True)
+    load_languages(["en"], ["ca"]).phases.filter(split_slug="val").delete()
+    run(admin, "span-features")
+    remove_split(Split.objects.get(slug="val"), admin.user)
+    assert [each.fits() for each in Run.objects.all()] == [[], []]
+    assert "span-features" in baselines(admin, "ca")
