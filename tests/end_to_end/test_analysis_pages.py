@@ -59,7 +59,10 @@ def test_an_organizer_goes_from_a_board_to_the_report_on_accessible_pages(site, 
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert found + faults(page) == []
 
-    assert site.json("report", "--competition", "task") == {"output": "task-report.zip"}
+    assert site.json("report", "--competition", "task") == {
+        "output": "task-report.zip",
+        "hidden": ["figures of the hidden gold of test"],
+    }
     with zipfile.ZipFile(site.folder / "task-report.zip") as archive:
         assert (
             {"report.tex", "figures/test_model-aware_results.pdf"} < names <= {*archive.namelist()}

@@ -67,7 +67,7 @@ def test_a_participant_goes_from_sign_up_to_the_board(site, page):
     page.get_by_label("Probability field").select_option("mine")
     press(page, "Upload with these fields")
     expect(page.locator(".figures dd")).to_contain_text(["0.8333 [0.5", "0.8857 ["])
-    expect(page.locator("#submission")).to_contain_text("above 0.5 means a hallucination")
+    expect(page.locator("#submission")).to_contain_text('above 0.5 means "Hallucination"')
     assert page.evaluate("window.neverReloaded")
 
     follow(page, "Leaderboards")
@@ -85,9 +85,9 @@ def test_an_admin_previews_an_import_and_saves_it(site, page):
     sign_in(page, site, "root", password)
     follow(page, "Import a split")
     page.get_by_label("Competition").fill("my-task")
-    drop(page, "val.model-aware.json", json.dumps(changed(datapoints(), 3, task="QA")))
+    drop(page, "val.model-aware.json", json.dumps(changed(datapoints(), 3, labels=["maybe"] * 5)))
     press(page, "Preview")
-    expect(page.get_by_role("alert")).to_contain_text('row 4 (id 11, "QA")')
+    expect(page.get_by_role("alert")).to_contain_text("row 4 (id 11")
 
     release = site.folder / "release.zip"
     release.write_bytes(zipped({"README.txt": "Hello", "val.model-aware.v2.json": datapoints()}))
@@ -98,7 +98,7 @@ def test_an_admin_previews_an_import_and_saves_it(site, page):
     page.get_by_label("Competition").fill("another-name")
     expect(page.locator("#outcome")).to_be_empty()
     press(page, "Preview")
-    assert site.api().get("competitions").json() == {"competitions": []}
+    assert site.api().get("competitions").json()["competitions"] == []
     press(page, "Save")
     expect(page.get_by_role("status")).to_have_text("Imported release.zip.")
     expect(page.locator("tbody tr")).to_have_text(

@@ -131,7 +131,7 @@ def test_guessing_a_password_is_limited_across_processes_addresses_and_host_head
     with ThreadPoolExecutor(4) as pool:
         pages = list(pool.map(attempt, range(10, 26)))
     assert sum("are not correct" in page for page in pages) == 5
-    assert "Too many failed" in attempt(30, password)
+    assert "too many wrong passwords" in attempt(30, password)
 
 
 def test_sign_ups_are_limited_for_each_address(deployed):
