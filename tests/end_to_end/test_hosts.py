@@ -27,6 +27,7 @@ def start_a_child(arguments):
         print(pool.apply(eval, [ask]))
 
 process.require_torch = lambda: None
+process.probe_device = lambda machine: None
 process.app.worker_main = start_a_child
 process.run_gpu_worker(Machine("cuda:3", "bf16"))
 """

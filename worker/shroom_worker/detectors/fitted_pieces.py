@@ -60,7 +60,7 @@ class FittedPieceDetector(Detector):
         folds = Folds.of(target, fit)
         for kept, held_out in folds.rounds():
             lessons = [each for each in compress(known, kept) if each]
-            places = [place for place in np.flatnonzero(held_out) if target.scores[place]]
+            places = [place for place in np.flatnonzero(held_out).tolist() if target.scores[place]]
             if not (lessons and places):
                 continue
             tables = [self._table(target.scores[place]) for place in places]
