@@ -21,6 +21,7 @@ from shroom_platform.submissions.deadlines import open_boards
 from shroom_platform.teams.membership import team_of
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.examples import Calibration, Scored
+from shroom_scoring.kinds.missing import MissingKind
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,8 @@ class Kit:
         return f"{self.competition.slug}-kit"
 
     def as_zip(self) -> Iterator[bytes]:
+        if isinstance(kind := self.competition.kind, MissingKind):
+            kind.refuse()
         views = self._released_splits()
         outline = self._outline(views)
         files: list[File] = [
@@ -83,7 +86,11 @@ def _sample_predictions(split: Split) -> list[Fields]:
     kind, items = split.kind, inputs_of(split).items
     if kind.name in walkthrough.DETECTORS:
         unscored = Scored(examples_in(split.version, split.track), [None] * len(items))
-        rows = list(map(kind.prediction_row, kind.predict(unscored, None, Calibration()).rows))
+        rows: list[Fields] = [{} for _ in items]
+        for part in kind.parts:
+            answers = part.predict(unscored, None, Calibration()).rows
+            for row, answer in zip(rows, answers, strict=True):
+                row |= part.prediction_row(answer)
     else:
         rows = [kind.sample_predictions()[0]] * len(items)
     return [

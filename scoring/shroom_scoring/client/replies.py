@@ -139,7 +139,7 @@ class TrackResult(TypedDict):
     rank: int | None
 
 
-class OverallRow(TypedDict):
+class OverallLeaderboardRow(TypedDict):
     rank: int | None
     team: str
     baseline: bool
@@ -159,4 +159,4 @@ class OverallLeaderboard(TypedDict):
     skipped: str
     rule: str
     tracks: dict[str, str]
-    rows: list[OverallRow]
+    rows: list[OverallLeaderboardRow]

@@ -16,15 +16,15 @@ from shroom_scoring.problems import Findings, refusal
 
 
 class MissingKind(Kind):
-    def _refuse(self) -> NoReturn:
+    def refuse(self) -> NoReturn:
         text = f'No installed package provides the kind "{self.name}". An admin must install it.'
         raise refusal("missing-kind", text)
 
     def read_gold(self, table: Table, findings: Findings) -> NoReturn:
-        self._refuse()
+        self.refuse()
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> NoReturn:
-        self._refuse()
+        self.refuse()
 
     @cached_property
     def plain_metrics(self) -> tuple[Metric, ...]:

@@ -77,8 +77,9 @@ def test_the_demo_never_takes_over_a_real_account_or_competition():
 
 def test_the_api_docs_name_each_refusal_and_say_where_a_token_is_optional(cast):
     parts = {"slug": "task", "phase": "test", "split": "test", "track": "model-aware", "id": 1}
-    for path, operations in cast.anonymous.json("/api/v1/openapi.json")["paths"].items():
-        [(method, described)] = operations.items()
+    paths = cast.anonymous.json("/api/v1/openapi.json")["paths"]
+    operations = [(path, *operation) for path in paths for operation in paths[path].items()]
+    for path, method, described in operations:
         send = getattr(cast.anonymous, method)
         is_open = send(path.format(**parts)).status_code == 200
         assert ({} in described["security"]) == is_open, path

@@ -236,7 +236,7 @@ def test_a_tie_asks_for_one_more_vote_before_anything_else():
     assert organizer.quality()["progress"] == {"total": 2, "finished": 0, "tied": 1, "stalled": 0}
     assert (c.look(), d.look()) == (tied, None)
     c.vote("no")
-    assert organizer.quality()["progress"] == {"total": 2, "finished": 1, "tied": 0}
+    assert organizer.quality()["progress"] == {"total": 2, "finished": 1, "tied": 0, "stalled": 0}
 
 
 def test_excluding_an_annotator_reopens_their_items_and_can_be_reversed():

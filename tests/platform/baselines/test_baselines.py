@@ -238,10 +238,10 @@ def test_a_checkpoint_that_fails_is_named_and_replaced_and_the_others_work_is_ke
 def test_a_chunk_is_tried_again_after_a_fault_that_can_pass(cast, start, monkeypatch):
     faults = [PassingFault("hub", "The hub answered with the status 503.")]
 
-    def flaky(*arguments):
+    def flaky(*arguments, **options):
         if faults:
             raise faults.pop()
-        return score_chunk(*arguments)
+        return score_chunk(*arguments, **options)
 
     monkeypatch.setattr(tasks, "score_chunk", flaky)
     start("seq-logprob")

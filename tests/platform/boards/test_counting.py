@@ -229,7 +229,9 @@ def test_published_results_are_frozen_until_they_are_published_again(cast):
     load({NAME: CORRECTED})
     run_jobs()
     assert cast.anonymous.board() == official
-    assert "has changed the results" in text(cast.admin.get(PAGES + "organize/results/"))
+    assert "test.model-aware has been corrected." in text(
+        cast.admin.get(PAGES + "organize/results/")
+    )
     cast.admin.act(PUBLISH, "publish"), cast.admin.act(PUBLISH, "release")
     assert [row["team"] for row in cast.anonymous.board()] == ["Rooks", "Owls"]
     assert "label" in cast.owner.json(API + "data/test/model-aware")[0]
@@ -266,10 +268,10 @@ def test_the_audit_log_says_who_did_what_and_cannot_be_changed(cast, organizer):
     cast.owner.get(API + "data/test/model-aware"), organizer.get(API + "data/val/model-aware")
     organizer.get(API + "data/test/model-aware")
     set_rules(total_quota=3)
-    download, closing, quota = Event.objects.filter(pk__gt=start).order_by("pk")
+    download, quota, closing = Event.objects.filter(pk__gt=start).order_by("pk")
     assert (download.actor, download.topic) == ("organizer", "download")
     assert download.text == "Downloaded the hidden gold of test.model-aware, version 1."
-    assert (closing.actor, "phase val. closes: none →" in closing.text) == ("(command line)", True)
+    assert (closing.actor, closing.text) == ("(command line)", "Closed the phase val.")
     assert "total_quota: none → 3" in quota.text
     for change in (Event.objects.all().delete, lambda: Event.objects.update(actor="nobody")):
         with pytest.raises(IntegrityError, match="append-only"), transaction.atomic():

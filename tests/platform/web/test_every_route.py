@@ -24,7 +24,7 @@ from tests.examples import datapoints, encoded, variant, zipped
 from tests.pictures import picture
 from tests.platform.annotation.annotating import Organizer, project
 from tests.platform.helpers import Person, configure, load, run_jobs, set_rules
-from tests.platform.web.routes import BOARD, EVERYONE, ORGANIZERS, ROUTES, SIGNED_IN, TEAM, Route
+from tests.platform.web.routes import BOARD, EVERYONE, ORGANIZERS, ROUTES, TEAM, Route
 
 POOL = [
     {"id": n, "src": f"Source {n}", "hyp": f"SECRET-POOL {n}", "task": "MT", "photo": "pool.png"}
@@ -179,7 +179,7 @@ def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
         re.compile(r"0\.100003"): ORGANIZERS,  # and one of the baseline's
         re.compile("SECRET-POOL"): ORGANIZERS | {"annotator"},
         re.compile("SECRET-POOL-IMAGE"): {"annotator"},
-        re.compile("TEST-IMAGE"): SIGNED_IN,
+        re.compile("TEST-IMAGE"): EVERYONE,  # the organizer has made a bundle of it public
         re.compile("SECRET-VOTER"): ORGANIZERS,
         re.compile("SECRET-FIELD|SECRET-INPUT"): set(),
     }

@@ -9,7 +9,9 @@ from shroom_platform.teams.membership import extensions_of
 from shroom_platform.web import lookups
 from shroom_platform.web.competitions import lookups as own_lookups
 from shroom_platform.web.downloads import kit_download
-from shroom_platform.web.http import UserRequest, competition_page, download, signed_in
+from shroom_platform.web.errors import error_response
+from shroom_platform.web.http import UserRequest, competition_page, download, signed_in, status_of
+from shroom_scoring import Refused
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -55,4 +57,8 @@ def attachment(request: UserRequest, slug: str, pk: int) -> HttpResponseBase:
 
 @signed_in
 def kit(request: UserRequest, slug: str) -> HttpResponseBase:
-    return kit_download(request, request.user, own_lookups.competition_with_kit(request.user, slug))
+    competition = own_lookups.competition_with_kit(request.user, slug)
+    try:
+        return kit_download(request, request.user, competition)
+    except Refused as refused:
+        return error_response(request, status_of(refused), refused.problems)
