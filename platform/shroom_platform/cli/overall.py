@@ -2,7 +2,7 @@
 
 from shroom_platform.cli.output import print_table
 from shroom_platform.common.formatting import format_metric
-from shroom_scoring.client.replies import OverallLeaderboard, OverallRow, TrackResult
+from shroom_scoring.client.replies import OverallLeaderboard, OverallLeaderboardRow, TrackResult
 
 TRACKS_ACROSS = 5
 """How many tracks fit across a terminal."""
@@ -32,13 +32,13 @@ def print_overall(table: OverallLeaderboard) -> None:
     print(f"In brackets, the rank on each track. {table['rule']}\n")
 
 
-def _name(row: OverallRow) -> str:
+def _name(row: OverallLeaderboardRow) -> str:
     if not row["baseline"]:
         return row["team"]
     return f"{row['team']} (proxy baseline)" if row["proxy"] else f"{row['team']} (baseline)"
 
 
-def _mean(row: OverallRow) -> str:
+def _mean(row: OverallLeaderboardRow) -> str:
     return "" if row["mean"] is None else format_metric(row["mean"])
 
 
