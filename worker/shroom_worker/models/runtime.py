@@ -46,16 +46,16 @@ class Model:
         folder = Path(self.name)
         return folder / name if folder.is_dir() else Path(hf_hub_download(self.name, name))
 
-    def pretrained(self, auto_class: Any) -> Any:
+    def pretrained(self, auto_class: Any, unused: str = "embed_positions", **options: Any) -> Any:
         """Load the network for inference with one of transformers' auto classes.
 
-        It refuses a checkpoint that would leave weights at random.
+        It refuses a checkpoint that would leave weights at random, unless their names have `unused`.
+        Sinusoidal positions are computed, so a checkpoint needn't have them.
         """
         network, report = auto_class.from_pretrained(
-            self.name, dtype=self.hardware.dtype, output_loading_info=True, **SAFELY
+            self.name, dtype=self.hardware.dtype, output_loading_info=True, **SAFELY, **options
         )
-        # Sinusoidal positions are computed, so a checkpoint needn't have them.
-        if missing := sorted(key for key in report["missing_keys"] if "embed_positions" not in key):
+        if missing := sorted(key for key in report["missing_keys"] if unused not in key):
             raise ValueError(f"it has no weights for {missing[0]}, so it isn't made for this use")
         for module in list(network.modules()):
             # T5's GELU is written out in Python. torch's is the same function in one pass.
