@@ -131,8 +131,9 @@ def _check_run(
     if choices.model and all(each.needs is Needs.TEXTS for each in scorers):
         raise refusal("bad-option", f"{detector.name} uses no model. Leave out --model.")
     for each in (detector, *scorers):
-        if each is not detector and each.members:
-            raise refusal("bad-option", f"{each.name} can't be a member of an ensemble.")
+        if each is not detector and each.needs_fit and not each.is_constant:
+            text = f"{each.name} can't be a member of an ensemble, as it is fitted itself."
+            raise refusal("bad-option", text)
         if each.needs is not Needs.TEXTS:
             require_torch()
         for name, dataset in splits:
