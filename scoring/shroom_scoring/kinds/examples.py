@@ -33,6 +33,10 @@ class Example:
     task: str = ""
     checkpoint: str = ""
     source_language: str = ""
+    tokens: Sequence[str] = ()
+    """The output as the checkpoint's tokenizer writes it, where the data has that."""
+    logits: Sequence[float] = ()
+    """The checkpoint's logit for each of those tokens. Real data may have more or fewer."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The base of the detectors that learn, from labelled spans or words, which pieces to mark."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import Any
 
@@ -15,12 +15,10 @@ from shroom_scoring.kinds.spans import Spans
 from shroom_scoring.kinds.spans.labels import span_labels
 from shroom_scoring.kinds.words import pooling
 from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.sentences import Judgement
 
-MARK_ABOVE = 0.3
-"""The share of votes above which a piece is marked, by cross-validation on Mu-SHROOM's val."""
-
-Lesson = tuple[Numbers, Numbers]
-"""The table of an output's pieces, and their shares of votes."""
+Lesson = tuple[Any, Numbers]
+"""An output's raw score, and its pieces' shares of votes."""
 
 _BOOSTING = {
     "max_iter": 120,
@@ -31,7 +29,8 @@ _BOOSTING = {
     "early_stopping": False,
     "random_state": 0,
 }
-_recent_models: dict[bytes, Any] = {}
+_MOST_MODELS = 2 * (FOLDS + 1)
+_recent_models: dict[tuple[bytes, ...], Any] = {}
 """The latest models by a digest of their lessons, since every track needs the same few fits."""
 
 
@@ -45,6 +44,9 @@ class FittedPieceDetector(Detector):
     kinds = ("spans", "words")
     needs_fit = True
     fits_on_all_tracks = True
+    learner = "boosting"
+    mark_above = 0.3
+    """The share of votes above which a piece is marked, by cross-validation on Mu-SHROOM's val."""
 
     def table(self, features: Numbers) -> Numbers:
         """Return what the model reads for an output's pieces, which may add to their features."""
@@ -53,7 +55,7 @@ class FittedPieceDetector(Detector):
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
         assert fit is not None
         known = [
-            (self._table(raw), _shares(kind, example, gold, raw["pieces"])) if raw else None
+            (raw, _shares(kind, example, gold, raw["pieces"])) if raw else None
             for example, raw, gold in zip(fit.examples, fit.scores, fit.gold, strict=True)
         ]
         rows: list[Fields | None] = [None] * len(target.examples)
@@ -63,15 +65,31 @@ class FittedPieceDetector(Detector):
             places = [place for place in np.flatnonzero(held_out).tolist() if target.scores[place]]
             if not (lessons and places):
                 continue
-            tables = [self._table(target.scores[place]) for place in places]
-            for place, shares in zip(places, _fit_and_predict(lessons, tables), strict=True):
-                pieces = target.scores[place]["pieces"]
-                rows[place] = _row(kind, target.examples[place], pieces, shares.tolist())
+            wanted = [target.scores[place] for place in places]
+            shares = iter(self.fit_and_predict(lessons, wanted).clip(0, 1).round(3).tolist())
+            for place, raw in zip(places, wanted, strict=True):
+                judged = [(start, end, next(shares)) for start, end in raw["pieces"]]
+                rows[place] = self._row(kind, target.examples[place], judged)
         filled = super().predict(kind, Scored(target.examples, rows), None, per_task)
-        return Predicted(filled.rows, {"learner": "boosting"}, folds.notes())
+        return Predicted(filled.rows, {"learner": self.learner}, folds.notes())
+
+    def fit_and_predict(self, lessons: Sequence[Lesson], wanted: Sequence[Any]) -> Numbers:
+        """Return the share of votes for each piece of the wanted raw scores, one after another."""
+        from sklearn.ensemble import HistGradientBoostingRegressor
+
+        return regress(HistGradientBoostingRegressor(**_BOOSTING).fit, self._table, lessons, wanted)
 
     def _table(self, raw: Any) -> Numbers:
         return self.table(np.array(raw["features"], dtype=float))
+
+    def _row(self, kind: Kind, example: Example, judged: Sequence[Judgement]) -> Fields:
+        """Return the pieces as spans, or give each word the highest share of its pieces."""
+        if isinstance(kind, Spans):
+            return span_labels(example.output, judged, self.mark_above)
+        characters = np.zeros(len(example.output))
+        for start, end, share in judged:
+            characters[start:end] = share
+        return {"word_probs": [float(characters[start:end].max()) for start, end in example.words]}
 
 
 def _shares(kind: Kind, example: Example, gold: Fields, pieces: Sequence[Span]) -> Numbers:
@@ -85,33 +103,24 @@ def _shares(kind: Kind, example: Example, gold: Fields, pieces: Sequence[Span]) 
     return np.array([characters[start:end].mean() for start, end in pieces])
 
 
-def _fit_and_predict(lessons: Sequence[Lesson], tables: Sequence[Numbers]) -> list[Numbers]:
-    """Fit on the lessons, and return the shares for other outputs' tables."""
-    from sklearn.ensemble import HistGradientBoostingRegressor
+def regress(
+    fit: Callable[[Numbers, Numbers, Numbers], Any],
+    table_of: Callable[[Any], Numbers],
+    lessons: Sequence[Lesson],
+    wanted: Sequence[Any],
+) -> Numbers:
+    """Fit a model on the lessons' tables, shares and weights, and predict the wanted pieces."""
     from threadpoolctl import threadpool_limits
 
-    known, shares = (np.concatenate(each) for each in zip(*lessons, strict=True))
+    table = np.concatenate([table_of(raw) for raw, _ in lessons])
+    shares = np.concatenate([each for _, each in lessons])
     # The metrics average over outputs, so a long one mustn't outweigh many short ones.
-    weights = np.concatenate([np.full(len(each), len(each) ** -0.5) for each, _ in lessons])
-    digest = hashlib.sha256(np.column_stack([known, shares, weights]).tobytes()).digest()
+    weights = np.concatenate([np.full(len(each), len(each) ** -0.5) for _, each in lessons])
+    key = tuple(hashlib.sha256(each.tobytes()).digest() for each in (table, shares, weights))
     # The fit runs beside the scoring of uploads, and its threads would take every core.
     with threadpool_limits(1):
-        if digest not in _recent_models:
-            if len(_recent_models) > FOLDS:
+        if key not in _recent_models:
+            if len(_recent_models) >= _MOST_MODELS:
                 _recent_models.clear()
-            model = HistGradientBoostingRegressor(**_BOOSTING)
-            _recent_models[digest] = model.fit(known, shares, weights)
-        predicted = _recent_models[digest].predict(np.concatenate(tables))
-    ends = np.cumsum([len(table) for table in tables])
-    return np.split(predicted.clip(0, 1).round(3), ends[:-1])
-
-
-def _row(kind: Kind, example: Example, pieces: Sequence[Span], shares: Sequence[float]) -> Fields:
-    """Return the pieces as spans, or give each word the highest share of its pieces."""
-    judged = [(*piece, share) for piece, share in zip(pieces, shares, strict=True)]
-    if isinstance(kind, Spans):
-        return span_labels(example.output, judged, MARK_ABOVE)
-    characters = np.zeros(len(example.output))
-    for (start, end), share in zip(pieces, shares, strict=True):
-        characters[start:end] = share
-    return {"word_probs": [float(characters[start:end].max()) for start, end in example.words]}
+            _recent_models[key] = fit(table, shares, weights)
+        return np.asarray(_recent_models[key].predict(np.concatenate(list(map(table_of, wanted)))))

@@ -7,6 +7,8 @@ from itertools import pairwise
 
 from shroom_scoring.kinds.examples import Span
 
+PREMISE_SENTENCES = 3
+
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """The scripts that put no spaces between words, for a character class of `regex`."""
 
@@ -29,6 +31,13 @@ class Claim:
     """The things to judge, as spans of the sentence: a word has one, and an arc has two."""
     reference: str = ""
     """A correct output, if there is one."""
+
+    def as_pair(self) -> tuple[str, str]:
+        """Return the source's sentences that cover it best as a premise, and it as a hypothesis."""
+        premise = passage_about(
+            self.sentence, self.source, PREMISE_SENTENCES, lambda sentences: [1] * len(sentences)
+        )
+        return premise, self.sentence
 
 
 @dataclass(frozen=True)

@@ -11,9 +11,8 @@ from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.builtin.nli import Entailment
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.sentences import Judgement, SentenceDetector
-from shroom_worker.models.claims import Claim, passage_about
+from shroom_worker.models.claims import Claim
 
-PREMISE_SENTENCES = 3
 _FOR_ANY_WORD = 0.2
 """The part of its sentence's doubt that a word gets even if it is copied from the premise."""
 
@@ -32,18 +31,12 @@ class WordEntailment(SentenceDetector):
     def judge(self, claims: Sequence[Claim], context: Context) -> list[list[Judgement]]:
         from shroom_worker.models.entailment import EntailmentModel
 
-        pairs = [(_premise(claim), claim.sentence) for claim in claims]
+        pairs = [claim.as_pair() for claim in claims]
         entailments = context.load(EntailmentModel).entailment(pairs, context.count)
         return [
             judged_words(claim, premise, 1 - entailment)
             for claim, (premise, _), entailment in zip(claims, pairs, entailments, strict=True)
         ]
-
-
-def _premise(claim: Claim) -> str:
-    return passage_about(
-        claim.sentence, claim.source, PREMISE_SENTENCES, lambda sentences: [1] * len(sentences)
-    )
 
 
 def judged_words(claim: Claim, premise: str, doubt: float) -> list[Judgement]:
