@@ -1,6 +1,6 @@
 """The speed of `nli`, the forward-pass heuristics and `mc-dsim`, beside plain loops."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import fmean
@@ -8,11 +8,11 @@ from typing import Any
 
 import transformers
 
-from benchmarks.models import our_scores, parser_for, sample_of, warm_up
+from benchmarks.models import accuracy_of, our_scores, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, timed
 from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.examples import Example, Scored
+from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.finishing import examples_of
@@ -46,21 +46,12 @@ class Comparison:
         scores = self.run(loops, data, model, target)
         fitted = our_scores(list(loops), self.fit, model, self.machine)
         for name, pair, known in zip(loops, scores, fitted, strict=True):
-            first, second = (self._accuracy(name, data, each, known) for each in pair)
+            first, second = (accuracy_of(name, data, each, self.fit, known) for each in pair)
             self.report.at_most(
                 f"  {name}: accuracy {first:.4f}, plain {second:.4f}; moved by",
                 abs(first - second),
                 0.005,
             )
-
-    def _accuracy(
-        self, name: str, data: Dataset, scores: Sequence[Any], known: Sequence[Any]
-    ) -> float:
-        fit = Scored(examples_of(self.fit), known, [item.gold or {} for item in self.fit.items])
-        target = Scored(examples_of(data), scores)
-        predicted = detector_named(name).predict(data.kind, target, fit, per_task=False)
-        pairs = zip(predicted.rows, data.items, strict=True)
-        return fmean(row["label"] == (item.gold or {})["label"] for row, item in pairs)
 
 
 def main() -> None:

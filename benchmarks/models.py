@@ -5,12 +5,15 @@ import random
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.examples import Scored
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
+from shroom_worker.runs.finishing import examples_of
 from shroom_worker.runs.offline import read_fit, score_split
 
 
@@ -39,6 +42,17 @@ def our_scores(
     detectors = [detector_named(name) for name in names]
     columns = score_split(detectors, ("", dataset), RunChoices(model=model), machine)
     return [column.scores for column in columns]
+
+
+def accuracy_of(
+    name: str, data: Dataset, scores: Sequence[Any], fit: Dataset, fit_scores: Sequence[Any]
+) -> float:
+    """Return the accuracy of a detector's scores, at the threshold that is fitted on `fit`."""
+    known = Scored(examples_of(fit), fit_scores, [item.gold or {} for item in fit.items])
+    target = Scored(examples_of(data), scores)
+    predicted = detector_named(name).predict(data.kind, target, known, per_task=False)
+    pairs = zip(predicted.rows, data.items, strict=True)
+    return fmean(row["label"] == (item.gold or {})["label"] for row, item in pairs)
 
 
 def warm_up(name: str, dataset: Dataset, model: str, machine: Machine) -> None:

@@ -25,9 +25,9 @@ FORWARD_PASS = ("seq-logprob", "attn-ign-src", "attn-to-eos", "bart-gbp")
 
 def scored(names: Sequence[str], split: NamedSplit, model: str, machine: Machine) -> ScoredSplit:
     detectors = [detector_named(name) for name in names]
-    return ScoredSplit(
-        *split, score_split(detectors, split, RunChoices(model=model), machine, progress_bar)
-    )
+    choices = RunChoices(model=model)
+    columns = score_split(detectors, split, choices, machine, progress_bar, cached=True)
+    return ScoredSplit(*split, columns)
 
 
 def with_columns(names: Sequence[str], part: ScoredSplit) -> ScoredSplit:
