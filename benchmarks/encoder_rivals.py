@@ -37,7 +37,9 @@ class Rivals:
         return [scores[place] for place in range(len(pairs))]
 
     def lengths(self, pairs: Sequence[tuple[str, str]]) -> list[int]:
-        return list(map(len, self.tokenizer(list(pairs), truncation=True, max_length=512).input_ids))
+        return list(
+            map(len, self.tokenizer(list(pairs), truncation=True, max_length=512).input_ids)
+        )
 
     def in_transformers(self) -> Runtime:
         device = self.hardware.device
@@ -58,7 +60,12 @@ class Rivals:
             path = Path(folder, "model.onnx")
             axes = {name: {0: "text", 1: "token"} for name in example}
             torch.onnx.export(
-                network, (), path, kwargs=example, input_names=list(example), dynamic_axes=axes,
+                network,
+                (),
+                path,
+                kwargs=example,
+                input_names=list(example),
+                dynamic_axes=axes,
                 dynamo=False,
             )
             precision = {"fp32": "f32", "bf16": "bf16"}[self.hardware.precision]

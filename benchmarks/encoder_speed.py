@@ -81,7 +81,9 @@ def main() -> None:
     runtimes = {"transformers": rivals.in_transformers()}
     if is_cpu:
         runtimes["OpenVINO"] = rivals.in_openvino()
-    ways: dict[str, Callable[[], Any]] = {"ours": lambda: our_scores(["nli"], data, model, machine)[0]}
+    ways: dict[str, Callable[[], Any]] = {
+        "ours": lambda: our_scores(["nli"], data, model, machine)[0]
+    }
     sizes = (8, 32) if is_cpu else (64, 256)
     for name, runtime in runtimes.items():
         for size in sizes:
@@ -102,7 +104,10 @@ def main() -> None:
         first, second = (accuracy_of("nli", data, each, fit, known) for each in (ours, theirs))
         report.at_most(f"  accuracy {first:.4f}, theirs {second:.4f}", abs(first - second), 0.005)
     if is_cpu:
-        peak, reached = matrix_throughput(hardware.dtype), needed_operations(rivals, pairs) / our_time
+        peak, reached = (
+            matrix_throughput(hardware.dtype),
+            needed_operations(rivals, pairs) / our_time,
+        )
         report.figure("The CPU's matrix throughput", peak / 1e9, "GFLOP/s")
         report.figure("  the share that ours reaches", reached / peak)
     time_second_run(report, data, model, machine)

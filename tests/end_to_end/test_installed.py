@@ -69,7 +69,7 @@ def test_the_installed_demo_scores_an_upload(origin, source, environment, tmp_pa
         def baselines():
             return {row["team"] for row in site.api().get(board).json()["rows"] if row["baseline"]}
 
-        model_free = {"majority", "random", "chrf", "tng", "rt", "text-features"}
+        model_free = {"majority", "random", "chrf", "tng", "rt", "text-features", "self-check"}
         eventually(lambda: baselines() == model_free, 120, pause=0.5)
         assert "[baselines]" in site.run("worker", "--queue", "gpu").stderr
         for url in ("/competitions/demo/", "/static/site/site.css", "/api/v1/docs"):

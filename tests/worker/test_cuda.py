@@ -4,7 +4,6 @@ import json
 
 import pytest
 import torch
-import transformers
 
 from shroom_scoring import Refused
 from shroom_worker import summarize
@@ -48,23 +47,13 @@ def test_comet_gives_the_cpus_scores(tmp_path):
     assert_as_on_the_cpu("comet", tmp_path)
 
 
-def test_nli_gives_the_cpus_scores(tiny, tmp_path):
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("masked"))
-    config = transformers.DebertaV2Config(
-        hidden_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        relative_attention=True,
-        position_buckets=256,
-        pos_att_type=["p2c", "c2p"],
-        vocab_size=len(tokenizer),
-        pooler_hidden_size=32,
-        initializer_range=0.3,
-        id2label={0: "entailment", 1: "contradiction"},
-    )
-    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(tmp_path)
-    tokenizer.save_pretrained(tmp_path)
-    assert_as_on_the_cpu("nli", tmp_path)
+@pytest.mark.parametrize("name", ["nli", "nli-probe", "nli-words", "span-probe"])
+def test_an_encoder_gives_the_cpus_scores(tiny, name):
+    assert_as_on_the_cpu(name, tiny("nli"))
+
+
+def test_the_judge_gives_the_cpus_scores(tiny):
+    assert_as_on_the_cpu("llm-judge", tiny("t5"))
 
 
 def test_feqa_gives_the_cpus_scores(tiny, parser):

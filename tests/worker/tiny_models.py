@@ -56,13 +56,17 @@ def tokenizer_for(architecture, folder):
     return marian_tokenizer(folder)
 
 
-def save_bert(auto_class, folder):
-    """A BERT whose tokens are the words of the demo's paraphrases, and single characters."""
+def word_tokenizer():
+    """BERT's tokenizer, for the words of the demo's paraphrases and single characters."""
     words = {word for row in read_table("PG") for word in re.findall("[a-z]+", row["src"].lower())}
     characters = string.ascii_lowercase + string.digits + string.punctuation
     pieces = {*words, *characters, *(f"##{character}" for character in characters)}
     specials = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]"]
-    tokenizer = tf.BertTokenizer(vocab=numbered([*specials, *sorted(pieces)]))
+    return tf.BertTokenizer(vocab=numbered([*specials, *sorted(pieces)]))
+
+
+def save_bert(auto_class, folder):
+    tokenizer = word_tokenizer()
     sizes = {"hidden_size": 32, "num_hidden_layers": 2, "num_attention_heads": 2}
     config = tf.BertConfig(
         vocab_size=len(tokenizer), intermediate_size=48, max_position_embeddings=LONGEST, **sizes
@@ -72,8 +76,30 @@ def save_bert(auto_class, folder):
     return str(folder)
 
 
+def inference_network(vocab_size, **changes):
+    """A DeBERTa for natural language inference, which attends as version 3 does."""
+    sizes = {"hidden_size": 32, "num_hidden_layers": 3, "num_attention_heads": 2}
+    sizes |= {"intermediate_size": 48, "pooler_hidden_size": 32, "vocab_size": vocab_size}
+    attention = {"relative_attention": True, "position_buckets": 16, "share_att_key": True}
+    attention |= {"pos_att_type": ["p2c", "c2p"], "norm_rel_ebd": "layer_norm"}
+    labels = {0: "entailment", 1: "contradiction"}
+    config = tf.DebertaV2Config(
+        **sizes | attention | changes, initializer_range=0.1, id2label=labels
+    )
+    return tf.AutoModelForSequenceClassification.from_config(config).eval()
+
+
+def save_inference_model(folder):
+    tokenizer = word_tokenizer()
+    inference_network(len(tokenizer)).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return str(folder)
+
+
 def save_checkpoint(architecture, folder):
     torch.manual_seed(0)
+    if architecture == "nli":
+        return save_inference_model(folder)
     if architecture in BERTS:
         return save_bert(BERTS[architecture], folder)
     tokenizer = tokenizer_for(architecture, folder)

@@ -1,5 +1,6 @@
 """Runs of detectors, their chunks, the workers that score them, and the resulting baselines."""
 
+from dataclasses import replace
 from datetime import timedelta
 from typing import Any
 
@@ -10,7 +11,7 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Track
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.store import inputs_of_version
+from shroom_platform.datasets.store import extras_of, inputs_of_version
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.submissions.models import Submission
@@ -28,10 +29,10 @@ def examples_in(
     items = inputs_of_version(version, kind).items
     if positions is not None:
         items = [items[position] for position in positions]
-    return [
-        kind.example(item.key, kind.public_inputs(item.inputs, model_aware=track.is_model_aware))
-        for item in items
-    ]
+    if kind.task.public:
+        extras = extras_of(version, None if positions is None else [item.key for item in items])
+        items = [replace(item, extra=extras[item.key]) for item in items]
+    return [kind.public_example(item, model_aware=track.is_model_aware) for item in items]
 
 
 class Run(Job):

@@ -1,5 +1,6 @@
 """Reading split versions from the database."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
@@ -44,6 +45,14 @@ def inputs_of_version(version: SplitVersion, kind: Kind) -> Dataset:
 def _inputs(key: _CacheKey, kind: Kind) -> Dataset:
     rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs")
     return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+
+
+def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[str, Fields | None]:
+    """Return the further columns, public or not, of a version's items or of those with `keys`."""
+    items = Item.objects.filter(version=version)
+    if keys is not None:
+        items = items.filter(key__in=keys)
+    return dict(items.values_list("key", "extra").iterator(BATCH))
 
 
 def gold_of(version: SplitVersion) -> dict[str, Fields]:

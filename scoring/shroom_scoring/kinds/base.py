@@ -9,8 +9,15 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.criteria import Criterion
-from shroom_scoring.kinds.datapoints import Dataset, Fields
-from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored, word_spans
+from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.examples import (
+    Calibration,
+    Example,
+    Predicted,
+    Scored,
+    with_generation,
+    word_spans,
+)
 from shroom_scoring.kinds.form import PUBLIC, Form
 from shroom_scoring.kinds.judging import Aspect, Judged, PilotCase
 from shroom_scoring.kinds.measuring import Measuring
@@ -220,6 +227,11 @@ class Kind(Form, Measuring):
         return Example(
             key=key, source=source, reference=source, output=output, words=word_spans(output)
         )
+
+    def public_example(self, item: Datapoint, *, model_aware: bool) -> Example:
+        """Return the example that is made from what participants may see of a datapoint."""
+        shown = self.public_inputs(item.inputs, model_aware=model_aware, extra=item.extra)
+        return with_generation(self.example(item.key, shown), shown | shown.get(PUBLIC, {}))
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
         """Turn a detector's scores into predictions, which `prediction_row` then spells."""

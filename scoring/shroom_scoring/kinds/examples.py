@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from shroom_scoring.kinds.datapoints import Fields
@@ -37,6 +37,21 @@ class Example:
     """The output as the checkpoint's tokenizer writes it, where the data has that."""
     logits: Sequence[float] = ()
     """The checkpoint's logit for each of those tokens. Real data may have more or fewer."""
+
+
+def with_generation(example: Example, columns: Fields) -> Example:
+    """Add the tokens and logits in the columns that end in `output_tokens` and `output_logits`."""
+    tokens = _list_in(columns, "output_tokens", str)
+    logits = _list_in(columns, "output_logits", (int, float))
+    return replace(example, tokens=tokens, logits=logits) if logits else example
+
+
+def _list_in(columns: Fields, ending: str, types: type | tuple[type, ...]) -> Sequence[Any]:
+    """Return a column's list if its values have these types, which no import has checked."""
+    values = next((value for name, value in columns.items() if name.endswith(ending)), None)
+    if isinstance(values, list) and all(isinstance(each, types) for each in values):
+        return values
+    return ()
 
 
 @dataclass(frozen=True)

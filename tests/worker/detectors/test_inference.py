@@ -14,25 +14,8 @@ pytestmark = pytest.mark.model
 
 
 @pytest.fixture(scope="module")
-def model(tiny, tmp_path_factory):
-    import torch
-    import transformers
-
-    folder = tmp_path_factory.mktemp("nli")
-    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny("masked"))
-    config = transformers.BertConfig(
-        hidden_size=32,
-        intermediate_size=32,
-        num_hidden_layers=2,
-        num_attention_heads=2,
-        vocab_size=len(tokenizer),
-        initializer_range=0.3,
-        id2label={0: "entailment", 1: "contradiction"},
-    )
-    torch.manual_seed(0)
-    transformers.AutoModelForSequenceClassification.from_config(config).save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
-    return str(folder)
+def model(tiny):
+    return tiny("nli")
 
 
 def test_a_pairs_features_dont_depend_on_its_batch(model):

@@ -77,6 +77,7 @@ def test_another_model_than_the_datapoints_own_is_a_proxy(tiny):
         (["chrf", "--output", "test.json"], "unwritable"),
         (["chrf", "--output", "no/folder.json"], "unwritable"),
         (["ensemble", "--member", "chrf", "--fit", "val.json"], "no-fit"),
+        (["ensemble", "--member", "text-features", "--fit", "val.json"], "bad-option"),
     ],
 )
 def test_a_run_that_cannot_work_says_why_and_writes_nothing(arguments, code):

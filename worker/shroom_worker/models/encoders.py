@@ -88,7 +88,7 @@ class RelativeAttention(nn.Module):
 
     def _by_head(self, states: Tensor) -> Tensor:
         """Turn (text, token, width) into (head, text, token, the head's part of the width)."""
-        return states.unflatten(-1, (self.heads, -1)).permute(2, 0, 1, 3).contiguous()
+        return states.view(*states.shape[:2], self.heads, -1).permute(2, 0, 1, 3).contiguous()
 
     def forward(
         self,
@@ -118,5 +118,5 @@ class RelativeAttention(nn.Module):
 def _products(tokens: Tensor, vectors: Tensor, distances: Tensor) -> Tensor:
     """Return each token's product with the vector of its distance from each other token."""
     heads, texts = tokens.shape[:2]
-    with_all = (tokens.flatten(1, 2) @ vectors.mT).unflatten(1, (texts, -1))
+    with_all = (tokens.flatten(1, 2) @ vectors.mT).view(heads, texts, -1, vectors.shape[1])
     return with_all.gather(-1, distances.expand(heads, texts, -1, -1))

@@ -49,8 +49,8 @@ class Model:
     def pretrained(self, auto_class: Any, unused: str = "embed_positions", **options: Any) -> Any:
         """Load the network for inference with one of transformers' auto classes.
 
-        It refuses a checkpoint that would leave weights at random, unless their names have `unused`.
-        Sinusoidal positions are computed, so a checkpoint needn't have them.
+        It refuses a checkpoint that would leave weights at random, unless their names contain
+        `unused`. By default those are sinusoidal positions, which are computed.
         """
         network, report = auto_class.from_pretrained(
             self.name, dtype=self.hardware.dtype, output_loading_info=True, **SAFELY, **options

@@ -18,7 +18,7 @@ from shroom_worker.runs.chunks import ChunkResult
 
 def examples_of(dataset: Dataset) -> list[Example]:
     """Return the split's items as detectors see them, without gold."""
-    return [dataset.kind.example(item.key, item.inputs) for item in dataset.items]
+    return [dataset.kind.public_example(item, model_aware=True) for item in dataset.items]
 
 
 @dataclass

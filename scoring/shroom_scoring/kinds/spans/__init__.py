@@ -187,8 +187,6 @@ class Spans(Kind):
             words=word_spans(output),
             task=inputs.get("task", ""),
             checkpoint=inputs.get("model_id", ""),
-            tokens=_list_of(str, inputs.get("model_output_tokens")),
-            logits=_list_of((int, float), inputs.get("model_output_logits")),
         )
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
@@ -213,9 +211,3 @@ class Spans(Kind):
         else:
             soft = [[start, end, 1.0] for start, end in hard]
         return form.written({HARD: hard, SOFT: [[*span, *form.classes[:1]] for span in soft]})
-
-
-def _list_of(types: type | tuple[type, ...], value: Any) -> Sequence[Any]:
-    """Return a list of values of these types, or nothing. Tokens and logits are stored unchecked."""
-    is_usable = isinstance(value, list) and all(isinstance(each, types) for each in value)
-    return value if is_usable else ()

@@ -88,7 +88,7 @@ def _sentences(
 def _as_text(vectors: Numbers) -> str:
     """Return vectors as a text, which is an eighth of the size of a JSON list of their numbers."""
     levels = (vectors * _STEPS).round().clip(-_LEVELS, _LEVELS)
-    return (levels + _ZERO).astype(np.uint8).tobytes().decode()
+    return bytes((levels + _ZERO).astype(np.uint8)).decode()
 
 
 def _vectors_in(raw: Any) -> Any:

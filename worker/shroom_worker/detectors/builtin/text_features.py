@@ -15,7 +15,9 @@ from shroom_scoring.kinds.examples import Example, Predicted, Scored
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context
 
-_WORD = re.compile(r"\w+")
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"\w+", text.casefold())
 
 
 class TextFeatures(Detector):
@@ -39,15 +41,19 @@ class TextFeatures(Detector):
         """Predict shares, and calibrate them like any score on the fit's cross-validated ones."""
         assert fit is not None
         wanted, known = (
-            replace(each, scores=cross_fit(each, fit, _table, _fit_and_predict)[0].tolist())
+            replace(each, scores=cross_fit(each, fit, _table, self.regress)[0].tolist())
             for each in (target, fit)
         )
         return super().predict(kind, wanted, known, per_task)
 
+    def regress(self, known: Sample, wanted: Sample) -> Numbers:
+        """Predict shares of votes from rows that hold an output and then its features."""
+        return squashed(_with_terms().fit(known.values, known.shares).predict(wanted.values))
+
 
 def _features(example: Example) -> list[float]:
     output = example.output
-    words, given = _WORD.findall(output.casefold()), _WORD.findall(example.reference.casefold())
+    words, given = words_of(output), words_of(example.reference)
     pairs, known, known_pairs = list(pairwise(words)), set(given), set(pairwise(given))
     counts = [
         len(words),
@@ -71,7 +77,8 @@ def _table(scored: Scored) -> Any:
     return np.array([[example.output, *score] for example, score in pairs], dtype=object)
 
 
-def _fit_and_predict(known: Sample, wanted: Sample) -> Numbers:
+def _with_terms() -> Any:
+    """Return a regression on an output's words and word pairs as well as its features."""
     from sklearn.compose import ColumnTransformer
     from sklearn.feature_extraction.text import HashingVectorizer, TfidfTransformer
     from sklearn.linear_model import Ridge
@@ -92,8 +99,7 @@ def _fit_and_predict(known: Sample, wanted: Sample) -> Numbers:
         ],
         transformer_weights={"terms": 0.7, "features": 0.1},
     )
-    model = make_pipeline(columns, Ridge()).fit(known.values, known.shares)
-    return squashed(model.predict(wanted.values))
+    return make_pipeline(columns, Ridge())
 
 
 DETECTORS = [TextFeatures()]

@@ -1,4 +1,4 @@
-"""A fitted span baseline learns from every track's public val, and from nothing else."""
+"""A fitted baseline learns from every track's public val, and from nothing else."""
 
 import json
 
@@ -12,6 +12,7 @@ from shroom_worker.transport import protocol
 from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
 from tests.platform.baselines.test_keeping_up import run
 from tests.platform.helpers import Person, load, text
+from tests.worker.detectors.test_self_check import answers
 from tests.worker.detectors.test_span_features import dated
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -66,3 +67,13 @@ def test_a_split_that_another_track_was_fitted_on_can_be_removed():
     remove_split(Split.objects.get(slug="val"), admin.user)
     assert [each.fits() for each in Run.objects.all()] == [[], []]
     assert "span-features" in baselines(admin, "ca")
+
+
+def test_a_baseline_gets_the_logits_of_a_public_column_and_no_private_one():
+    admin = Person("admin", admin=True)
+    val, test = answers(range(40), "one", 1), answers(range(40, 50), "one", 1)
+    private = [{"my_output_logits": [7, 7], **row} for row in test]
+    load({"en_valid_data.jsonl": val, "en_test_data.jsonl": private})
+    run(admin, "self-check")
+    assert baselines(admin, "en")["self-check"]["metrics"]["factual_macro_f1"] == 1
+    assert "[7, 7]" not in json.dumps([chunk.message() for chunk in Chunk.objects.all()])
