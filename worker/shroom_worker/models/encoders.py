@@ -53,7 +53,7 @@ def _onednn_takes(dtype: torch.dtype) -> bool:
 class PackedLinear(nn.Module):
     """A linear layer that oneDNN computes, from weights that are laid out for it once.
 
-    torch would use MKL for fp32, which is less than half as fast on AMD's CPUs.
+    torch would use MKL for fp32, which is less than half as fast on AMD's CPUs with AVX-512.
     """
 
     def __init__(self, linear: nn.Linear) -> None:

@@ -29,8 +29,8 @@ class EntailmentProbe(Detector):
     )
     needs = Needs.MODEL
     models = (
-        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
         "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     )
     needs_fit = True
     fits_on_all_tracks = True
