@@ -8,13 +8,15 @@ import transformers
 
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.builtin.mc_dsim import SAMPLES, meteor
+from shroom_worker.models.runtime import SAFELY
 from shroom_worker.models.sampling import longest_sample
 
 
 class Plain:
     def __init__(self, auto_class: Any, name: str, device: str, **options: Any) -> None:
         self.tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-        self.network = auto_class.from_pretrained(name, dtype=torch.float32, **options).to(device)
+        network = auto_class.from_pretrained(name, dtype=torch.float32, **SAFELY, **options)
+        self.network = network.to(device)
 
     def inputs(self, *texts: str, **more: str) -> Any:
         longest = getattr(self.network.config, "max_position_embeddings", 512)

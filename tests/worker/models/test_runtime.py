@@ -89,3 +89,8 @@ def test_a_checkpoints_pickles_and_code_are_never_run(tiny, tmp_path):
     with pytest.raises(Refused, match="custom code"):
         chunk(["seq-logprob"], model=str(folder))
     assert not witness.exists()
+
+
+def test_no_compiled_kernels_are_fetched_from_the_hub(tiny):
+    network = runtime.load(Seq2Seq, tiny("bart"), EXACT.hardware).network
+    assert network.use_kernels is False

@@ -13,8 +13,12 @@ from shroom_worker.models import memory
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.loading import load_or_refuse
 
-SAFELY: dict[str, Any] = {"trust_remote_code": False, "weights_only": True}
-"""The arguments of `from_pretrained` that refuse remote code, and pickles of more than tensors."""
+SAFELY: dict[str, Any] = {"trust_remote_code": False, "weights_only": True, "use_kernels": False}
+"""The arguments of `from_pretrained` that refuse remote code, and pickles of more than tensors.
+
+With `use_kernels`, transformers would download compiled layers from the hub when a model on a GPU
+is put in training mode, as `mc-dsim` and training do.
+"""
 
 # For a checkpoint that has only pytorch_model.bin, transformers would ask the hub to convert it,
 # in a thread that keeps the process alive until the hub is done.
