@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 import torch
 
@@ -13,6 +14,7 @@ from shroom_worker.detectors.registry import detector_named
 from shroom_worker.models import memory, runtime
 from shroom_worker.models.batching import in_batches
 from shroom_worker.models.hardware import pick_hardware
+from shroom_worker.models.token_vectors import FrozenEncoder
 from tests.worker.helpers import EXAMPLES, chunk
 from tests.worker.models.test_comet import save_comet
 from tests.worker.rivals import SOURCES, train, word_rows, write_rows
@@ -50,6 +52,17 @@ def test_comet_gives_the_cpus_scores(tmp_path):
 @pytest.mark.parametrize("name", ["nli", "nli-probe", "nli-words", "span-probe"])
 def test_an_encoder_gives_the_cpus_scores(tiny, name):
     assert_as_on_the_cpu(name, tiny("nli"))
+
+
+def test_the_frozen_encoder_gives_the_cpus_vectors(tiny):
+    """`check_detector` sees only their lengths."""
+    pairs, words = zip(*(((e.source, e.output), e.words) for e in EXAMPLES), strict=True)
+
+    def vectors(device):
+        encoder = runtime.load(FrozenEncoder, tiny("nli"), pick_hardware(device, "fp32"))
+        return np.concatenate(encoder.vectors(pairs, words, lambda *fallback: None))
+
+    assert vectors("cuda") == pytest.approx(vectors("cpu"), abs=1e-4)
 
 
 def test_the_judge_gives_the_cpus_scores(tiny):
