@@ -1,8 +1,11 @@
 """Submissions as one viewer may see them. Pages and the API get their scores only from here."""
 
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
 from typing import Any
+
+from django.utils import timezone
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
@@ -142,7 +145,7 @@ class SubmissionView:
 
 def _passed_over(shown: EntryView) -> Problem:
     text = f"On the track {shown.entry.split.track}, this upload doesn't count: {shown.lineup}."
-    if can_be_chosen(shown.entry):
+    if can_be_chosen(shown.entry, timezone.now()):
         text += " To make it count, choose it, or take that choice back."
     return Problem(code="not-counting", text=text)
 
@@ -163,17 +166,17 @@ def visible_submissions(
     return submissions
 
 
-def allowed_actions(viewer: Viewer, submission: Submission) -> set[str]:
-    """Return the names of what a viewer who may see the submission may now do to it."""
+def allowed_actions(viewer: Viewer, submission: Submission, at: datetime) -> set[str]:
+    """Return the names of what a viewer who may see the submission may do to it at a time."""
     is_sender = permissions.is_sender(viewer, submission)
     organizes = permissions.can_organize(viewer, submission.competition)
-    has_team = submission.team is not None
+    has_team, entries = submission.team is not None, submission.entries.all()
     actions = {
         "retry": organizes and submission.status == "failed",
-        "choose": is_sender and any(map(can_be_chosen, submission.entries.all())),
-        "unchoose": is_sender and any(map(can_be_unchosen, submission.entries.all())),
+        "choose": is_sender and any(can_be_chosen(entry, at) for entry in entries),
+        "unchoose": is_sender and any(can_be_unchosen(entry, at) for entry in entries),
         "describe": has_team,
-        "withdraw": is_sender and can_be_withdrawn(submission),
+        "withdraw": is_sender and can_be_withdrawn(submission, at),
         "void": organizes and has_team and not submission.voided_for,
         "restore": organizes and submission.is_set_aside,
     }

@@ -1,7 +1,11 @@
-"""Describing, choosing, withdrawing and voiding a submission. Its file and time never change."""
+"""Describing, choosing, withdrawing and voiding a submission. Its file and time never change.
+
+Like an upload, a team's request is in time if it was received by the deadline. `at` is that time.
+"""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection
+from datetime import datetime
 
 from django.db import transaction
 from django.db.models import Exists, OuterRef
@@ -36,53 +40,54 @@ def describe_submission(
     submission.save(update_fields=["system", "description", "answers"])
 
 
-def _is_still_open(entry: Entry) -> bool:
+def _is_still_open(entry: Entry, at: datetime) -> bool:
     """Whether the entry's team may still upload to the entry's board."""
     team = entry.submission.team
     if team is None:
         return False
-    is_open = open_for(team, timezone.now())
+    is_open = open_for(team, at)
     return is_open(Board(entry.phase, entry.split))
 
 
-def can_be_chosen(entry: Entry) -> bool:
-    """Whether its team may now choose the entry as the one that counts."""
-    return entry.phase.counts == Counts.CHOSEN and not entry.exclusion and _is_still_open(entry)
+def can_be_chosen(entry: Entry, at: datetime) -> bool:
+    """Whether its team may choose the entry as the one that counts."""
+    return entry.phase.counts == Counts.CHOSEN and not entry.exclusion and _is_still_open(entry, at)
 
 
-def can_be_unchosen(entry: Entry) -> bool:
-    """Whether the entry is its team's choice, and the team may now take that back."""
-    return entry.chosen_at is not None and can_be_chosen(entry)
+def can_be_unchosen(entry: Entry, at: datetime) -> bool:
+    """Whether the entry is its team's choice, and the team may take that back."""
+    return entry.chosen_at is not None and can_be_chosen(entry, at)
 
 
-def can_be_withdrawn(submission: Submission) -> bool:
+def can_be_withdrawn(submission: Submission, at: datetime) -> bool:
     """Whether its team may withdraw the submission, which needs all its phases to be open.
 
     After the deadline, withdrawing would be a way to pick among known scores.
     """
-    return not submission.is_set_aside and all(map(_is_still_open, submission.entries.all()))
+    entries = submission.entries.all()
+    return not submission.is_set_aside and all(_is_still_open(entry, at) for entry in entries)
 
 
 @transaction.atomic
-def choose(submission: Submission, tracks: Collection[str], by: User) -> str:
+def choose(submission: Submission, tracks: Collection[str], by: User, at: datetime) -> str:
     """Make the submission count on these tracks, or on all of its own, and say what counts now."""
     _lock(submission)
-    chosen = _entries_on(submission, tracks, can_be_chosen)
+    chosen = _entries_on(submission, tracks, lambda entry: can_be_chosen(entry, at))
     if not chosen:
         text = "It must be a valid entry in an open phase that lets teams choose."
         raise refusal("closed", f"It can't be chosen. {text}")
     for entry in chosen:
         _forget_choice(entry)
-        Entry.objects.filter(pk=entry.pk).update(chosen_at=timezone.now())
+        Entry.objects.filter(pk=entry.pk).update(chosen_at=at)
     _record_and_refresh(submission, by, f"Chose submission {submission.pk} {_places(chosen)}.")
     return _what_counts(_lineups(submission, chosen))
 
 
 @transaction.atomic
-def unchoose(submission: Submission, tracks: Collection[str], by: User) -> str:
+def unchoose(submission: Submission, tracks: Collection[str], by: User, at: datetime) -> str:
     """Take back the choice of the submission on these tracks, or on all, and say what counts."""
     _lock(submission)
-    chosen = _entries_on(submission, tracks, can_be_unchosen)
+    chosen = _entries_on(submission, tracks, lambda entry: can_be_unchosen(entry, at))
     if not chosen:
         text = "It must be the team's choice, in a phase that is open."
         raise refusal("closed", f"The choice can't be taken back. {text}")
@@ -169,7 +174,7 @@ def dangers_of_withdrawing(submission: Submission) -> list[str]:
 
 
 @transaction.atomic
-def withdraw(submission: Submission, by: User, *, force: bool = False) -> str:
+def withdraw(submission: Submission, by: User, at: datetime, *, force: bool = False) -> str:
     """Take the submission off the boards at its team's wish, and say what counts now.
 
     Its quota stays spent. Without `force`, it refuses if that would strand the team on a board.
@@ -177,7 +182,7 @@ def withdraw(submission: Submission, by: User, *, force: bool = False) -> str:
     _lock(submission)
     if submission.is_set_aside:
         raise refusal("closed", "It is off the boards already.")
-    if not can_be_withdrawn(submission):
+    if not can_be_withdrawn(submission, at):
         raise refusal("closed", "It can be withdrawn only while its phase is open.")
     if not force and (dangers := dangers_of_withdrawing(submission)):
         raise refusal("last-entry", " ".join(dangers), options=("force",))

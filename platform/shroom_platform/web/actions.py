@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from shroom_platform.common.editing import EditForm
 from shroom_platform.web.forms import refusals_shown_on
 from shroom_platform.web.http import UserRequest
+from shroom_platform.web.serving.receipts import received_at
 from shroom_scoring import Refused
 
 S = TypeVar("S")
@@ -30,6 +31,7 @@ class ActionForm(EditForm, Generic[S]):
         data, files = (request.POST, request.FILES) if is_posted else (None, None)
         super().__init__(data, files, auto_id=f"{self.name}-%s", **options)
         self.request, self.by, self.subject = request, request.user, subject
+        self.received_at = received_at(request)
         self.prepare()
 
     def prepare(self) -> None:

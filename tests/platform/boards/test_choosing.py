@@ -1,9 +1,13 @@
 """A team can always tell which of its uploads counts, even before there is any gold."""
 
+from datetime import timedelta
+
 import pytest
+from django.utils import timezone
 
 from shroom_platform.boards import entries
 from shroom_platform.submissions.models import Submission
+from shroom_platform.web.serving import receipts
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, predictions, variant, without, zipped
 from tests.platform.helpers import OTHER_IDS, PAGES, load, run_jobs, set_rules
@@ -78,13 +82,35 @@ def test_a_choice_is_taken_back_for_one_track_or_for_all(cast):
 def test_a_choice_is_refused_for_a_wrong_track_or_after_the_deadline(cast):
     submission = Submission.objects.get(pk=send(cast.owner, 1))
     with pytest.raises(Refused, match='isn\'t on "en"'):
-        entries.choose(submission, ["en"], cast.owner.user)
-    entries.choose(submission, ["model-aware"], cast.owner.user)
+        entries.choose(submission, ["en"], cast.owner.user, timezone.now())
+    entries.choose(submission, ["model-aware"], cast.owner.user, timezone.now())
     with pytest.raises(Refused, match="can't be taken back"):
-        entries.unchoose(submission, ["model-aware", "model-agnostic"], cast.owner.user)
+        entries.unchoose(
+            submission, ["model-aware", "model-agnostic"], cast.owner.user, timezone.now()
+        )
     set_rules(closes="2021-01-01 UTC")
     with pytest.raises(Refused, match="can't be taken back"):
-        entries.unchoose(submission, [], cast.owner.user)
+        entries.unchoose(submission, [], cast.owner.user, timezone.now())
+
+
+@pytest.mark.parametrize("way", ["page", "api"])
+def test_a_request_that_waited_past_the_deadline_is_still_in_time(cast, monkeypatch, clock, way):
+    first, last = send(cast.owner, 1), send(cast.owner, 2)
+    receipt = receipts.Receipt(timezone.now())
+    monkeypatch.setattr(receipts, "receipt_of", lambda request: receipt)
+    set_rules(closes=f"{receipt.at:%Y-%m-%d %H:%M} UTC")
+    clock((receipt.at + timedelta(minutes=2)).isoformat())
+
+    def ask(pk, action, button):
+        if way == "page":
+            page(cast.owner, pk).press(button)
+        else:
+            cast.owner.post(f"/api/v1/submissions/{pk}/{action}", content_type="application/json")
+        return counts(cast.owner, first)
+
+    assert ask(first, "choose", "Choose it") == {"aware", "agnostic"}
+    assert ask(first, "unchoose", "Take the choice back") == set()
+    assert ask(last, "withdraw", "Withdraw it") == {"aware", "agnostic"}
 
 
 def test_an_old_page_does_not_replace_a_teammates_choice_unseen(cast):

@@ -15,6 +15,7 @@ from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.api.submission_schemas import Quota, SubmissionDetails
 from shroom_platform.web.http import download
+from shroom_platform.web.serving.receipts import received_at
 from shroom_platform.web.submissions.forms import DetailsForm
 
 router = Router(tags=["Submissions"])
@@ -76,21 +77,24 @@ def submitted_file(request: ApiUserRequest, id: int) -> HttpResponseBase:
 @router.post("/submissions/{id}/choose", response=_CHANGED, summary="Make a submission count")
 def choose(request: ApiUserRequest, id: int, body: Tracks = _ALL_TRACKS) -> SubmissionDetails:
     """This works until the deadline, in a phase where the chosen entry counts."""
-    entries.choose(lookups.own_submission(request.auth, id), body.tracks, request.auth)
+    submission = lookups.own_submission(request.auth, id)
+    entries.choose(submission, body.tracks, request.auth, received_at(request))
     return _as_it_is_now(request, id)
 
 
 @router.post("/submissions/{id}/unchoose", response=_CHANGED, summary="Take a choice back")
 def unchoose(request: ApiUserRequest, id: int, body: Tracks = _ALL_TRACKS) -> SubmissionDetails:
     """The team's last entry then counts again."""
-    entries.unchoose(lookups.own_submission(request.auth, id), body.tracks, request.auth)
+    submission = lookups.own_submission(request.auth, id)
+    entries.unchoose(submission, body.tracks, request.auth, received_at(request))
     return _as_it_is_now(request, id)
 
 
 @router.post("/submissions/{id}/withdraw", response=_CHANGED, summary="Withdraw a submission")
 def withdraw(request: ApiUserRequest, id: int, body: Consent = _NO_CONSENT) -> SubmissionDetails:
     """This works until the deadline. Its quota stays spent."""
-    entries.withdraw(lookups.own_submission(request.auth, id), request.auth, force=body.force)
+    submission = lookups.own_submission(request.auth, id)
+    entries.withdraw(submission, request.auth, received_at(request), force=body.force)
     return _as_it_is_now(request, id)
 
 

@@ -1,7 +1,7 @@
 """The upload form of pages and the API, and the forms that change a stored submission."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable
 from dataclasses import fields
 from datetime import datetime
 
@@ -103,7 +103,10 @@ class Describe(ActionForm[Submission], _DetailsForm):
 class _ChoiceForm(ActionForm[Submission]):
     """Changes what the team has chosen, on the tracks that are ticked."""
 
-    def offer(self, offered: Iterable[Entry]) -> None:
+    def offer(self, is_allowed: Callable[[Entry, datetime], bool]) -> None:
+        offered = [
+            each for each in self.subject.entries.all() if is_allowed(each, self.received_at)
+        ]
         self.tracks = tracks = {str(entry.pk): entry.split.track.slug for entry in offered}
         self.fields["tracks"] = forms.MultipleChoiceField(
             choices=list(tracks.items()), initial=list(tracks), widget=forms.CheckboxSelectMultiple
@@ -121,10 +124,10 @@ class Choose(_ChoiceForm):
     hint = "It then counts even if your team uploads again. With no choice, the last upload counts."
 
     def prepare(self) -> None:
-        self.offer(filter(entries.can_be_chosen, self.subject.entries.all()))
+        self.offer(entries.can_be_chosen)
 
     def act(self) -> str:
-        return entries.choose(self.subject, self.ticked(), self.by)
+        return entries.choose(self.subject, self.ticked(), self.by, self.received_at)
 
 
 class Unchoose(_ChoiceForm):
@@ -132,10 +135,10 @@ class Unchoose(_ChoiceForm):
     hint = "Your team's last upload then counts, as will any that it sends later."
 
     def prepare(self) -> None:
-        self.offer(filter(entries.can_be_unchosen, self.subject.entries.all()))
+        self.offer(entries.can_be_unchosen)
 
     def act(self) -> str:
-        return entries.unchoose(self.subject, self.ticked(), self.by)
+        return entries.unchoose(self.subject, self.ticked(), self.by, self.received_at)
 
 
 class Withdraw(ActionForm[Submission]):
@@ -151,7 +154,8 @@ class Withdraw(ActionForm[Submission]):
         return entries.dangers_of_withdrawing(self.subject)
 
     def act(self) -> str:
-        return entries.withdraw(self.subject, self.by, force=True)  # the page has asked first
+        # The page has asked first, which is why it can force.
+        return entries.withdraw(self.subject, self.by, self.received_at, force=True)
 
 
 class Void(ActionForm[Submission]):

@@ -21,6 +21,7 @@ from shroom_platform.web.http import (
     locked_for_edits,
     signed_in,
 )
+from shroom_platform.web.serving.receipts import received_at
 from shroom_platform.web.submissions import forms
 
 PAGE_SIZE = 25
@@ -48,7 +49,7 @@ def submission(request: UserRequest, pk: int) -> HttpResponse:
     if is_htmx(request):
         return render(request, "submissions/_card.html", card_context(request, found))
     with locked_for_edits(request, found.competition, found):
-        allowed = allowed_actions(request.user, found)
+        allowed = allowed_actions(request.user, found, received_at(request))
         actions = [form(request, found) for form in forms.ACTIONS if form.name in allowed]
         if run_posted_action(actions):
             return redirect(found)
