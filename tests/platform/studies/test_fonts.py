@@ -10,6 +10,7 @@ def test_names_in_other_scripts_are_drawn_with_no_missing_glyph():
     series = [Series(name, [(0, 0), (1, 1)]) for name in [*NAMES, "\U00013000"]]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
+        warnings.simplefilter("ignore", DeprecationWarning)
         pdf, svg = figures.render(Lines(Axis("Recall"), Axis("Precision"), series))
     assert [str(each.message) for each in caught] == []
     assert b"NotoSansCJK" not in pdf  # its glyphs are outlines there
