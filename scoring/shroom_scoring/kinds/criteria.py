@@ -125,5 +125,5 @@ class Criterion:
         return "yes" if is_yes else "no"
 
     def verdict(self, is_yes: bool) -> str:
-        """Return an answer so that it can stand alone, such as "Factual: yes"."""
+        """Return an answer so that it can stand alone, such as "Factual mistakes: yes"."""
         return self.word(is_yes) if self.names_itself else f"{self.heading}: {self.word(is_yes)}"

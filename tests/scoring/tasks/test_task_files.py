@@ -78,3 +78,8 @@ def test_metrics_are_offered_only_where_the_task_has_what_they_need():
     needing_more = {"spearman", "roc_auc", "average_precision", "brier"}
     assert offered("shroom-2024") - offered("shroom-cap") == needing_more
     assert offered("shroom-visions") - offered("mu-shroom") == {"cor_by_class"}
+
+
+def test_shroom_caps_answers_say_that_yes_is_a_mistake():
+    verdicts = [each.verdict(True) for each in builtin_task("shroom-cap").kind.criteria]
+    assert verdicts == ["Factual mistakes: yes", "Fluency mistakes: yes"]
