@@ -1,4 +1,4 @@
-"""What a metric is. The built-in ones are in `builtin/`, and `registry` finds them all."""
+"""What a metric is. Each family's file lists its own in `METRICS`, and `registry` finds them."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence

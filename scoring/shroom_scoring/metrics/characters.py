@@ -1,4 +1,4 @@
-"""What the metrics of spans share: turning a datapoint's spans into a value for each character.
+"""The metrics of spans, which first turn a datapoint's spans into a value for each character.
 
 Gold and predictions both have hard spans, `[start, end]`, and soft ones, `[start, end,
 probability]`, followed by a class if the task has classes. The gold also has the text's `length`,
@@ -12,8 +12,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.metrics import Metric, Undefined
-from shroom_scoring.metrics.confusion import Confusion, of_labels
+from shroom_scoring.metrics import CLASSES, PROBABILITIES, Metric, Undefined
+from shroom_scoring.metrics.confusion import (
+    Confusion,
+    f1,
+    from_confusion,
+    of_labels,
+    precision,
+    recall,
+)
 from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
 from shroom_scoring.metrics.spearman import spearman
 
@@ -118,3 +125,139 @@ def of_characters(
         yes, flagged = (covered(side[HARD], reach(*pair)) for side in pair)
         cells.append([(yes & flagged).sum(), (~yes & flagged).sum(), (yes & ~flagged).sum(), 0])
     return Confusion(*np.einsum("ic,ir->cr", np.array(cells, dtype=float), counts))
+
+
+def hard_iou(gold: Labels, prediction: Labels) -> float:
+    """Return Mu-SHROOM's intersection over union."""
+    length = reach(gold, prediction)
+    return iou(covered(gold[HARD], length), covered(prediction[HARD], length))
+
+
+def soft_iou(gold: Labels, prediction: Labels) -> float:
+    """Return SHROOM-Visions' intersection over union."""
+    length = reach(gold, prediction)
+    return iou(covered(gold[SOFT], length), covered(prediction[SOFT], length))
+
+
+def correlation(gold: Labels, prediction: Labels) -> float:
+    """Return Mu-SHROOM's Spearman ρ. It is 1 if both sides are constant, and 0 if one is."""
+    sides = [overwritten(side[SOFT], text_length(gold)) for side in (gold, prediction)]
+    constant = [is_constant(side) for side in sides]
+    if any(constant):
+        return float(all(constant))
+    return spearman(*sides) or 0.0
+
+
+def correlation_of_sums(gold: Labels, prediction: Labels) -> float:
+    """Return SHROOM-Visions' correlation, regardless of class."""
+    return summed_correlation(gold[SOFT], prediction[SOFT], text_length(gold))
+
+
+def correlation_by_class(gold: Labels, prediction: Labels) -> float:
+    """Return the mean of SHROOM-Visions' correlation over the classes that either side has."""
+    length, sides = text_length(gold), (gold[SOFT], prediction[SOFT])
+    correlations = []
+    for name in sorted({class_of(span) for side in sides for span in side}):
+        marked, predicted = ([span for span in side if class_of(span) == name] for side in sides)
+        correlations.append(summed_correlation(marked, predicted, length))
+    return fmean(correlations) if correlations else 1.0
+
+
+METRICS = [
+    mean_over_datapoints(
+        hard_iou,
+        name="iou",
+        title="IoU",
+        description=(
+            "The mean intersection over union of the marked characters. "
+            "It is 1 if neither marks any."
+        ),
+    ),
+    mean_over_datapoints(
+        soft_iou,
+        name="iou_any",
+        title="IoU of any span",
+        description=(
+            "The mean intersection over union of the characters in any span, "
+            "whatever its probability. It is 1 if neither has a span."
+        ),
+    ),
+    mean_over_datapoints(
+        correlation,
+        name="cor",
+        title="Correlation",
+        description="The mean of Spearman's ρ between each output's characters' probabilities.",
+        version="1,ties=mean",
+        needs=(PROBABILITIES,),
+    ),
+    mean_over_datapoints(
+        correlation_of_sums,
+        name="cor_summed",
+        title="Summed correlation",
+        description=(
+            "The mean of Spearman's ρ between the numbers of each output's characters. Spans that "
+            "overlap add up in the gold. In a prediction, the later one overwrites the earlier."
+        ),
+        version="1,ties=mean",
+        needs=(PROBABILITIES,),
+    ),
+    mean_over_datapoints(
+        correlation_by_class,
+        name="cor_by_class",
+        title="Correlation by class",
+        description=(
+            "The correlation for each class in an output's gold or prediction, averaged over those "
+            "classes and then over outputs. It is 1 if neither has a span."
+        ),
+        version="1,ties=mean",
+        needs=(PROBABILITIES, CLASSES),
+    ),
+    from_confusion(
+        precision,
+        of_responses,
+        name="response_precision",
+        kind="spans",
+        title="Response precision",
+        description="The share of the system's outputs with a span that the gold has too.",
+    ),
+    from_confusion(
+        recall,
+        of_responses,
+        name="response_recall",
+        kind="spans",
+        title="Response recall",
+        description="The share of the gold's outputs with a span that the system has too.",
+    ),
+    from_confusion(
+        f1,
+        of_responses,
+        name="response_f1",
+        kind="spans",
+        title="Response F1",
+        description="The harmonic mean of precision and recall, over outputs with a span.",
+    ),
+    from_confusion(
+        precision,
+        of_characters,
+        name="char_precision",
+        kind="spans",
+        title="Character precision",
+        description="The share of the system's marked characters that the gold has too.",
+    ),
+    from_confusion(
+        recall,
+        of_characters,
+        name="char_recall",
+        kind="spans",
+        title="Character recall",
+        description="The share of the gold's marked characters that the system has too.",
+    ),
+    from_confusion(
+        f1,
+        of_characters,
+        name="char_f1",
+        kind="spans",
+        title="Character F1",
+        description="The harmonic mean of precision and recall, over marked characters.",
+    ),
+]

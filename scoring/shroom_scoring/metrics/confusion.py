@@ -65,3 +65,88 @@ def recall(cells: Confusion) -> Values:
 
 def f1(cells: Confusion) -> Values:
     return share(2 * cells.hits, 2 * cells.hits + cells.false_alarms + cells.misses)
+
+
+def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
+    hits = np.equal(gold, predicted)
+    return int(hits.sum()) / int(hits.size)
+
+
+def resampled_accuracy(gold: ArrayLike, predicted: ArrayLike, counts: Counts) -> Values:
+    hits: Values = counts[np.equal(gold, predicted)].sum(axis=0, dtype=np.int32) / len(counts)
+    return hits
+
+
+def balanced_accuracy(cells: Confusion) -> Values:
+    # As in scikit-learn, an answer that the gold never gives is left out of the mean.
+    sides = (cells, cells.flipped)
+    answers = np.count_nonzero([side.hits + side.misses for side in sides], axis=0)
+    means: Values = (recall(cells) + recall(cells.flipped)) / answers
+    return means
+
+
+def macro_f1(cells: Confusion) -> Values:
+    # As in scikit-learn, an answer that neither side ever gives is left out of the mean.
+    is_perfect = cells.false_alarms + cells.misses == 0
+    return np.where(is_perfect, 1.0, (f1(cells) + f1(cells.flipped)) / 2)
+
+
+def mcc(cells: Confusion) -> Values:
+    hits, alarms, misses, rejections = cells
+    spread = (hits + alarms) * (hits + misses) * (rejections + alarms) * (rejections + misses)
+    return share(hits * rejections - alarms * misses, np.sqrt(spread))
+
+
+METRICS = [
+    Metric(
+        name="accuracy",
+        kind="binary",
+        title="Accuracy",
+        description="The share of labels that equal the gold.",
+        compute=accuracy,
+        resample=resampled_accuracy,
+        hits=np.equal,
+    ),
+    from_confusion(
+        balanced_accuracy,
+        name="balanced_accuracy",
+        kind="binary",
+        title="Balanced accuracy",
+        description="The mean of the recall for yes and the recall for no.",
+    ),
+    from_confusion(
+        precision,
+        name="precision",
+        kind="binary",
+        title="Precision",
+        description="The share of predicted yeses that are right.",
+    ),
+    from_confusion(
+        recall,
+        name="recall",
+        kind="binary",
+        title="Recall",
+        description="The share of the gold's yeses that were found.",
+    ),
+    from_confusion(
+        f1,
+        name="f1",
+        kind="binary",
+        title="F1",
+        description="The harmonic mean of precision and recall, for the answer yes.",
+    ),
+    from_confusion(
+        macro_f1,
+        name="macro_f1",
+        kind="binary",
+        title="Macro-F1",
+        description="The mean of the F1 for yes and the F1 for no.",
+    ),
+    from_confusion(
+        mcc,
+        name="mcc",
+        kind="binary",
+        title="MCC",
+        description="Matthews' correlation of the labels. It is 0 if either side is constant.",
+    ),
+]

@@ -1,19 +1,24 @@
-"""Metrics of a ranking of words or outputs, all read off one curve of hits by threshold."""
+"""Metrics of how well probabilities detect the hallucinated words or outputs.
+
+All but the Brier score are read off one curve of hits by threshold.
+"""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shroom_scoring.metrics import Metric, Undefined
+from shroom_scoring.metrics import PROBABILITIES, Metric, Undefined
 from shroom_scoring.metrics.counts import (
     Counts,
     Indices,
     Values,
     column_blocks,
     ratio,
+    resampled_mean,
     running_totals,
     steps,
 )
@@ -145,3 +150,78 @@ def resampled_outputs(gold: ArrayLike, scores: ArrayLike, counts: Counts) -> dic
     names = ("roc_auc", "average_precision")
     values = resampled_detection(gold, scores, np.arange(len(counts)), counts, names)
     return values | {"average_precision": np.nan_to_num(values["average_precision"])}
+
+
+def average_precision_of_outputs(gold: Indices, probabilities: Values) -> float:
+    """Return the average precision. As in scikit-learn, it is 0 if the gold has no yes."""
+    return detection_metrics(gold, probabilities)["average_precision"] or 0.0
+
+
+def brier(gold: Indices, probabilities: Values) -> float:
+    return float(((probabilities - gold) ** 2).mean())
+
+
+def resampled_brier(gold: Indices, probabilities: Values, counts: Counts) -> Values:
+    return resampled_mean((probabilities - gold) ** 2, counts)
+
+
+_AVERAGE_PRECISION = from_curve(
+    "average_precision",
+    kind="words",
+    title="Average precision",
+    description="As scikit-learn computes it.",
+    needs=(PROBABILITIES,),
+)
+_ROC_AUC = from_curve(
+    "roc_auc",
+    kind="words",
+    title="ROC AUC",
+    description="The area under the ROC curve, in which a tie counts a half.",
+    needs=(PROBABILITIES,),
+)
+METRICS = [
+    _AVERAGE_PRECISION,
+    replace(
+        _AVERAGE_PRECISION,
+        kind="binary",
+        compute=average_precision_of_outputs,
+        resample=resampled_outputs,
+    ),
+    _ROC_AUC,
+    replace(_ROC_AUC, kind="binary", resample=resampled_outputs),
+    from_curve(
+        "pr_auc",
+        kind="words",
+        title="PR AUC",
+        description=(
+            "The area under the precision-recall curve, "
+            "with the best precision at each recall or more."
+        ),
+        version="1,interpolated",
+    ),
+    from_curve(
+        "best_f1",
+        kind="words",
+        title="Best F1",
+        description="The highest F1 over all thresholds.",
+    ),
+    from_curve(
+        "roc_auc_strict",
+        kind="words",
+        title="Strict ROC AUC",
+        description=(
+            "The share of pairs of a hallucinated and a clean word that are ordered right. "
+            "A tie counts 0."
+        ),
+    ),
+    Metric(
+        name="brier",
+        kind="binary",
+        title="Brier score",
+        description="The mean squared distance of the probabilities from the labels.",
+        higher_is_better=False,
+        needs=(PROBABILITIES,),
+        compute=brier,
+        resample=resampled_brier,
+    ),
+]

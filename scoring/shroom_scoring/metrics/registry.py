@@ -2,18 +2,23 @@
 
 import inspect
 import logging
-import pkgutil
 from dataclasses import replace
 from functools import cache
-from importlib import import_module
 from typing import TYPE_CHECKING
 
-from shroom_scoring.metrics import Metric, builtin
+from shroom_scoring.metrics import Metric, characters, confusion, detection, spearman
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
 
 ENTRY_POINTS = "shroom.metrics"
+
+_BUILT_IN = {
+    (metric.kind, metric.name): metric
+    for family in (characters, confusion, detection, spearman)
+    for metric in family.METRICS
+}
+"""One name can serve several kinds, with a metric of its own for each."""
 
 logger = logging.getLogger(__name__)
 
@@ -21,7 +26,7 @@ logger = logging.getLogger(__name__)
 def metric_named(name: str, kind: str) -> Metric:
     """Return a kind's metric. If there is none of that name, the result says why it is `missing`.
 
-    A task that uses only built-in metrics loads no package, and only the files that it names.
+    A task that uses only built-in metrics loads no package.
     """
     found = _find(name, kind)
     return found or missing_metric(name, "no installed package provides it")
@@ -29,23 +34,17 @@ def metric_named(name: str, kind: str) -> Metric:
 
 def metrics_of(kind: str) -> list[Metric]:
     """Return every metric that can score a kind of task, by name."""
-    found = (_find(name, kind) for name in sorted({*_builtin_names(), *_entry_points()}))
+    names = {name for _, name in _BUILT_IN} | set(_entry_points())
+    found = (_find(name, kind) for name in sorted(names))
     return [metric for metric in found if metric and not metric.missing]
 
 
 def _find(name: str, kind: str) -> Metric | None:
-    if name in _builtin_names():
-        for metric in import_module(f"{builtin.__name__}.{name}").METRICS:
-            if metric.kind == kind:
-                return metric  # type: ignore[no-any-return]
+    if (kind, name) in _BUILT_IN:
+        return _BUILT_IN[kind, name]
     if name in _entry_points() and (added := _load(_entry_points()[name])).kind in (kind, ""):
         return added
     return None
-
-
-@cache
-def _builtin_names() -> frozenset[str]:
-    return frozenset(module.name for module in pkgutil.iter_modules(builtin.__path__))
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from shroom_scoring.metrics import PROBABILITIES, VOTES, Metric, Undefined
 from shroom_scoring.metrics.counts import (
     Counts,
     Values,
@@ -70,3 +71,25 @@ def _ranks_of_groups(totals: NDArray[np.int16], size: int) -> tuple[NDArray[Any]
     sizes: NDArray[Any] = ties.astype(np.float32 if fits else np.float64)
     cubes = np.einsum("gr,gr,gr->r", sizes, sizes, sizes).astype(np.float64)
     return ranks, (size**3 - cubes) / 3
+
+
+def correlation(shares: Values, probabilities: Values) -> float:
+    value = spearman(shares, probabilities)
+    if value is None:
+        constant = "share of votes" if np.ptp(probabilities) else "probability"
+        raise Undefined(f"every {constant} is the same")
+    return value
+
+
+METRICS = [
+    Metric(
+        name="spearman",
+        kind="binary",
+        title="Spearman ρ",
+        description="The rank correlation between the probabilities and the shares of votes.",
+        version="1,ties=mean",
+        needs=(PROBABILITIES, VOTES),
+        compute=correlation,
+        resample=resampled_spearman,
+    ),
+]
