@@ -12,7 +12,7 @@ import numpy as np
 from benchmarks.keeping import kept_scores
 from benchmarks.models import parser_for
 from benchmarks.report import Report
-from shroom_platform.cli.assignments import assignments
+from shroom_platform.cli.options import assignments
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.kinds.words.pooling import either_type
 from shroom_scoring.problems import Findings

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from benchmarks.models import parser_for, sampled
 from shroom_platform.cli.output import progress_bar
-from shroom_platform.common.formatting import format_metric
 from shroom_scoring.datasets.merging import merge
+from shroom_scoring.formatting import format_metric
 from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE
 from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine

@@ -6,8 +6,8 @@ from shroom_platform.boards.ranking import Row
 from shroom_platform.boards.schema import Leaderboard, TeamProfile
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.formatting import format_range
 from shroom_platform.common.tables import Cell, Table
+from shroom_scoring.formatting import format_range
 
 
 def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str, Cell]:

@@ -8,9 +8,9 @@ from ninja import Field, Schema
 from shroom_platform.boards.overall import OverallRow, OverallTable, Result
 from shroom_platform.boards.schema import TeamProfile
 from shroom_platform.common.estimates import NO_NUMBER
-from shroom_platform.common.formatting import format_metric
 from shroom_platform.common.tables import Cell, Marked, Table, latex_text, markdown_text
 from shroom_platform.teams.profiles import profiles_of
+from shroom_scoring.formatting import format_metric
 
 
 class TrackResult(Schema):

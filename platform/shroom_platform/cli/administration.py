@@ -8,13 +8,9 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from shroom_platform.cli.options import Competition
-from shroom_platform.cli.output import (
-    AsJson,
-    print_json,
-    print_problems,
-    refusals_reported,
-)
+from shroom_platform.cli.output import refusals_reported
+from shroom_scoring.cli.options import Competition
+from shroom_scoring.cli.output import AsJson, print_json, print_problems
 from shroom_scoring.files import read_bytes
 
 user = typer.Typer(help="Manage accounts.", no_args_is_help=True)

@@ -9,19 +9,13 @@ from rich.console import Console
 from rich.text import Text
 from typer import Argument, Option
 
-from shroom_platform.cli.assignments import assignments
 from shroom_platform.cli.checking import check
-from shroom_platform.cli.options import Device, Precision, Precisions, TaskName
+from shroom_platform.cli.options import Device, Precision, Precisions, assignments
 from shroom_platform.cli.outcomes import check_writable, names_of, print_outcomes, write_outcomes
-from shroom_platform.cli.output import (
-    AsJson,
-    print_json,
-    print_problems,
-    print_table,
-    progress_bar,
-    refusals_reported,
-)
+from shroom_platform.cli.output import progress_bar, refusals_reported
 from shroom_platform.cli.training import train
+from shroom_scoring.cli.options import TaskName
+from shroom_scoring.cli.output import AsJson, print_json, print_problems, print_table
 from shroom_scoring.datasets.splits import pick_splits, read_splits
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode

@@ -6,15 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from shroom_platform.cli.assignments import assignments
-from shroom_platform.cli.options import Device, Precision, Precisions
-from shroom_platform.cli.output import (
-    AsJson,
-    print_json,
-    print_table,
-    progress_bar,
-    refusals_reported,
-)
+from shroom_platform.cli.options import Device, Precision, Precisions, assignments
+from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_scoring.cli.output import AsJson, print_json, print_table
 from shroom_scoring.problems import printable
 
 if TYPE_CHECKING:

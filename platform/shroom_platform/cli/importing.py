@@ -7,15 +7,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from shroom_platform.cli.options import Competition, TaskName
-from shroom_platform.cli.output import (
-    AsJson,
-    print_json,
-    print_problems,
-    print_table,
-    progress_bar,
-    refusals_reported,
-)
+from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_scoring.cli.options import Competition, TaskName
+from shroom_scoring.cli.output import AsJson, print_json, print_problems, print_table
 from shroom_scoring.files import read_bytes
 from shroom_scoring.problems import printable
 from shroom_scoring.tasks import optional_task

@@ -8,8 +8,9 @@ from typing import Annotated
 
 from typer import Argument
 
-from shroom_platform.cli.output import AsJson, print_json, refusals_reported
+from shroom_platform.cli.output import refusals_reported
 from shroom_platform.common.storage import storage_problem
+from shroom_scoring.cli.output import AsJson, print_json
 from shroom_scoring.problems import Problem, printable, refusal
 
 

@@ -1,10 +1,9 @@
-"""Arguments and options that several commands take."""
+"""Options that several of the commands that run models take."""
 
 from enum import StrEnum
-from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 
 class Precisions(StrEnum):
@@ -15,23 +14,9 @@ class Precisions(StrEnum):
 
 Device = Annotated[str, Option(help="Where models run: auto, cpu, mps, cuda or cuda:N.")]
 Precision = Annotated[Precisions, Option(help="auto is bf16 where the hardware is fast at it.")]
-Predictions = Annotated[Path, Argument(help="A predictions file, or a zip or folder of several.")]
-Gold = Annotated[
-    Path, Option(metavar="FILE", help="A labelled split, or a zip or folder of its tracks.")
-]
-Competition = Annotated[str, Option(metavar="SLUG", help="The competition's short name.")]
-TaskName = Annotated[
-    str,
-    Option(
-        "--task",
-        metavar="NAME_OR_FILE",
-        help="A task file or a built-in task. By default, the built-in one that the data fits.",
-    ),
-]
-LabelField = Annotated[str, Option(metavar="FIELD", help="The field that holds your labels.")]
-ProbabilityField = Annotated[
-    str, Option(metavar="FIELD", help="The field that holds your probabilities.")
-]
-Phase = Annotated[str, Option(help="The phase's name.")]
-Track = Annotated[str, Option(help="The track's name.")]
-Folder = Annotated[Path, Option(metavar="FOLDER", help="Where to put the files.")]
+
+
+def assignments(given: list[str] | None) -> dict[str, str]:
+    """Return the values of an option that may be given several times, by their names."""
+    parts = (assignment.partition("=") for assignment in given or ())
+    return {name: value for name, _, value in parts}

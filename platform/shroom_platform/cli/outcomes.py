@@ -5,8 +5,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from shroom_platform.cli.output import print_json, print_problems, print_table
 from shroom_platform.common.zipping import zipped
+from shroom_scoring.cli.output import print_json, print_problems, print_table
 from shroom_scoring.datasets.splits import Split
 from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.problems import Problem, listing, refusal

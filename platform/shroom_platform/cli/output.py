@@ -1,79 +1,24 @@
-"""What commands print. Results go to standard output, and all else to standard error."""
+"""What the platform's commands print, beyond what they share with the participants' commands."""
 
-import json
-import sys
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import TypeVar
 
-import typer
 from rich.console import Console
 from rich.progress import track
-from rich.table import Table
 
-from shroom_platform.common.formatting import format_interval, format_metric
 from shroom_platform.common.storage import refusing_failed_writes
-from shroom_scoring import Refused
+from shroom_scoring.cli import output
 from shroom_scoring.problems import printable
 
 T = TypeVar("T")
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-ProblemData = Mapping[str, Any]
 
 
 @contextmanager
 def refusals_reported(as_json: bool) -> Iterator[None]:
     """Print a refusal's problems, or that storage is full or read-only, and exit with status 1."""
-    try:
-        with refusing_failed_writes():
-            yield
-    except Refused as refused:
-        problems = [problem.as_dict() for problem in refused.problems]
-        if as_json:
-            print_json({"problems": problems})
-        else:
-            print_problems("Error", problems)
-        sys.exit(1)
-
-
-def print_json(value: Mapping[str, Any]) -> None:
-    print(json.dumps(value, indent=2, allow_nan=False))
-
-
-def print_paths(paths: Sequence[Path], as_json: bool) -> None:
-    """Print the files that a command has written."""
-    if as_json:
-        print_json({"files": [str(path) for path in paths]})
-    else:
-        print("\n".join(map(str, paths)) or "There is nothing to download.")
-
-
-def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:
-    for problem in problems:
-        print(f"{severity}: {printable(problem['message'])}", file=sys.stderr)
-
-
-def print_metrics(
-    metrics: Mapping[str, float | None],
-    indent: str = "",
-    intervals: Mapping[str, Sequence[float] | None] | None = None,
-) -> None:
-    width = max([10, *map(len, metrics)])
-    for name, value in metrics.items():
-        interval = format_interval((intervals or {}).get(name))
-        note = f"  95% interval {interval}" if interval else ""
-        print(f"{indent}{name:<{width}} {format_metric(value)}{note}")
-
-
-def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    table = Table(*headings, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*(printable(str(cell)) for cell in row))
-    # Users' text is never markup, and a pipe has no width to cut it to.
-    width = None if sys.stdout.isatty() else 1000
-    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+    with output.refusals_reported(as_json), refusing_failed_writes():
+        yield
 
 
 def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:

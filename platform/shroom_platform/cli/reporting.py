@@ -6,9 +6,10 @@ from typing import Annotated
 
 from typer import Option
 
-from shroom_platform.cli.options import Competition
-from shroom_platform.cli.output import AsJson, print_json, progress_bar, refusals_reported
-from shroom_platform.common.formatting import DECIMALS, MOST_DECIMALS
+from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_scoring.cli.options import Competition
+from shroom_scoring.cli.output import AsJson, print_json
+from shroom_scoring.formatting import DECIMALS, MOST_DECIMALS
 from shroom_scoring.problems import refusal
 
 

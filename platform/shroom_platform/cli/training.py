@@ -6,8 +6,10 @@ from typing import Annotated
 
 from typer import Argument, Option
 
-from shroom_platform.cli.options import Device, Precision, Precisions, TaskName
-from shroom_platform.cli.output import AsJson, print_json, progress_bar, refusals_reported
+from shroom_platform.cli.options import Device, Precision, Precisions
+from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_scoring.cli.options import TaskName
+from shroom_scoring.cli.output import AsJson, print_json
 
 
 def train(

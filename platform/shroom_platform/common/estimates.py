@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from shroom_platform.common.formatting import (
+from shroom_scoring.formatting import (
     DECIMALS,
     format_difference,
     format_interval,

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shroom_platform.common.formatting import format_metric
+from shroom_scoring.formatting import format_metric
 
 
 @dataclass(frozen=True)

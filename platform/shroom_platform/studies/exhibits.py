@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from shroom_platform.common.estimates import NO_NUMBER, Estimate
-from shroom_platform.common.formatting import DECIMALS, format_metric, format_p
 from shroom_platform.common.tables import Cell, Marked, Table
 from shroom_platform.studies.charts import Chart, Ranges
+from shroom_scoring.formatting import DECIMALS, format_metric, format_p
 from shroom_scoring.metrics import Metric
 
 

@@ -8,7 +8,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from shroom_platform.baselines.models import Worker
-from shroom_platform.common.formatting import DECIMALS, MOST_DECIMALS
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.studies.report.jobs import (
@@ -22,6 +21,7 @@ from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, competition_page, download, is_htmx, organizing
 from shroom_platform.web.studies.lookups import finished_report
+from shroom_scoring.formatting import DECIMALS, MOST_DECIMALS
 from shroom_worker.transport.app import CPU
 
 

@@ -1,4 +1,4 @@
-"""The command that compares systems."""
+"""The commands that score, check and compare predictions, with no server."""
 
 from itertools import combinations, cycle
 from pathlib import Path
@@ -6,25 +6,97 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
-from shroom_platform.cli.offline import result_data
-from shroom_platform.cli.options import Gold, TaskName
-from shroom_platform.cli.output import (
+import shroom_scoring
+from shroom_scoring.analysis.comparing import Comparison, DifferingItem, System, compare_systems
+from shroom_scoring.cli.options import Gold, LabelField, Predictions, ProbabilityField, TaskName
+from shroom_scoring.cli.output import (
     AsJson,
     print_json,
+    print_metrics,
     print_problems,
     print_table,
     refusals_reported,
 )
-from shroom_platform.common.formatting import format_difference, format_interval, format_p
-from shroom_scoring.analysis.comparing import Comparison, DifferingItem, System, compare_systems
-from shroom_scoring.datasets.splits import read_splits
+from shroom_scoring.datasets.splits import Split, read_splits
+from shroom_scoring.formatting import format_difference, format_interval, format_p
 from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.offline import validate_tracks
 from shroom_scoring.problems import shorten
 from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.paired import is_significant
 
 ITEMS_PRINTED = 10
 _FIELD_HELP = 'Give it once for all the files, or once for each, with "" for the usual one.'
+
+
+def score(
+    predictions: Predictions,
+    gold: Gold,
+    label_field: LabelField = "",
+    probability_field: ProbabilityField = "",
+    task: TaskName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Score predictions against a labelled file, with 95% intervals."""
+    with refusals_reported(as_json):
+        result = shroom_scoring.score(
+            predictions,
+            gold,
+            label_field=label_field,
+            probability_field=probability_field,
+            task=task,
+        )
+    shown = _result_data(result)
+    if as_json:
+        print_json(shown)
+        return
+    print_problems("Warning", shown["warnings"])
+    if result.tracks:
+        results = [*result.tracks.items(), ("Mean", result)]
+        print_table(["Track", *result.metrics], [[name, *each.cells()] for name, each in results])
+    else:
+        print_metrics(result.metrics, intervals=result.intervals)
+
+
+def _result_data(result: shroom_scoring.Result) -> dict[str, Any]:
+    """Return a scoring result as `--json` prints it."""
+    return {
+        "metrics": result.metrics,
+        "intervals": result.intervals,
+        "warnings": [warning.as_dict() for warning in result.warnings],
+        "signature": result.signature,
+        "tracks": {track: _result_data(each) for track, each in result.tracks.items()},
+    }
+
+
+def validate(
+    predictions: Predictions,
+    data: Annotated[Path, Option(metavar="FILE", help="The split; it needs no labels.")],
+    label_field: LabelField = "",
+    probability_field: ProbabilityField = "",
+    task: TaskName = "",
+    as_json: AsJson = False,
+) -> None:
+    """Check predictions against a split, as a server would."""
+    choice = FieldChoice(label_field, probability_field)
+    with refusals_reported(as_json):
+        splits, found = validate_tracks(predictions, data, choice, task=task)
+    warnings = [warning.as_dict() for warning in found]
+    sizes = {_place(split, splits): len(split.dataset.items) for split in splits}
+    if as_json:
+        print_json({"warnings": warnings, "tracks": sizes})
+        return
+    print_problems("Warning", warnings)
+    if len(sizes) > 1:
+        print_table(["Track", "Valid predictions"], sizes.items())
+    else:
+        print("The file is valid.")
+
+
+def _place(split: Split, splits: list[Split]) -> str:
+    """Name a split by its track, or by its file if another of the splits has that track too."""
+    is_shared = sum(other.title == split.title for other in splits) > 1
+    return split.name if is_shared else split.title
 
 
 def compare(
@@ -52,7 +124,7 @@ def compare(
     with refusals_reported(as_json):
         comparison = compare_systems(systems, read_splits(gold, optional_task(task)))
     if as_json:
-        print_json(_as_data(comparison))
+        print_json(_comparison_data(comparison))
         return
     print_problems("Warning", [w.as_dict() for each in comparison.results for w in each.warnings])
     if comparison.tracks:
@@ -73,13 +145,13 @@ def _field_per_file(files: list[Path], fields: list[str] | None, option: str) ->
     return fields
 
 
-def _as_data(comparison: Comparison) -> dict[str, Any]:
+def _comparison_data(comparison: Comparison) -> dict[str, Any]:
     """Return the comparison as `--json` prints it."""
     systems = zip(comparison.systems, comparison.results, strict=True)
     data: dict[str, Any] = {
-        "systems": [{"file": name, **result_data(result)} for name, result in systems],
+        "systems": [{"file": name, **_result_data(result)} for name, result in systems],
         "pairs": comparison.pairs,
-        "tracks": {track: _as_data(each) for track, each in comparison.tracks.items()},
+        "tracks": {track: _comparison_data(each) for track, each in comparison.tracks.items()},
     }
     if comparison.items is not None:
         data["items"] = comparison.items

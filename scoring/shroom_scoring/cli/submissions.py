@@ -7,7 +7,8 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from shroom_platform.cli.options import (
+from shroom_scoring import Client
+from shroom_scoring.cli.options import (
     Competition,
     Folder,
     LabelField,
@@ -15,7 +16,7 @@ from shroom_platform.cli.options import (
     ProbabilityField,
     Track,
 )
-from shroom_platform.cli.output import (
+from shroom_scoring.cli.output import (
     AsJson,
     print_json,
     print_metrics,
@@ -24,9 +25,8 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_platform.common.formatting import format_metric
-from shroom_scoring import Client
 from shroom_scoring.client.replies import Quota, SubmissionDetails, SubmissionEntry
+from shroom_scoring.formatting import format_metric
 from shroom_scoring.problems import printable, refusal
 
 Id = Annotated[int, Argument(help="The submission's number.")]

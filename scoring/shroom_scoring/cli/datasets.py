@@ -5,8 +5,10 @@ from typing import Annotated, Any
 
 from typer import Argument
 
-from shroom_platform.cli.options import TaskName
-from shroom_platform.cli.output import (
+from shroom_scoring import Limits
+from shroom_scoring.analysis.describing import describe
+from shroom_scoring.cli.options import TaskName
+from shroom_scoring.cli.output import (
     AsJson,
     print_json,
     print_metrics,
@@ -14,8 +16,6 @@ from shroom_platform.cli.output import (
     print_table,
     refusals_reported,
 )
-from shroom_scoring import Limits
-from shroom_scoring.analysis.describing import describe
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.files import read_bytes
 from shroom_scoring.kinds.base import Kind
