@@ -1,1 +1,1 @@
-"""Who may see and do what. Pages, the API and exports get data only through here."""
+"""Who may see and do what. `gold` and `scores` are the gates to what may be hidden."""

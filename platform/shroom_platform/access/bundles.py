@@ -1,8 +1,8 @@
 """What a data release holds, and which releases a viewer is shown."""
 
 from shroom_platform.access import permissions
+from shroom_platform.access.gold import SplitView
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.splits import SplitView
 from shroom_platform.competitions.models import Bundle, Competition
 from shroom_platform.datasets.models import Split
 

@@ -11,6 +11,12 @@ from shroom_platform.submissions.models import Entry, Submission
 
 Viewer = User | AnonymousUser
 
+OPERATOR = User(username="operator", is_superuser=True)
+"""The viewer for work that only organizers can start, and that a job or a command may run.
+
+It has an admin's rights and no account. A page never asks as it: a page has a viewer of its own.
+"""
+
 
 def is_admin(viewer: Viewer) -> bool:
     """Whether the viewer is a site admin, who may create competitions and see the status page."""
@@ -186,3 +192,10 @@ def can_see_submission_or_baseline(viewer: Viewer, submission: Submission) -> bo
     if submission.team_id is None:
         return can_see_baseline(viewer, submission.baseline)
     return can_see_submission(viewer, submission)
+
+
+def can_read_predictions(viewer: Viewer, split: Split, entry_ids: set[int]) -> bool:
+    """Whether the viewer may see the predictions of all these entries, datapoint by datapoint."""
+    if not isinstance(viewer, User):
+        return False
+    return readable_entries(viewer, split).filter(pk__in=entry_ids).count() == len(entry_ids)

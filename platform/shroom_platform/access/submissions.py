@@ -1,4 +1,4 @@
-"""Submissions as one viewer may see them. Pages and the API get their scores only from here."""
+"""Submissions as one viewer may see them. Their scores come from `scores`."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -9,18 +9,14 @@ from django.utils import timezone
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.precision import precision_for
+from shroom_platform.access.scores import ScoreView, view_scores
 from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_be_withdrawn
 from shroom_platform.boards.lineups import Lineup, lineups_of
-from shroom_platform.boards.models import OVERALL
-from shroom_platform.boards.uncertainty import intervals_of
-from shroom_platform.common.precision import EXACT, Precision
 from shroom_platform.competitions.models import Competition, Counts
-from shroom_platform.submissions.models import Entry, Score, Submission, SubmissionQuerySet
+from shroom_platform.submissions.models import Entry, Submission, SubmissionQuerySet
 from shroom_platform.teams.membership import team_of
 from shroom_scoring import Problem
-from shroom_scoring.metrics import ordered_values
-from shroom_scoring.uncertainty.resampling import Interval
+from shroom_scoring.uncertainty.resampling import Interval, Metrics
 
 
 @dataclass(frozen=True)
@@ -29,52 +25,25 @@ class EntryView:
 
     entry: Entry
     is_hidden: bool
+    score: ScoreView | None
     lineup: Lineup | None = None
     """Its team's entries on its board, if a rule that needs no score says which one counts."""
-    precision: Precision = EXACT
 
     @property
-    def score(self) -> Score | None:
-        return None if self.is_hidden else self.entry.score
-
-    @property
-    def metrics(self) -> dict[str, float | None] | None:
-        score = self.score
-        if score is None or not score.metrics:
-            return None
-        return self.precision.metrics(ordered_values(self.entry.split.kind.metrics, score.metrics))
+    def metrics(self) -> Metrics | None:
+        return self.score.metrics if self.score else None
 
     @property
     def intervals(self) -> dict[str, Interval | None] | None:
-        score, metrics = self.score, self.metrics
-        if score is None or not metrics:
-            return None
-        return intervals_of(metrics, score.intervals or {}, self.precision)
+        return self.score.intervals if self.score else None
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
-        """The score's own warnings, and the reason for each metric that it has no value of."""
-        score = self.score
-        if score is None or not score.metrics:
-            return []
-        warnings = list(score.warnings)
-        for metric in self.entry.split.kind.metrics:
-            if metric.name not in score.metrics:
-                reason = "it was added after this entry was scored"
-            elif metric.missing and score.metrics[metric.name] is not None:
-                reason = metric.missing
-            else:
-                continue
-            text = f"{metric.title} is undefined, as {reason}."
-            warnings.append(
-                Problem(code="undefined", text=text, file=str(self.entry.split)).as_dict()
-            )
-        return warnings
+        return self.score.warnings if self.score else []
 
     @property
     def error(self) -> str | None:
-        score = self.entry.score
-        return score.error if score and self.entry.status == "failed" else None
+        return self.entry.error
 
     @cached_property
     def counts(self) -> bool | None:
@@ -86,9 +55,7 @@ class EntryView:
             return not self.entry.exclusion and self.lineup.counting == self.entry.submission_id
         if self.is_hidden and self.entry.phase.counts == Counts.BEST:
             return None
-        if self.entry.exclusion or (score := self.entry.score) is None:
-            return False
-        return any(standing.metric == OVERALL for standing in score.standings.all())
+        return not self.entry.exclusion and self.score is not None and self.score.is_on_board
 
     @property
     def is_chosen(self) -> bool:
@@ -120,16 +87,13 @@ class SubmissionView:
     @classmethod
     def for_viewer(cls, viewer: Viewer, submission: Submission) -> "SubmissionView":
         """Build the view for someone who may see the submission, or the baseline it is."""
-        entries = []
         ruled = [entry for entry in submission.entries.all() if entry.phase.counts != Counts.BEST]
         lineups = lineups_of(submission.team, ruled) if submission.team else {}
-        for entry in submission.entries.all():
-            if submission.team_id:
-                is_shown = permissions.can_see_own_scores(viewer, entry.phase)
-            else:
-                is_shown = permissions.can_see_board(viewer, entry.phase)
-            precision = precision_for(viewer, entry.phase, [entry.split])
-            entries.append(EntryView(entry, not is_shown, lineups.get(entry), precision))
+        scores = view_scores(viewer, submission)
+        entries = [
+            EntryView(entry, entry not in scores, scores.get(entry), lineups.get(entry))
+            for entry in submission.entries.all()
+        ]
         return cls(submission, entries)
 
     @property

@@ -3,7 +3,7 @@
 import io
 import zipfile
 
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Release
 from shroom_platform.annotation.releasing import CARD, LICENCE

@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
+from shroom_platform.access.gold import gold_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.annotation.exposure import published_outputs
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.stalls import holds
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.store import gold_of
 from shroom_platform.organizing.imports.planning import Plan
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, same_label, whole_identity
 from shroom_scoring.problems import Findings, Problem, refusal
@@ -97,7 +98,7 @@ def changed_rows(importing: Plan) -> tuple[Problem, ...]:
         if plan.stored is None or plan.outcome != "updated":
             continue
         warn, dataset = findings.about(str(plan.stored)).warn, plan.dataset
-        for key, old in gold_of(plan.stored.version).items():
+        for key, old in gold_for(OPERATOR, plan.stored).items():
             if key not in dataset.gold:
                 warn("row-removed", "Rows that leave the split, as you dropped them", f"id {key}")
             elif (new := dataset.gold[key]) != old:

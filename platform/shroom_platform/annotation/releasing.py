@@ -7,6 +7,8 @@ from dataclasses import asdict, dataclass, replace
 
 from django.db import transaction
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation import release_checks
 from shroom_platform.annotation.card import dataset_card, licence_notice
@@ -18,7 +20,6 @@ from shroom_platform.annotation.terms import SPLITTING_TERMS, Terms
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import SplitVersion
-from shroom_platform.datasets.store import dataset_with_gold, version_with_gold
 from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
 from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
 from shroom_scoring.annotation.releasing import (
@@ -88,7 +89,7 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
             f"{version.split}/{item.key}", version.split.track.slug, item.inputs, extra=item.extra
         )
         for version in pools
-        for item in version_with_gold(version, project.kind).items
+        for item in dataset_for(OPERATOR, version.split, version).items
     ]
     cautions = release_checks.hold_cautions(project)
     corrections = corrections_of(last) if last else {}
@@ -169,7 +170,7 @@ def _divide(
 
 def _relabel(last: Release, tallies: Mapping[str, Tally]) -> tuple[Splits, dict[str, int]]:
     """Give the released splits the gold of today's votes, and count the items that fall short."""
-    stored = {(s.slug, s.track.slug): dataset_with_gold(s) for s in last.splits()}
+    stored = {(s.slug, s.track.slug): dataset_for(OPERATOR, s) for s in last.splits()}
     splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
     released = [tallies[name] for name in set(splits.origins.values()) if name in tallies]
     if undecided := sum(tally.output.gold is None for tally in released):

@@ -3,11 +3,13 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from shroom_platform.access.gold import gold_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.annotation.models import Project, Release
 from shroom_platform.annotation.tallies import Tally, tallies_of
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.store import gold_of, inputs_of_version
+from shroom_platform.datasets.store import inputs_of_version
 from shroom_scoring.annotation.releasing import same_label, same_votes
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
@@ -32,11 +34,11 @@ def corrections_of(release: Release) -> dict[str, Fields]:
     earlier, recent = {}, {}
     for split, released in _labelled_splits(release):
         before, then, now = (
-            gold_of(released),
+            gold_for(OPERATOR, split, released),
             _outputs(released, kind),
             _outputs(split.version, kind),
         )
-        for key, gold in gold_of(split.version).items():
+        for key, gold in gold_for(OPERATOR, split).items():
             if gold is None or key not in release.origins or then.get(key) != now[key]:
                 continue
             name = release.origins[key]
@@ -55,8 +57,8 @@ def changes_since_release(project: Project) -> list[str]:
     tallies, corrected = tallies_of(project), corrections_of(release)
     released = {
         release.origins[key]: gold
-        for _, version in _labelled_splits(release)
-        for key, gold in gold_of(version).items()
+        for split, version in _labelled_splits(release)
+        for key, gold in gold_for(OPERATOR, split, version).items()
         if key in release.origins
     }
     changes = Counter(

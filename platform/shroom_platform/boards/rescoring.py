@@ -9,7 +9,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
-from shroom_platform.submissions.models import Score
+from shroom_platform.submissions.models import Entry, Score
 from shroom_scoring.predictions.scoring import signature_of
 
 UNFINISHED = (State.WAITING, State.RUNNING)
@@ -38,7 +38,12 @@ def _current_scores(competition: Competition) -> QuerySet[Score]:
     )
 
 
-def stale_scores(competition: Competition) -> QuerySet[Score]:
+def count_stale(competition: Competition, entries: QuerySet[Entry]) -> int:
+    """Count those of the entries that aren't yet scored with the competition's present metrics."""
+    return _stale_scores(competition).filter(entry__in=entries).count()
+
+
+def _stale_scores(competition: Competition) -> QuerySet[Score]:
     """Return the scores on current versions whose signature isn't what it would be now.
 
     That happens when the organizers change the metrics, and when a plug-in's version changes.
@@ -56,7 +61,7 @@ def queue_rescoring(competition: Competition) -> int:
     Earlier jobs are dropped, as one that is running may have read the metrics before they changed.
     """
     Rescoring.objects.filter(score__version__split__track__competition=competition).delete()
-    stale = stale_scores(competition).order_by("pk").values_list("pk", flat=True)
+    stale = _stale_scores(competition).order_by("pk").values_list("pk", flat=True)
     jobs = [Rescoring(score_id=pk) for pk in stale]
     lifecycle.enqueue(jobs)
     return len(jobs)
@@ -64,7 +69,7 @@ def queue_rescoring(competition: Competition) -> int:
 
 def progress_of(competition: Competition) -> Progress:
     """Count the competition's scores, and those that are still to be computed again."""
-    stale = stale_scores(competition)
+    stale = _stale_scores(competition)
     jobs = Rescoring.objects.filter(score__in=stale)
     errors = jobs.filter(state=State.FAILED).values_list("error", flat=True).distinct()
     return Progress(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from shroom_platform.access.bundles import views_in_bundle
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.bundles.shapes import Columns
 from shroom_platform.competitions.models import Bundle
 from shroom_platform.datasets.models import Split

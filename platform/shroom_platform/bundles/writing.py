@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 
 from shroom_platform.access.bundles import views_in_bundle
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.bundles.card import data_card
 from shroom_platform.bundles.contents import FILE_NAME, DataFile
 from shroom_platform.bundles.croissant import croissant

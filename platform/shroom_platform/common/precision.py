@@ -1,4 +1,4 @@
-"""Rounding the scores that a viewer gets. `access/precision.py` says who gets which precision."""
+"""Rounding the scores that a viewer gets. `access/scores.py` says who gets which precision."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace

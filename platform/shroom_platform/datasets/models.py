@@ -71,7 +71,7 @@ class SplitVersion(models.Model):
     facet_counts = models.JSONField()
     """The count of each value of each facet.
 
-    It includes gold labels and checkpoints, so show it only through `access.splits.SplitView`.
+    It includes gold labels and checkpoints, so show it only through `access.gold.SplitView`.
     """
     source = models.TextField()
     """The names of the files that made it."""

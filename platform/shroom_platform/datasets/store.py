@@ -12,11 +12,6 @@ BATCH = 2_000
 CACHED_VERSIONS = 64
 
 
-def dataset_with_gold(split: Split) -> Dataset:
-    """Return the split's current version, with its gold and extra fields."""
-    return version_with_gold(split.version, split.kind)
-
-
 def version_with_gold(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints, with their gold and extra fields."""
     rows = version.items.values_list("key", "inputs", "gold__data", "extra")

@@ -10,12 +10,12 @@ from django.db import DatabaseError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from shroom_platform.common.storage import storage_problem
+from shroom_platform.jobs.models import State
 from shroom_platform.jobs.sweeper import SWEEPER
 from shroom_platform.mail.models import Mail
-from shroom_platform.operations.queues import listeners, queue_of
+from shroom_platform.operations.queues import listeners, queues
 from shroom_platform.operations.writability import try_writing
-from shroom_platform.submissions.failures import open_failures
-from shroom_platform.submissions.models import Score
+from shroom_platform.submissions.queueing import entries_in_state
 from shroom_worker.transport.app import CPU, GPU, SCORING, app
 
 LEAST_FREE_GB, LOW_FREE_GB = 0.5, 2
@@ -87,14 +87,14 @@ def _workers(queue: str) -> Finding:
 
 
 def _scoring() -> Finding:
-    queue = queue_of(Score)
+    queue = next(each for each in queues() if each.name == "scores")
     found = f"{queue.waiting:,} waiting, {queue.running:,} running, {queue.failed:,} failed."
     if (queue.oldest_seconds or 0) > SLOW_SECONDS:
         mend = "Check the scoring workers' logs, or start more of them."
         return Finding(
             "scoring", "failed", f"{found} The oldest: {queue.oldest_seconds:,.0f} s.", mend
         )
-    if open_failures().exists():
+    if entries_in_state(State.FAILED).exists():
         return Finding(
             "scoring", "warning", found, "Retry or void them on the organizers' dashboard."
         )

@@ -12,7 +12,7 @@ from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run, Worker
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.jobs.sweeper import job_models
-from shroom_platform.submissions.models import Score
+from shroom_platform.submissions.queueing import last_scored_at, scoring_seconds
 from shroom_worker.transport.app import SCORING
 
 RECENT_SCORES = 200
@@ -64,19 +64,14 @@ def listeners(queue: str) -> list[str]:
     """
     names = list(Worker.objects.listening().filter(queue=queue).values_list("name", flat=True))
     lately = timezone.now() - timedelta(seconds=10)
-    if queue == SCORING and not names and Score.objects.filter(finished_at__gte=lately).exists():
+    if queue == SCORING and not names and (at := last_scored_at()) and at >= lately:
         return ["one that is busy"]
     return names
 
 
 def seconds_to_score() -> dict[str, float]:
     """Summarize how long the latest entries took from being queued to being scored."""
-    done = Score.objects.filter(metrics__isnull=False).order_by("-pk")[:RECENT_SCORES]
-    times = [
-        (end - start).total_seconds()
-        for start, end in done.values_list("queued_at", "finished_at")
-        if end
-    ]
+    times = scoring_seconds(RECENT_SCORES)
     if not times:
         return {}
     p95 = quantiles(times, n=20, method="inclusive")[-1] if len(times) > 1 else times[0]

@@ -6,10 +6,12 @@ from dataclasses import asdict, dataclass
 
 from django.db.models import Count
 
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import entries_on, view_board
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.overall import overall_table
-from shroom_platform.boards.view import BoardView, by_phase, main_board, whole_board
+from shroom_platform.boards.view import BoardView, by_phase, main_board
 from shroom_platform.common.tables import Cell, Table
 from shroom_platform.competitions.answers import choices_in, joined
 from shroom_platform.competitions.models import Competition, Question, QuestionType
@@ -44,27 +46,33 @@ def _distinct(texts: Iterable[str]) -> list[str]:
 
 def approaches_on(views: Sequence[BoardView]) -> dict[int | None, Approach]:
     """Return each team's approach by the team's id, from its submissions that are on the boards."""
-    team_of = {row.score_id: row.team_id for view in views for row in view.rows if row.team_id}
-    counted = Submission.objects.filter(entries__scores__in=team_of).only("system", "answers")
-    submissions = counted.in_bulk()
+    team_of: dict[int, int] = {}
+    for view in views:
+        behind = entries_on(view)
+        team_of |= {
+            behind[row.score_id][0]: row.team_id
+            for row in view.rows
+            if row.team_id and row.score_id in behind
+        }
     by_team = defaultdict(list)
-    for pk, score_id in counted.order_by("pk").values_list("pk", "entries__scores"):
-        by_team[team_of[score_id]].append(submissions[pk])
+    counted = Submission.objects.filter(pk__in=team_of).only("system", "answers")
+    for submission in counted.order_by("pk"):
+        by_team[team_of[submission.pk]].append(submission)
     return {team: Approach(own) for team, own in by_team.items()}
 
 
 def export_teams(competition: Competition, by: User) -> Table:
     """Return the `team_table`, and record the download in the audit log."""
     record(competition, by, "download", "Downloaded the list of teams.")
-    return team_table(competition)
+    return team_table(by, competition)
 
 
-def team_table(competition: Competition) -> Table:
+def team_table(viewer: Viewer, competition: Competition) -> Table:
     """Return a row for each team, with its profile, its overall results and its answers.
 
     Systems and answers are those that count in the main phase, or else the team's latest.
     """
-    views = [whole_board(board) for board in boards_of(competition)]
+    views = [view_board(viewer, board) for board in boards_of(competition)]
     entered = by_phase(view for view in views if view.has_teams)
     approaches: dict[int | None, Approach] = {}
     if entered:

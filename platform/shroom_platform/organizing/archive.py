@@ -5,13 +5,12 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shroom_platform.access.boards import view_board, view_overall
+from shroom_platform.access.scores import rankings_for, view_board, view_overall
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
 from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
-from shroom_platform.boards.view import rankings_on
 from shroom_platform.common.packing import unpack
 from shroom_platform.common.tables import Table
 from shroom_platform.common.zipping import zipped
@@ -35,7 +34,7 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
     """Yield the name and content of each file of the archive."""
     yield "competition.toml", export_file(competition).encode()
     for board in boards_of(competition):
-        for metric in rankings_on(board):
+        for metric in rankings_for(by, board):
             view = view_board(by, board, metric)
             for extension, (_, write) in FORMATS.items():
                 yield f"boards/{file_name(view, extension)}", write(view)
@@ -43,7 +42,7 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
         table = view_overall(by, boards)
         for extension, write_table in WRITERS.items():
             yield f"boards/{overall_file_name(table, extension)}", write_table(table)
-    yield "teams.csv", team_table(competition).as_csv_file()
+    yield "teams.csv", team_table(by, competition).as_csv_file()
     submissions = Submission.objects.with_entries().filter(competition=competition).order_by("pk")
     rows = []
     for submission in submissions.select_related("baseline").iterator(200):

@@ -5,17 +5,18 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-from django.db.models import Count, Min, QuerySet
+from django.db.models import Count, QuerySet
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 
-from shroom_platform.boards.models import OVERALL, Standing
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import counting_submissions
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.checklist import Check, checklist
 from shroom_platform.organizing.suspicions import Suspicion, suspicions
-from shroom_platform.submissions.failures import open_failures
-from shroom_platform.submissions.models import Score, Submission
+from shroom_platform.submissions.models import Entry
+from shroom_platform.submissions.queueing import entries_in_state, waiting_since
 
 DAYS_SHOWN = 30
 MOST_FAILURES_SHOWN = 50
@@ -38,7 +39,7 @@ class Dashboard:
     queue_length: int
     longest_wait: int | None
     """Seconds since the oldest unfinished score was queued."""
-    failures: QuerySet[Score]
+    failures: QuerySet[Entry]
     days: list[Day]
     suspicions: list[Suspicion]
     unanswered: dict[str, list[int]]
@@ -48,27 +49,21 @@ class Dashboard:
         return sum(not check.is_done for check in self.checks)
 
 
-def dashboard_of(competition: Competition) -> Dashboard:
+def dashboard_of(viewer: Viewer, competition: Competition) -> Dashboard:
     """Return the competition's activity, and everything that needs its organizers' attention."""
-    scores = Score.objects.filter(entry__submission__competition=competition)
-    queue = scores.filter(state__in=(State.WAITING, State.RUNNING)).aggregate(
-        length=Count("pk"), since=Min("queued_at")
-    )
-    longest_wait = None
-    if queue["since"]:
-        longest_wait = round((timezone.now() - queue["since"]).total_seconds())
-    failures = open_failures().filter(entry__submission__competition=competition)
-    failures = failures.select_related("entry__submission__team", "entry__split__track")
+    queued = waiting_since(Entry.objects.filter(phase__competition=competition))
+    failures = entries_in_state(State.FAILED).filter(phase__competition=competition)
+    failures = failures.select_related("submission__team", "split__track")
     return Dashboard(
         checks=checklist(competition),
         upload_count=competition.submissions.exclude(team=None).count(),
         applicant_count=competition.members.filter(is_approved=False).count(),
-        queue_length=queue["length"],
-        longest_wait=longest_wait,
-        failures=failures.defer("entry__packed").order_by("-pk")[:MOST_FAILURES_SHOWN],
+        queue_length=len(queued),
+        longest_wait=round((timezone.now() - queued[0]).total_seconds()) if queued else None,
+        failures=failures.order_by("-pk")[:MOST_FAILURES_SHOWN],
         days=uploads_by_day(competition),
-        suspicions=suspicions(competition),
-        unanswered=unanswered(competition),
+        suspicions=suspicions(viewer, competition),
+        unanswered=unanswered(viewer, competition),
     )
 
 
@@ -84,15 +79,12 @@ def uploads_by_day(competition: Competition) -> list[Day]:
     return [Day(day, count, math.ceil(100 * count / busiest)) for day, count in shown.items()]
 
 
-def unanswered(competition: Competition) -> dict[str, list[int]]:
+def unanswered(viewer: Viewer, competition: Competition) -> dict[str, list[int]]:
     """Return, by team name, the ids of the counted submissions that lack an answer."""
     asked = set(competition.questions.values_list("slug", flat=True))
     if not asked:
         return {}
-    standings = Standing.objects.filter(
-        phase__competition=competition, metric=OVERALL, team__disqualified_for=""
-    )
-    counted = Submission.objects.filter(pk__in=standings.values("score__entry__submission"))
+    counted = counting_submissions(viewer, competition)
     teams = defaultdict(list)
     for team, pk, answers in counted.values_list("team__name", "pk", "answers"):
         if not all(answers.get(slug) for slug in asked):

@@ -2,16 +2,17 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from django.db import transaction
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.rescoring import queue_rescoring
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
-from shroom_platform.datasets.store import version_with_gold
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import RankMove, rank_moves
 from shroom_scoring.tasks import read_task
@@ -63,7 +64,7 @@ def preview_metrics(competition: Competition, names: Sequence[str]) -> MetricCha
     if changed.ranking != competition.ranking:
         for board in boards_of(competition):
             if board.split.entries.filter(phase=board.phase).exists():
-                dataset = version_with_gold(board.split.version, changed.kind)
+                dataset = replace(dataset_for(OPERATOR, board.split), kind=changed.kind)
                 moves.append((board, rank_moves(board, dataset, changed.ranking)))
     return MetricChange(changed, [(board, found) for board, found in moves if found])
 

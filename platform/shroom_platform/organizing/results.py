@@ -3,13 +3,12 @@
 from datetime import datetime
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.freezing import take_snapshot
-from shroom_platform.boards.rescoring import stale_scores
+from shroom_platform.boards.rescoring import count_stale
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Phase, Results
@@ -19,7 +18,7 @@ from shroom_platform.jobs.models import State
 from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import others_on_same_split, save_phases
 from shroom_platform.submissions.arrivals import count_being_checked
-from shroom_platform.submissions.models import Score
+from shroom_platform.submissions.queueing import entries_in_state
 from shroom_platform.teams.notices import email_members
 from shroom_scoring.problems import Problem, Refused, listing
 
@@ -42,12 +41,11 @@ def publishing_obstacles(phase: Phase) -> list[str]:
     if not splits or not all(split.version.has_gold for split in splits):
         reasons.append(f"The split {phase.split_slug} has no gold yet.")
     entries = phase.entries.eligible().filter(submission__team__disqualified_for="")
-    scores = Score.objects.filter(entry__in=entries, version=F("entry__split__current"))
-    if waiting := scores.filter(state__in=(State.WAITING, State.RUNNING)).count():
+    if waiting := entries_in_state(State.WAITING, State.RUNNING).filter(pk__in=entries).count():
         reasons.append(f"Entries still being scored: {waiting:,}.")
-    if failed := scores.filter(state=State.FAILED).count():
+    if failed := entries_in_state(State.FAILED).filter(pk__in=entries).count():
         reasons.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
-    if stale := stale_scores(phase.competition).filter(entry__in=entries).count():
+    if stale := count_stale(phase.competition, entries):
         reasons.append(f"Entries not yet scored with the present metrics: {stale:,}. See Task.")
     reasons += [
         f"The blind phase {other} on the same split isn't over."

@@ -5,8 +5,10 @@ from dataclasses import dataclass
 
 from django.db.models import Count, F, Q
 
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import score_history
 from shroom_platform.competitions.models import Competition, Results
-from shroom_platform.submissions.models import Entry, Score
+from shroom_platform.submissions.models import Entry
 from shroom_scoring.metrics import Metric
 
 TOO_GOOD = 0.95
@@ -20,29 +22,23 @@ class Suspicion:
     """The name of each submission's team, by the submission's id."""
 
 
-def suspicions(competition: Competition) -> list[Suspicion]:
+def suspicions(viewer: Viewer, competition: Competition) -> list[Suspicion]:
     """Return the uploads that organizers should look at, each with the reason."""
-    return [*_like_gold(competition), *_like_each_other(competition)]
+    return [*_like_gold(viewer, competition), *_like_each_other(competition)]
 
 
-def _like_gold(competition: Competition) -> list[Suspicion]:
+def _like_gold(viewer: Viewer, competition: Competition) -> list[Suspicion]:
     """Find uploads that score almost perfectly on hidden gold.
 
     Scores on every version count, since a leaked file matches the gold as it was before a
     correction.
     """
-    scores = Score.objects.filter(
-        entry__submission__competition=competition,
-        entry__submission__team__isnull=False,
-        entry__submission__voided_for="",
-        metrics__isnull=False,
-    ).filter(Q(entry__split__gold_is_public=False) | ~Q(entry__phase__results=Results.PUBLIC))
+    is_hidden = Q(split__gold_is_public=False) | ~Q(phase__results=Results.PUBLIC)
+    entries = Entry.objects.filter(is_hidden, submission__voided_for="")
     found = {}
-    for metrics, pk, team, track in scores.order_by("pk").values_list(
-        "metrics", "entry__submission", "entry__submission__team__name", "entry__split__track__slug"
-    ):
+    for pk, team, track, _, metrics in score_history(viewer, competition, entries):
         for metric in competition.kind.ranking:
-            value = metric.value_in(metrics or {})
+            value = metric.value_in(metrics)
             if value is not None and _is_too_good(metric, value):
                 text = f"Close to the hidden gold of {track}: {metric.title} is {value:.4f}."
                 found[pk] = Suspicion(text, {pk: team})

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from django.utils import timezone
 
 from shroom_platform.access import permissions
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.baselines.models import examples_in
 from shroom_platform.common.zipping import File, zipped

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.boards.ranking import rank_board
-from shroom_platform.boards.view import whole_board
+from shroom_platform.access.scores import systems_on, view_baselines, view_board
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.subjects.dataset import agreement_table
@@ -14,7 +13,7 @@ from shroom_platform.studies.subjects.hard_items import Notes, item_lists
 from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.studies.subjects.tracks import compare_tracks
-from shroom_platform.studies.systems import Datapoints, datapoints_for, load_systems, names_of
+from shroom_platform.studies.systems import Datapoints, best_systems, datapoints_for
 
 
 @dataclass(frozen=True)
@@ -49,15 +48,17 @@ def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insig
     datapoints = datapoints_for(organizer, board.split, board.split.version, criterion)
     if datapoints is None:
         return None
-    view = whole_board(board, live=True)
+    view = view_board(organizer, board, live=True)
     other_tracks = [
-        whole_board(other, live=True)
+        view_board(organizer, other, live=True)
         for other in boards_of(board.track.competition)
         if other.phase == board.phase and other.track != board.track
     ]
-    tracks, notes = compare_tracks(view, other_tracks)
-    lists = item_lists(datapoints, load_systems(names_of(view.rows)))
-    return Insights(datapoints, lists, agreement_table(datapoints), progress(board), tracks, notes)
+    tracks, notes = compare_tracks(organizer, view, other_tracks)
+    lists = item_lists(datapoints, best_systems(view))
+    return Insights(
+        datapoints, lists, agreement_table(datapoints), progress(organizer, board), tracks, notes
+    )
 
 
 def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> PilotStudy | None:
@@ -70,7 +71,8 @@ def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> Pil
     datapoints = datapoints_for(viewer, board.split, board.split.version)
     if datapoints is None:
         return None
-    offered = baselines_to_study(rank_board(board))
+    view = view_baselines(viewer, board)
+    offered = baselines_to_study(view.rows)
     chosen = {pk: name for pk, name in offered.items() if str(pk) in wanted} or offered
-    exhibits = pilot(datapoints, load_systems(chosen)) if chosen else []
+    exhibits = pilot(datapoints, systems_on(view, chosen)) if chosen else []
     return PilotStudy(offered, chosen, exhibits)

@@ -4,17 +4,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shroom_platform.access.analysis import can_read_predictions, further_scores
-from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.permissions import Viewer, can_read_predictions
+from shroom_platform.access.scores import System, further_scores, systems_for, systems_on
 from shroom_platform.boards.view import BoardView
 from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.subjects.significance import pair_list, two_systems
 from shroom_platform.studies.systems import (
     Datapoints,
-    System,
+    best_systems,
     datapoints_for,
     entry_name,
-    load_systems,
     names_of,
 )
 from shroom_platform.teams.membership import team_of
@@ -76,10 +75,10 @@ def choice_for(viewer: Viewer, view: BoardView, wanted: Sequence[int | None]) ->
     """
     offered = names_of(view.rows)
     further = further_scores(viewer, view, [pk for pk in wanted if pk])
-    with_several = {s.entry.submission.team_id for s in further if s.pk not in offered}
-    for score in further:
-        if score.entry.submission.team_id in with_several:
-            offered[score.pk] = entry_name(score.entry)
+    with_several = {entry.submission.team_id for pk, entry in further.items() if pk not in offered}
+    for pk, entry in further.items():
+        if entry.submission.team_id in with_several:
+            offered[pk] = entry_name(entry)
     return Choice(offered, wanted)
 
 
@@ -87,10 +86,9 @@ def compare_two(
     viewer: Viewer, view: BoardView, choice: Choice, criterion: str = ""
 ) -> TwoSystems | None:
     """Compare the two chosen systems, or return None if there aren't two."""
+    sides = [{pk: choice.offered[pk]} for pk in _fill_open_sides(viewer, view, choice)]
     systems = [
-        system
-        for pk in _fill_open_sides(viewer, view, choice)
-        for system in load_systems({pk: choice.offered[pk]})
+        each for side in sides for each in systems_on(view, side) or systems_for(viewer, side)
     ]
     if len(systems) < 2:
         return None
@@ -125,7 +123,7 @@ def _disagreements(
 
 def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
     """Test every pair of the board's systems on a metric, or return None if there aren't two."""
-    systems = load_systems(names_of(view.rows))
+    systems = best_systems(view)
     if len(systems) < 2:
         return None
     pairs = all_pairs([system.resampled for system in systems], metric.name)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import systems_for, view_scores
 from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.subjects import diagnosis
-from shroom_platform.studies.systems import Datapoints, datapoints_for, entry_name, load_systems
+from shroom_platform.studies.systems import Datapoints, datapoints_for, entry_name
 from shroom_platform.submissions.models import Entry
 from shroom_scoring.analysis.errors import confident_errors
 
@@ -17,6 +17,7 @@ Obstacle = Literal["scores-hidden", "not-scored", "gold-hidden"]
 
 @dataclass(frozen=True)
 class EntryStudy:
+    score_id: int
     datapoints: Datapoints
     predictions: list[Any]
     slices: Exhibit
@@ -50,10 +51,11 @@ class EntryStudy:
 
 def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Obstacle:
     """Study an entry on the last version that it was scored on, or say what prevents that."""
-    if not permissions.can_see_scores(viewer, entry):
+    scores = view_scores(viewer, entry.submission)
+    if entry not in scores:
         return "scores-hidden"
-    score = entry.score
-    if score is None or not (systems := load_systems({score.pk: entry_name(entry)})):
+    score = scores[entry]
+    if score is None or not (systems := systems_for(viewer, {score.pk: entry_name(entry)})):
         return "not-scored"
     datapoints = datapoints_for(viewer, entry.split, score.version, criterion)
     if datapoints is None:
@@ -61,6 +63,7 @@ def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy
     predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.unit
     judged = datapoints.judge(predictions)
     return EntryStudy(
+        score_id=score.pk,
         datapoints=datapoints,
         predictions=predictions,
         slices=diagnosis.slices(datapoints, predictions),

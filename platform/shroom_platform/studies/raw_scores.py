@@ -3,9 +3,10 @@
 import numpy as np
 from django.conf import settings
 
+from shroom_platform.access.scores import System
 from shroom_platform.common.packing import unpack
 from shroom_platform.datasets import store
-from shroom_platform.studies.systems import Datapoints, System
+from shroom_platform.studies.systems import Datapoints
 from shroom_platform.submissions.models import Entry
 from shroom_scoring import Refused
 from shroom_scoring.analysis.pilot import Method

@@ -5,37 +5,25 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from shroom_platform.access.gold import SplitView, gold_for
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.scores import System, systems_on
 from shroom_platform.accounts.models import User
-from shroom_platform.analysis.resamples import load_resamples
 from shroom_platform.boards.ranking import Row, labelled
+from shroom_platform.boards.view import BoardView
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.studies.exhibits import Exhibit
-from shroom_platform.submissions.models import Entry, Score
+from shroom_platform.submissions.models import Entry
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.judging import Judged
 from shroom_scoring.metrics import Metric
 from shroom_scoring.predictions.reading import Predictions
-from shroom_scoring.uncertainty.resampling import Resampled
 
 MOST_ANALYSED = 64
 """The most systems that a table over a whole board takes. They are the best ones."""
-
-
-@dataclass(frozen=True)
-class System:
-    """A scored entry under the name that tables give it, with its resamples."""
-
-    name: str
-    score_id: int
-    entry_id: int
-    resampled: Resampled
-    team_id: int | None
-    """The team that sent it, or None for a baseline."""
 
 
 def names_of(rows: Iterable[Row]) -> dict[int, str]:
@@ -55,24 +43,16 @@ def entry_name(entry: Entry) -> str:
     return f"{submission.team}: {submission.system or submission.file_name} (no. {submission.pk})"
 
 
-def load_systems(names: dict[int, str], most: int | None = MOST_ANALYSED) -> list[System]:
-    """Load the systems of the first `most` scores in `names`, which maps score ids to names.
-
-    A score that has no resamples is left out.
-    """
-    wanted = list(names)[:most]
-    resampled = load_resamples(wanted)
-    found = Score.objects.filter(pk__in=resampled).values_list(
-        "pk", "entry", "entry__submission__team"
-    )
-    systems = {pk: System(names[pk], pk, entry, resampled[pk], team) for pk, entry, team in found}
-    return [systems[pk] for pk in wanted if pk in systems]
+def best_systems(view: BoardView, most: int | None = MOST_ANALYSED) -> list[System]:
+    """Load the systems of the view's first rows."""
+    return systems_on(view, names_of(view.rows[:most]))
 
 
 @dataclass(frozen=True)
 class Datapoints:
-    """A labelled version of a split. For a viewer, get it from `datapoints_for`."""
+    """A labelled version of a split, as one viewer has it. Pages get it from `datapoints_for`."""
 
+    viewer: Viewer
     split: Split
     version: SplitVersion
     criterion: str = ""
@@ -100,12 +80,16 @@ class Datapoints:
         return replace(exhibit, name=f"{self.criterion}_{exhibit.name}", title=title)
 
     @cached_property
+    def gold_by_key(self) -> dict[str, Fields]:
+        return gold_for(self.viewer, self.split, self.version)
+
+    @cached_property
     def keys(self) -> list[str]:
-        return list(store.gold_of(self.version))
+        return list(self.gold_by_key)
 
     @cached_property
     def gold(self) -> list[Fields]:
-        return list(store.gold_of(self.version).values())
+        return list(self.gold_by_key.values())
 
     @cached_property
     def inputs(self) -> list[Fields]:
@@ -145,4 +129,4 @@ def datapoints_for(
     if not (isinstance(viewer, User) and view.shows_gold and version.has_gold):
         return None
     view.record_reading(viewer)
-    return Datapoints(split, version, criterion)
+    return Datapoints(viewer, split, version, criterion)

@@ -27,7 +27,7 @@ class SubmissionQuerySet(models.QuerySet["Submission"]):
     def with_entries(self) -> "SubmissionQuerySet":
         """Fetch each submission with its entries, scores and standings, but no predictions."""
         entries = Entry.objects.select_related(
-            "phase__competition", "split__track__competition"
+            "phase__competition", "split__track__competition", "split__current"
         ).defer("packed")
         return self.select_related("competition", "team", "user").prefetch_related(
             models.Prefetch("entries", entries), "entries__scores__standings"
@@ -173,6 +173,11 @@ class Entry(models.Model):
     @property
     def status(self) -> str:
         return _STATUS_OF_STATE[self.score.state] if self.score else "received"
+
+    @property
+    def error(self) -> str | None:
+        """Return the reason why its scoring failed, or None if it hasn't."""
+        return self.score.error if self.score and self.score.state == State.FAILED else None
 
 
 class Score(Job):

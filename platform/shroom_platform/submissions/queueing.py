@@ -1,13 +1,19 @@
-"""Queueing the jobs that score entries, and retrying those that failed."""
+"""Queueing the jobs that score entries, retrying them, and saying how they stand.
+
+What this tells of a job is its state and its times, and never its result.
+"""
 
 from collections.abc import Iterable
 from contextlib import suppress
+from datetime import datetime
 
 from django.db import transaction
+from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
+from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
@@ -69,3 +75,31 @@ def count_being_scored(board: Board) -> int:
     """Count the board's entries whose scoring is waiting or running."""
     waiting = Score.objects.filter(state__in=(State.WAITING, State.RUNNING))
     return waiting.filter(version=board.split.version, entry__phase=board.phase).count()
+
+
+def waiting_since(entries: QuerySet[Entry]) -> list[datetime]:
+    """Return when each unfinished scoring job of these entries was queued, the oldest first."""
+    jobs = Score.objects.filter(entry__in=entries, state__in=(State.WAITING, State.RUNNING))
+    return sorted(jobs.values_list("queued_at", flat=True))
+
+
+def entries_in_state(*states: str) -> QuerySet[Entry]:
+    """Return the eligible entries whose job on the current version is in one of these states."""
+    jobs = Score.objects.filter(state__in=states, version=F("entry__split__current"))
+    return Entry.objects.eligible().filter(pk__in=jobs.values("entry")).defer("packed")
+
+
+def last_scored_at(competition: Competition | None = None) -> datetime | None:
+    """Return when a scoring job last finished, in one competition or on the whole site."""
+    jobs = Score.objects.all()
+    if competition:
+        jobs = jobs.filter(entry__phase__competition=competition)
+    latest: datetime | None = jobs.aggregate(at=Max("finished_at"))["at"]
+    return latest
+
+
+def scoring_seconds(count: int) -> list[float]:
+    """Return how long each of the latest entries took from being queued to being scored."""
+    done = Score.objects.filter(metrics__isnull=False).order_by("-pk")[:count]
+    times = done.values_list("queued_at", "finished_at")
+    return [(end - start).total_seconds() for start, end in times if end]

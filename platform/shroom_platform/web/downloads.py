@@ -3,7 +3,7 @@
 from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.formats import FORMATS

@@ -4,8 +4,8 @@ from django.http import Http404
 from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
-from shroom_platform.access.boards import rankings_for, view_board, view_overall
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import rankings_for, view_board, view_overall
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.overall import OverallTable

@@ -4,8 +4,9 @@ import json
 
 import pytest
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.datasets.models import Split
-from shroom_platform.datasets.store import dataset_with_gold
 from shroom_scoring.analysis.describing import describe
 from shroom_scoring.tasks import builtin_task
 from tests.platform.annotation.annotating import Organizer, project
@@ -49,7 +50,9 @@ def test_each_criterion_is_asked_and_gets_its_own_majority():
     assert {(row["wrong"], row["reads_well"]) for row in rows} == {("y", "well")}
     assert all(row["answer"] == f"Because {row['topic']}" for row in rows)
     assert "SECRET" not in json.dumps(rows)
-    figures = describe(dataset_with_gold(Split.objects.get(slug="test")))["agreement_by_criterion"]
+    figures = describe(dataset_for(OPERATOR, Split.objects.get(slug="test")))[
+        "agreement_by_criterion"
+    ]
     assert [each["pairwise"] for each in figures.values()] == pytest.approx([1, 1 / 3])
 
 

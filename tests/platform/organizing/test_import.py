@@ -2,9 +2,10 @@ import re
 
 import pytest
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Item, Split, SplitVersion
-from shroom_platform.datasets.store import dataset_with_gold
 from shroom_platform.organizing.imports.applying import apply_import
 from shroom_platform.submissions.models import Score
 from shroom_scoring import Refused
@@ -16,7 +17,7 @@ INPUTS = without(datapoints(model="org/maker", src="Corrected"), "labels")
 
 
 def stored(slug="test", track="model-aware"):
-    return dataset_with_gold(Split.objects.get(slug=slug, track__slug=track))
+    return dataset_for(OPERATOR, Split.objects.get(slug=slug, track__slug=track))
 
 
 def test_hidden_gold_gets_a_draft_phase_until_it_is_opened():

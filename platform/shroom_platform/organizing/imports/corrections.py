@@ -6,7 +6,9 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
-from shroom_platform.boards.ranking import rank_board, ranking_key, ranking_metrics, ranks_of
+from shroom_platform.access.permissions import OPERATOR
+from shroom_platform.access.scores import view_board
+from shroom_platform.boards.ranking import ranking_key, ranking_metrics, ranks_of
 from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
@@ -100,7 +102,7 @@ def rank_moves(
     """
     present = ranking_metrics(board.track.competition)
     order = order or present
-    before = {row.name: row for row in rank_board(board) if row.team_id}
+    before = {row.name: row for row in view_board(OPERATOR, board, live=True).rows if row.team_id}
     after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
     moves = [

@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from django.conf import settings
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Phase, Results
-from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import USUAL_ORDER, Split
 from shroom_platform.organizing.competitions import check_task_fits
@@ -291,7 +292,7 @@ class _Planner:
             plan.dataset = merge(plan.dataset, new, findings)
         else:
             if stored and stored.version.content_hash != new.content_hash:
-                old = replace(store.dataset_with_gold(stored), kind=self.kind)
+                old = replace(dataset_for(OPERATOR, stored), kind=self.kind)
                 new = with_keys_of(old, new)
                 if not self.choices.replace:
                     new = merge(old, new, findings)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import systems_on
 from shroom_platform.boards.overall import overall_table
 from shroom_platform.boards.staleness import gold_label
 from shroom_platform.boards.view import BoardView
@@ -14,7 +16,7 @@ from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.studies.subjects.significance import pair_list
 from shroom_platform.studies.subjects.tracks import compare_tracks
-from shroom_platform.studies.systems import MOST_ANALYSED, Datapoints, load_systems, names_of
+from shroom_platform.studies.systems import MOST_ANALYSED, Datapoints, best_systems
 from shroom_scoring.datasets.loading import Tracker
 from shroom_scoring.uncertainty.paired import all_pairs
 from shroom_scoring.uncertainty.resampling import RESAMPLES
@@ -67,7 +69,7 @@ def contents_of(scope: Scope, decimals: int, tracker: Tracker) -> Contents:
 def _main(scope: Scope) -> list[Exhibit]:
     """Return the main exhibits. One that would have nothing to show is left out."""
     views = scope.main
-    data = _labelled([dataset.data_by_track(scope.splits, views)], views)
+    data = _labelled([dataset.data_by_track(scope.viewer, scope.splits, views)], views)
     if not any(view.rows for view in views):
         return data
     table = overall_table(views)
@@ -96,8 +98,8 @@ def _labelled(exhibits: Sequence[Exhibit], views: Sequence[BoardView]) -> list[E
 
 def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
     """Yield each part of the appendix, with the title of its section."""
-    views = scope.views
-    yield "Dataset", Part("", [dataset.splits_table(scope.splits)])
+    viewer, views = scope.viewer, scope.views
+    yield "Dataset", Part("", [dataset.splits_table(viewer, scope.splits)])
     if any(view.has_teams for view in views):
         links = filter(None, [teams.papers(overall_table(scope.main))])
         yield "Participation", Part("", [results.participation(views), *links])
@@ -105,10 +107,10 @@ def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
     for view in tracker(views, len(views), "Analysing the boards"):
         board = view.board
         live = replace(view, version=board.split.version)
-        yield "Participation", _board_part(live, progress(board))
-        yield "Results", _results(view, views)
+        yield "Participation", _board_part(live, progress(viewer, board))
+        yield "Results", _results(viewer, view, views)
         if found := results.baselines(view):
-            yield "Baselines", _board_part(view, [found[0], *_pilot(view)])
+            yield "Baselines", _board_part(view, [found[0], *_pilot(viewer, view)])
             methods += found[1]
         yield "Significance", _pairs(view)
     yield "Baselines", Part("Methods", [], list(dict.fromkeys(methods)))
@@ -116,7 +118,7 @@ def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
         split = view.board.split
         tables = [
             each.named(table)
-            for each in Datapoints(split, view.version).by_criterion()
+            for each in Datapoints(viewer, split, view.version).by_criterion()
             if (table := dataset.agreement_table(each))
         ]
         yield "Dataset", _board_part(view, tables, under=split.slug)
@@ -138,26 +140,28 @@ def _board_part(
     return Part(title, named, notes)
 
 
-def _results(view: BoardView, views: Sequence[BoardView]) -> Part:
+def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Part:
     """Return a board's results, its best systems by slice, and comparisons with later tracks."""
     exhibits = results.results(view)
-    if best := load_systems(names_of(view.rows), SLICED_SYSTEMS):
-        for each in Datapoints(view.board.split, view.version).by_criterion():
+    if best := best_systems(view, SLICED_SYSTEMS):
+        for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
             exhibits.append(each.named(diagnosis.slices_of_all(each, best)))
     later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
-    comparisons, _ = compare_tracks(view, later)
+    comparisons, _ = compare_tracks(viewer, view, later)
     return _board_part(view, [*exhibits, *comparisons])
 
 
-def _pilot(view: BoardView) -> list[Exhibit]:
+def _pilot(viewer: Viewer, view: BoardView) -> list[Exhibit]:
     split = view.board.split
     if not split.kind.has_pilot_study:
         return []
-    return pilot(Datapoints(split, view.version), load_systems(baselines_to_study(view.rows)))
+    return pilot(
+        Datapoints(viewer, split, view.version), systems_on(view, baselines_to_study(view.rows))
+    )
 
 
 def _pairs(view: BoardView) -> Part:
-    systems = load_systems(names_of(view.rows))
+    systems = best_systems(view)
     if len(systems) < 2:
         return _board_part(view, [])
     resampled = [system.resampled for system in systems]

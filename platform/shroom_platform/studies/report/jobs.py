@@ -16,7 +16,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs import lifecycle
 from shroom_platform.studies.report.archive import archive_name, write_report
 from shroom_platform.studies.report.scope import ReportChoices
-from shroom_platform.submissions.models import Score
+from shroom_platform.submissions.queueing import last_scored_at
 
 T = TypeVar("T")
 
@@ -45,10 +45,7 @@ def reports_of(competition: Competition) -> list[Report]:
 def last_change(competition: Competition) -> datetime | None:
     """Return when anything last happened that a report could show. An older one is out of date."""
     events = competition.events.exclude(topic="download").aggregate(at=Max("happened_at"))
-    scores = Score.objects.filter(entry__phase__competition=competition)
-    return max(
-        filter(None, (events["at"], scores.aggregate(at=Max("finished_at"))["at"])), default=None
-    )
+    return max(filter(None, (events["at"], last_scored_at(competition))), default=None)
 
 
 def download_report(report: Report, by: User) -> NamedFile:

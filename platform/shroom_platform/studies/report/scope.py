@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from django.contrib.auth.models import AnonymousUser
 
 from shroom_platform.access import permissions
-from shroom_platform.boards.view import BoardView, by_phase, main_board, whole_board
+from shroom_platform.access.permissions import OPERATOR, Viewer
+from shroom_platform.access.scores import view_board
+from shroom_platform.boards.view import BoardView, by_phase, main_board
 from shroom_platform.common.formatting import DECIMALS
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
@@ -25,6 +27,7 @@ class ReportChoices:
 
 @dataclass(frozen=True)
 class Scope:
+    viewer: Viewer
     splits: list[Split]
     views: list[BoardView]
     """The boards that the appendix describes: those with a team, or else those with a baseline."""
@@ -46,14 +49,19 @@ class Scope:
 
 
 def scope_of(competition: Competition, choices: ReportChoices) -> Scope:
-    """Return what the report covers, or refuse a phase or track that the competition lacks."""
+    """Return what the report covers, or refuse a phase or track that the competition lacks.
+
+    Every organizer may download a report, whoever asked for it, so it has their common rights.
+    """
     splits, boards = _chosen(competition, choices)
-    views = [whole_board(board) for board in sorted(boards, key=lambda board: board.phase.pk)]
+    views = [
+        view_board(OPERATOR, board) for board in sorted(boards, key=lambda board: board.phase.pk)
+    ]
     shown = [view for view in views if view.has_teams] or [view for view in views if view.rows]
     if not views:
-        return Scope(splits, [], [])
+        return Scope(OPERATOR, splits, [], [])
     phase = main_board([view.board for view in shown or views]).phase
-    return Scope(splits, shown, by_phase(views)[phase])
+    return Scope(OPERATOR, splits, shown, by_phase(views)[phase])
 
 
 def _chosen(competition: Competition, choices: ReportChoices) -> tuple[list[Split], list[Board]]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import NO_NUMBER
 from shroom_platform.common.formatting import format_range
-from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split
 from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.systems import Datapoints
@@ -22,13 +23,13 @@ _FIGURES = {
 }
 
 
-def splits_table(splits: Sequence[Split]) -> Exhibit:
+def splits_table(viewer: Viewer, splits: Sequence[Split]) -> Exhibit:
     rows: list[list[Content]] = []
     for split in splits:
         version, track = split.version, str(split.track)
         figures: dict[str, list[Content]] = {split.slug: [NO_NUMBER] * 3}
         if version.has_gold:
-            items = store.dataset_with_gold(split).items
+            items = dataset_for(viewer, split).items
             figures = {
                 f"{split.slug}, {part.only}" if part.only else split.slug: _about_gold(
                     Dataset(part, items)
@@ -47,7 +48,7 @@ def splits_table(splits: Sequence[Split]) -> Exhibit:
     )
 
 
-def data_by_track(splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibit:
+def data_by_track(viewer: Viewer, splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibit:
     """Tabulate the size of each track's splits, and the gold that its board was scored on."""
     names = list(dict.fromkeys(split.slug for split in splits))
     tracks = sorted({split.track for split in splits}, key=lambda track: track.slug)
@@ -57,7 +58,7 @@ def data_by_track(splits: Sequence[Split], views: Sequence[BoardView]) -> Exhibi
     for track in tracks:
         gold: list[Content] = [NO_NUMBER] * 3
         if view := labelled.get(track):
-            gold = _about_gold(store.version_with_gold(view.version, view.board.split.kind))
+            gold = _about_gold(dataset_for(viewer, view.board.split, view.version))
         rows.append([track.title, *(sizes.get((track, name), NO_NUMBER) for name in names), *gold])
     if len(tracks) > 1:
         totals = [sum(sizes.get((track, name), 0) for track in tracks) for name in names]

@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 
+from shroom_platform.access.scores import System
 from shroom_platform.studies.exhibits import Content, Exhibit
-from shroom_platform.studies.systems import Datapoints, System
+from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis.errors import contradicted, hardest
 
 BEST = 5

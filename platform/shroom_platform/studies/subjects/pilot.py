@@ -6,11 +6,12 @@ from statistics import fmean
 
 from django.utils.text import slugify
 
+from shroom_platform.access.scores import System
 from shroom_platform.boards.ranking import Row
 from shroom_platform.studies.charts import Lines, Series, share_axis
 from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.raw_scores import method_of
-from shroom_platform.studies.systems import Datapoints, System, names_of
+from shroom_platform.studies.systems import Datapoints, names_of
 from shroom_scoring.analysis.pilot import ALL, CUTOFFS, Cell, Method, pilot_study
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_worker.detectors.builtin.majority import Majority

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from datetime import UTC, datetime
 
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import score_history
 from shroom_platform.datasets.boards import Board
-from shroom_platform.jobs.models import State
 from shroom_platform.studies.charts import Axis, Lines, Series
 from shroom_platform.studies.exhibits import Content, Exhibit
-from shroom_platform.submissions.models import Entry, Score
+from shroom_platform.submissions.models import Entry
 
 MOST_MOMENTS = 60
 _UNITS = (("Days", 86_400), ("Hours", 3_600), ("Minutes", 60))
@@ -34,17 +35,14 @@ class _Clock:
         return (moment - self._start).total_seconds() / self._seconds
 
 
-def progress(board: Board) -> list[Exhibit]:
+def progress(viewer: Viewer, board: Board) -> list[Exhibit]:
     """Chart the best score and the activity over time, from the teams' eligible scored entries."""
     metric = board.track.competition.ranking[0]
     entries = Entry.objects.eligible().filter(
         phase=board.phase, submission__team__disqualified_for=""
     )
-    scores = list(
-        Score.objects.filter(version=board.split.version, state=State.DONE, entry__in=entries)
-        .order_by("entry__submission__received_at", "pk")
-        .values_list("entry__submission__received_at", "entry__submission__team__name", "metrics")
-    )
+    history = score_history(viewer, board.track.competition, entries, board.split.version)
+    scores = [(each.received_at, each.team, each.metrics) for each in history]
     if not scores:
         return []
     clock = _Clock([moment for moment, _, _ in scores])

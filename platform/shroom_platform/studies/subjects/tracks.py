@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 
+from shroom_platform.access.gold import gold_for
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import System
 from shroom_platform.boards.view import BoardView
 from shroom_platform.datasets import store
 from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_platform.studies.subjects.significance import as_estimate
-from shroom_platform.studies.systems import System, load_systems, names_of, stored_predictions
+from shroom_platform.studies.systems import best_systems, stored_predictions
 from shroom_scoring.analysis.overlap import shared_keys
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
 from shroom_scoring.uncertainty.paired import difference
@@ -14,7 +17,7 @@ from shroom_scoring.uncertainty.resampling import Resampled, resample
 
 
 def compare_tracks(
-    first: BoardView, others: Sequence[BoardView]
+    viewer: Viewer, first: BoardView, others: Sequence[BoardView]
 ) -> tuple[list[Exhibit], list[str]]:
     """Return a table for each other board that can be compared, and notes on why the rest can't."""
     kind, track = first.board.split.kind, first.board.track
@@ -26,7 +29,7 @@ def compare_tracks(
             disjoint.append(str(other.board.track))
         elif len(shared) < MIN_SLICE_SIZE:
             notes.append(f"{both}, which is too few to compare them on.")
-        elif (exhibit := _on_shared(first, other, shared)).rows:
+        elif (exhibit := _on_shared(viewer, first, other, shared)).rows:
             exhibits.append(exhibit)
         else:
             notes.append(f"{both}, but no system has a score on both.")
@@ -38,21 +41,25 @@ def compare_tracks(
     return exhibits, notes
 
 
-def _on_shared(first: BoardView, second: BoardView, shared: list[tuple[str, str]]) -> Exhibit:
+def _on_shared(
+    viewer: Viewer, first: BoardView, second: BoardView, shared: list[tuple[str, str]]
+) -> Exhibit:
     """Compare each system's scores on two tracks, over the datapoints that both have."""
 
-    def scored(view: BoardView, system: System, side: int) -> Resampled:
-        gold, predictions = store.gold_of(view.version), stored_predictions(system)
+    golds = [gold_for(viewer, view.board.split, view.version) for view in (first, second)]
+
+    def scored(system: System, side: int) -> Resampled:
+        gold, predictions = golds[side], stored_predictions(system)
         keys = [pair[side] for pair in shared]
         seed = first.version.content_hash  # the same seed pairs the two sides' resamples
         return resample(kind, [gold[k] for k in keys], [predictions[k] for k in keys], seed)
 
     kind, metrics = first.board.split.kind, first.ranking
-    theirs = {(s.team_id, s.name): s for s in load_systems(names_of(second.rows), most=None)}
+    theirs = {(s.team_id, s.name): s for s in best_systems(second, most=None)}
     rows: list[list[Content]] = []
-    for system in load_systems(names_of(first.rows)):
+    for system in best_systems(first):
         if counterpart := theirs.get((system.team_id, system.name)):
-            sides = scored(first, system, 0), scored(second, counterpart, 1)
+            sides = scored(system, 0), scored(counterpart, 1)
             for metric in metrics:
                 found = difference(*sides, metric.name)
                 scores = [metric.value_in(side.metrics) for side in sides]

@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpRequest
 from ninja import Field, Router, Schema
 
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.paging import Paged, PageNumber, page_of

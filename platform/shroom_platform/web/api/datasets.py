@@ -5,7 +5,7 @@ from typing import Any, Literal
 from django.http.response import HttpResponseBase
 from ninja import Router
 
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals

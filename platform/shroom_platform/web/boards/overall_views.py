@@ -4,7 +4,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
-from shroom_platform.access.boards import rankings_for, teams_on_boards
+from shroom_platform.access.scores import rankings_for, teams_on_boards
 from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
 from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.profiles import profiles_of

@@ -1,5 +1,6 @@
 """The leaderboard pages, and a board as a download."""
 
+from dataclasses import replace
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -8,18 +9,17 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
 
-from shroom_platform.access.boards import rankings_for
 from shroom_platform.access.permissions import Viewer, can_organize
+from shroom_platform.access.scores import entries_on, rankings_for
 from shroom_platform.boards.exports import FORMATS, file_name
 from shroom_platform.boards.ranking import Row
 from shroom_platform.boards.rescoring import count_being_rescored
 from shroom_platform.boards.staleness import gold_label, removed_baselines
 from shroom_platform.boards.uncertainty import with_uncertainty
-from shroom_platform.boards.view import main_board
+from shroom_platform.boards.view import BoardView, main_board
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board, with_several_tracks
 from shroom_platform.studies.drawing import bar_scale
-from shroom_platform.submissions.models import Score
 from shroom_platform.submissions.queueing import count_being_scored
 from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.profiles import profiles_of
@@ -87,20 +87,19 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
         "profiles": profiles_of(each.row.team_id for each in page_rows),
         "gold_label": gold_label(shown, view.version),
         "removed_baselines": removed_baselines(page),
-        "analyses": _analysis_links(request.user, shown, [each.row for each in page_rows]),
+        "analyses": _analysis_links(request.user, view, [each.row for each in page_rows]),
         "formats": FORMAT_TITLES,
     }
     return competition_page(request, competition, "boards/board.html", context)
 
 
-def _analysis_links(viewer: Viewer, shown: Board, rows: list[Row]) -> dict[int, str]:
+def _analysis_links(viewer: Viewer, view: BoardView, rows: list[Row]) -> dict[int, str]:
     """Return, for an organizer, the address of each row's analysis by its score's id."""
-    if not can_organize(viewer, shown.track.competition):
+    if not can_organize(viewer, view.board.track.competition):
         return {}
-    scores = Score.objects.filter(pk__in=[row.score_id for row in rows])
     return {
         pk: reverse("submission_analysis", args=[submission], query={"entry": entry})
-        for pk, entry, submission in scores.values_list("pk", "entry", "entry__submission")
+        for pk, (submission, entry) in entries_on(replace(view, rows=rows)).items()
     }
 
 

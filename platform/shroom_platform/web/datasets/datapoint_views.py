@@ -2,7 +2,7 @@
 
 from django.http import HttpResponse
 
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.studies.systems import entry_name
 from shroom_platform.web import lookups

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
 from shroom_platform.access.bundles import views_in_bundle
+from shroom_platform.access.gold import SplitView
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.splits import SplitView
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Bundle, Competition
 from shroom_platform.datasets.models import Split, StagedImport

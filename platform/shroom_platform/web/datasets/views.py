@@ -7,7 +7,7 @@ from django.http.response import HttpResponseBase
 
 from shroom_platform.access import permissions
 from shroom_platform.access.bundles import offered_bundles
-from shroom_platform.access.splits import SplitView
+from shroom_platform.access.gold import SplitView
 from shroom_platform.datasets.release import describe_release
 from shroom_platform.web import lookups
 from shroom_platform.web.downloads import split_download

@@ -9,5 +9,5 @@ from shroom_platform.web.http import UserRequest, competition_page, organizing
 
 @organizing
 def dashboard(request: UserRequest, competition: Competition) -> HttpResponse:
-    context = {"dashboard": dashboard_of(competition)}
+    context = {"dashboard": dashboard_of(request.user, competition)}
     return competition_page(request, competition, "organizing/dashboard.html", context)

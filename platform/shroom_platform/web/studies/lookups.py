@@ -7,6 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import score_id_on
 from shroom_platform.analysis.models import Report
 from shroom_platform.boards.view import BoardView
 from shroom_platform.competitions.models import Competition
@@ -14,7 +15,7 @@ from shroom_platform.datasets.boards import Board
 from shroom_platform.jobs.models import State
 from shroom_platform.studies.comparing import Choice, choice_for
 from shroom_platform.studies.exhibits import Exhibit
-from shroom_platform.submissions.models import Entry, Score, Submission
+from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.web import lookups
 from shroom_scoring.metrics import Metric
 
@@ -55,15 +56,14 @@ def choice_of_scores(viewer: Viewer, view: BoardView, first: str, second: str) -
 
 
 def _score_id_on(view: BoardView, text: str) -> int | None:
-    """Return the id of the score that the named score's entry has on the board's version.
-
-    The two differ when official results are on another version than the named score is.
-    """
+    """Return the id of the score that the named score's entry has on the board's version."""
     if not text:
         return None
     if not (text.isascii() and text.isdigit() and len(text) <= _LONGEST_ID):
         raise Http404
-    return get_object_or_404(Score, entry__scores=int(text), version=view.version).pk
+    if (pk := score_id_on(view, int(text))) is None:
+        raise Http404
+    return pk
 
 
 def visible_entries(viewer: Viewer, submission_id: int) -> list[Entry]:

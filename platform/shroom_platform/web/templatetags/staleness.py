@@ -4,22 +4,23 @@ from typing import Any
 
 from django import template
 
+from shroom_platform.access.scores import unpublished_changes
+from shroom_platform.access.submissions import EntryView
 from shroom_platform.boards import staleness
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board
-from shroom_platform.submissions.models import Entry
 
 register = template.Library()
 
 
-@register.inclusion_tag("organizing/_since_publishing.html")
-def republish_notice(phase: Phase) -> dict[str, Any]:
+@register.inclusion_tag("organizing/_since_publishing.html", takes_context=True)
+def republish_notice(context: template.RequestContext, phase: Phase) -> dict[str, Any]:
     """Tell organizers if the phase's official results are no longer as its boards stand."""
-    return {"phase": phase, "changes": staleness.changes_since_publishing(phase)}
+    return {"phase": phase, "changes": unpublished_changes(context.request.user, phase)}
 
 
 @register.filter
-def gold_label(entry: Entry) -> str:
+def gold_label(shown: EntryView) -> str:
     """Say which version of the gold a scored entry's figures are on, if there is any doubt."""
-    assert entry.score is not None
-    return staleness.gold_label(Board(entry.phase, entry.split), entry.score.version)
+    assert shown.score is not None
+    return staleness.gold_label(Board(shown.entry.phase, shown.entry.split), shown.score.version)

@@ -1,27 +1,54 @@
-"""A split as one viewer may see it. Every page and download of datapoints goes through here."""
+"""The gate to gold. Every page, download, analysis and report gets its labels here, for a viewer.
+
+`SplitView` gives datapoints to show or download, and leaves out gold that the viewer may not see.
+`gold_for` and `dataset_for` give labels to compute with, and refuse such a viewer.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, cast
 
+from django.core.exceptions import PermissionDenied
 from django.db.models import Case, Q, QuerySet, When
+from django.utils.crypto import salted_hmac
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.pseudonyms import with_pseudonyms
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.common.searching import search_terms
+from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.formats import FORMATS
-from shroom_platform.datasets.models import Item, Split
-from shroom_platform.datasets.store import BATCH
+from shroom_platform.datasets.models import Item, Split, SplitVersion
+from shroom_platform.datasets.store import BATCH, gold_of, version_with_gold
 from shroom_scoring.kinds.base import Facet
-from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.datapoints import Dataset, Fields
 from shroom_scoring.problems import listing, refusal
 
 _ID_PREFIX = re.compile(r"\A(?:id\b|#)[\s:=]*", re.IGNORECASE)
 _ROW = re.compile(r"row ([0-9]{1,9})", re.IGNORECASE)
+_PSEUDONYM = re.compile(r"a?\d{1,4}|annotator[ _-]?(\d+|[0-9a-f]{8,})", re.IGNORECASE)
+"""Names such as `A2` and `annotator_5f04c1e9`, which say nothing of the person."""
+
+
+def gold_for(
+    viewer: Viewer, split: Split, version: SplitVersion | None = None
+) -> dict[str, Fields]:
+    """Return the gold of the split, or of one of its versions, by item key and in its order."""
+    return gold_of(_readable_version(viewer, split, version))
+
+
+def dataset_for(viewer: Viewer, split: Split, version: SplitVersion | None = None) -> Dataset:
+    """Return the datapoints of the split, or of one of its versions, with gold and all columns."""
+    return version_with_gold(_readable_version(viewer, split, version), split.kind)
+
+
+def _readable_version(viewer: Viewer, split: Split, version: SplitVersion | None) -> SplitVersion:
+    version = version or split.version
+    if version.split_id != split.pk or not permissions.can_see_gold(viewer, split):
+        raise PermissionDenied
+    return version
 
 
 def _named_by(text: str) -> Q:
@@ -132,5 +159,24 @@ class SplitView:
         )
         gold = row.get("gold__data")
         if gold and not self.names_annotators:
-            gold = with_pseudonyms(gold, self.split.track.competition)
+            gold = _with_pseudonyms(gold, self.split.track.competition)
         return inputs, gold
+
+
+def _with_pseudonyms(gold: Fields, competition: Competition) -> Fields:
+    """Return a datapoint's gold with a pseudonym for each annotator whose votes go by a name.
+
+    An annotator has the same one throughout a competition. Only the site's secret key leads from a
+    name to its pseudonym, so a guess at the name can't be checked.
+    """
+    field = competition.kind.votes_field
+    if not isinstance(votes := gold.get(field), dict):
+        return gold
+    return gold | {field: {_pseudonym(name, competition): vote for name, vote in votes.items()}}
+
+
+def _pseudonym(name: str, competition: Competition) -> str:
+    if _PSEUDONYM.fullmatch(name):
+        return name
+    digest = salted_hmac(f"annotators of {competition.slug}", name, algorithm="sha256")
+    return f"annotator_{digest.hexdigest()[:16]}"
