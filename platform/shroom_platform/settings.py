@@ -159,10 +159,7 @@ ACCOUNT_RATE_LIMITS = {  # the limits per IP address leave room for a lab that s
 
 SENDS_EMAIL = bool(text("SHROOM_EMAIL_URL"))
 if SENDS_EMAIL:
-    _scheme, EMAIL_HOST, EMAIL_PORT, EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = mail_server(
-        "SHROOM_EMAIL_URL"
-    )
-    EMAIL_USE_TLS, EMAIL_USE_SSL = _scheme == "smtp+tls", _scheme == "smtp+ssl"
+    vars().update(mail_server("SHROOM_EMAIL_URL"))
 EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
 EMAIL_TIMEOUT = JOB_SECONDS / 3
 DEFAULT_FROM_EMAIL = (

@@ -33,16 +33,16 @@ def test_a_dollar_is_no_reference_and_spaces_are_no_part_of_a_host(read):
 @pytest.mark.parametrize(
     ("url", "expected"),
     [
-        ("smtp://mail.example.org", (25, False, False, "")),
-        ("smtp+tls://ada:a%2Fb@mail.example.org", (587, True, False, "a/b")),
-        ("smtp+ssl://ada:a+b@c@mail.example.org/", (465, False, True, "a+b@c")),
-        ("smtp+ssl://mail.example.org:2465", (2465, False, True, "")),
+        ("smtp://mail.example.org", (25, None, None, None)),
+        ("smtp+tls://ada:a%2Fb@mail.example.org", (587, True, None, "a/b")),
+        ("smtp+ssl://ada:a+b@c@mail.example.org/", (465, None, True, "a+b@c")),
+        ("smtp+ssl://mail.example.org:2465", (2465, None, True, None)),
     ],
 )
 def test_a_mail_servers_port_follows_its_scheme(read, url, expected):
     found = read(SHROOM_EMAIL_URL=url)
     names = ("PORT", "USE_TLS", "USE_SSL", "HOST_PASSWORD")
-    assert tuple(found[f"EMAIL_{name}"] for name in names) == expected
+    assert tuple(found.get(f"EMAIL_{name}") for name in names) == expected
     assert found["EMAIL_HOST"] == "mail.example.org"
 
 

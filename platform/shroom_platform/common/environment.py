@@ -3,8 +3,8 @@
 import os
 import warnings
 from contextlib import suppress
-from typing import Any, NamedTuple
-from urllib.parse import unquote, urlsplit
+from typing import Any
+from urllib.parse import urlparse
 
 import environ
 
@@ -43,23 +43,14 @@ def database(name: str) -> dict[str, Any]:
     )
 
 
-class MailServer(NamedTuple):
-    scheme: str
-    host: str
-    port: int
-    user: str
-    password: str
-
-
-def mail_server(name: str) -> MailServer:
-    """Return the server that the variable's URL names. The refusal doesn't quote the password."""
+def mail_server(name: str) -> dict[str, Any]:
+    """Return Django's settings for the mail server that the variable's URL names."""
     with suppress(ValueError):
-        url = urlsplit(text(name).strip())
+        url = urlparse(text(name).strip())
         is_whole = "@" not in url.path + url.query + url.fragment  # or a password ended the host
         if url.scheme in _SMTP_PORTS and url.hostname and is_whole:
-            port = url.port or _SMTP_PORTS[url.scheme]
-            user, password = unquote(url.username or ""), unquote(url.password or "")
-            return MailServer(url.scheme, url.hostname, port, user, password)
+            found: dict[str, Any] = environ.Env.email_url_config(url)
+            return found | {"EMAIL_PORT": url.port or _SMTP_PORTS[url.scheme]}
     raise refusal(
         "setting",
         f"{name} must be like smtp+tls://USER:PASSWORD@HOST:587, or start with smtp:// or "
