@@ -3,10 +3,7 @@
 import hashlib
 import secrets
 
-from django.db.models import QuerySet
-
 from shroom_platform.accounts.models import Token, User
-from shroom_platform.common.prepared import first, prepared
 
 TOKEN_PREFIX = "shroom_"
 
@@ -20,12 +17,7 @@ def issue_token(user: User, name: str) -> str:
 
 def token_owner(secret: str) -> User | None:
     """Return the active account that has this token, or None."""
-    return first(_owners(_digest(secret)))
-
-
-@prepared
-def _owners(digest: str) -> QuerySet[User]:
-    return User.objects.filter(tokens__digest=digest, is_active=True)
+    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
 
 
 def _digest(secret: str) -> str:

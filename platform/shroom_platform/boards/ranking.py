@@ -8,7 +8,6 @@ from django.db.models import QuerySet
 
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL, Standing
-from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Score
@@ -76,7 +75,6 @@ def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
     return [row for _, row in rows]
 
 
-@prepared
 def _standings(
     phase: int, version: int, metric: str
 ) -> QuerySet[Standing, tuple[str, str, datetime, Metrics, int, int, int]]:
@@ -91,7 +89,6 @@ def _standings(
     )
 
 
-@prepared
 def _baseline_scores(phase: int, version: int) -> QuerySet[Score, tuple[Any, ...]]:
     shown = Baseline.objects.filter(is_removed=False).values("submission")
     scores = Score.objects.filter(

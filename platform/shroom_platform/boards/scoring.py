@@ -4,13 +4,11 @@ from dataclasses import replace
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from shroom_platform.analysis.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.models import Rescoring
 from shroom_platform.boards.standings import count_new_score
 from shroom_platform.common.packing import unpack_json
-from shroom_platform.common.prepared import prepared
 from shroom_platform.datasets.store import gold_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.submissions.models import Entry, Score, Submission
@@ -49,20 +47,11 @@ def recompute_score(job: Rescoring) -> None:
 
 def _entry_of(score: Score) -> Entry:
     """Return the score's entry, and give the score its version if that is the split's current."""
-    [entry] = _entries(score.entry_id)
+    entries = Entry.objects.select_related("split__track__competition", "split__current")
+    entry = entries.get(pk=score.entry_id)
     if entry.split.current_id == score.version_id:
         score.version = entry.split.version
     return entry
-
-
-@prepared
-def _entries(pk: int) -> QuerySet[Entry]:
-    return Entry.objects.select_related("split__track__competition", "split__current").filter(pk=pk)
-
-
-@prepared
-def _submissions(pk: int) -> QuerySet[Submission]:
-    return Submission.objects.select_related("competition").filter(pk=pk)
 
 
 def _evaluate(entry: Entry, score: Score) -> tuple[dict[str, Any], Resampled]:
@@ -87,7 +76,7 @@ def _refresh_standing(entry: Entry) -> Submission:
 
     Call it under the lock: teams may have been merged, or the rules changed, during scoring.
     """
-    [submission] = _submissions(entry.submission_id)
+    submission = Submission.objects.select_related("competition").get(pk=entry.submission_id)
     if submission.team_id:
         count_new_score(submission.competition, submission.team_id, entry)
     return submission

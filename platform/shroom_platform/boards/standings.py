@@ -9,9 +9,7 @@ from django.db.models import F, QuerySet
 
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.boards.ranking import ranking_key, ranking_metrics
-from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Competition, Counts, Phase
-from shroom_platform.competitions.reading import stored_phases
 from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.models import Team
 from shroom_scoring.metrics import Metric
@@ -87,9 +85,12 @@ def count_new_score(competition: Competition, team: int, entry: Entry) -> None:
 
     This is the quick case of `refresh_standings`, since a score can't take a standing away.
     """
-    phases = {phase.pk: phase for phase in stored_phases(competition.pk)}
+    phases = Phase.objects.filter(competition=competition).in_bulk()
+    entries = Entry.objects.eligible().filter(
+        submission__team=team, phase=entry.phase_id, split=entry.split_id
+    )
     Standing.objects.bulk_create(
-        _standings(competition, phases, _scored_on_board(team, entry.phase_id, entry.split_id)),
+        _standings(competition, phases, _scored(entries)),
         update_conflicts=True,
         unique_fields=["phase", "version", "metric", "team"],
         update_fields=["score", "entries"],
@@ -103,11 +104,6 @@ def _scored(entries: QuerySet[Entry]) -> QuerySet[Entry, tuple[Any, ...]]:
         *("phase", "scores__version", "submission__team"),
         *("scores", "scores__metrics", "submission__received_at", "chosen_at"),
     )
-
-
-@prepared
-def _scored_on_board(team: int, phase: int, split: int) -> QuerySet[Entry, tuple[Any, ...]]:
-    return _scored(Entry.objects.eligible().filter(submission__team=team, phase=phase, split=split))
 
 
 def _standings(

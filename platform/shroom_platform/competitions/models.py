@@ -10,7 +10,6 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.formatting import MOST_DECIMALS
-from shroom_platform.common.prepared import prepared
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
 from shroom_platform.competitions.licences import LICENCE_CHOICES
@@ -140,17 +139,7 @@ class Competition(models.Model):
 
     def lock(self) -> None:
         """Lock the competition's rules, data, teams and standings until the transaction ends."""
-        if not _lock(self.pk):
-            raise Competition.DoesNotExist
-
-
-@prepared
-def _lock(pk: int) -> models.QuerySet[Competition, int]:
-    return (
-        Competition.objects.select_for_update(no_key=True)
-        .filter(pk=pk)
-        .values_list("pk", flat=True)
-    )
+        Competition.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
 
 class Annotator(models.Model):

@@ -2,12 +2,9 @@
 
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
 from django.urls import reverse
 
-from shroom_platform.common.prepared import prepared, set_prefetched
 from shroom_platform.competitions.models import Competition, Phase, Track
-from shroom_platform.competitions.reading import stored_phases
 from shroom_platform.datasets.models import Split
 
 
@@ -35,22 +32,15 @@ def phase_and_track_slugs(boards: list[Board]) -> dict[str, list[str]]:
 
 def boards_of(competition: Competition) -> list[Board]:
     """Return all of the competition's boards, including those of draft phases."""
-    splits = _splits(competition.pk)
+    splits = list(Split.objects.of(competition))
     if not splits:
         return []
     # All boards share one copy of the competition, which is as fresh as they are.
-    stored, phases = splits[0].track.competition, stored_phases(competition.pk)
-    set_prefetched(stored, "phases", phases)
-    for phase in phases:
-        phase.competition = stored
+    stored = splits[0].track.competition
+    phases = stored.phases.all()
     for split in splits:
         split.track.competition = stored
     return [Board(p, split) for split in splits for p in phases if p.split_slug == split.slug]
-
-
-@prepared
-def _splits(competition: int) -> QuerySet[Split]:
-    return Split.objects.of(competition).prefetch_related(None)
 
 
 def with_several_tracks(boards: list[Board]) -> dict[Phase, list[Board]]:

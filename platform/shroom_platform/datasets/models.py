@@ -11,7 +11,7 @@ USUAL_ORDER = ("trial", "train", "val", "test")
 
 
 class SplitQuerySet(models.QuerySet["Split"]):
-    def of(self, competition: Competition | int) -> "SplitQuerySet":
+    def of(self, competition: Competition) -> "SplitQuerySet":
         """Return the competition's splits in the usual order, with their versions and phases."""
         usual = [models.When(slug=slug, then=place) for place, slug in enumerate(USUAL_ORDER)]
         return (

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from copy import copy
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 from celery.exceptions import SoftTimeLimitExceeded
@@ -11,7 +11,6 @@ from django.db import transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
-from shroom_platform.common.prepared import first, prepared
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.broker import publish_soon
 from shroom_platform.jobs.models import Job, State
@@ -58,16 +57,10 @@ def hold(jobs: QuerySet[J], *, forget: bool, state: State = State.HELD) -> None:
 
 def claim(model: type[J], pk: int) -> J | None:
     """Take a lease on a waiting job. Returns None if it is already taken or finished."""
-    job: J | None = first(_if_waiting(model)(pk))
+    job = model._default_manager.filter(pk=pk, state=State.WAITING).first()
     if job and _lease(job, job.attempt + 1):
         return job
     return None
-
-
-@cache
-def _if_waiting(model: type[J]) -> Callable[[int], list[J]]:
-    """Return the query that finds a job of this type by its id, if the job is waiting."""
-    return prepared(lambda pk: model._default_manager.filter(pk=pk, state=State.WAITING))
 
 
 def renew_lease(model: type[J], pk: int, attempt: int) -> J | None:

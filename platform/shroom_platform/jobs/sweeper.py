@@ -1,7 +1,5 @@
 """Recovers the jobs whose message or worker was lost."""
 
-from collections.abc import Callable
-from functools import cache
 from itertools import takewhile
 
 from django.apps import apps
@@ -9,7 +7,6 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from shroom_platform.common.prepared import prepared
 from shroom_platform.jobs import lifecycle, timing
 from shroom_platform.jobs.broker import publish
 from shroom_platform.jobs.models import Job, State
@@ -33,20 +30,13 @@ def sweep() -> None:
     It is safe to run in several processes at once.
     """
     for model in job_models():
-        if not _any_under_way(model)():
-            continue
         jobs = model._default_manager.order_by("pk")
+        if not jobs.filter(state__in=(State.WAITING, State.RUNNING)).exists():
+            continue
         for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
             lifecycle.fail(job, WORKER_LOST)
         for line in model.lines():
             _resend(jobs.filter(line))
-
-
-@cache
-def _any_under_way(model: type[Job]) -> Callable[[], list[int]]:
-    """Return a cheap query that finds a waiting or running job of this type. Most have none."""
-    jobs = model._default_manager.filter(state__in=(State.WAITING, State.RUNNING)).order_by()
-    return prepared(lambda: jobs.values_list("pk", flat=True)[:1])
 
 
 def _next_in_line(line: QuerySet[Job]) -> Q:

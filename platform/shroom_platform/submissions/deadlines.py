@@ -8,7 +8,6 @@ from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.quotas import Allowance, allowance
 from shroom_platform.submissions.uploading import open_for
-from shroom_platform.teams.membership import stored_extensions
 from shroom_platform.teams.models import Team
 
 
@@ -29,7 +28,7 @@ def open_boards(team: Team | None, boards: list[Board], moment: datetime) -> lis
 
 def deadlines_of(team: Team, boards: list[Board], moment: datetime) -> list[Deadline]:
     """Return the team's deadline in each phase of the boards, with any extension applied."""
-    extensions = {each.phase_id: each.closes for each in stored_extensions(team.pk)}
+    extensions = {each.phase_id: each.closes for each in team.extensions.all()}
     deadlines = []
     for phase in dict.fromkeys(board.phase for board in boards):
         closes = phase.closes

@@ -27,12 +27,10 @@ QUOTA_SPENT_SINCE = (
 )
 
 
-def score_entries(entries: Iterable[Entry]) -> list[Score]:
+def score_entries(entries: Iterable[Entry]) -> None:
     """Queue each entry for its split's current version. One whose split has no gold yet waits."""
     ready = [entry for entry in entries if entry.split.version.has_gold]
-    scores = [Score(entry=entry, version=entry.split.version) for entry in ready]
-    lifecycle.enqueue(scores)
-    return scores
+    lifecycle.enqueue([Score(entry=entry, version=entry.split.version) for entry in ready])
 
 
 def rescore(split: Split) -> None:

@@ -7,10 +7,9 @@ from datetime import datetime
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, Q
 from django.db.models.functions import Length
 
-from shroom_platform.common.prepared import first, prepared
 from shroom_platform.common.times import Moment, day_around
 from shroom_platform.competitions.models import USUAL_STORAGE_MB
 from shroom_platform.datasets.boards import Board
@@ -79,7 +78,8 @@ def refuse_if_out_of_room(team: Team, size: int) -> None:
     Withdrawn and voided uploads count too, as their files are kept.
     """
     limit = team.competition.team_storage_mb or USUAL_STORAGE_MB
-    used = sum(_file_sizes(team.pk))
+    uploads = Upload.objects.filter(submission__team=team)
+    used = sum(uploads.values_list(Length("packed"), flat=True))
     if used + size > limit * MEGABYTE:
         text = (
             f"A team's files may take {limit:,} MB. Yours take {used / MEGABYTE:,.1f} MB, and this "
@@ -89,24 +89,14 @@ def refuse_if_out_of_room(team: Team, size: int) -> None:
         raise Refused(Problem(code="quota", text=text))
 
 
-@prepared
-def _file_sizes(team: int) -> QuerySet[Upload, int]:
-    return Upload.objects.filter(submission__team=team).values_list(Length("packed"), flat=True)
-
-
-@prepared
-def _locked_upload_times(team: int) -> QuerySet[Team, list[float]]:
-    row = Team.objects.select_for_update(no_key=True).filter(pk=team)
-    return row.values_list("upload_times", flat=True)
-
-
 @transaction.atomic
 def count_attempt(team: Team) -> None:
     """Count an upload, good or bad, and refuse it if the team has sent too many in a minute.
 
     This limit keeps the site responsive.
     """
-    times = first(_locked_upload_times(team.pk)) or []
+    locked = Team.objects.select_for_update(no_key=True).filter(pk=team.pk)
+    times = locked.values_list("upload_times", flat=True).first() or []
     now = time.time()
     recent = [each for each in times if now - RATE_SECONDS < each <= now]
     if len(recent) >= settings.UPLOADS_PER_MINUTE:

@@ -3,10 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from django.db.models import QuerySet
-
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.common.prepared import prepared
 from shroom_platform.competitions.models import Counts, Results
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.queueing import score_entries
@@ -23,11 +20,11 @@ class _Sent(NamedTuple):
     digest: str
 
 
-@prepared
-def _valid_entries(team: int, phase: int, split: int) -> QuerySet[Entry, tuple[int, int, str]]:
+def _sent_before(team: int, entry: Entry) -> list[_Sent]:
+    """Return the team's valid entries on the board of a new entry, the earliest first."""
     valid = Entry.objects.eligible().not_failed().order_by("submission__received_at", "pk")
-    valid = valid.filter(submission__team=team, phase=phase, split=split)
-    return valid.values_list("pk", "submission", "digest")
+    valid = valid.filter(submission__team=team, phase=entry.phase_id, split=entry.split_id)
+    return [_Sent(*row) for row in valid.values_list("pk", "submission", "digest")]
 
 
 class Repeats:
@@ -39,10 +36,7 @@ class Repeats:
     def __init__(self, new: Submission, entries: Sequence[Entry]) -> None:
         self.new, self.entries = new, entries
         assert new.team_id
-        self.earlier = [
-            [_Sent(*row) for row in _valid_entries(new.team_id, entry.phase_id, entry.split_id)]
-            for entry in entries
-        ]
+        self.earlier = [_sent_before(new.team_id, entry) for entry in entries]
 
     def absorb(self) -> Submission | None:
         """Return the team's latest submission to these boards, if the upload becomes part of it.

@@ -8,23 +8,20 @@ from datetime import datetime
 from functools import partial
 
 from django.db import transaction
-from django.db.models import QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import NamedFile, pack, pack_json
-from shroom_platform.common.prepared import prepared, set_prefetched
 from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.competitions.reading import stored_phases
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.checking import IsOpen, UploadChoices, check_upload
-from shroom_platform.submissions.models import Entry, Score, Submission, Upload
+from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_out_of_room, refuse_if_spent
 from shroom_platform.submissions.repeats import Repeats
-from shroom_platform.teams.membership import membership, stored_extensions
+from shroom_platform.teams.membership import membership
 from shroom_platform.teams.models import Team
 from shroom_platform.teams.notices import notify_team
 from shroom_scoring.problems import refusal
@@ -46,7 +43,7 @@ class IncomingUpload:
 
 def open_for(team: Team, moment: datetime) -> IsOpen:
     """Return a function that says whether a board is open to the team, extensions included."""
-    extensions = {each.phase_id: each.closes_at for each in stored_extensions(team.pk)}
+    extensions = {each.phase_id: each.closes_at for each in team.extensions.all()}
     return lambda board: board.phase.accepts(moment, extensions.get(board.phase.pk))
 
 
@@ -147,12 +144,11 @@ def prepare_upload(
 
 def store_upload(checked: PreparedUpload) -> Submission:
     """Store a prepared upload with its scoring jobs, or raise `Refused` and store nothing."""
-    while (stored := _store(checked)) is None:
+    while (saved := _store(checked)) is None:
         checked = checked.prepare_again()
-    pk = stored.pk
-    if stored is not checked.submission:
-        remarks, stored = stored.remarks, Submission.objects.with_entries().get(pk=pk)
-        stored.is_repeat, stored.remarks = True, remarks
+    pk = saved.pk
+    stored = Submission.objects.with_entries().get(pk=pk)
+    stored.is_repeat, stored.remarks = saved is not checked.submission, saved.remarks
     facts = {"submission": pk, "competition": stored.competition.slug, "team": stored.team_id}
     logger.info("Submission %s is stored.", pk, extra=facts)
     return stored
@@ -167,9 +163,10 @@ def _store(checked: PreparedUpload) -> Submission | None:
     versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
         submission.competition.lock()
-        if not versions <= set(_current_versions(submission.competition_id)):
+        splits = Split.objects.filter(track__competition=submission.competition_id)
+        if not versions <= set(splits.values_list("current", flat=True)):
             return None
-        phases = {phase.pk: phase for phase in stored_phases(submission.competition_id)}
+        phases = Phase.objects.filter(competition=submission.competition_id).in_bulk()
         if any(entry.phase_id not in phases for entry in entries):
             return None
         if team := submission.team:
@@ -185,28 +182,8 @@ def _store(checked: PreparedUpload) -> Submission | None:
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
-        scores = score_entries(Entry.objects.bulk_create(entries))
-    _link(submission, entries, scores)
+        score_entries(Entry.objects.bulk_create(entries))
     return submission
-
-
-def _link(submission: Submission, entries: list[Entry], scores: list[Score]) -> None:
-    """Give a new submission its rows as `with_entries` would, which spares reading them back."""
-    set_prefetched(submission, "entries", entries)
-    for entry in entries:
-        set_prefetched(entry, "scores", [score for score in scores if score.entry is entry])
-    for score in scores:
-        set_prefetched(score, "standings", [])
-
-
-@prepared
-def _current_versions(competition: int) -> QuerySet[Split, int]:
-    return Split.objects.filter(track__competition=competition).values_list("current", flat=True)
-
-
-@prepared
-def _team_ids(team: int) -> QuerySet[Team, int]:
-    return Team.objects.filter(pk=team).values_list("pk", flat=True)
 
 
 def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
@@ -223,7 +200,7 @@ def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
 
 def _recheck_under_lock(team: Team, phases: Iterable[Phase]) -> None:
     """Refuse if an organizer merged the team or published the phase while the file was checked."""
-    if not _team_ids(team.pk):
+    if not Team.objects.filter(pk=team.pk).exists():
         raise refusal("changed", "Your team was merged with another just now. Send it again.")
     for phase in phases:
         if phase.is_published:

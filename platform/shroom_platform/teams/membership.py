@@ -4,11 +4,9 @@ import unicodedata
 
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
-from django.db.models import QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.common.prepared import first, prepared
 from shroom_platform.competitions.models import Competition, Registration
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Extension, Member, Team, new_invitation
 from shroom_scoring.problems import printable, refusal
@@ -18,19 +16,7 @@ def membership(user: User | AnonymousUser, competition: Competition) -> Member |
     """Return the user's membership in the competition, even if it awaits approval."""
     if not isinstance(user, User):
         return None
-    if member := first(_members(competition.pk, user.pk)):
-        member.competition = competition
-    return member
-
-
-@prepared
-def _members(competition: int, user: int) -> QuerySet[Member]:
-    return Member.objects.select_related("team").filter(competition=competition, user=user)
-
-
-@prepared
-def stored_extensions(team: int) -> QuerySet[Extension]:
-    return Extension.objects.filter(team=team)
+    return competition.members.select_related("team").filter(user=user).first()
 
 
 def team_of(user: User | AnonymousUser, competition: Competition) -> Team | None:

@@ -10,9 +10,7 @@ from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.prepared import first
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.competitions.reading import competitions_named
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.models import Submission
@@ -25,7 +23,7 @@ def competitions(viewer: Viewer) -> list[Competition]:
 
 def competition(viewer: Viewer, slug: str) -> Competition:
     """Return the competition with this slug, if the viewer may see it."""
-    found = first(competitions_named(slug))
+    found = Competition.objects.filter(slug=slug).first()
     if found is None or not permissions.can_see_competition(viewer, found):
         raise Http404
     return found

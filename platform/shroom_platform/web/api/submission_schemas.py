@@ -8,7 +8,6 @@ from ninja import Field, Schema
 
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
-from shroom_platform.competitions.reading import stored_questions
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.deadlines import deadlines_of
 from shroom_platform.submissions.models import Submission as StoredSubmission
@@ -106,7 +105,7 @@ class Submission(Schema):
                 "answers": stored.answers,
                 "unanswered": {
                     q.slug: q.text
-                    for q in stored_questions(stored.competition_id)
+                    for q in stored.competition.questions.all()
                     if not stored.answers.get(q.slug)
                 },
                 "file_name": stored.file_name,
