@@ -1,89 +1,134 @@
-"""Writing a board as a CSV, JSON, Markdown or LaTeX file."""
+"""A board, or the table of all tracks, as a CSV, JSON, Markdown or LaTeX file.
 
-from collections.abc import Callable, Mapping, Sequence
+Papers get what the page shows. Programs read the CSV files, so their columns have fixed names.
+"""
 
+from collections.abc import Mapping, Sequence
+
+from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.ranking import Row
-from shroom_platform.boards.schema import Leaderboard, TeamProfile
+from shroom_platform.boards.schema import Leaderboard, OverallLeaderboard, TeamProfile
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.tables import Cell, Table
+from shroom_platform.common.estimates import NO_NUMBER
+from shroom_platform.common.exhibits import Content, Exhibit, Placed, or_dash
+from shroom_platform.common.packing import NamedFile
 from shroom_scoring.formatting import format_range
 
+FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "tex": "LaTeX"}
+"""Each format's title, by its file extension."""
 
-def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str, Cell]:
-    """Return the two ends of each metric's interval, under `NAME_low` and `NAME_high`."""
-    cells: dict[str, Cell] = {}
-    for name, interval in intervals.items():
-        cells[f"{name}_low"] = interval[0] if interval else None
-        cells[f"{name}_high"] = interval[1] if interval else None
-    return cells
+_LEADING = 4
+"""The number of the overall table's columns that come before those of the tracks."""
 
 
-def _data_table(view: BoardView) -> Table:
-    """Build the table for programs and spreadsheets, with each number in a column of its own."""
-    rows = Leaderboard.of(view).rows
-    names = [metric.name for metric in view.metrics]
-    names = list(dict.fromkeys([*names, *(name for row in rows for name in row.metrics)]))
-    cells: list[list[Cell]] = [
+def board_file(view: BoardView, extension: str) -> NamedFile:
+    """Return the board as a file such as `test.model-aware.csv`."""
+    name = _name(view.board.phase.slug, view.board.track.slug, view.metric, extension)
+    if extension == "json":
+        return NamedFile(name, Leaderboard.of(view).model_dump_json(indent=2).encode())
+    exhibit = _board_columns(view) if extension == "csv" else _board_exhibit(view)
+    return NamedFile(name, exhibit.as_file(extension))
+
+
+def overall_file(table: OverallTable, extension: str) -> NamedFile:
+    """Return the table of all tracks as a file such as `test.all-tracks.csv`."""
+    name = _name(table.phase.slug, "all-tracks", table.metric, extension)
+    if extension == "json":
+        return NamedFile(name, OverallLeaderboard.of(table).model_dump_json(indent=2).encode())
+    exhibit = _overall_columns(table) if extension == "csv" else overall_exhibit(table)
+    return NamedFile(name, exhibit.as_file(extension))
+
+
+def _name(*parts: str) -> str:
+    return ".".join(filter(None, parts))
+
+
+def _board_exhibit(view: BoardView) -> Exhibit:
+    rows: list[list[Content]] = [
         [
-            *(
-                row.rank,
-                row.team,
-                row.system,
-                _boolean_cell(row.baseline),
-                _boolean_cell(row.proxy),
-            ),
-            *(row.metrics.get(name) for name in names),
-            row.received_at.isoformat(timespec="seconds"),
-            *interval_cells({name: row.intervals.get(name) for name in names}).values(),
-            *(row.rank_range or (None, None)),
-            _boolean_cell(row.level_with_leader),
-            *row.profile.model_dump().values(),
-        ]
-        for row in rows
-    ]
-    headings = ["rank", "team", "system", "baseline", "proxy", *names, "received_at"]
-    headings += [*interval_cells(dict.fromkeys(names)), "rank_best", "rank_worst"]
-    return Table([*headings, "level_with_leader", *TeamProfile.model_fields], cells)
-
-
-def _boolean_cell(value: bool | None) -> str | None:
-    return None if value is None else str(value).lower()
-
-
-def _paper_table(view: BoardView) -> Table:
-    """Build the table for papers, which shows what the board's page shows."""
-    cells: list[list[Cell]] = [
-        [
-            *(each.row.rank, each.row.name, _system_cell(each.row)),
-            *(str(each.estimate(metric.name)) for metric in view.metrics),
-            format_range(each.rank_range),
-            "yes" if each.is_level else "",
+            *(each.row.rank, each.row.name, _system_name(each.row)),
+            *(each.estimate(metric.name) for metric in view.metrics),
+            *(format_range(each.rank_range), "yes" if each.is_level else ""),
         ]
         for each in with_uncertainty(view, view.rows)
     ]
     titles = [f"{metric.title} [95%]" for metric in view.metrics]
-    return Table(["Rank", "Team", "System", *titles, "Could rank", "Level with leader"], cells)
+    headings = ["Rank", "Team", "System", *titles, "Could rank", "Level with leader"]
+    status = "Official" if view.published_at else "Provisional"
+    caption = f"{status} results of the {view.board.phase} phase on {view.board.track.title}."
+    return Exhibit("board", "Results", caption, headings, rows)
 
 
-def _system_cell(row: Row) -> str:
-    if row.is_proxy:
-        return "proxy baseline"
+def _system_name(row: Row) -> str:
     if row.baseline_id:
-        return "baseline"
+        return "proxy baseline" if row.is_proxy else "baseline"
     return row.system
 
 
-FORMATS: dict[str, tuple[str, Callable[[BoardView], bytes]]] = {
-    "csv": ("CSV", lambda view: _data_table(view).as_csv_file()),
-    "json": ("JSON", lambda view: Leaderboard.of(view).model_dump_json(indent=2).encode()),
-    "md": ("Markdown", lambda view: _paper_table(view).as_markdown().encode()),
-    "tex": ("LaTeX", lambda view: _paper_table(view).as_latex().encode()),
-}
-"""For each file extension, the format's title and the function that writes a board in it."""
+def overall_exhibit(table: OverallTable) -> Exhibit:
+    """Tabulate teams by tracks, with the overall rank."""
+    rows: list[list[Content]] = []
+    best = set()
+    for number, row in enumerate(table.rows):
+        results = [Placed(each.score, each.rank) if each else NO_NUMBER for each in row.results]
+        rows.append([row.rank, row.label, or_dash(row.mean), row.entered, *results])
+        if row.rank == 1:
+            best.add((number, 2))
+        for column, result in enumerate(row.results, _LEADING):
+            if result and result.rank == 1:
+                best.add((number, column))
+    status = "Official" if table.published_at else "Provisional"
+    return Exhibit(
+        "overall",
+        f"Results of the {table.phase} phase on all tracks",
+        f"{status} {table.rule.metric.title}, with the rank on each track beside it, and the best "
+        f"team in bold. {table.rule}",
+        ["Rank", "Team", table.rule.heading, "Tracks", *(track.title for track in table.tracks)],
+        rows,
+        fixed=_LEADING,
+        best=best,
+    )
 
 
-def file_name(view: BoardView, extension: str) -> str:
-    """Return the name of the board's file, such as `test.model-aware.csv`."""
-    parts = (view.board.phase.slug, view.board.track.slug, view.metric, extension)
-    return ".".join(part for part in parts if part)
+def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str, float | None]:
+    """Return the two ends of each metric's interval, under `NAME_low` and `NAME_high`."""
+    return {
+        f"{name}_{end}": interval[place] if interval else None
+        for name, interval in intervals.items()
+        for place, end in enumerate(("low", "high"))
+    }
+
+
+def _board_columns(view: BoardView) -> Exhibit:
+    found = Leaderboard.of(view).rows
+    names = [metric.name for metric in view.metrics]
+    names = list(dict.fromkeys([*names, *(name for row in found for name in row.metrics)]))
+    headings = ["rank", "team", "system", "baseline", "proxy", *names, "received_at"]
+    headings += [*interval_cells(dict.fromkeys(names)), "rank_best", "rank_worst"]
+    headings += ["level_with_leader", *TeamProfile.model_fields]
+    rows: list[list[Content]] = [
+        [
+            *(row.rank, row.team, row.system, row.baseline, row.proxy),
+            *(row.metrics.get(name) for name in names),
+            row.received_at.isoformat(timespec="seconds"),
+            *interval_cells({name: row.intervals.get(name) for name in names}).values(),
+            *(row.rank_range or (None, None)),
+            *(row.level_with_leader, *row.profile.model_dump().values()),
+        ]
+        for row in found
+    ]
+    return Exhibit("board", "Results", "", headings, rows)
+
+
+def _overall_columns(table: OverallTable) -> Exhibit:
+    metric = table.rule.metric.name
+    headings = ["rank", "team", "baseline", "proxy", "entered"]
+    headings.append("mean_rank" if table.rule.is_by_rank else f"mean_{metric}")
+    headings += [f"{track.slug}_{part}" for track in table.tracks for part in (metric, "rank")]
+    rows: list[list[Content]] = []
+    for row in table.rows:
+        rows.append([row.rank, row.name, row.is_baseline, row.is_proxy, row.entered, row.mean])
+        for result in row.results:
+            rows[-1] += [result.score, result.rank] if result else [None, None]
+    return Exhibit("overall", "Results", "", headings, rows)

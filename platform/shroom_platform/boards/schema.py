@@ -1,9 +1,10 @@
-"""A board as JSON, for the API and for exports."""
+"""A board, and the table of all tracks, as JSON, for the API and for exports."""
 
 from datetime import datetime
 
 from ninja import Field, Schema
 
+from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
 from shroom_platform.teams.profiles import profiles_of
@@ -68,5 +69,65 @@ class Leaderboard(Schema):
             hidden=not view.is_whole,
             published_at=view.published_at,
             ranked_by=view.order,
+            rows=rows,
+        )
+
+
+class TrackResult(Schema):
+    score: float | None
+    rank: int | None
+
+
+class OverallLeaderboardRow(Schema):
+    rank: int | None = Field(description="Null for a baseline, and where the rule gives none.")
+    team: str
+    baseline: bool
+    proxy: bool
+    profile: TeamProfile
+    mean: float | None = Field(description="Its mean score or mean rank.")
+    entered: int
+    tracks: dict[str, TrackResult] = Field(description="Its results on the tracks it entered.")
+
+
+class OverallLeaderboard(Schema):
+    phase: str
+    hidden: bool = Field(description="If so, it has at most your own row, with no ranks.")
+    published_at: datetime | None = Field(description="Set if these are the official results.")
+    metric: str = Field(description="The metric that the scores are in.")
+    overall: str = Field(description="`mean-score` or `mean-rank`.")
+    skipped: str = Field(description="`unranked`, `ignored`, `zero` or `last`.")
+    rule: str = Field(description="Those two settings in words.")
+    tracks: dict[str, str] = Field(description="Each track's name, by its short name.")
+    rows: list[OverallLeaderboardRow]
+
+    @classmethod
+    def of(cls, table: OverallTable) -> "OverallLeaderboard":
+        profiles = profiles_of(row.team_id for row in table.rows)
+        rows = [
+            OverallLeaderboardRow(
+                rank=row.rank,
+                team=row.name,
+                baseline=row.is_baseline,
+                proxy=row.is_proxy,
+                profile=TeamProfile.from_orm(profiles[row.team_id]),
+                mean=row.mean,
+                entered=row.entered,
+                tracks={
+                    track.slug: TrackResult.from_orm(result)
+                    for track, result in zip(table.tracks, row.results, strict=True)
+                    if result
+                },
+            )
+            for row in table.rows
+        ]
+        return cls(
+            phase=table.phase.slug,
+            hidden=not table.is_whole,
+            published_at=table.published_at,
+            metric=table.rule.metric.name,
+            overall=table.rule.overall,
+            skipped=table.rule.skipped,
+            rule=str(table.rule),
+            tracks={track.slug: track.title for track in table.tracks},
             rows=rows,
         )

@@ -10,7 +10,12 @@ from shroom_scoring.formatting import (
 )
 from shroom_scoring.uncertainty.resampling import Interval
 
-NO_NUMBER = "–"
+
+class Dash(str):
+    """What a table shows for a number that is missing. A user's text is never one."""
+
+
+NO_NUMBER = Dash("–")
 
 
 @dataclass(frozen=True)

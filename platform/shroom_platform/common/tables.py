@@ -75,10 +75,7 @@ class Table:
 
     def as_csv(self) -> str:
         text = io.StringIO()
-        csv.writer(text).writerows(
-            [spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row]
-            for row in (self.headings, *self.rows)
-        )
+        csv.writer(text).writerows(map(_csv, row) for row in (self.headings, *self.rows))
         return text.getvalue()
 
     def as_csv_file(self) -> bytes:
@@ -132,6 +129,12 @@ def cell_text(cell: Cell) -> str:
 
 def _rank_of(cell: Cell) -> int | None:
     return cell.rank if isinstance(cell, Marked) else None
+
+
+def _csv(cell: Cell) -> Cell:
+    if isinstance(cell, bool):
+        return str(cell).lower()
+    return spreadsheet_text(cell) if isinstance(cell, str) else cell
 
 
 def _markdown(cell: Cell) -> str:

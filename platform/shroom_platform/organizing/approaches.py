@@ -89,7 +89,7 @@ def team_table(viewer: Viewer, competition: Competition) -> Table:
     for team in competition.teams.annotate(uploads=Count("submissions")).order_by("name_key"):
         approach = approaches.get(team.pk) or Approach(list(team.submissions.all()[:1]))
         cells: list[Cell] = [team.name, *asdict(profile_of(team)).values()]
-        cells += [str(bool(team.disqualified_for)).lower(), team.uploads, joined(approach.systems)]
+        cells += [bool(team.disqualified_for), team.uploads, joined(approach.systems)]
         for by_team in results:
             row = by_team.get(team.pk)
             cells += [row.entered, row.rank, row.mean] if row else [0, None, None]

@@ -9,9 +9,8 @@ from shroom_platform.access.scores import rankings_for, view_board, view_overall
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.exports import FORMATS, file_name, interval_cells
-from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
-from shroom_platform.common.packing import unpack
+from shroom_platform.boards.exports import FORMATS, board_file, interval_cells, overall_file
+from shroom_platform.common.packing import NamedFile, unpack
 from shroom_platform.common.tables import Table
 from shroom_platform.common.zipping import zipped
 from shroom_platform.competitions.models import Competition
@@ -33,15 +32,8 @@ def results_archive(competition: Competition, by: User) -> Iterator[bytes]:
 def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, bytes]]:
     """Yield the name and content of each file of the archive."""
     yield "competition.toml", export_file(competition).encode()
-    for board in boards_of(competition):
-        for metric in rankings_for(by, board):
-            view = view_board(by, board, metric)
-            for extension, (_, write) in FORMATS.items():
-                yield f"boards/{file_name(view, extension)}", write(view)
-    for boards in with_several_tracks(boards_of(competition)).values():
-        table = view_overall(by, boards)
-        for extension, write_table in WRITERS.items():
-            yield f"boards/{overall_file_name(table, extension)}", write_table(table)
+    for file in _board_files(competition, by):
+        yield f"boards/{file.name}", file.content
     yield "teams.csv", team_table(by, competition).as_csv_file()
     submissions = Submission.objects.with_entries().filter(competition=competition).order_by("pk")
     rows = []
@@ -52,6 +44,14 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
         rows += [_row(entry, path) for entry in SubmissionView.for_viewer(by, submission).entries]
     yield "submissions.json", json.dumps(rows, indent=1).encode()
     yield "submissions.csv", _table(rows).as_csv_file()
+
+
+def _board_files(competition: Competition, by: User) -> Iterator[NamedFile]:
+    boards = boards_of(competition)
+    for view in (view_board(by, b, metric) for b in boards for metric in rankings_for(by, b)):
+        yield from (board_file(view, extension) for extension in FORMATS)
+    for table in (view_overall(by, own) for own in with_several_tracks(boards).values()):
+        yield from (overall_file(table, extension) for extension in FORMATS)
 
 
 def _row(view: EntryView, path: str) -> dict[str, Any]:
@@ -88,10 +88,7 @@ def _table(rows: list[dict[str, Any]]) -> Table:
 
 def _flattened(row: dict[str, Any]) -> dict[str, Any]:
     """Return the record with one cell for each of its metrics, interval bounds and answers."""
-    cells: dict[str, Any] = {
-        name: str(value).lower() if isinstance(value, bool) else value
-        for name, value in row.items()
-    }
+    cells = dict(row)
     metrics = cells.pop("metrics")
     intervals = interval_cells(cells.pop("intervals"))
     answers = {f"answer: {slug}": text for slug, text in cells.pop("answers").items()}

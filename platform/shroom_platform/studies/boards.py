@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import systems_on, view_baselines, view_board
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.datasets.boards import Board, boards_of
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.subjects.dataset import agreement_table
 from shroom_platform.studies.subjects.hard_items import Notes, item_lists
 from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot

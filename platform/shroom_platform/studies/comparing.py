@@ -7,7 +7,7 @@ from typing import Any
 from shroom_platform.access.permissions import Viewer, can_read_predictions
 from shroom_platform.access.scores import System, further_scores, systems_for, systems_on
 from shroom_platform.boards.view import BoardView
-from shroom_platform.studies.exhibits import Exhibit
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.studies.subjects.significance import pair_list, two_systems
 from shroom_platform.studies.systems import (
     Datapoints,

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shroom_platform.studies.charts import DASHES, STYLES, Axis, Lines, Point, as_steps
+from shroom_platform.common.charts import DASHES, STYLES, Axis, Lines, Point, as_steps
 from shroom_scoring.uncertainty.resampling import Interval
 
 WIDTH, HEIGHT = 360, 290

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import systems_for, view_scores
-from shroom_platform.studies.exhibits import Exhibit
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.studies.subjects import diagnosis
 from shroom_platform.studies.systems import Datapoints, datapoints_for, entry_name
 from shroom_platform.submissions.models import Entry

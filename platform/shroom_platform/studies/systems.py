@@ -11,10 +11,10 @@ from shroom_platform.access.scores import System, systems_on
 from shroom_platform.accounts.models import User
 from shroom_platform.boards.ranking import Row, labelled
 from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.submissions.models import Entry
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields

@@ -1,6 +1,6 @@
 import warnings
 
-from shroom_platform.studies.charts import Axis, Lines, Series
+from shroom_platform.common.charts import Axis, Lines, Series
 from shroom_platform.studies.report import figures, fonts
 
 NAMES = ["蘑菇队", "버섯", "きのこ", "فطر", "Грибы"]

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from shroom_platform.analysis.models import Report
 from shroom_platform.baselines.results import upload_baseline
+from shroom_platform.common.charts import Axis, Lines, Series
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
-from shroom_platform.studies.charts import Axis, Lines, Series
 from shroom_platform.studies.drawing import ticks
 from shroom_platform.studies.report import figures
 from shroom_platform.studies.report.archive import write_report, write_report_for

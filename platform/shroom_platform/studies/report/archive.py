@@ -59,7 +59,7 @@ def write_report(
     exhibits = contents.exhibits
     for exhibit in tracker(exhibits, len(exhibits), "Writing the tables and figures"):
         sources |= latex.tables(exhibit)
-        files[f"data/{exhibit.name}.csv"] = exhibit.as_data().as_csv_file()
+        files[f"data/{exhibit.name}.csv"] = exhibit.as_file("csv")
         if exhibit.chart:
             files[f"figures/{exhibit.name}.pdf"], svg = render(exhibit.chart)
             images[exhibit.name] = base64.b64encode(svg).decode()

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import systems_on
+from shroom_platform.boards.exports import overall_exhibit
 from shroom_platform.boards.overall import overall_table
 from shroom_platform.boards.staleness import gold_label
 from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.organizing.approaches import approaches_on
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.report.scope import Scope
 from shroom_platform.studies.subjects import campaign, dataset, diagnosis, results, teams
 from shroom_platform.studies.subjects.pilot import baselines_to_study, pilot
@@ -76,7 +77,7 @@ def _main(scope: Scope) -> list[Exhibit]:
     if len(views) == 1:
         scores = [replace(results.results(views[0])[0], name="overall")]
     else:
-        scores = [campaign.overall(table), campaign.best_by_track(table)]
+        scores = [overall_exhibit(table), campaign.best_by_track(table)]
         scores += filter(None, [campaign.scores_by_track(table)])
     if not any(view.has_teams for view in views):
         return [*_labelled(scores[:1], views), *data]

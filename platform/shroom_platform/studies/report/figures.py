@@ -12,7 +12,7 @@ from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from shroom_platform.studies.charts import DASHES, Chart, Lines, Ranges, Strips, Verdicts
+from shroom_platform.common.charts import DASHES, Chart, Lines, Ranges, Strips, Verdicts
 from shroom_platform.studies.drawing import ticks
 from shroom_platform.studies.report import fonts
 from shroom_scoring.problems import printable, shorten

@@ -7,9 +7,9 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
+from shroom_platform.common.charts import Strips, Verdicts
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.common.tables import Cell, Table, cell_text, latex_text
-from shroom_platform.studies.charts import Strips, Verdicts
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.report.contents import METHOD, Contents
 
 LINES_PER_PAGE = 52

@@ -1,4 +1,4 @@
-"""A phase over all its tracks: the overall table, the scores by track, and who took part."""
+"""A phase over all its tracks: the scores by track, and who took part."""
 
 from collections.abc import Sequence
 from statistics import median
@@ -7,38 +7,9 @@ from django.db.models import Count, QuerySet
 
 from shroom_platform.boards.overall import OverallRow, OverallTable
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.estimates import NO_NUMBER
-from shroom_platform.studies.charts import Axis, Strip, Strips
-from shroom_platform.studies.exhibits import Content, Exhibit, Placed, or_dash
+from shroom_platform.common.charts import Axis, Strip, Strips
+from shroom_platform.common.exhibits import Content, Exhibit, or_dash
 from shroom_platform.submissions.models import Entry
-
-_LEADING = 4
-"""The number of the overall table's columns that come before those of the tracks."""
-
-
-def overall(table: OverallTable) -> Exhibit:
-    """Tabulate teams by tracks, with the overall rank."""
-    rows: list[list[Content]] = []
-    best = set()
-    for number, row in enumerate(table.rows):
-        results = [Placed(each.score, each.rank) if each else NO_NUMBER for each in row.results]
-        rows.append([row.rank, row.label, or_dash(row.mean), row.entered, *results])
-        if row.rank == 1:
-            best.add((number, 2))
-        for column, result in enumerate(row.results, _LEADING):
-            if result and result.rank == 1:
-                best.add((number, column))
-    status = "Official" if table.published_at else "Provisional"
-    return Exhibit(
-        "overall",
-        f"Results of the {table.phase} phase on all tracks",
-        f"{status} {table.rule.metric.title}, with the rank on each track raised, and the best "
-        f"team in bold. {table.rule}",
-        ["Rank", "Team", table.rule.heading, "Tracks", *(track.title for track in table.tracks)],
-        rows,
-        fixed=_LEADING,
-        best=best,
-    )
 
 
 def _scores_on(table: OverallTable, place: int, *, baselines: bool) -> list[tuple[float, str]]:

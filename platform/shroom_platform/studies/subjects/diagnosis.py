@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from typing import Any
 
 from shroom_platform.access.scores import System
+from shroom_platform.common.charts import Lines, Series, share_axis
 from shroom_platform.common.estimates import Estimate
-from shroom_platform.studies.charts import Lines, Series, share_axis
-from shroom_platform.studies.exhibits import Content, Exhibit, best_in_columns, or_dash
+from shroom_platform.common.exhibits import Content, Exhibit, best_in_columns, or_dash
 from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from shroom_platform.access.scores import System
-from shroom_platform.studies.exhibits import Content, Exhibit
+from shroom_platform.common.exhibits import Content, Exhibit
 from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis.errors import contradicted, hardest
 

@@ -8,8 +8,8 @@ from django.utils.text import slugify
 
 from shroom_platform.access.scores import System
 from shroom_platform.boards.ranking import Row
-from shroom_platform.studies.charts import Lines, Series, share_axis
-from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
+from shroom_platform.common.charts import Lines, Series, share_axis
+from shroom_platform.common.exhibits import Content, Exhibit, or_dash
 from shroom_platform.studies.raw_scores import method_of
 from shroom_platform.studies.systems import Datapoints, names_of
 from shroom_scoring.analysis.pilot import ALL, CUTOFFS, Cell, Method, pilot_study

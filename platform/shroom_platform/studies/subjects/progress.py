@@ -5,9 +5,9 @@ from datetime import UTC, datetime
 
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import score_history
+from shroom_platform.common.charts import Axis, Lines, Series
+from shroom_platform.common.exhibits import Content, Exhibit
 from shroom_platform.datasets.boards import Board
-from shroom_platform.studies.charts import Axis, Lines, Series
-from shroom_platform.studies.exhibits import Content, Exhibit
 from shroom_platform.submissions.models import Entry
 
 MOST_MOMENTS = 60

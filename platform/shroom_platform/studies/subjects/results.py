@@ -8,8 +8,8 @@ from django.db.models import Count
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.uncertainty import RowWithUncertainty, with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.studies.charts import Axis, Range, Ranges
-from shroom_platform.studies.exhibits import Content, Exhibit, best_in_columns
+from shroom_platform.common.charts import Axis, Range, Ranges
+from shroom_platform.common.exhibits import Content, Exhibit, best_in_columns
 from shroom_platform.studies.systems import MOST_ANALYSED, names_of
 from shroom_platform.submissions.models import Entry
 from shroom_scoring.formatting import format_range

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from shroom_platform.access.scores import System
+from shroom_platform.common.charts import Verdicts
 from shroom_platform.common.estimates import Estimate
+from shroom_platform.common.exhibits import Content, Exhibit, PValue
 from shroom_platform.common.precision import EXACT, Precision
-from shroom_platform.studies.charts import Verdicts
-from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.paired import Difference, Pair, difference, is_significant
 

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from statistics import median
 
 from shroom_platform.boards.overall import OverallRow, OverallTable
+from shroom_platform.common.exhibits import Content, Exhibit, or_dash
 from shroom_platform.competitions.models import Question, QuestionType
 from shroom_platform.organizing.approaches import Approach
-from shroom_platform.studies.exhibits import Content, Exhibit, or_dash
 from shroom_platform.teams.profiles import profiles_of
 
 Approaches = Mapping[int | None, Approach]

@@ -6,8 +6,8 @@ from shroom_platform.access.gold import gold_for
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import System
 from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Content, Exhibit, PValue
 from shroom_platform.datasets import store
-from shroom_platform.studies.exhibits import Content, Exhibit, PValue
 from shroom_platform.studies.subjects.significance import as_estimate
 from shroom_platform.studies.systems import best_systems, stored_predictions
 from shroom_scoring.analysis.overlap import shared_keys

@@ -3,8 +3,7 @@
 from django.http import HttpRequest
 from ninja import Router
 
-from shroom_platform.boards.overall_exports import OverallLeaderboard
-from shroom_platform.boards.schema import Leaderboard
+from shroom_platform.boards.schema import Leaderboard, OverallLeaderboard
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import refusals

@@ -5,12 +5,12 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 
 from shroom_platform.access.scores import rankings_for, teams_on_boards
-from shroom_platform.boards.overall_exports import WRITERS, overall_file_name
+from shroom_platform.boards.exports import FORMATS, overall_file
 from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.profiles import profiles_of
 from shroom_platform.web import lookups
 from shroom_platform.web.boards.lookups import exportable_overall
-from shroom_platform.web.boards.views import FORMAT_TITLES, PAGE_SIZE, first_pages
+from shroom_platform.web.boards.views import PAGE_SIZE, first_pages
 from shroom_platform.web.http import competition_page, download
 
 
@@ -36,7 +36,7 @@ def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
             (row, profiles[row.team_id], zip(table.tracks, row.results, strict=True))
             for row in rows
         ],
-        "formats": FORMAT_TITLES,
+        "formats": FORMATS,
     }
     return competition_page(request, competition, "boards/overall.html", context)
 
@@ -44,7 +44,8 @@ def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
 def export_overall(request: HttpRequest, slug: str, phase: str, extension: str) -> HttpResponseBase:
     metric, live = request.GET.get("metric", ""), "live" in request.GET
     table = exportable_overall(request.user, slug, phase, metric, live=live, extension=extension)
-    return download(overall_file_name(table, extension), [WRITERS[extension](table)])
+    file = overall_file(table, extension)
+    return download(file.name, [file.content])
 
 
 def entrants(request: HttpRequest, slug: str) -> HttpResponse:

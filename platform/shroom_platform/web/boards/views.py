@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from shroom_platform.access.permissions import Viewer, can_organize
 from shroom_platform.access.scores import entries_on, rankings_for
-from shroom_platform.boards.exports import FORMATS, file_name
+from shroom_platform.boards.exports import FORMATS, board_file
 from shroom_platform.boards.ranking import Row
 from shroom_platform.boards.rescoring import count_being_rescored
 from shroom_platform.boards.staleness import gold_label, removed_baselines
@@ -29,7 +29,6 @@ from shroom_platform.web.boards.sorting import sort_rows
 from shroom_platform.web.http import competition_page, download
 
 PAGE_SIZE = 100
-FORMAT_TITLES = {extension: title for extension, (title, _) in FORMATS.items()}
 
 
 def leaderboards(request: HttpRequest, slug: str) -> HttpResponse:
@@ -88,7 +87,7 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
         "gold_label": gold_label(shown, view.version),
         "removed_baselines": removed_baselines(page),
         "analyses": _analysis_links(request.user, view, [each.row for each in page_rows]),
-        "formats": FORMAT_TITLES,
+        "formats": FORMATS,
     }
     return competition_page(request, competition, "boards/board.html", context)
 
@@ -110,5 +109,5 @@ def export_board(
     view = exportable_board(
         request.user, slug, phase, track, metric, live=live, extension=extension
     )
-    _, write = FORMATS[extension]
-    return download(file_name(view, extension), [write(view)])
+    file = board_file(view, extension)
+    return download(file.name, [file.content])

@@ -8,6 +8,7 @@ from django.shortcuts import redirect
 
 from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
+from shroom_platform.boards.exports import FORMATS
 from shroom_platform.bundles.contents import omissions
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Overall, Phase, Skipped
@@ -23,7 +24,6 @@ from shroom_platform.organizing.results import (
     reveal_gold,
 )
 from shroom_platform.web.actions import ActionForm, run_posted_action
-from shroom_platform.web.boards.views import FORMAT_TITLES
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 
@@ -98,7 +98,7 @@ class ReleaseGold(ActionForm[Phase]):
 def results(request: UserRequest, competition: Competition) -> HttpResponse:
     phases = [(phase, boards_of_phase(phase)) for phase in competition.phases.all()]
     bundles = [(bundle, omissions(bundle)) for bundle in competition.bundles.all()]
-    context = {"phases": phases, "formats": FORMAT_TITLES, "bundles": bundles}
+    context = {"phases": phases, "formats": FORMATS, "bundles": bundles}
     return competition_page(request, competition, "organizing/results.html", context)
 
 

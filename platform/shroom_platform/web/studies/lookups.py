@@ -10,11 +10,11 @@ from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import score_id_on
 from shroom_platform.analysis.models import Report
 from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.jobs.models import State
 from shroom_platform.studies.comparing import Choice, choice_for
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.web import lookups
 from shroom_scoring.metrics import Metric

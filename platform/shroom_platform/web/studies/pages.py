@@ -8,9 +8,9 @@ from django.http.response import HttpResponseBase
 from django.urls import reverse
 
 from shroom_platform.boards.staleness import gold_label
+from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
-from shroom_platform.studies.exhibits import Exhibit
 from shroom_platform.studies.systems import Datapoints
 from shroom_platform.web.boards.views import board_tabs
 from shroom_platform.web.http import competition_page, download
@@ -44,10 +44,9 @@ def analysis_page(
     version = version or board.split.version
     label = gold_label(board, version)
     if name := request.GET.get("csv"):
-        table = exhibit_among(exhibits, name).as_data()
         stem = f"{board.phase}.{board.track}.{name}"
         if label:
             stem += f".version-{version.number}"
-        return download(f"{stem}.csv", [table.as_csv_file()])
+        return download(f"{stem}.csv", [exhibit_among(exhibits, name).as_file("csv")])
     frame = board_tabs(request.user, board) | {"gold_label": label} | context
     return competition_page(request, board.track.competition, f"studies/{template}.html", frame)

@@ -8,8 +8,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from shroom_platform.common.estimates import Estimate
+from shroom_platform.common.exhibits import Content, Exhibit, Placed, PValue
 from shroom_platform.studies import drawing
-from shroom_platform.studies.exhibits import Content, Exhibit, Placed, PValue
 from shroom_scoring import formatting
 from shroom_scoring.uncertainty.resampling import Interval
 

@@ -1,12 +1,12 @@
-"""A table, perhaps with a chart of it. Pages and the report show the same exhibits."""
+"""A table, perhaps with a chart of it. Pages, the report and boards' exports are made of these."""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from shroom_platform.common.estimates import NO_NUMBER, Estimate
-from shroom_platform.common.tables import Cell, Marked, Table
-from shroom_platform.studies.charts import Chart, Ranges
+from shroom_platform.common.charts import Chart, Ranges
+from shroom_platform.common.estimates import NO_NUMBER, Dash, Estimate
+from shroom_platform.common.tables import Cell, Marked, Table, latex_text, markdown_text
 from shroom_scoring.formatting import DECIMALS, format_metric, format_p
 from shroom_scoring.metrics import Metric
 
@@ -55,6 +55,14 @@ class Exhibit:
     def leads_with_table(self) -> bool:
         """Whether the table is for reading, and not only the data behind a chart."""
         return self.chart is None or isinstance(self.chart, Ranges)
+
+    def as_file(self, extension: str) -> bytes:
+        """Return the data as `csv`, or the table for reading with its caption as `md` or `tex`."""
+        if extension == "csv":
+            return self.as_data().as_csv_file()
+        if extension == "md":
+            return f"{self.as_text().as_markdown()}\n{markdown_text(self.caption)}\n".encode()
+        return f"% {latex_text(self.caption)}\n{self.as_text().as_latex()}".encode()
 
     def as_text(self) -> Table:
         """Return the table for reading: intervals beside values, and each group named once."""
@@ -105,7 +113,7 @@ def _numbers_in(cell: Content) -> tuple[Cell, Cell, Cell]:
         return cell.value, cell.rank, None
     if isinstance(cell, PValue):
         return cell.value, None, None
-    value = None if cell == NO_NUMBER else cell
+    value = None if isinstance(cell, Dash) else cell
     return value, None, None
 
 

@@ -1,4 +1,4 @@
-"""What a chart shows. `drawing` puts it on a page, and `report.figures` in a PDF."""
+"""What a chart shows. Pages draw it as SVG, and the report as a PDF."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
