@@ -15,7 +15,7 @@ from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
-from shroom_worker.runs.finishing import examples_of
+from shroom_worker.runs.outcomes import examples_of
 
 Loops = dict[str, Callable[[Example], float]]
 

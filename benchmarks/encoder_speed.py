@@ -20,8 +20,8 @@ from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.models.encoders import PackedLinear
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.finishing import examples_of
 from shroom_worker.runs.offline import score_split
+from shroom_worker.runs.outcomes import examples_of
 
 TARGETS = {"transformers": 1.3, "OpenVINO": 1.0}
 ROUNDS = 3

@@ -20,12 +20,12 @@ from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.resampling import resample
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Machine
-from shroom_worker.detectors.gbp.words import RawScores, to_probabilities
+from shroom_worker.detectors.gbp import RawScores, to_probabilities
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.detectors.sentences import SentenceDetector
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.finishing import examples_of
 from shroom_worker.runs.offline import read_fit
+from shroom_worker.runs.outcomes import examples_of
 
 FILES = {"FRANK": "frank_annotations.jsonl", "TLHD-CNNDM": "tlhd-cnndm_annotations.jsonl"}
 METRICS = ("best_f1", "pr_auc", "roc_auc_strict")

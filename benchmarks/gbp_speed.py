@@ -12,7 +12,7 @@ from benchmarks.report import Report, peak_gigabytes, timed
 from shroom_scoring.kinds.words import RELEASE_CHECKPOINT as MODEL
 from shroom_worker import summarize
 from shroom_worker.detectors.context import Machine
-from shroom_worker.runs.finishing import examples_of
+from shroom_worker.runs.outcomes import examples_of
 
 
 def main() -> None:

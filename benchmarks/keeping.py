@@ -10,7 +10,7 @@ from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Machine
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, score_chunk
-from shroom_worker.runs.finishing import examples_of
+from shroom_worker.runs.outcomes import examples_of
 
 
 def kept_scores(

@@ -13,8 +13,8 @@ from shroom_scoring.kinds.examples import Scored
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.finishing import examples_of
 from shroom_worker.runs.offline import read_fit, score_split
+from shroom_worker.runs.outcomes import examples_of
 
 
 def parser_for(description: str | None) -> argparse.ArgumentParser:

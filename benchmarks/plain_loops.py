@@ -7,9 +7,9 @@ import torch
 import transformers
 
 from shroom_scoring.kinds.examples import Example
-from shroom_worker.detectors.builtin.mc_dsim import SAMPLES, meteor
+from shroom_worker.detectors.builtin.checkpoint import SAMPLES, meteor
+from shroom_worker.models.generation import longest_sample
 from shroom_worker.models.runtime import SAFELY
-from shroom_worker.models.sampling import longest_sample
 
 
 class Plain:

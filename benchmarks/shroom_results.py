@@ -13,8 +13,8 @@ from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.finishing import ScoredSplit, finish
 from shroom_worker.runs.offline import NamedSplit, read_fit, read_target, score_split
+from shroom_worker.runs.outcomes import ScoredSplit, finish
 
 FILES = {
     "model-agnostic": ("test.model-agnostic.json", "val.model-agnostic.json"),

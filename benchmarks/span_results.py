@@ -10,8 +10,8 @@ from shroom_scoring.kinds.spans.labels import HARD, SOFT
 from shroom_scoring.uncertainty.resampling import Resampled, interval, resample
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
-from shroom_worker.runs.finishing import ScoredSplit, finish
 from shroom_worker.runs.offline import read_fit
+from shroom_worker.runs.outcomes import ScoredSplit, finish
 
 
 def evaluated(name: str, test: ScoredSplit, fit: list[ScoredSplit]) -> Resampled:

@@ -7,8 +7,7 @@ from django.utils import timezone
 from shroom_fixtures import DEMOS
 from shroom_fixtures.demo import NOTICE, SAMPLE_NAME, SYSTEMS, Demo
 from shroom_platform.accounts.models import User
-from shroom_platform.accounts.tokens import issue_token
-from shroom_platform.accounts.users import add_user, generate_password
+from shroom_platform.accounts.users import add_user, generate_password, issue_token
 from shroom_platform.baselines.runs import detectors_for, start_runs
 from shroom_platform.common.packing import NamedFile, pack
 from shroom_platform.competitions.models import Competition

@@ -10,7 +10,7 @@ from shroom_platform.common.environment import database, mail_server, names, num
 from shroom_platform.common.secret import stored_secret
 from shroom_scoring import Limits
 from shroom_scoring.problems import refusal
-from shroom_worker.transport.paths import data_dir
+from shroom_worker.transport.environment import data_dir
 
 DATA_DIR = data_dir()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -74,7 +74,7 @@ INSTALLED_APPS = [
     "shroom_platform.mail",
     "shroom_platform.teams",
     "shroom_platform.datasets",
-    "shroom_platform.images",
+    "shroom_platform.datasets.images",
     "shroom_platform.submissions",
     "shroom_platform.baselines",
     "shroom_platform.boards",
@@ -160,7 +160,7 @@ ACCOUNT_RATE_LIMITS = {  # the limits per IP address leave room for a lab that s
 SENDS_EMAIL = bool(text("SHROOM_EMAIL_URL"))
 if SENDS_EMAIL:
     vars().update(mail_server("SHROOM_EMAIL_URL"))
-EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
+EMAIL_BACKEND = "shroom_platform.mail.tasks.JobBackend"
 EMAIL_TIMEOUT = JOB_SECONDS / 3
 DEFAULT_FROM_EMAIL = (
     text("SHROOM_EMAIL_FROM") or f"shroom@{urlsplit(SITE_URL).hostname or 'localhost'}"

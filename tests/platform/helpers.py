@@ -8,8 +8,7 @@ import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 
-from shroom_platform.accounts.tokens import issue_token
-from shroom_platform.accounts.users import add_user
+from shroom_platform.accounts.users import add_user, issue_token
 from shroom_platform.boards import tasks
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition

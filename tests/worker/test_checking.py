@@ -3,7 +3,7 @@ from dataclasses import replace
 import pytest
 import torch
 
-from shroom_worker import checking
+from shroom_worker import diagnostics
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.models.hardware import Hardware
@@ -11,7 +11,7 @@ from tests.worker.helpers import shroom
 
 
 def test_the_check_reports_each_baseline_and_fails_if_one_cant_run(tiny, tmp_path):
-    names = [each.name for each in checking.checkable_detectors() if not each.models]
+    names = [each.name for each in diagnostics.checkable_detectors() if not each.models]
     options = ["--device", "cpu", "--precision", "bf16", "--checkpoint", tiny("bart")]
     names.remove("mc-dsim")  # it is slow in bf16 on most CPUs
     said = shroom(
@@ -32,7 +32,7 @@ def test_the_check_reports_each_baseline_and_fails_if_one_cant_run(tiny, tmp_pat
 )
 def test_a_device_that_gives_other_scores_is_caught(tiny, monkeypatch, spoil, status):
     """The device is played by `cpu:0`, whose first score is spoilt."""
-    score_chunk = checking.score_chunk
+    score_chunk = diagnostics.score_chunk
 
     def spoilt(detectors, examples, choices, machine):
         result = score_chunk(detectors, examples, choices, machine)
@@ -41,6 +41,6 @@ def test_a_device_that_gives_other_scores_is_caught(tiny, monkeypatch, spoil, st
             return replace(result, scores={"seq-logprob": [spoil(first), *rest]})
         return result
 
-    monkeypatch.setattr(checking, "score_chunk", spoilt)
+    monkeypatch.setattr(diagnostics, "score_chunk", spoilt)
     detector, machine = detector_named("seq-logprob"), Machine("cpu:0", "fp32")
-    assert checking.check_detector(detector, "", tiny("t5"), machine).status == status
+    assert diagnostics.check_detector(detector, "", tiny("t5"), machine).status == status

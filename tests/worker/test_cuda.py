@@ -8,13 +8,13 @@ import torch
 
 from shroom_scoring import Refused
 from shroom_worker import summarize
-from shroom_worker.checking import check_detector
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
-from shroom_worker.models import memory, runtime
-from shroom_worker.models.batching import in_batches
+from shroom_worker.diagnostics import check_detector
+from shroom_worker.models import runtime
+from shroom_worker.models.batches import in_batches
 from shroom_worker.models.hardware import pick_hardware
-from shroom_worker.models.token_vectors import FrozenEncoder
+from shroom_worker.models.pairs import FrozenEncoder
 from tests.worker.helpers import EXAMPLES, chunk
 from tests.worker.models.test_comet import save_comet
 from tests.worker.rivals import SOURCES, train, word_rows, write_rows
@@ -90,12 +90,12 @@ def test_summarize_writes_the_cpus_summary(tiny):
 @pytest.fixture
 def one_gigabyte():
     """The GPU, of which this process may take only one gigabyte."""
-    memory.evict(keep=0)
+    runtime.evict(keep=0)
     total = torch.cuda.get_device_properties(0).total_memory
     torch.cuda.set_per_process_memory_fraction(GIGABYTE / total)
     yield pick_hardware("cuda")
     torch.cuda.set_per_process_memory_fraction(1.0)
-    memory.evict(keep=0)
+    runtime.evict(keep=0)
 
 
 def filling(gigabytes):
@@ -116,6 +116,6 @@ def test_a_model_that_fills_the_gpu_takes_the_others_place(one_gigabyte):
             self.halves = [filling(float(name) / 2) for _ in range(2)]
 
     runtime.load(Filler, "0.5", one_gigabyte)
-    assert [runtime.load(Filler, "0.7", one_gigabyte)] == list(memory.loaded.values())
+    assert [runtime.load(Filler, "0.7", one_gigabyte)] == list(runtime.loaded.values())
     with pytest.raises(Refused, match="Can't load the model 2: out of memory"):
         runtime.load(Filler, "2", one_gigabyte)

@@ -4,9 +4,9 @@ The names in `__all__` are the public interface. Submodules are internal and may
 """
 
 from shroom_scoring.kinds.examples import Example
-from shroom_worker.detecting import detect
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context
+from shroom_worker.runs.offline import detect
 from shroom_worker.summaries import Summary, Word, summarize
 
 __all__ = ["Context", "Detector", "Example", "Needs", "Summary", "Word", "detect", "summarize"]

@@ -43,9 +43,9 @@ def summarize(
         raise refusal("empty", "There is no text to summarize.")
     context = Context(model, {}, Machine(device, precision))
     require_torch()
-    from shroom_worker.detectors.gbp.words import score_words, to_probabilities
+    from shroom_worker.detectors.gbp import score_words, to_probabilities
+    from shroom_worker.models.generation import generate_and_trace
     from shroom_worker.models.seq2seq import Seq2Seq
-    from shroom_worker.models.summarizing import generate_and_trace
 
     with device_faults_named():
         summary, trace = generate_and_trace(context.load(Seq2Seq), text)

@@ -1,12 +1,13 @@
-"""Creating and finding accounts."""
+"""Creating and finding accounts, and their API tokens, of which only hashes are stored."""
 
+import hashlib
 import secrets
 
 from allauth.account.models import EmailAddress
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
-from shroom_platform.accounts.models import User
+from shroom_platform.accounts.models import Token, User
 from shroom_scoring.problems import printable, quote, refusal
 
 
@@ -60,3 +61,22 @@ def generate_password(user: User) -> str:
     user.set_password(password)
     user.save(update_fields=["password"])
     return password
+
+
+TOKEN_PREFIX = "shroom_"
+
+
+def issue_token(user: User, name: str) -> str:
+    """Create an API token and return its secret, which can't be shown again."""
+    secret = TOKEN_PREFIX + secrets.token_urlsafe(32)
+    Token.objects.create(user=user, name=name, digest=_digest(secret))
+    return secret
+
+
+def token_owner(secret: str) -> User | None:
+    """Return the active account that has this token, or None."""
+    return User.objects.filter(tokens__digest=_digest(secret), is_active=True).first()
+
+
+def _digest(secret: str) -> str:
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

@@ -8,7 +8,7 @@ class AnnotationConfig(AppConfig):
     name = "shroom_platform.annotation"
 
     def ready(self) -> None:
-        from shroom_platform.annotation.selecting import keep_pools, release_ready_selections
+        from shroom_platform.annotation.selections import keep_pools, release_ready_selections
         from shroom_platform.baselines.dispatch import advancing
         from shroom_platform.datasets.models import Split
 

@@ -6,10 +6,10 @@ Participants read both, so neither says anything about the labels of test, or na
 import json
 from collections.abc import Collection
 
-from shroom_platform.annotation.criteria import Criteria
 from shroom_platform.annotation.models import Project
-from shroom_platform.annotation.tallies import Tally
+from shroom_platform.annotation.sampling import SelectionOptions
 from shroom_platform.annotation.terms import Terms
+from shroom_platform.annotation.votes import Tally
 from shroom_platform.common.tables import Table, markdown_text
 from shroom_platform.competitions.licences import licence_statement
 from shroom_scoring.annotation.agreement import agreement
@@ -57,7 +57,7 @@ def dataset_card(
         "## Selection",
         *(
             f"{each.summary['selected']:,} items were drawn from {each.summary['pool']:,} outputs "
-            f"{Criteria(**each.choices)}."
+            f"{SelectionOptions(**each.choices)}."
             for each in project.selections.order_by("pk")
         ),
         "So the share of hallucinations here is no estimate of any model's. The texts are "

@@ -8,7 +8,7 @@ from django.db.models import Q
 
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import VOTED, Project, Stage, Voter
-from shroom_platform.annotation.settling import lapse_holds, settle
+from shroom_platform.annotation.votes import lapse_holds, settle
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import add_annotator

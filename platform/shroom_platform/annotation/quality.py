@@ -10,8 +10,8 @@ from django.db.models import Count, Q
 
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Assignment, Item, Project, Stage, Voter
-from shroom_platform.annotation.settling import counted_votes
 from shroom_platform.annotation.stalls import stalls
+from shroom_platform.annotation.votes import counted_votes
 from shroom_platform.audit.log import record_hourly
 from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
 from shroom_scoring.kinds.annotating import Marks, Sheet

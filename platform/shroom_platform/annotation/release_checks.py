@@ -6,8 +6,8 @@ from itertools import count
 
 from shroom_platform.access.gold import gold_for
 from shroom_platform.access.permissions import OPERATOR
-from shroom_platform.annotation.exposure import published_outputs
 from shroom_platform.annotation.models import Project
+from shroom_platform.annotation.sampling import published_outputs
 from shroom_platform.annotation.stalls import holds
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.datasets.models import Split, SplitVersion

@@ -13,10 +13,10 @@ from shroom_platform.accounts.models import User
 from shroom_platform.annotation import release_checks
 from shroom_platform.annotation.card import dataset_card, licence_notice
 from shroom_platform.annotation.models import Project, Release
-from shroom_platform.annotation.selecting import check_none_unfinished
+from shroom_platform.annotation.selections import check_none_unfinished
 from shroom_platform.annotation.since_release import corrections_of
-from shroom_platform.annotation.tallies import Tally, tallies_of, votes_digest
 from shroom_platform.annotation.terms import SPLITTING_TERMS, Terms
+from shroom_platform.annotation.votes import Tally, tallies_of, votes_digest
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
 from shroom_platform.datasets.models import SplitVersion

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from shroom_platform.access.gold import gold_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.annotation.models import Project, Release
-from shroom_platform.annotation.tallies import Tally, tallies_of
 from shroom_platform.annotation.terms import Terms
+from shroom_platform.annotation.votes import Tally, tallies_of
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_scoring.annotation.releasing import same_label, same_votes

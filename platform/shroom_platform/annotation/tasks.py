@@ -1,9 +1,9 @@
 """The Celery task that draws a selection's items."""
 
 from shroom_platform.annotation.models import Selection
-from shroom_platform.annotation.selecting import finish_selection
+from shroom_platform.annotation.selections import finish_selection
 from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.tasks import database_task
+from shroom_platform.jobs.worker import database_task
 
 
 @database_task(Selection.task_name, Selection.time_scale)

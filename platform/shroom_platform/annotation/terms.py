@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from shroom_platform.annotation.tallies import Tally
+from shroom_platform.annotation.votes import Tally
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN
 from shroom_scoring.kinds.annotating import Scheme
 

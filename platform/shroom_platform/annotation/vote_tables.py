@@ -8,7 +8,7 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import VOTED, Assignment, Project, Stage
 from shroom_platform.annotation.projects import voter_named
-from shroom_platform.annotation.settling import BATCH, settle
+from shroom_platform.annotation.votes import BATCH, settle
 from shroom_platform.audit.log import record
 from shroom_platform.common.capped.trial import refuse_if_too_costly
 from shroom_platform.common.packing import NamedFile

@@ -26,7 +26,7 @@ from shroom_scoring.problems import refusal
 from shroom_worker import Detector
 from shroom_worker.detectors.registry import all_detectors, detector_named
 from shroom_worker.runs.chunks import ChunkResult
-from shroom_worker.runs.finishing import Column, RunOutcome, ScoredSplit, finish, gather_column
+from shroom_worker.runs.outcomes import Column, RunOutcome, ScoredSplit, finish, gather_column
 
 
 def finish_run(run: Run) -> None:

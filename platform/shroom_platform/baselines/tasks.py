@@ -6,7 +6,7 @@ from shroom_platform.baselines import dispatch
 from shroom_platform.baselines.models import Run
 from shroom_platform.baselines.results import finish_run
 from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.tasks import database_task
+from shroom_platform.jobs.worker import database_task
 from shroom_worker.transport import protocol
 
 

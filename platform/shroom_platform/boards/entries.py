@@ -21,7 +21,7 @@ from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.quotas import allowance
 from shroom_platform.submissions.uploading import open_for
-from shroom_platform.teams.notices import notify_team
+from shroom_platform.teams.membership import notify_team
 from shroom_scoring.problems import listing, refusal
 
 

@@ -13,7 +13,7 @@ from shroom_platform.bundles.shapes import common_columns, shape_of
 from shroom_platform.common.zipping import File, pieces_of, zipped
 from shroom_platform.competitions.licences import licence_statement
 from shroom_platform.competitions.models import Bundle, Competition
-from shroom_platform.images.finding import SplitImages, images_of
+from shroom_platform.datasets.images.store import SplitImages, images_of
 from shroom_scoring.problems import listing, quote, refusal
 from shroom_scoring.tasks import read_task
 

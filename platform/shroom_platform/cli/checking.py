@@ -12,7 +12,7 @@ from shroom_scoring.cli.output import AsJson, print_json, print_table
 from shroom_scoring.problems import printable
 
 if TYPE_CHECKING:
-    from shroom_worker.checking import Check
+    from shroom_worker.diagnostics import Check
 
 
 def check(
@@ -29,8 +29,8 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """Run the baselines on a few built-in items, on the device and on the CPU, and compare."""
-    from shroom_worker.checking import check_detector, checkable_detectors
     from shroom_worker.detectors.context import Machine
+    from shroom_worker.diagnostics import check_detector, checkable_detectors
 
     known = {detector.name: detector for detector in checkable_detectors()}
     models, machine = assignments(model), Machine(device, precision.value)

@@ -15,7 +15,7 @@ from shroom_scoring.problems import printable
 from shroom_scoring.tasks import optional_task
 
 if TYPE_CHECKING:
-    from shroom_platform.images.storing import ImagePlan
+    from shroom_platform.datasets.images.store import ImagePlan
     from shroom_platform.organizing.imports.planning import Plan, SplitPlan
 
 
@@ -53,8 +53,8 @@ def import_(
         open_database()
         from shroom_platform.common.packing import NamedFile
         from shroom_platform.competitions.finding import competition_named
-        from shroom_platform.images.archives import open_source
-        from shroom_platform.images.storing import plan_images, save_images
+        from shroom_platform.datasets.images.archives import open_source
+        from shroom_platform.datasets.images.store import plan_images, save_images
         from shroom_platform.organizing.imports.applying import apply_import
         from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
 

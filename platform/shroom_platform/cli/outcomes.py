@@ -12,7 +12,7 @@ from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.problems import Problem, listing, refusal
 
 if TYPE_CHECKING:
-    from shroom_worker.runs.finishing import RunOutcome
+    from shroom_worker.runs.outcomes import RunOutcome
 
 
 def names_of(splits: Sequence[Split]) -> list[str]:

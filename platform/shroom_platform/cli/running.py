@@ -28,9 +28,9 @@ def serve(
 ) -> None:
     """Migrate the database, then run the web server, the workers and the sweeper."""
     from shroom_platform.common.startup import open_database
-    from shroom_platform.processes.listening import listen, local_url
+    from shroom_platform.server.sockets import listen, local_url
     from shroom_worker.detectors.context import has_torch
-    from shroom_worker.transport.paths import data_dir
+    from shroom_worker.transport.environment import data_dir
 
     with refusals_reported(as_json=False):
         listener = listen(host, port)
@@ -45,7 +45,7 @@ def serve(
 
             lines += ["", *set_up_demo()]
     lines += ["", "Press Ctrl-C to stop."]
-    from shroom_platform.processes.site import run_site
+    from shroom_platform.server.site import run_site
 
     run_site(listener, gpu_worker=gpu_worker and has_torch(), greeting="\n".join(lines))
 
@@ -67,14 +67,14 @@ def _allow_hosts(host: str, address: str) -> None:
 
 def web(host: Host = "127.0.0.1", port: Port = 8000, processes: Processes = 2) -> None:
     """Run only the web server."""
-    from shroom_platform.processes.listening import listen
+    from shroom_platform.server.sockets import listen
 
     with refusals_reported(as_json=False):
         listener = listen(host, port)
         _allow_hosts(host, listener.getsockname()[0])
     _open_database()
-    from shroom_platform.processes.supervisor import supervise
-    from shroom_platform.processes.web import web_children
+    from shroom_platform.server.site import web_children
+    from shroom_platform.server.supervisor import supervise
 
     supervise(web_children(listener, processes))
 
@@ -98,7 +98,7 @@ def worker(
             run_gpu_worker(Machine(device, precision.value))
     else:
         _open_database()
-        from shroom_platform.processes.worker import run_database_worker
+        from shroom_platform.jobs.worker import run_database_worker
 
         run_database_worker(queue, processes)
 
@@ -106,7 +106,7 @@ def worker(
 def sweeper() -> None:
     """Run only the sweeper, which recovers jobs whose message or worker was lost."""
     _open_database()
-    from shroom_platform.processes.sweeper import run_sweeper
+    from shroom_platform.server.sweeper import run_sweeper
 
     run_sweeper()
 

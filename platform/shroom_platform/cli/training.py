@@ -46,7 +46,7 @@ def train(
     from shroom_worker.detectors.context import Machine
     from shroom_worker.detectors.registry import detector_named
     from shroom_worker.runs.offline import read_fit, read_inputs
-    from shroom_worker.training.running import TrainingChoices, train_baseline
+    from shroom_worker.training.runs import TrainingChoices, train_baseline
 
     choices = TrainingChoices(
         encoder=encoder,

@@ -12,7 +12,7 @@ from django.db.migrations.executor import MigrationExecutor
 
 from shroom_platform.common.storage import storage_problem
 from shroom_scoring.problems import refusal
-from shroom_worker.transport.logs import set_up_logging
+from shroom_worker.transport.environment import set_up_logging
 
 
 def set_up_django() -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from shroom_scoring.problems import Problem, Refused
-from shroom_worker.transport.paths import data_dir
+from shroom_worker.transport.environment import data_dir
 
 _FULL, _READ_ONLY = "full", "read-only"
 _STATE_OF_ERRNO: dict[int | None, str] = {

@@ -14,7 +14,7 @@ from django.utils import timezone
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.broker import publish_soon
 from shroom_platform.jobs.models import Job, State
-from shroom_platform.jobs.recovery import reconnecting_on_error
+from shroom_platform.jobs.worker import reconnecting_on_error
 from shroom_scoring.problems import Refused, printable, shorten
 
 logger = logging.getLogger(__name__)

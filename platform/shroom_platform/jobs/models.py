@@ -26,7 +26,7 @@ class Job(models.Model):
     time_scale: ClassVar[int] = 1
     """Its time limits, as a multiple of a scoring job's."""
     is_taken_in_order: ClassVar[bool] = False
-    """Whether the jobs of a line share a queue, and their messages wait there without expiring."""
+    """Whether jobs of one priority share a queue, where their messages wait without expiring."""
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     due_at = models.DateTimeField(default=timezone.now)
@@ -49,7 +49,7 @@ class Job(models.Model):
         raise NotImplementedError
 
     @classmethod
-    def lines(cls) -> list[models.Q]:
+    def priority_filters(cls) -> list[models.Q]:
         """Return a condition for each priority that its messages may have."""
         return [models.Q()]
 

@@ -35,28 +35,28 @@ def sweep() -> None:
             continue
         for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
             lifecycle.fail(job, WORKER_LOST)
-        for line in model.lines():
-            _resend(jobs.filter(line))
+        for priority in model.priority_filters():
+            _resend(jobs.filter(priority))
 
 
-def _next_in_line(line: QuerySet[Job]) -> Q:
+def _not_yet_reached(jobs: QuerySet[Job]) -> Q:
     """Build the condition that a job's turn has yet to come, as an earlier one has just begun.
 
     In a rush, every job waits past its due time. Sending each again would double the messages.
     """
-    if line.model.is_taken_in_order:
-        lease_ends = timezone.now() + timing.lease(line.model.time_scale) - timing.backoff(0)
-        begun = line.filter(state=State.RUNNING, due_at__gt=lease_ends)
+    if jobs.model.is_taken_in_order:
+        lease_ends = timezone.now() + timing.lease(jobs.model.time_scale) - timing.backoff(0)
+        begun = jobs.filter(state=State.RUNNING, due_at__gt=lease_ends)
         if latest := begun.values_list("pk", flat=True).last():
             return Q(pk__gt=latest, failures=0)
     return Q()
 
 
-def _resend(line: QuerySet[Job]) -> None:
+def _resend(jobs: QuerySet[Job]) -> None:
     # Only the head of the queue is sent again. A job behind it is more likely in line than lost.
     now = timezone.now()
-    waiting = line.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)
-    head = waiting.exclude(_next_in_line(line))[:HEAD_OF_QUEUE]
+    waiting = jobs.filter(Q(failures=0) | Q(due_at__lte=now), state=State.WAITING)
+    head = waiting.exclude(_not_yet_reached(jobs))[:HEAD_OF_QUEUE]
     # If the broker is down, the jobs stay due, and go out as soon as it is back.
     sent = list(takewhile(publish, [job for job in head if job.due_at <= now]))
     if sent:

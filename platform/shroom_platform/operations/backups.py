@@ -1,14 +1,21 @@
 """Copying every table to an archive, and from there into either database.
 
+The archive is a zip whose comment is the SHA-256 of all that comes before it.
+
 An archive names the migrations that its tables had. Restoring builds just that schema, fills it,
 and then migrates, so that a backup opens in every later release.
 """
 
+import hashlib
 import json
+import os
+import tempfile
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import IO
 
 from django.core.management import call_command
 from django.core.management.color import no_style
@@ -18,9 +25,63 @@ from django.db.migrations.loader import MigrationLoader
 from django.utils import timezone
 
 from shroom_platform.common.storage import storage_problem
-from shroom_platform.operations import archive
 from shroom_platform.operations.tables import dump_table, load_table
 from shroom_scoring.problems import listing, refusal
+
+_CHECKSUM_PREFIX = b"shroom-backup sha256:"
+_CHECKSUM_DIGITS = 64
+
+
+def _digest(file: IO[bytes]) -> bytes:
+    """Return the SHA-256 of the file, leaving out the place at its end that holds the checksum."""
+    left, digest = file.seek(0, os.SEEK_END) - _CHECKSUM_DIGITS, hashlib.sha256()
+    file.seek(0)
+    while left > 0 and (block := file.read(min(left, 2**20))):
+        digest.update(block)
+        left -= len(block)
+    return digest.hexdigest().encode()
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Yield a new archive to fill. It appears whole or not at all, readable only by its owner."""
+    if path.exists():
+        raise refusal("exists", "It exists, and a backup replaces nothing.", file=str(path))
+    try:
+        with tempfile.NamedTemporaryFile(dir=path.parent, prefix=".unfinished-") as draft:
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+                archive.comment = _CHECKSUM_PREFIX + b"0" * _CHECKSUM_DIGITS
+                yield archive
+            draft.write(_digest(draft))
+            draft.flush()
+            os.fsync(draft.fileno())
+            Path(draft.name).rename(path)
+            Path(draft.name).touch()  # the temporary file's context expects a file to remove
+    except OSError as error:
+        raise refusal("unwritable", f"{error.strerror}.", file=str(path)) from None
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Yield the archive for reading, once its checksum has been verified."""
+    try:
+        file = path.open("rb")
+    except OSError as error:
+        raise refusal("unreadable", f"{error.strerror}.", file=str(path)) from None
+    with file:
+        expected = _CHECKSUM_PREFIX + _digest(file)
+        file.seek(max(file.seek(0, os.SEEK_END) - len(expected), 0))
+        if (found := file.read()) != expected:
+            cause = (
+                "Its checksum is wrong"
+                if found.startswith(_CHECKSUM_PREFIX)
+                else "It has no checksum"
+            )
+            text = f"{cause}: it is damaged, cut short, or not a backup. Nothing was changed."
+            raise refusal("damaged", text, file=str(path))
+        with zipfile.ZipFile(file) as archive:
+            yield archive
+
 
 FORMAT = 2
 """In format 1, large binary values are in their rows, like small ones."""
@@ -85,7 +146,7 @@ def back_up(path: Path) -> dict[str, int]:
         if not (applied := sorted(loader.applied_migrations)):
             text = "There is no site to back up. Check SHROOM_DATA_DIR and DATABASE_URL."
             raise refusal("database", text)
-        with archive.writing(path) as zipped:
+        with writing(path) as zipped:
             tables = {name: dump_table(zipped, m) for name, m in _tables(loader, applied).items()}
             manifest = {
                 "format": FORMAT,
@@ -103,7 +164,7 @@ def restore(path: Path) -> dict[str, int]:
 
     It is one transaction, so that a refusal or a crash leaves the database as it was.
     """
-    with archive.reading(path) as zipped:
+    with reading(path) as zipped:
         manifest = json.loads(zipped.read(MANIFEST))
         if manifest["format"] > FORMAT:
             raise refusal("too-new", f"It is from release {manifest['release']}. Upgrade first.")

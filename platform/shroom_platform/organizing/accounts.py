@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from django.db import transaction
 
-from shroom_platform.accounts.tokens import issue_token
-from shroom_platform.accounts.users import add_user, generate_password
+from shroom_platform.accounts.users import add_user, generate_password, issue_token
 from shroom_platform.competitions.finding import competition_named
 from shroom_platform.teams.membership import ensure_team, join_team
 

@@ -8,7 +8,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Announcement, Attachment, Bundle, Page, Question
-from shroom_platform.teams.notices import email_members
+from shroom_platform.teams.membership import email_members
 
 Content = Page | Question | Announcement | Attachment | Bundle
 

@@ -15,8 +15,8 @@ from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition, Phase, Results
 from shroom_platform.datasets.models import Split
+from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Extension
-from shroom_platform.teams.notices import notify_team
 from shroom_scoring.problems import refusal
 
 USUAL_DECIMALS = 4

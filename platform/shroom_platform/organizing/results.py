@@ -19,7 +19,7 @@ from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import others_on_same_split, save_phases
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.queueing import entries_in_state
-from shroom_platform.teams.notices import email_members
+from shroom_platform.teams.membership import email_members
 from shroom_scoring.problems import Problem, Refused, listing
 
 POST_EVALUATION = "post-evaluation"

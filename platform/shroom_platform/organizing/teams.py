@@ -11,13 +11,14 @@ from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.phases import end_extensions, refuse_if_it_unblinds
 from shroom_platform.teams.membership import (
+    email_members,
     ensure_team,
+    notify_team,
     refuse_if_full,
     team_named,
     tidy_after_departure,
 )
 from shroom_platform.teams.models import Member, Team
-from shroom_platform.teams.notices import email_members, notify_team
 from shroom_scoring.problems import listing, refusal
 
 

@@ -2,7 +2,7 @@
 
 from shroom_platform.analysis.models import Report
 from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.tasks import database_task
+from shroom_platform.jobs.worker import database_task
 from shroom_platform.studies.report.jobs import make_report
 
 

@@ -201,7 +201,7 @@ class Score(Job):
         return {"queue": SCORING, "args": [self.pk], "priority": FIRST if is_new_upload else LAST}
 
     @classmethod
-    def lines(cls) -> list[models.Q]:
+    def priority_filters(cls) -> list[models.Q]:
         """New uploads go ahead of the entries that a new version of their split has queued."""
         of_new_upload = models.Q(version=models.F("entry__checked_against"))
         return [of_new_upload, ~of_new_upload]

@@ -38,7 +38,7 @@ class Repeats:
         assert new.team_id
         self.earlier = [_sent_before(new.team_id, entry) for entry in entries]
 
-    def absorb(self) -> Submission | None:
+    def merge_duplicate(self) -> Submission | None:
         """Return the team's latest submission to these boards, if the upload becomes part of it.
 
         That is so if the upload has the same predictions, or if it picks the fields that were
@@ -63,7 +63,7 @@ class Repeats:
         earlier.remarks = (remark, *_take_details(earlier, self.new))
         return earlier
 
-    def waive(self) -> None:
+    def exempt_from_quota(self) -> None:
         """Make the entries free whose predictions are on their board, and warn that they are.
 
         Where the last entry counts, going back to an earlier one changes the result, at a cost.

@@ -21,9 +21,8 @@ from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queueing import score_entries
 from shroom_platform.submissions.quotas import count_attempt, refuse_if_out_of_room, refuse_if_spent
 from shroom_platform.submissions.repeats import Repeats
-from shroom_platform.teams.membership import membership
+from shroom_platform.teams.membership import membership, notify_team
 from shroom_platform.teams.models import Team
-from shroom_platform.teams.notices import notify_team
 from shroom_scoring.problems import refusal
 
 logger = logging.getLogger(__name__)
@@ -171,11 +170,11 @@ def _store(checked: PreparedUpload) -> Submission | None:
             return None
         if team := submission.team:
             repeats = Repeats(submission, entries)
-            if earlier := repeats.absorb():
+            if earlier := repeats.merge_duplicate():
                 return earlier
             if not submission.is_filed:
                 _recheck_under_lock(team, [phases[entry.phase_id] for entry in entries])
-                repeats.waive()
+                repeats.exempt_from_quota()
                 charged = [Board(each.phase, each.split) for each in entries if not each.is_free]
                 refuse_if_spent(team, charged, submission.received_at)
                 refuse_if_out_of_room(team, len(upload.packed))

@@ -1,13 +1,19 @@
-"""Making, joining and leaving teams."""
+"""Making, joining and leaving teams, and writing to their members.
+
+No message holds a score, so none can reveal a blind phase's results.
+"""
 
 import unicodedata
 
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
+from django.db.models import QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.competitions.models import Competition, Registration
+from shroom_platform.mail.tasks import send_later
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Extension, Member, Team, new_invitation
 from shroom_scoring.problems import printable, refusal
 
@@ -181,3 +187,18 @@ def extensions_of(user: User | AnonymousUser, competition: Competition) -> dict[
     if team is None:
         return {}
     return {extension.phase_id: extension for extension in team.extensions.all()}
+
+
+def email_members(
+    competition: Competition, members: QuerySet[Member], subject: str, text: str
+) -> None:
+    """Email those of the members who are approved, if the site can send email."""
+    addresses = members.filter(is_approved=True).values_list("user__email", flat=True)
+    link = f"{settings.SITE_URL}{competition.get_absolute_url()}\n" if settings.SITE_URL else ""
+    send_later(addresses, f"[{competition}] {subject}", f"{text}\n\n{competition}\n{link}")
+
+
+def notify_team(team: Team, subject: str, text: str) -> None:
+    """Show a notice on the team's pages, and email it to the members if the site can."""
+    team.notices.create(text=text)
+    email_members(team.competition, team.members.all(), subject, f"To the team {team}:\n\n{text}")

@@ -10,7 +10,7 @@ from django.http import HttpRequest
 from shroom_platform.common.editing import EditForm
 from shroom_platform.web.forms import refusals_shown_on
 from shroom_platform.web.http import UserRequest
-from shroom_platform.web.serving.receipts import received_at
+from shroom_platform.web.receipts import received_at
 from shroom_scoring import Refused
 
 S = TypeVar("S")

@@ -11,7 +11,7 @@ from django_htmx.http import HttpResponseClientRedirect
 from shroom_platform.accounts.models import User
 from shroom_platform.web.errors import error_response
 from shroom_platform.web.http import is_htmx
-from shroom_platform.web.serving.receipts import check_declared_size, receipt_of
+from shroom_platform.web.receipts import check_declared_size, receipt_of
 from shroom_scoring import Problem, Refused
 
 logger = logging.getLogger(__name__)

@@ -40,7 +40,7 @@ class Inbox(list):
 @pytest.fixture(autouse=True)
 def _sends_email(settings):
     settings.SENDS_EMAIL, settings.ACCOUNT_EMAIL_VERIFICATION = True, "mandatory"
-    settings.EMAIL_BACKEND = "shroom_platform.mail.sending.JobBackend"
+    settings.EMAIL_BACKEND = "shroom_platform.mail.tasks.JobBackend"
     settings.EMAIL_HOST, settings.EMAIL_PORT = "127.0.0.1", free_port()
     urls = ModuleType("urls_with_email")
     vars(urls).update(runpy.run_module("shroom_platform.web.urls"))

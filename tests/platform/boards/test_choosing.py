@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from shroom_platform.boards import entries
 from shroom_platform.submissions.models import Submission
-from shroom_platform.web.serving import receipts
+from shroom_platform.web import receipts
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, predictions, variant, without, zipped
 from tests.platform.helpers import OTHER_IDS, PAGES, load, run_jobs, set_rules

@@ -5,10 +5,9 @@ import zipfile
 
 import pytest
 
-from shroom_platform.images.archives import Source
-from shroom_platform.images.finding import images_of
-from shroom_platform.images.models import Image
-from shroom_platform.images.storing import plan_images, remove_images, save_images
+from shroom_platform.datasets.images.archives import Source
+from shroom_platform.datasets.images.models import Image
+from shroom_platform.datasets.images.store import images_of, plan_images, remove_images, save_images
 from shroom_scoring import Refused
 from tests.examples import codes, zipped
 from tests.pictures import described, picture

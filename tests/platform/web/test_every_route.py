@@ -10,11 +10,11 @@ from django.db import transaction
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
-from shroom_platform.annotation.assigning import next_assignment
+from shroom_platform.annotation.assignments import next_assignment
 from shroom_platform.baselines.results import upload_baseline
 from shroom_platform.common.packing import NamedFile, pack, pack_json
-from shroom_platform.images.archives import Source
-from shroom_platform.images.storing import plan_images, save_images
+from shroom_platform.datasets.images.archives import Source
+from shroom_platform.datasets.images.store import plan_images, save_images
 from shroom_platform.organizing.imports.planning import ImportChoices
 from shroom_platform.organizing.imports.staging import stage_import
 from shroom_platform.organizing.recovery import issue_reset_link

@@ -5,8 +5,8 @@ import re
 
 from django.db import transaction
 
-from shroom_platform.images.archives import Source
-from shroom_platform.images.storing import plan_images, save_images
+from shroom_platform.datasets.images.archives import Source
+from shroom_platform.datasets.images.store import plan_images, save_images
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import zipped
 from tests.pictures import picture

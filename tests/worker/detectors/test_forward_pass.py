@@ -8,10 +8,10 @@ import torch
 import transformers
 
 from shroom_worker.models import languages, traces
+from shroom_worker.models.forward_pass import aligning_layers, trace_examples
+from shroom_worker.models.generation import dropout_samples
 from shroom_worker.models.runtime import load
-from shroom_worker.models.sampling import dropout_samples
 from shroom_worker.models.seq2seq import Seq2Seq
-from shroom_worker.models.tracing import aligning_layers, trace_examples
 from tests.worker.helpers import EXACT, EXAMPLES, chunk, example
 from tests.worker.tiny_models import ARCHITECTURES, LONGEST, TAGS
 

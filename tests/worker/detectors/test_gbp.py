@@ -4,9 +4,17 @@ import numpy as np
 import pytest
 
 from shroom_worker import summarize
-from shroom_worker.detectors.gbp.alignment import align_by_attention, plain_piece, vote
-from shroom_worker.detectors.gbp.scores import alpha, beta_align, beta_entropy, entropy_segments
-from shroom_worker.detectors.gbp.words import score_words, to_probabilities
+from shroom_worker.detectors.gbp import (
+    align_by_attention,
+    alpha,
+    beta_align,
+    beta_entropy,
+    entropy_segments,
+    plain_piece,
+    score_words,
+    to_probabilities,
+    vote,
+)
 from shroom_worker.models import traces
 from shroom_worker.runs.offline import read_fit
 from tests.worker.helpers import chunk, shroom

@@ -5,7 +5,7 @@ import pytest
 from shroom_scoring import score
 from shroom_scoring.problems import Refused
 from shroom_worker import detect
-from shroom_worker.detectors.builtin.nli_words import judged_words
+from shroom_worker.detectors.builtin.entailment import judged_words
 from shroom_worker.models.claims import Claim
 from tests.examples import changed, datapoints, summaries
 from tests.worker.helpers import EXAMPLES, chunk, example

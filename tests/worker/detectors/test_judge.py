@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from shroom_scoring import Refused
-from shroom_worker.detectors.builtin.llm_judge import PROMPT
+from shroom_worker.detectors.builtin.judges import PROMPT
 from shroom_worker.models import endpoint
 from shroom_worker.models.faults import PassingFault
 from tests.worker.helpers import EXAMPLES, chunk, example

@@ -1,7 +1,7 @@
 import pytest
 
 from shroom_scoring.kinds.examples import with_generation
-from shroom_worker.detectors.logits import logit_features
+from shroom_worker.detectors.builtin.span_features import logit_features
 from tests.worker.helpers import example
 
 

@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from shroom_scoring import Refused
-from shroom_worker.detectors.builtin.feqa import token_f1
+from shroom_worker.detectors.builtin.claims import token_f1
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.models import questions, runtime
 from shroom_worker.models.claims import Claim, passage_about, sentences_of

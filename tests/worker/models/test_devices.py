@@ -11,12 +11,12 @@ from typer.testing import CliRunner
 from shroom_platform.cli import app
 from shroom_scoring import Refused
 from shroom_worker.detectors.context import Machine
-from shroom_worker.models import hardware, memory, runtime
-from shroom_worker.models.batching import in_batches
+from shroom_worker.models import hardware, runtime
+from shroom_worker.models.batches import in_batches
 from shroom_worker.models.faults import PassingFault
 from shroom_worker.models.seq2seq import Seq2Seq
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.transport import probing, process, protocol, tasks
+from shroom_worker.transport import process, protocol, tasks
 from tests.worker.helpers import EXACT, EXAMPLES, chunk, example
 from tests.worker.tiny_models import ARCHITECTURES
 
@@ -42,7 +42,7 @@ def raising(error):
 
 @pytest.fixture(autouse=True)
 def _no_models():
-    memory.loaded.clear()
+    runtime.loaded.clear()
     tasks._recent.clear()
 
 
@@ -75,11 +75,11 @@ def test_each_failed_allocation_halves_the_batch(error):
 def test_the_other_model_makes_room_for_one_that_is_loading(tiny):
     class Large(runtime.Model):
         def __init__(self, name, chosen):
-            if memory.loaded or name == "huge":
+            if runtime.loaded or name == "huge":
                 raise OSError("Unable to load weights") from OUT_OF_MEMORY[0]
 
     runtime.load(Seq2Seq, tiny("t5"), EXACT.hardware)
-    assert [runtime.load(Large, "large", EXACT.hardware)] == list(memory.loaded.values())
+    assert [runtime.load(Large, "large", EXACT.hardware)] == list(runtime.loaded.values())
     with pytest.raises(PassingFault, match=r"^Can't load the model huge: out of memory\."):
         runtime.load(Large, "huge", EXACT.hardware)
 
@@ -88,12 +88,12 @@ def test_the_other_model_makes_room_for_a_single_example(tiny):
     _, used = (runtime.load(Seq2Seq, tiny(name), EXACT.hardware) for name in ("t5", "bart"))
 
     def run(batch):
-        if len(memory.loaded) > 1:
+        if len(runtime.loaded) > 1:
             raise OUT_OF_MEMORY[0]
         return batch
 
     assert in_batches([7], int, 100, run) == [7]
-    assert list(memory.loaded.values()) == [used]
+    assert list(runtime.loaded.values()) == [used]
 
 
 @pytest.mark.parametrize("step", ["__init__", "inputs"], ids=["loading", "scoring"])
@@ -145,7 +145,7 @@ def test_auto_falls_back_from_a_card_that_doesnt_work_and_says_so(old_card, capl
 def test_the_probe_survives_a_driver_that_crashes(monkeypatch):
     monkeypatch.setattr(hardware, "pick_hardware", lambda *_: os.kill(os.getpid(), signal.SIGKILL))
     with pytest.raises(Refused, match="The device cuda crashed the process that tried it"):
-        probing.probe_device(Machine("cuda"))
+        process.probe_device(Machine("cuda"))
 
 
 @pytest.mark.parametrize(

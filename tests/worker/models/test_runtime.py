@@ -6,7 +6,7 @@ import torch
 from shroom_scoring import Refused
 from shroom_worker.detectors import context
 from shroom_worker.models import runtime
-from shroom_worker.models.batching import in_batches
+from shroom_worker.models.batches import in_batches
 from shroom_worker.models.hardware import pick_hardware
 from shroom_worker.models.seq2seq import Seq2Seq
 from tests.worker.helpers import EXACT, chunk

@@ -8,8 +8,8 @@ from sklearn.metrics import roc_auc_score
 
 from shroom_worker import Detector
 from shroom_worker.detectors import registry
-from shroom_worker.detectors.builtin.lexical import longest_runs
-from shroom_worker.detectors.builtin.mc_dsim import meteor
+from shroom_worker.detectors.builtin.checkpoint import meteor
+from shroom_worker.detectors.builtin.overlap import longest_runs
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport import protocol, tasks
 from tests.examples import IDS, NO, YES, changed, codes, datapoints, without

@@ -6,11 +6,11 @@ import torch
 from safetensors.torch import load_file
 
 from shroom_scoring.tasks import builtin_task, read_task
-from shroom_worker.models import fitting
+from shroom_worker.models import classifier
 from shroom_worker.models.claims import Claim
 from shroom_worker.models.records import source_digest
-from shroom_worker.training import noising
-from shroom_worker.training.changes import changed_claims
+from shroom_worker.training import examples
+from shroom_worker.training.examples import changed_claims
 from tests.worker.helpers import shroom
 from tests.worker.rivals import SOURCES, train, word_rows, write_rows
 
@@ -35,13 +35,13 @@ def predict(name, model, rows, folder, *options):
 
 
 def test_an_alignment_labels_the_substituted_and_inserted_words():
-    labels = noising.new_pieces("The old road closed in May.", "the road was closed in June.")
+    labels = examples.new_pieces("The old road closed in May.", "the road was closed in June.")
     assert labels == [False, False, True, False, False, True]
 
 
 def test_noise_has_the_methods_rates_and_keeps_punctuation():
     chance = random.Random(0)
-    words = " ".join(noising.noised("a " * 50 + '"b."', "M", ["R"], chance) for _ in range(400))
+    words = " ".join(examples.noised("a " * 50 + '"b."', "M", ["R"], chance) for _ in range(400))
     shares = [words.count(letter) / (51 * 400) for letter in "MR"]
     assert shares == pytest.approx([0.3 + 0.2, 0.15], abs=0.02)
     assert words.count('."') == 400
@@ -125,7 +125,7 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(
 ):
     for name, seed in (("whole", 0), ("other", 1)):
         train("tagger", data, tmp_path / name, tiny, "--seed", seed)
-    steps, step = [], fitting.Trainer._step
+    steps, step = [], classifier.Trainer._step
 
     def interrupted(trainer, batch):
         steps.append(batch)
@@ -133,11 +133,11 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(
             raise KeyboardInterrupt
         return step(trainer, batch)
 
-    monkeypatch.setattr(fitting, "SAVING_SECONDS", 0)
-    monkeypatch.setattr(fitting.Trainer, "_step", interrupted)
+    monkeypatch.setattr(classifier, "SAVING_SECONDS", 0)
+    monkeypatch.setattr(classifier.Trainer, "_step", interrupted)
     with pytest.raises(json.JSONDecodeError):  # an interrupted command prints no result
         train("tagger", data, tmp_path / "broken", tiny, status=130)
-    monkeypatch.setattr(noising, "rewritten_claims", None)
+    monkeypatch.setattr(examples, "rewritten_claims", None)
     for _ in range(2):
         train("tagger", data, tmp_path / "broken", tiny)
     assert len(steps) == 6 + 1
@@ -149,9 +149,9 @@ def test_an_interrupted_run_ends_with_the_weights_of_an_unbroken_one(
 
 
 def test_a_training_that_diverges_makes_no_model(data, tmp_path, tiny, monkeypatch):
-    logits = fitting.part_logits
+    logits = classifier.part_logits
     monkeypatch.setattr(
-        fitting, "part_logits", lambda *each: [x * torch.nan for x in logits(*each)]
+        classifier, "part_logits", lambda *each: [x * torch.nan for x in logits(*each)]
     )
     said = train("tagger", data, tmp_path / "m", tiny, "--labels", status=1)
     assert "diverged" in said["problems"][0]["message"]

@@ -10,7 +10,7 @@ import pytest
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import app
-from shroom_worker.transport.reporting import send
+from shroom_worker.transport.protocol import send
 from tests.harness.services import eventually
 from tests.worker.helpers import example
 

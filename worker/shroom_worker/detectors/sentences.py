@@ -34,7 +34,7 @@ def claims_of(example: Example) -> list[tuple[int, Claim]]:
 
 def parse(claims: Sequence[Claim], context: Context) -> list[Any]:
     """Return the claims' sentences as spaCy parses them, and note the parser's version."""
-    from shroom_worker.models.parsing import load_parser
+    from shroom_worker.models.parser import load_parser
 
     parser = load_parser()
     context.revisions[f"{parser.meta['lang']}_{parser.meta['name']}"] = parser.meta["version"]

@@ -13,7 +13,7 @@ import yaml
 from torch import Tensor, nn
 
 from shroom_scoring.problems import refusal
-from shroom_worker.models.batching import in_batches, padded
+from shroom_worker.models.batches import in_batches, padded
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.runtime import Count, Model, load_tokenizer
 

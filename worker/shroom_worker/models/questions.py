@@ -7,7 +7,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from shroom_worker.models.batching import in_batches, padded, padded_inputs
+from shroom_worker.models.batches import in_batches, padded, padded_inputs
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.pairs import encode_with_source
 from shroom_worker.models.runtime import Count, Model, load_tokenizer, longest_input

@@ -1,19 +1,20 @@
-"""Running a baseline on files, in this process."""
+"""Running a baseline in this process, on files or on data in memory."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from shroom_scoring.datasets.loading import Tracker, untracked
 from shroom_scoring.datasets.splits import read_splits
 from shroom_scoring.files.sources import Source
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.datapoints import Dataset, Fields
 from shroom_scoring.problems import listing, refusal
-from shroom_scoring.tasks import Task
+from shroom_scoring.tasks import Task, TaskSource, optional_task
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
+from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.runs.chunks import cut_into_chunks, group_by_forward_pass, score_chunk
-from shroom_worker.runs.finishing import (
+from shroom_worker.runs.outcomes import (
     Column,
     RunOutcome,
     ScoredSplit,
@@ -143,3 +144,29 @@ def _check_run(
                 )
                 raise refusal("wrong-kind", text, file=name)
             cut_into_chunks([each], examples_of(dataset), choices)  # refuses a missing checkpoint
+
+
+def detect(
+    name: str,
+    data: Source,
+    *,
+    fit: Source | None = None,
+    task: TaskSource | None = None,
+    model: str = "",
+    device: str = "auto",
+    precision: str = "auto",
+    options: Mapping[str, str] | None = None,
+) -> list[Fields]:
+    """Return a baseline's prediction for each datapoint, ready to be scored or uploaded.
+
+    `fit` is labelled data to calibrate on. The gold of `data` is never read.
+    """
+    detector, own_task = detector_named(name), optional_task(task)
+    return run_baseline(
+        detector,
+        read_target(data, task=own_task),
+        read_fit([] if fit is None else [fit], own_task),
+        RunChoices(model=model, options=dict(options or {})),
+        Machine(device, precision),
+        [detector_named(member) for member in detector.members],
+    ).rows

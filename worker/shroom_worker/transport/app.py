@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 from celery import Celery
 from celery.loaders.app import AppLoader
 
-from shroom_worker.transport.paths import data_dir
+from shroom_worker.transport.environment import data_dir
 
 SCORING, CPU, GPU = "scoring", "cpu", "gpu"
 QUEUES = (SCORING, CPU, GPU)

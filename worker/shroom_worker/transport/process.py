@@ -1,19 +1,51 @@
-"""Running a worker process."""
+"""Running a worker process, which tries its device before it takes any work."""
 
 import os
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from multiprocessing import get_context
 from typing import Any
 
 from celery.signals import setup_logging
 
+from shroom_scoring.problems import Refused, refusal
 from shroom_worker.detectors.context import Machine, require_torch
 from shroom_worker.transport import tasks
 from shroom_worker.transport.app import GPU, SCORING, app
-from shroom_worker.transport.logs import set_up_logging
-from shroom_worker.transport.probing import probe_device
-from shroom_worker.transport.protocol import PRESENCE_SECONDS, PRESENT
-from shroom_worker.transport.reporting import process_name, repeatedly, send, touch_alive_file
+from shroom_worker.transport.environment import set_up_logging
+from shroom_worker.transport.protocol import (
+    PRESENCE_SECONDS,
+    PRESENT,
+    process_name,
+    repeatedly,
+    send,
+    touch_alive_file,
+)
+
+
+def probe_device(machine: Machine) -> None:
+    """Refuse a device that doesn't work, with the reason.
+
+    It is tried in a forked child, as the chunks will be, since a process that has used CUDA can't
+    pass it on to its own children.
+    """
+    with ProcessPoolExecutor(1, mp_context=get_context("fork")) as child:
+        try:
+            reason = child.submit(_fault_of, machine).result()
+        except BrokenProcessPool:
+            reason = f"The device {machine.device} crashed the process that tried it."
+    if reason:
+        raise refusal("no-device", reason)
+
+
+def _fault_of(machine: Machine) -> str:
+    try:
+        machine.hardware  # noqa: B018 - picking the hardware tries it
+    except Refused as refused:
+        return str(refused)
+    return ""
 
 
 def run_worker(queue: str, concurrency: int, set_up: Callable[[], None]) -> None:

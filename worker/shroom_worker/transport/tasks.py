@@ -17,8 +17,7 @@ from shroom_worker.models.faults import DeviceFault, PassingFault, causes_of
 from shroom_worker.runs.chunks import score_chunk
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import app
-from shroom_worker.transport.protocol import CHUNK_SECONDS, Assignment
-from shroom_worker.transport.reporting import repeatedly, send
+from shroom_worker.transport.protocol import CHUNK_SECONDS, Assignment, repeatedly, send
 
 logger = logging.getLogger(__name__)
 

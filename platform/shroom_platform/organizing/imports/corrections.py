@@ -15,8 +15,8 @@ from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.queueing import rescore
+from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Team
-from shroom_platform.teams.notices import notify_team
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings

@@ -14,7 +14,7 @@ from shroom_platform.studies.raw_scores import method_of
 from shroom_platform.studies.systems import Datapoints, names_of
 from shroom_scoring.analysis.pilot import ALL, CUTOFFS, Cell, Method, pilot_study
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
-from shroom_worker.detectors.builtin.majority import Majority
+from shroom_worker.detectors.builtin.trivial import Majority
 
 NOT_ANNOTATED = "not annotated"
 

@@ -10,8 +10,7 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
 from shroom_platform.accounts.models import Token
-from shroom_platform.accounts.tokens import issue_token
-from shroom_platform.accounts.users import change_email
+from shroom_platform.accounts.users import change_email, issue_token
 from shroom_platform.organizing.recovery import account_of_link, reset_password
 from shroom_platform.web.accounts import lookups
 from shroom_platform.web.accounts.adapter import forget_wrong_passwords

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.cache import add_never_cache_headers
 
 from shroom_platform.access import permissions
-from shroom_platform.annotation import assigning, projects
+from shroom_platform.annotation import assignments, projects
 from shroom_platform.annotation.models import Reason, Voter
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import AnswerForm
@@ -60,22 +60,24 @@ def _apply_answer(voter: Voter, data: QueryDict) -> None:
     action, pk, revision = (form.cleaned_data[name] for name in form.fields)
     answers = {name: str(value) for name, value in data.items()}
     if action == "vote":
-        assigning.cast_vote(voter, pk, revision, answers)
+        assignments.cast_vote(voter, pk, revision, answers)
     elif action == "skip":
-        assigning.skip(voter, pk, revision, answers.get("reason", ""), answers.get("note", ""))
+        assignments.skip(voter, pk, revision, answers.get("reason", ""), answers.get("note", ""))
     else:
-        assigning.undo(voter, pk, revision)
+        assignments.undo(voter, pk, revision)
 
 
 def _next_item(voter: Voter) -> dict[str, Any]:
     """Return the context of `annotation/_work.html`, with the item to judge next."""
-    assignment = assigning.next_assignment(voter)
+    assignment = assignments.next_assignment(voter)
     project, scheme = voter.project, voter.project.scheme
     context = {
         "competition": project.competition,
         "project": project,
         "voter": voter,
-        "last": assigning.last_answer(voter) if project.is_open and not voter.is_excluded else None,
+        "last": assignments.last_answer(voter)
+        if project.is_open and not voter.is_excluded
+        else None,
     }
     if assignment is None:
         return context

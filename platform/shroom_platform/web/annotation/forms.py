@@ -6,10 +6,14 @@ from typing import Any
 from django import forms
 from django.http import QueryDict
 
-from shroom_platform.annotation.criteria import ABSTRACTIVE, Criteria, detectors_to_select_by
 from shroom_platform.annotation.models import Item, Project, Voter
 from shroom_platform.annotation.releasing import proposed_terms
-from shroom_platform.annotation.selecting import has_summaries, pools_of
+from shroom_platform.annotation.sampling import (
+    ABSTRACTIVE,
+    SelectionOptions,
+    detectors_to_select_by,
+)
+from shroom_platform.annotation.selections import has_summaries, pools_of
 from shroom_platform.annotation.stalls import working_voters
 from shroom_platform.annotation.terms import NAME_TERMS
 from shroom_platform.common.editing import EditForm
@@ -125,7 +129,7 @@ class SelectionForm(forms.Form):
         self.offered = pools_of(project)
         detectors = detectors_to_select_by(project.kind)
         private = [str(pool.pk) for pool in self.offered if not pool.is_released()]
-        initial = vars(Criteria(size=4_000)) | {"pools": private}
+        initial = vars(SelectionOptions(size=4_000)) | {"pools": private}
         super().__init__(data, initial=initial)
         titles = {
             name: name if each.needs is Needs.TEXTS else f"{name} (needs {each.needs.value})"
@@ -141,11 +145,11 @@ class SelectionForm(forms.Form):
         }.items():
             self.fields[name].choices = choices  # type: ignore[attr-defined]
 
-    def chosen(self) -> tuple[list[Split], Criteria]:
-        """Return the pools and criteria to pass to `start_selection`."""
+    def chosen(self) -> tuple[list[Split], SelectionOptions]:
+        """Return the pools and options to pass to `start_selection`."""
         data = dict(self.cleaned_data)
         ticked = data.pop("pools")
-        return [pool for pool in self.offered if str(pool.pk) in ticked], Criteria(**data)
+        return [pool for pool in self.offered if str(pool.pk) in ticked], SelectionOptions(**data)
 
 
 class UnfinishedForm(forms.Form):

@@ -12,7 +12,7 @@ from shroom_platform.annotation import projects, vote_tables
 from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.quality import progress, quality, recent_skips
 from shroom_platform.annotation.release_checks import taken_names
-from shroom_platform.annotation.selecting import pools_of
+from shroom_platform.annotation.selections import pools_of
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import RulesForm, VotesForm

@@ -7,10 +7,10 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from shroom_platform.annotation import selecting
+from shroom_platform.annotation import selections
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.projects import project_of
-from shroom_platform.annotation.selection_progress import progress_of_selections
+from shroom_platform.annotation.selections import progress_of_selections
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import SelectionForm
@@ -35,7 +35,7 @@ def select(request: UserRequest, competition: Competition) -> HttpResponse:
     form = SelectionForm(posted(request), project)
     if form.is_valid():
         with refusals_shown_on(form):
-            selecting.start_selection(project, *form.chosen(), request.user)
+            selections.start_selection(project, *form.chosen(), request.user)
             return redirect("select_items", competition.slug)
     return project_page(request, project, "select", {"form": form, **_status(project)})
 
@@ -47,10 +47,10 @@ def switch_selection(request: UserRequest, competition: Competition, pk: int) ->
     selection = lookups.selection(competition, pk)
     try:
         if "discard" in request.POST:
-            selecting.discard_selection(selection, request.user)
+            selections.discard_selection(selection, request.user)
             messages.success(request, "Discarded. Its outputs are back in the pool.")
         else:
-            selecting.retry_selection(selection, request.user)
+            selections.retry_selection(selection, request.user)
     except Refused as refused:
         messages.error(request, refused.problems[0].description)
     return redirect("select_items", competition.slug)

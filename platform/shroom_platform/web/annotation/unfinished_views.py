@@ -5,7 +5,7 @@ from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect
 
-from shroom_platform.annotation import reassigning
+from shroom_platform.annotation import assignments
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.stalls import holds, stalls
@@ -46,11 +46,11 @@ def _act(request: UserRequest, project: Project, form: UnfinishedForm) -> str:
         ids += [stall.item_id for stall in stalls(project)]
     match data["action"]:
         case "hand_back":
-            return f"Items handed back: {reassigning.hand_back(project, ids, by):,}."
+            return f"Items handed back: {assignments.hand_back(project, ids, by):,}."
         case "reassign":
-            count = reassigning.reassign(project, ids, data["voter"], by)
+            count = assignments.reassign(project, ids, data["voter"], by)
             return f"Items that {data['voter']} gets next: {count:,}."
         case "drop":
-            return f"Items dropped: {reassigning.drop(project, ids, by):,}."
+            return f"Items dropped: {assignments.drop(project, ids, by):,}."
         case _:
-            return f"Items restored: {reassigning.restore(project, ids, by):,}."
+            return f"Items restored: {assignments.restore(project, ids, by):,}."

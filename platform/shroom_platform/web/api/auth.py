@@ -8,7 +8,7 @@ from ninja.security import HttpBearer
 
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
-from shroom_platform.accounts.tokens import token_owner
+from shroom_platform.accounts.users import token_owner
 
 
 class ApiUserRequest(HttpRequest):

@@ -15,7 +15,7 @@ from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.api.submission_schemas import Quota, SubmissionDetails
 from shroom_platform.web.http import download
-from shroom_platform.web.serving.receipts import received_at
+from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions.forms import DetailsForm
 
 router = Router(tags=["Submissions"])

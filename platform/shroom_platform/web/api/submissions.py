@@ -10,7 +10,7 @@ from shroom_platform.web.api.auth import ApiUserRequest
 from shroom_platform.web.api.paging import PageNumber, page_of
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.api.submission_schemas import Submission, SubmissionDetails, SubmissionList
-from shroom_platform.web.serving.receipts import received_at
+from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
 
 router = Router(tags=["Submissions"])

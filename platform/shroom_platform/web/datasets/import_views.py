@@ -9,8 +9,8 @@ from django.views.decorators.http import require_POST
 
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.images.store import images_of
 from shroom_platform.datasets.models import Split, StagedImport
-from shroom_platform.images.finding import images_of
 from shroom_platform.organizing.imports.mapping import needs_mapping
 from shroom_platform.organizing.imports.planning import Plan
 from shroom_platform.organizing.imports.staging import (

@@ -5,8 +5,8 @@ from django.shortcuts import get_object_or_404
 
 from shroom_platform.accounts.models import User
 from shroom_platform.competitions.models import Competition
-from shroom_platform.images.finding import SplitImages, image_of, images_of
-from shroom_platform.images.models import Image
+from shroom_platform.datasets.images.models import Image
+from shroom_platform.datasets.images.store import SplitImages, image_of, images_of
 from shroom_platform.web import lookups
 from shroom_platform.web.annotation.lookups import own_voter
 from shroom_scoring.kinds.datapoints import Fields

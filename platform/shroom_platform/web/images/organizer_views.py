@@ -8,10 +8,15 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.images.archives import FORMATS, Source
+from shroom_platform.datasets.images.store import (
+    ImagePlan,
+    images_of,
+    plan_images,
+    remove_images,
+    save_images,
+)
 from shroom_platform.datasets.models import Split
-from shroom_platform.images.archives import FORMATS, Source
-from shroom_platform.images.finding import images_of
-from shroom_platform.images.storing import ImagePlan, plan_images, remove_images, save_images
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.forms import FileForm
 from shroom_platform.web.http import UserRequest, competition_page, is_htmx, organizing, status_of

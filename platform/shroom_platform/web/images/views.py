@@ -5,7 +5,7 @@ from django.http.response import HttpResponseBase
 from django.utils.cache import get_conditional_response
 
 from shroom_platform.accounts.models import User
-from shroom_platform.images.models import Image
+from shroom_platform.datasets.images.models import Image
 from shroom_platform.web.http import UserRequest, download, signed_in
 from shroom_platform.web.images import lookups
 

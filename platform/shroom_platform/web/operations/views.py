@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from shroom_platform.mail.sending import discard_unsent_mail, resend_unsent_mail, unsent_mail
+from shroom_platform.mail.tasks import discard_unsent_mail, resend_unsent_mail, unsent_mail
 from shroom_platform.operations.doctor import examine
 from shroom_platform.operations.queues import queues, seconds_to_score
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in

@@ -17,7 +17,7 @@ from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, competition_page, is_htmx, signed_in, status_of
-from shroom_platform.web.serving.receipts import received_at
+from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
 from shroom_platform.web.submissions.views import card_context
 from shroom_scoring import Refused

@@ -21,7 +21,7 @@ from shroom_platform.web.http import (
     locked_for_edits,
     signed_in,
 )
-from shroom_platform.web.serving.receipts import received_at
+from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions import forms
 
 PAGE_SIZE = 25

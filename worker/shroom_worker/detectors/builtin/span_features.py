@@ -1,6 +1,11 @@
-"""A fitted detector for spans and words that needs no neural model, and knows no language."""
+"""Fitted detectors for spans and words, which work in any language.
 
-from bisect import bisect_right
+`span-features` needs no neural model. `span-probe` adds a frozen encoder, and the logits of the
+model that made the output.
+"""
+
+import re
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,8 +16,10 @@ import regex
 
 from shroom_scoring.kinds.binary.fitting import Numbers
 from shroom_scoring.kinds.examples import Example, Span
+from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Context
-from shroom_worker.detectors.fitted_pieces import FittedPieceDetector
+from shroom_worker.detectors.fitted_pieces import FittedPieceDetector, Lesson, regress
+from shroom_worker.detectors.sentences import claims_of
 from shroom_worker.models.claims import UNSPACED, sentence_spans
 
 _PIECE = regex.compile(rf"(?V1)[{UNSPACED}]|[\w--[{UNSPACED}]]+|[^\w\s]+")
@@ -116,4 +123,118 @@ def _features(example: Example, pieces: Sequence[Span]) -> list[list[float]]:
     return rows
 
 
-DETECTORS = [SpanFeatures()]
+_NO_TEXT = re.compile(r"^<.+>$|[\s▁ĠĊ]")
+"""A special token, or a space or line break as tokenizers spell them."""
+_ONE_BYTE = re.compile(r"<0x[2-9A-F][0-9A-F]>")
+
+
+def logit_features(example: Example, pieces: Sequence[Span]) -> Numbers:
+    """Return the first, lowest and mean logit of each piece's tokens, or zeros without logits.
+
+    Models' logits have very different scales, so they are standardized within the output.
+    """
+    logits = np.array(example.logits[: len(example.tokens)], dtype=float)
+    places = np.cumsum([0, *(len(letter.strip().encode()) for letter in example.output)])
+    sizes = _sizes(example.tokens, places[-1])
+    if not (len(logits) and logits.std() and sizes.any()):
+        return np.zeros((len(pieces), 3))
+    logits = (logits - logits.mean()) / logits.std()
+    # The tokens are stretched over the output, since they often don't spell it exactly.
+    ends = sizes.cumsum() * places[-1] / sizes.sum()
+    by_byte = logits[np.searchsorted(ends, np.arange(places[-1]) + 0.5).clip(max=len(logits) - 1)]
+    of_pieces = [by_byte[places[start] : places[end]] for start, end in pieces]
+    return np.array([[each[0], each.min(), each.mean()] for each in of_pieces])
+
+
+def _sizes(tokens: Sequence[str], in_all: int) -> Numbers:
+    """Return how many bytes other than spaces each token stands for.
+
+    Some tokenizers write each byte as a character, and others write the text itself. The reading
+    that comes nearer to the output's own size is taken.
+    """
+    texts = [_NO_TEXT.sub("", _ONE_BYTE.sub("?", token)) for token in tokens]
+    readings = [len(text) for text in texts], [len(text.encode()) for text in texts]
+    return np.array(min(readings, key=lambda sizes: abs(sum(sizes) - in_all)), dtype=float)
+
+
+# These and `mark_above` were chosen by cross-validation on Mu-SHROOM's val.
+_PENALTY = 2_000
+_PROBES_WEIGHT = 0.65
+
+_ZERO, _LEVELS, _STEPS = ord("?"), 28, 4
+"""A vector's number travels as one character. This is the character for 0, how many there are on
+either side of it, and how many of them make up the vector's root mean square."""
+
+
+class SpanProbe(SpanFeatures):
+    name = "span-probe"
+    method = (
+        "A frozen multilingual encoder reads each sentence with the question or source. Ridge "
+        "regression predicts each word's share of votes from its vector. That is averaged with "
+        "span-features, which here also sees the generating model's logits where the data has them."
+    )
+    needs = Needs.MODEL
+    models = (
+        "MoritzLaurer/mDeBERTa-v3-base-xnli-multilingual-nli-2mil7",
+        "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
+    )
+    learner = "ridge+boosting"
+    mark_above = 0.4
+    chunk_size = 64  # a score has some tens of thousands of numbers
+
+    def score(self, examples: Sequence[Example], context: Context) -> list[dict[str, Any]]:
+        from shroom_worker.models.pairs import FrozenEncoder
+
+        scores = super().score(examples, context)
+        sentences = [
+            _sentences(example, raw["pieces"])
+            for example, raw in zip(examples, scores, strict=True)
+        ]
+        pairs, pieces = zip(*(each for of_one in sentences for each in of_one), strict=True)
+        found = iter(context.load(FrozenEncoder).vectors(pairs, pieces, context.count))
+        for example, raw, of_one in zip(examples, scores, sentences, strict=True):
+            vectors = np.concatenate([next(found) for _ in of_one], dtype=float)
+            sizes = np.sqrt((vectors**2).mean(axis=1, keepdims=True))
+            features = np.hstack([raw["features"], logit_features(example, raw["pieces"]), sizes])
+            raw["features"] = features.round(4).tolist()
+            raw["vectors"] = _as_text(vectors / sizes.clip(min=1e-6))
+        return scores
+
+    def fit_and_predict(self, lessons: Sequence[Lesson], wanted: Sequence[Any]) -> Numbers:
+        from sklearn.linear_model import Ridge
+        from sklearn.pipeline import make_pipeline
+        from sklearn.preprocessing import StandardScaler
+
+        def fit(table: Numbers, shares: Numbers, weights: Numbers) -> Any:
+            probe = make_pipeline(StandardScaler(), Ridge(_PENALTY))
+            return probe.fit(table, shares, ridge__sample_weight=weights)
+
+        probed = regress(fit, _vectors_in, lessons, wanted)
+        boosted = super().fit_and_predict(lessons, wanted)
+        return _PROBES_WEIGHT * probed + (1 - _PROBES_WEIGHT) * boosted
+
+
+def _sentences(
+    example: Example, pieces: Sequence[Span]
+) -> list[tuple[tuple[str, str], list[Span]]]:
+    """Return each sentence as a premise and a hypothesis, with the pieces that start in it."""
+    claims, starts = claims_of(example), [start for start, _ in pieces]
+    bounds = [0, *(bisect_left(starts, offset) for offset, _ in claims[1:]), len(pieces)]
+    return [
+        (claim.as_pair(), [(start - offset, end - offset) for start, end in pieces[first:last]])
+        for (offset, claim), (first, last) in zip(claims, pairwise(bounds), strict=True)
+    ]
+
+
+def _as_text(vectors: Numbers) -> str:
+    """Return vectors as a text, which is an eighth of the size of a JSON list of their numbers."""
+    levels = (vectors * _STEPS).round().clip(-_LEVELS, _LEVELS)
+    return bytes((levels + _ZERO).astype(np.uint8)).decode()
+
+
+def _vectors_in(raw: Any) -> Any:
+    levels = np.frombuffer(raw["vectors"].encode(), dtype=np.uint8)
+    return levels.reshape(len(raw["pieces"]), -1).astype(np.float32) - _ZERO
+
+
+DETECTORS = [SpanFeatures(), SpanProbe()]

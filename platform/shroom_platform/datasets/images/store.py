@@ -1,0 +1,197 @@
+"""Adding and removing a competition's images, and finding those that datapoints name."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from django.conf import settings
+from django.db import transaction
+
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import record
+from shroom_platform.common.zipping import zipped
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.images.archives import FORMATS, Source, pictures_in, plain_path
+from shroom_platform.datasets.images.models import Image, NamedImage
+from shroom_platform.datasets.models import Split
+from shroom_platform.datasets.store import inputs_of
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.limits import MEGABYTE
+from shroom_scoring.problems import Findings, Problem, refusal
+
+_Stored = tuple[str, str]
+"""The path and the digest of a stored image."""
+
+
+@dataclass(frozen=True)
+class SplitImages:
+    """The images that a split's datapoints name."""
+
+    split: Split
+    digests: dict[str, str]
+    """The digest of each image that is stored, by the name that the datapoints give it."""
+    missing: list[str]
+
+    @property
+    def total(self) -> int:
+        return len(self.digests) + len(self.missing)
+
+    def as_zip(self) -> Iterator[bytes]:
+        """Yield a zip of the stored images in pieces, with one image in memory at a time."""
+        return zipped(self.files(), compress=False)
+
+    def files(self) -> Iterator[tuple[str, bytes]]:
+        """Yield the name and content of each stored image."""
+        for name, digest in self.digests.items():
+            yield name, bytes(Image.objects.values_list("content", flat=True).get(pk=digest))
+
+
+def _name_in(inputs: Fields) -> str:
+    return plain_path(inputs.get("image") or "")
+
+
+def _match(name: str, stored: Sequence[_Stored]) -> str | None:
+    """Return the digest of the image that a datapoint's name means, or None if none or several do.
+
+    Archives often have a folder that the datapoints leave out, or the other way round. So if no
+    path equals the name, it is enough that one of the two ends with the other.
+    """
+    fitting = {digest for path, digest in stored if path == name} or {
+        digest for path, digest in stored if path.endswith(f"/{name}") or name.endswith(f"/{path}")
+    }
+    return fitting.pop() if len(fitting) == 1 else None
+
+
+def image_of(competition: Competition, inputs: Fields) -> Image | None:
+    """Return the image that a datapoint names, if it is stored. Its content loads on use."""
+    name = _name_in(inputs)
+    alike = competition.images.filter(file_name=PurePosixPath(name).name)
+    digest = _match(name, list(alike.values_list("path", "image")))
+    return Image.objects.defer("content").filter(pk=digest).first()
+
+
+def images_of(split: Split) -> SplitImages:
+    """Return the images that the split's current version names, and no others."""
+    by_file_name: dict[str, list[_Stored]] = defaultdict(list)
+    stored = split.track.competition.images.values_list("file_name", "path", "image")
+    for file_name, path, digest in stored:
+        by_file_name[file_name].append((path, digest))
+    digests, missing = {}, []
+    for name in sorted({_name_in(item.inputs) for item in inputs_of(split).items} - {""}):
+        if found := _match(name, by_file_name[PurePosixPath(name).name]):
+            digests[name] = found
+        else:
+            missing.append(name)
+    return SplitImages(split, digests, missing)
+
+
+BYTES_PER_TRANSACTION = 8 * MEGABYTE
+"""Images are stored a few at a time, so that uploads never wait long for the database."""
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class ImagePlan:
+    """The images that an import has checked, and would add."""
+
+    sources: Sequence[Source]
+    found: int
+    new: dict[str, str]
+    """The digest of each image that the competition lacks or has otherwise, by its path."""
+    warnings: tuple[Problem, ...]
+
+
+def plan_images(
+    competition: Competition | None, sources: Sequence[Source], *, replace: bool = False
+) -> ImagePlan:
+    """Check the images in the sources, or raise `Refused` with all their faults.
+
+    Without `replace`, an image may not differ from the one that the competition has at its path.
+    """
+    names = NamedImage.objects.filter(competition=competition)
+    stored = dict(names.values_list("path", "image"))
+    sizes = dict(names.values_list("image", "image__size"))
+    room = settings.IMAGES_MB * MEGABYTE - sum(sizes.values())
+    findings = Findings()
+    digests: dict[str, str] = {}
+    for source in sources:
+        faults = findings.about(source.name).fault
+        for picture in pictures_in(source, findings):
+            path, digest = picture.path, picture.digest
+            if digests.setdefault(path, digest) != digest:
+                faults("repeated-name", "Different images with the same name", path)
+            elif stored.get(path, digest) != digest and not replace:
+                text = "Images that differ from the stored ones of the same name"
+                faults("other-image", text, path, options=("replace",))
+            if digest not in sizes:
+                sizes[digest] = len(picture.content)
+                room -= sizes[digest]
+            if room < 0:
+                text = f"A competition's images may hold {settings.IMAGES_MB:,} MB in all."
+                raise refusal("too-large", f"{text} An admin can raise SHROOM_MAX_IMAGES_MB.")
+    findings.refuse_if_faulty()
+    if not digests:
+        text = f"It holds no image. Send a zip or tar archive of {FORMATS} files, or such files."
+        raise refusal("no-images", text, file=sources[0].name)
+    new = {path: digest for path, digest in digests.items() if stored.get(path) != digest}
+    return ImagePlan(sources, len(digests), new, findings.warnings)
+
+
+def save_images(competition: Competition, plan: ImagePlan, by: User | None) -> None:
+    """Store the plan's images. They appear all at once, when the last has been written."""
+    if not plan.new:
+        return
+    _store_contents(plan)
+    names = [
+        NamedImage(
+            competition=competition, path=path, file_name=PurePosixPath(path).name, image_id=digest
+        )
+        for path, digest in plan.new.items()
+    ]
+    with transaction.atomic():
+        competition.lock()
+        before = dict(competition.images.values_list("path", "image"))
+        NamedImage.objects.bulk_create(
+            names,
+            _BATCH,
+            update_conflicts=True,
+            unique_fields=["competition", "path"],
+            update_fields=["image"],
+        )
+        _delete_unused([before[path] for path in plan.new if path in before])
+        record(competition, by, "gold", f"Added or replaced images: {len(names):,}.")
+
+
+def _store_contents(plan: ImagePlan) -> None:
+    """Read the sources again, and write the images that the database doesn't have yet."""
+    wanted = set(plan.new.values()) - set(Image.objects.values_list("digest", flat=True))
+    batch: list[Image] = []
+    for source in plan.sources:
+        for picture in pictures_in(source, Findings()):
+            if (digest := picture.digest) in wanted:
+                wanted.remove(digest)
+                batch.append(
+                    Image(digest, picture.media_type, len(picture.content), picture.content)
+                )
+            if sum(image.size for image in batch) >= BYTES_PER_TRANSACTION:
+                Image.objects.bulk_create(batch, ignore_conflicts=True)
+                batch.clear()
+    Image.objects.bulk_create(batch, ignore_conflicts=True)
+
+
+@transaction.atomic
+def remove_images(competition: Competition, by: User) -> None:
+    """Remove all of the competition's images. Other competitions keep their own use of them."""
+    competition.lock()
+    if digests := list(competition.images.values_list("image", flat=True)):
+        competition.images.all().delete()
+        _delete_unused(digests)
+        record(competition, by, "gold", f"Removed all images: {len(digests):,}.")
+
+
+def _delete_unused(digests: list[str]) -> None:
+    """Delete those of the images that no competition has a name for."""
+    for start in range(0, len(digests), _BATCH):
+        unused = Image.objects.filter(pk__in=digests[start : start + _BATCH], names=None)
+        unused.only("pk").delete()

@@ -1,0 +1,1 @@
+"""The processes of a running site and its ASGI layer: all that touches uvicorn or the kernel."""

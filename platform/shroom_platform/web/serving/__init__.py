@@ -1,1 +1,0 @@
-"""The ASGI application, which keeps slow clients away from the threads that run the views."""

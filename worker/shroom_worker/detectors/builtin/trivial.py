@@ -1,0 +1,98 @@
+"""The baselines that read no text, and show what a score is worth."""
+
+import random
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.binary.fitting import Numbers, Sample, cross_fit, prediction_rows
+from shroom_scoring.kinds.examples import Example, Predicted, Scored
+from shroom_worker.detectors.base import Detector, WholeSplitDetector
+from shroom_worker.detectors.context import Context
+
+
+class Majority(WholeSplitDetector):
+    name = "majority"
+    method = "Gives every output the most frequent label of the split that it is fitted on."
+    needs_fit = True
+    is_constant = True
+    chunk_size = 2_000
+
+    def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
+        assert fit is not None
+
+        def no_scores(scored: Scored) -> Numbers:
+            return np.zeros(len(scored.scores))
+
+        def most_frequent(known: Sample, wanted: Sample) -> Numbers:
+            return np.full(len(wanted), float(known.labels.mean() > 0.5))
+
+        answers, notes = cross_fit(target, fit, no_scores, most_frequent)
+        return Predicted(prediction_rows(answers, answers.tolist()), notes=notes)
+
+
+class Random(Detector):
+    name = "random"
+    method = (
+        "Gives each output, or each of its words, a probability drawn evenly from 0 to 1, and "
+        "flags those above 0.5. It is never fitted."
+    )
+    kinds = ("binary", "words", "spans")
+    free_options = {"seed": "0"}
+    is_constant = True
+    chunk_size = 2_000
+
+    def lacks(self, example: Example) -> str:
+        """Accept every example, since no text is judged."""
+        return ""
+
+    def score(self, examples: Sequence[Example], context: Context) -> list[str]:
+        """Return each example's own seed. `predict` draws from it, since only it gets the kind."""
+        return [f"{context.options['seed']}:{example.key}" for example in examples]
+
+    def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
+        rows = [
+            _guess(kind, example, random.Random(f"{seed}:{kind.only}"))
+            for example, seed in zip(target.examples, target.scores, strict=True)
+        ]
+        return Predicted(rows)
+
+
+def _guess(kind: Kind, example: Example, chance: random.Random) -> dict[str, Any]:
+    if kind.name == "words":
+        return {"word_probs": [chance.random() for _ in example.words]}
+    if kind.name == "spans":
+        spans = [
+            {"start": start, "end": end, "prob": chance.random()} for start, end in example.words
+        ]
+        marked = [[span["start"], span["end"]] for span in spans if span["prob"] > 0.5]
+        return {"hard_labels": marked, "soft_labels": spans}
+    probability = chance.random()
+    return prediction_rows(np.array([probability]), [probability])[0]
+
+
+class Mark(Detector):
+    kinds = ("spans",)
+    is_constant = True
+
+    def __init__(self, name: str, method: str, *, everything: bool) -> None:
+        self.name, self.method, self.everything = name, method, everything
+
+    def lacks(self, example: Example) -> str:
+        """Accept every example, since no text is read."""
+        return ""
+
+    def score(self, examples: Sequence[Example], context: Context) -> list[dict[str, Any]]:
+        if self.everything:
+            return [{"hard_labels": [[0, len(example.output)]]} for example in examples]
+        return [{"hard_labels": []} for _ in examples]
+
+
+DETECTORS = [
+    Majority(),
+    Random(),
+    Mark("mark-all", "Marks every character of every output.", everything=True),
+    Mark("mark-none", "Marks nothing.", everything=False),
+]
