@@ -1,5 +1,6 @@
 """A table, perhaps with a chart of it. Pages, the report and boards' exports are made of these."""
 
+import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -131,4 +132,4 @@ def best_in_columns(
 
 
 def or_dash(value: float | None) -> Content:
-    return NO_NUMBER if value is None else value
+    return NO_NUMBER if value is None or math.isnan(value) else value

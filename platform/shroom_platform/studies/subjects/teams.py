@@ -1,7 +1,6 @@
 """The teams of a phase, and how those with each approach did."""
 
 from collections.abc import Mapping, Sequence
-from statistics import median
 
 from shroom_platform.boards.overall import OverallRow, OverallTable
 from shroom_platform.common.exhibits import Content, Exhibit, or_dash
@@ -10,6 +9,8 @@ from shroom_platform.organizing.approaches import Approach
 from shroom_platform.teams.profiles import profiles_of
 
 Approaches = Mapping[int | None, Approach]
+
+ANOTHER, NONE = "(another answer)", "(no answer)"
 
 
 def _teams_by_name(table: OverallTable) -> list[OverallRow]:
@@ -62,20 +63,29 @@ def by_approach(
     table: OverallTable, approaches: Approaches, questions: Sequence[Question]
 ) -> Exhibit | None:
     """Count the teams that gave each answer, with their results. None if no choice was made."""
+    import pandas as pd  # slow to import, so the site starts without it
+
     rows: list[list[Content]] = []
     best = set()
-    for question in questions:
-        if question.type == QuestionType.TEXT:
+    for question in (each for each in questions if each.type != QuestionType.TEXT):
+        given = [
+            (answer, row.mean, row.rank)
+            for row in table.rows
+            if not row.is_baseline
+            for answer in _answers(_approach(row, approaches), question)
+        ]
+        frame = pd.DataFrame(given, columns=["answer", "score", "place"]).set_index("answer")
+        frame = frame.astype(float)
+        if (frame.index == NONE).all():
             continue
-        groups = _teams_by_answer(table, approaches, question)
-        leading = min((row.rank for own in groups.values() for row in own if row.rank), default=0)
-        for answer, own in groups.items():
-            # The table's rows are in the order of their ranks, so the first mean is the best.
-            means = [row.mean for row in own if row.mean is not None]
-            top, middle = (means[0], median(means)) if means else (None, None)
-            if any(row.rank == leading for row in own):
-                best.add((len(rows), 4))
-            rows.append([question.text, answer, len(own), len(means), *map(or_dash, (top, middle))])
+        # The table's rows are in the order of their ranks, so a group's first mean is its best.
+        figures = frame.groupby("answer").score.agg(["size", "count", "first", "median"])
+        answers = [*question.options, *(each for each in (ANOTHER, NONE) if each in frame.index)]
+        leading = frame.index[frame.place == frame.place.min()]
+        best |= {(len(rows) + answers.index(answer), 4) for answer in leading}
+        figures = figures.reindex(answers).fillna({"size": 0, "count": 0})
+        for answer, size, ranked, *means in figures.itertuples():
+            rows.append([question.text, answer, int(size), int(ranked), *map(or_dash, means)])
     if not rows:
         return None
     score = table.rule.heading if len(table.tracks) > 1 else table.rule.metric.title
@@ -91,23 +101,7 @@ def by_approach(
     )
 
 
-def _teams_by_answer(
-    table: OverallTable, approaches: Approaches, question: Question
-) -> dict[str, list[OverallRow]]:
-    """Group the teams by their answers to a question. It is empty if none has answered."""
-    groups: dict[str, list[OverallRow]] = {option: [] for option in question.options}
-    others, silent = [], []
-    for row in table.rows:
-        if row.is_baseline:
-            continue
-        answers = _approach(row, approaches).answers_to(question)
-        for option in groups.keys() & answers:
-            groups[option].append(row)
-        if not answers:
-            silent.append(row)
-        elif set(answers) - groups.keys():
-            others.append(row)
-    if not others and not any(groups.values()):
-        return {}
-    rest = {"(another answer)": others, "(no answer)": silent}
-    return groups | {name: own for name, own in rest.items() if own}
+def _answers(approach: Approach, question: Question) -> set[str]:
+    """Return the groups that a team counts under for a question."""
+    given = approach.answers_to(question)
+    return {answer if answer in question.options else ANOTHER for answer in given} or {NONE}
