@@ -160,7 +160,7 @@ def view_scores(viewer: Viewer, submission: Submission) -> dict[Entry, ScoreView
 
 
 def _score_view(viewer: Viewer, entry: Entry) -> ScoreView | None:
-    if (score := entry.score) is None:
+    if (score := entry.current_score) is None:
         return None
     metrics, intervals, warnings = None, None, []
     if score.metrics:

@@ -147,7 +147,7 @@ class Entry(models.Model):
         ]
 
     @property
-    def score(self) -> "Score | None":
+    def current_score(self) -> "Score | None":
         """Return its score on the split's current version, or its last if it is outdated.
 
         An entry has no score while its split has no gold.
@@ -172,12 +172,14 @@ class Entry(models.Model):
 
     @property
     def status(self) -> str:
-        return _STATUS_OF_STATE[self.score.state] if self.score else "received"
+        score = self.current_score
+        return _STATUS_OF_STATE[score.state] if score else "received"
 
     @property
     def error(self) -> str | None:
         """Return the reason why its scoring failed, or None if it hasn't."""
-        return self.score.error if self.score and self.score.state == State.FAILED else None
+        score = self.current_score
+        return score.error if score and score.state == State.FAILED else None
 
 
 class Score(Job):

@@ -55,8 +55,8 @@ def retry_scoring(submission: Submission, by: User) -> None:
     """Queue the submission's failed scores again, at an organizer's request."""
     submission.competition.lock()
     for entry in Entry.objects.filter(submission=submission).defer("packed"):
-        if entry.score and entry.score.state == State.FAILED:
-            _retry(entry.score)
+        if (score := entry.current_score) and score.state == State.FAILED:
+            _retry(score)
             text = f"Retried submission {submission.pk} on {entry.split.track}."
             record(submission.competition, by, "results", text)
 

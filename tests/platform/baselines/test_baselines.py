@@ -266,7 +266,7 @@ def test_feqa_and_trained_baselines_run_from_the_page_as_proxies(cast, tiny, tmp
     work("gpu", "cpu")
     made = Baseline.objects.order_by("name")
     assert [(each.name, each.is_proxy) for each in made] == [(name, True) for name in names]
-    assert all(each.submission.entries.get().score.metrics["pr_auc"] > 0 for each in made)
+    assert all(each.submission.entries.get().current_score.metrics["pr_auc"] > 0 for each in made)
 
 
 def test_an_organizer_uploads_a_named_baseline_and_takes_it_off_again(cast):
