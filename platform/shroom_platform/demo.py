@@ -11,8 +11,8 @@ from shroom_platform.accounts.users import add_user, generate_password, issue_to
 from shroom_platform.baselines.runs import detectors_for, start_runs
 from shroom_platform.common.packing import NamedFile, pack
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.imports.applying import apply_import
-from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
+from shroom_platform.organizing.imports.applying import plan_import
+from shroom_platform.organizing.imports.planning import ImportChoices, read_import
 from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal
@@ -53,7 +53,9 @@ def _find(demo: Demo) -> Competition | None:
 def _create(demo: Demo) -> Competition:
     """Create the demo's competition, with its teams' uploads and the baselines needing no model."""
     files = [NamedFile(name, content) for name, content in demo.splits().items()]
-    competition = apply_import(plan_import(files, ImportChoices(demo.slug, open=True)))
+    competition = plan_import(read_import(files, ImportChoices(demo.slug, open=True))).apply(
+        yes=True
+    )
     competition.title, competition.description = demo.title, demo.description
     competition.notice, competition.is_demo = NOTICE, True
     competition.save()

@@ -109,6 +109,7 @@ MIDDLEWARE = [
     "shroom_platform.web.middleware.apply_preview",
     "django.contrib.messages.middleware.MessageMiddleware",
     "shroom_platform.web.repeats.act_once",
+    "shroom_platform.web.plans.ConfirmationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
 ]

@@ -13,8 +13,8 @@ from shroom_platform.boards import tasks
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import apply_file, export_file
-from shroom_platform.organizing.imports.applying import apply_import
-from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
+from shroom_platform.organizing.imports.applying import plan_import
+from shroom_platform.organizing.imports.planning import ImportChoices, read_import
 from shroom_platform.submissions.models import Score
 from tests.examples import encoded
 
@@ -26,12 +26,12 @@ API = "/api/v1/competitions/task/"
 def plan(files, slug="task", task=None, **choices):
     """Plan the import of files, given as their contents by name."""
     named = [NamedFile(name, encoded(content)) for name, content in files.items()]
-    return plan_import(named, ImportChoices(slug, **choices), task=task)
+    return read_import(named, ImportChoices(slug, **choices), task=task)
 
 
 def load(files, slug="task", **choices):
     """Import files, given as their contents by name, and return the competition."""
-    return apply_import(plan(files, slug, **choices))
+    return plan_import(plan(files, slug, **choices)).apply(yes=True)
 
 
 def configure(slug="task", **settings):
@@ -81,6 +81,15 @@ class Person(Client):
     def act(self, url, action, **fields):
         """Press a form's button. Returns the text of the page that follows."""
         return html.unescape(text(self.post(url, {"action": action, **fields}, follow=True)))
+
+    def confirm(self, url, fields=None, **options):
+        """Post a form, and then confirm its plan if the answer asks for that."""
+        fields = fields or {}
+        asked = self.post(url, fields, **options)
+        if not asked.context or "plan" not in asked.context:
+            return asked
+        digest = asked.context["plan"].effects.digest
+        return self.post(url, fields | {"confirmed": digest}, **options)
 
     def upload(self, content, name="run.json", slug="task", **fields):
         url = f"/api/v1/competitions/{slug}/submissions"

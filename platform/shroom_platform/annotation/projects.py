@@ -10,7 +10,8 @@ from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import VOTED, Project, Stage, Voter
 from shroom_platform.annotation.votes import lapse_holds, settle
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.competitions.models import Competition
+from shroom_platform.common.plans import Effects, Plan, consequence
+from shroom_platform.competitions.models import Annotator, Competition
 from shroom_platform.teams.membership import add_annotator
 from shroom_platform.teams.models import new_invitation
 from shroom_scoring.annotation.selection import plain_text
@@ -37,9 +38,16 @@ def change_rules(project: Project, rules: Mapping[str, Any], by: User) -> None:
         record(project.competition, by, "rules", f"Changed the annotation. {changes}")
 
 
-@transaction.atomic
-def renew_invitation(project: Project, by: User) -> None:
-    """Replace the invitation's link. The old one stops working, but those who joined stay."""
+def plan_renewing_invitation(project: Project, by: User) -> Plan[None]:
+    text = "The old link stops working. Those who have joined stay."
+    return Plan(
+        title="Replace the link",
+        read=lambda: Effects(consequences=[consequence("link-ends", text)]),
+        act=lambda: _renew_invitation(project, by),
+    )
+
+
+def _renew_invitation(project: Project, by: User) -> None:
     project.invitation = new_invitation()
     project.save(update_fields=["invitation"])
     record(project.competition, by, "teams", "Replaced the annotators' invitation link.")
@@ -54,15 +62,28 @@ def join(project: Project, user: User) -> Voter:
     return voter_of(project, user)
 
 
-@transaction.atomic
-def remove_annotator(project: Project, annotator_id: int, by: User) -> None:
-    """End someone's role as an annotator, after which they may compete. Their votes stay."""
+def plan_removing_annotator(project: Project, annotator: Annotator, by: User) -> Plan[None]:
+    """Plan to end someone's role as an annotator, after which they may compete."""
+
+    def read() -> Effects:
+        text = (
+            f"They could then compete, having seen {items_seen(project, annotator.user):,} of the "
+            "selected items. Their votes still count, unless you exclude them under Quality."
+        )
+        return Effects(consequences=[consequence("may-compete", text)])
+
+    return Plan(
+        title=f"Remove the annotator {annotator.user}",
+        read=read,
+        act=lambda: _remove_annotator(project, annotator, by),
+        lock=project.competition.lock,
+        reload=[annotator],
+    )
+
+
+def _remove_annotator(project: Project, annotator: Annotator, by: User) -> None:
     competition = project.competition
-    competition.lock()
     project.lock()
-    annotator = competition.annotators.filter(pk=annotator_id).first()
-    if annotator is None:  # as after a double click
-        return
     annotator.delete()
     user = annotator.user
     given = project.assignments.filter(voter__user=user)

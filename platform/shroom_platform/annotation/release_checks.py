@@ -11,7 +11,7 @@ from shroom_platform.annotation.sampling import published_outputs
 from shroom_platform.annotation.stalls import holds
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.organizing.imports.planning import Plan
+from shroom_platform.organizing.imports.planning import Import
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, same_label, whole_identity
 from shroom_scoring.problems import Findings, Problem, refusal
 
@@ -42,7 +42,7 @@ def check_uploads(project: Project, splits: Splits) -> None:
             raise refusal("has-entries", f"{text}.")
 
 
-def check_gold_stays_hidden(importing: Plan, terms: Terms) -> None:
+def check_gold_stays_hidden(importing: Import, terms: Terms) -> None:
     """Refuse to put the test items into a split whose labels are public."""
     if any(plan.slug == terms.test_name and plan.gold_is_public for plan in importing.splits):
         text = f"The labels of {terms.test_name} are public. Give the test split another name."
@@ -50,7 +50,7 @@ def check_gold_stays_hidden(importing: Plan, terms: Terms) -> None:
 
 
 def division_cautions(
-    project: Project, pools: Sequence[SplitVersion], importing: Plan, terms: Terms
+    project: Project, pools: Sequence[SplitVersion], importing: Import, terms: Terms
 ) -> list[str]:
     """Return warnings about what a new division of the items would leak, replace or lack."""
     cautions = [
@@ -91,7 +91,7 @@ def hold_cautions(project: Project) -> list[str]:
     return [f"Annotators who hold an item now: {', '.join(names)}. {text}"]
 
 
-def changed_rows(importing: Plan) -> tuple[Problem, ...]:
+def changed_rows(importing: Import) -> tuple[Problem, ...]:
     """Return warnings that name the rows that updating the gold would change or remove."""
     findings = Findings()
     for plan in importing.splits:

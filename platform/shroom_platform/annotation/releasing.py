@@ -1,11 +1,8 @@
 """Releasing annotated items as splits: first a plan to preview, then exactly that plan."""
 
-import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-
-from django.db import transaction
 
 from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
@@ -19,9 +16,10 @@ from shroom_platform.annotation.terms import SPLITTING_TERMS, Terms
 from shroom_platform.annotation.votes import Tally, tallies_of, votes_digest
 from shroom_platform.audit.log import record
 from shroom_platform.common.packing import pack, pack_json
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.datasets.models import SplitVersion
-from shroom_platform.organizing.imports.applying import drafts_of, switch_to_drafts
-from shroom_platform.organizing.imports.planning import ImportChoices, Plan, plan_datasets
+from shroom_platform.organizing.imports.applying import plan_import
+from shroom_platform.organizing.imports.planning import Import, ImportChoices, import_of
 from shroom_scoring.annotation.releasing import (
     DEV,
     TEST,
@@ -40,10 +38,12 @@ CARD, LICENCE, TARGETS = "dataset-card.md", "dataset-licence.txt", "targets.json
 
 
 @dataclass(frozen=True)
-class ReleasePlan:
+class ReleaseContents:
+    """The splits and files that a release would make."""
+
     terms: Terms
     splits: Splits
-    importing: Plan
+    importing: Import
     left_out: dict[str, int]
     """How many items aren't released with all their votes, by the reason."""
     corrected: list[str]
@@ -66,11 +66,6 @@ class ReleasePlan:
         """What participants will have of each split, which is the same on every track."""
         return {plan.slug: plan.access for plan in self.importing.splits}
 
-    @property
-    def fingerprint(self) -> str:
-        """A hash of the plan, by which `release` knows that it is the one previewed."""
-        return hashlib.sha256(repr((self.importing.fingerprint, self.files)).encode()).hexdigest()
-
 
 def proposed_terms(project: Project) -> Terms:
     """Return the terms to start from: the last release's, or else the usual ones."""
@@ -80,7 +75,7 @@ def proposed_terms(project: Project) -> Terms:
     return Terms().with_names(release_checks.taken_names(project))
 
 
-def plan_release(project: Project, terms: Terms) -> ReleasePlan:
+def release_contents(project: Project, terms: Terms) -> ReleaseContents:
     """Work out the splits and files that a release would make, and change nothing."""
     check_none_unfinished(project)
     last, pools = project.last_release, _pools(project)
@@ -101,13 +96,13 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
         terms = replace(terms, **{name: getattr(earlier, name) for name in SPLITTING_TERMS})
         tallies = _corrected(tallies_of(project, terms.seed), corrections)
         splits, left_out = _relabel(last, tallies)
-        importing = _plan_import(project, splits, terms)
+        importing = _import_of_splits(project, splits, terms)
         warnings = (*release_checks.changed_rows(importing), *importing.warnings)
         importing = replace(importing, warnings=warnings)
     else:
         tallies = _corrected(tallies_of(project, terms.seed), corrections)
         splits, left_out = _divide(project, pool, tallies, terms)
-        importing = _plan_import(project, splits, terms)
+        importing = _import_of_splits(project, splits, terms)
         release_checks.check_gold_stays_hidden(importing, terms)
         cautions += release_checks.division_cautions(project, pools, importing, terms)
     released = {name: tallies[name] for name in splits.origins.values()}
@@ -117,7 +112,7 @@ def plan_release(project: Project, terms: Terms) -> ReleasePlan:
         LICENCE: licence_notice(project, terms),
         TARGETS: "".join(json.dumps(row) + "\n" for row in targets),
     }
-    return ReleasePlan(
+    return ReleaseContents(
         terms=terms,
         splits=splits,
         importing=importing,
@@ -191,46 +186,62 @@ def _pools(project: Project) -> list[SplitVersion]:
     return list({version.split_id: version for version in versions}.values())
 
 
-def _plan_import(project: Project, splits: Splits, terms: Terms) -> Plan:
-    """Plan the import of the splits. Whatever their names, they act as train, val and test."""
+def _import_of_splits(project: Project, splits: Splits, terms: Terms) -> Import:
+    """Return the import of the splits. Whatever their names, they act as train, val and test."""
     plans = []
     for (slug, track), dataset in splits.datasets.items():
         is_open = terms.opens_test or slug == terms.train_name
         choices = ImportChoices(project.competition.slug, slug, track, is_open, replace=True)
-        plan = plan_datasets([("the annotation", dataset)], choices)
+        plan = import_of([("the annotation", dataset)], choices)
         plan.splits[0].has_public_gold = slug == terms.dev_name
         plans.append(plan)
     warnings = tuple(warning for each in plans for warning in each.warnings)
     return replace(plans[0], splits=[s for each in plans for s in each.splits], warnings=warnings)
 
 
-def release(project: Project, terms: Terms, fingerprint: str, by: User) -> Release:
-    """Carry out the previewed plan, and close annotation, as later votes would change nothing."""
-    votes = votes_digest(project)
-    plan = plan_release(project, terms)
-    competition = project.competition
-    with drafts_of(plan.importing, by) as drafts, transaction.atomic():
-        # Planning is slow, so it takes no lock. What may have changed meanwhile is checked here.
-        competition.lock()
+def plan_release(project: Project, contents: ReleaseContents, by: User) -> Plan[Release]:
+    """Plan to import the splits and close annotation, as later votes would change nothing."""
+    importing = plan_import(contents.importing, by)
+    cautions = [consequence("caution", text) for text in contents.cautions]
+
+    def read() -> Effects:
+        if not contents.terms.keeps_splits:
+            release_checks.check_uploads(project, contents.splits)
+        effects = importing.read()
+        facts = {**effects.facts, "files": contents.files, "votes": votes_digest(project)}
+        return replace(effects, consequences=[*effects.consequences, *cautions], facts=facts)
+
+    def lock() -> None:
+        project.competition.lock()
         project.lock()
-        if plan.fingerprint != fingerprint or votes_digest(project) != votes:
-            text = "Votes or data changed after the preview. Preview the release again."
-            raise refusal("changed", text)
-        if not terms.keeps_splits:
-            release_checks.check_uploads(project, plan.splits)
-        switch_to_drafts(plan.importing, drafts, by)
-        for name, text in plan.files.items():
-            competition.attachments.update_or_create(
-                name=name, defaults={"packed": pack(text.encode())}
-            )
-        project.is_open = False
-        project.save(update_fields=["is_open"])
-        items = len(set(plan.splits.origins.values()))
-        record(competition, by, "gold", f"Released {items:,} annotated items.")
-        return project.releases.create(
-            choices=asdict(plan.terms),
-            places=sorted(plan.splits.datasets),
-            origins=plan.splits.origins,
-            corrected=plan.corrected,
-            packed_files=pack_json(plan.files),
+
+    def act() -> Release:
+        importing.act()
+        return _save_release(project, contents, by)
+
+    return Plan(
+        title="Release the dataset",
+        read=read,
+        preparation=importing.preparation,
+        lock=lock,
+        act=act,
+    )
+
+
+def _save_release(project: Project, contents: ReleaseContents, by: User) -> Release:
+    competition = project.competition
+    for name, text in contents.files.items():
+        competition.attachments.update_or_create(
+            name=name, defaults={"packed": pack(text.encode())}
         )
+    project.is_open = False
+    project.save(update_fields=["is_open"])
+    items = len(set(contents.splits.origins.values()))
+    record(competition, by, "gold", f"Released {items:,} annotated items.")
+    return project.releases.create(
+        choices=asdict(contents.terms),
+        places=sorted(contents.splits.datasets),
+        origins=contents.splits.origins,
+        corrected=contents.corrected,
+        packed_files=pack_json(contents.files),
+    )

@@ -16,6 +16,7 @@ from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
 from shroom_platform.baselines.models import Chunk, Worker
 from shroom_platform.baselines.progress import Progress, progress_of
 from shroom_platform.baselines.runs import create_run, plan_chunks, restart, stop
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
@@ -110,13 +111,25 @@ def has_votes(selection: Selection) -> bool:
     return selection.project.assignments.filter(item__selection=selection, stage__in=VOTED).exists()
 
 
-@transaction.atomic
-def discard_selection(selection: Selection, by: User) -> None:
-    """Delete a selection, so that its outputs go back to the pool. One with votes is refused."""
+def plan_discarding(selection: Selection, by: User) -> Plan[None]:
+    """Plan to delete a selection that has no votes."""
+
+    def read() -> Effects:
+        if has_votes(selection):
+            raise refusal("has-votes", "Its items have votes, so it can't be discarded.")
+        return Effects(consequences=[consequence("deletes", "Its outputs go back to the pool.")])
+
+    return Plan(
+        title="Discard the selection",
+        read=read,
+        act=lambda: _discard(selection, by),
+        lock=selection.project.lock,
+        reload=[selection],
+    )
+
+
+def _discard(selection: Selection, by: User) -> None:
     project = selection.project
-    project.lock()
-    if has_votes(selection):
-        raise refusal("has-votes", "Its items have votes, so it can't be discarded.")
     for run in selection.runs.all():
         stop(run)
     project.votes_missing -= selection.items.aggregate(n=Sum("votes_missing", default=0))["n"]

@@ -15,6 +15,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.lineups import Lineup, lineups_of
 from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Counts
 from shroom_platform.datasets.boards import Board
@@ -162,30 +163,37 @@ def after_withdrawing(submission: Submission) -> str:
     return f"Without it: {_what_counts(_lineups_without(submission))}"
 
 
-def dangers_of_withdrawing(submission: Submission) -> list[str]:
+def plan_withdrawing(submission: Submission, by: User, at: datetime) -> Plan[str]:
+    """Plan to take the submission off the boards at its team's wish. Its quota stays spent.
+
+    The result says what counts afterwards.
+    """
+    return Plan(
+        title=f"Withdraw submission {submission.pk}",
+        read=lambda: _effects_of_withdrawing(submission, at),
+        act=lambda: _withdraw(submission, by),
+        lock=submission.competition.lock,
+        reload=[submission],
+    )
+
+
+def _effects_of_withdrawing(submission: Submission, at: datetime) -> Effects:
     """Name the boards that withdrawing would leave with no entry, and no quota for another."""
+    if submission.is_set_aside:
+        raise refusal("closed", "It is off the boards already.")
+    if not can_be_withdrawn(submission, at):
+        raise refusal("closed", "It can be withdrawn only while its phase is open.")
     dangers = []
     for entry, rest in _lineups_without(submission).items():
         if submission.team and not rest.candidates and not entry.exclusion:
             left = allowance(submission.team, Board(entry.phase, entry.split), timezone.now())
             if left.problem:
-                dangers.append(f"{left.problem.text} This is its only entry there.")
-    return dangers
+                text = f"{left.problem.text} This is its only entry there."
+                dangers.append(consequence("last-entry", text))
+    return Effects(changes=[after_withdrawing(submission)], consequences=dangers)
 
 
-@transaction.atomic
-def withdraw(submission: Submission, by: User, at: datetime, *, force: bool = False) -> str:
-    """Take the submission off the boards at its team's wish, and say what counts now.
-
-    Its quota stays spent. Without `force`, it refuses if that would strand the team on a board.
-    """
-    _lock(submission)
-    if submission.is_set_aside:
-        raise refusal("closed", "It is off the boards already.")
-    if not can_be_withdrawn(submission, at):
-        raise refusal("closed", "It can be withdrawn only while its phase is open.")
-    if not force and (dangers := dangers_of_withdrawing(submission)):
-        raise refusal("last-entry", " ".join(dangers), options=("force",))
+def _withdraw(submission: Submission, by: User) -> str:
     submission.is_withdrawn = True
     submission.save(update_fields=["is_withdrawn"])
     _record_and_refresh(submission, by, f"Withdrew submission {submission.pk}.")
@@ -207,10 +215,18 @@ def void(submission: Submission, reason: str, by: User, *, refund: bool) -> None
         notify_team(submission.team, "An upload was voided", f"An organizer voided {text}")
 
 
-@transaction.atomic
-def restore(submission: Submission, by: User) -> None:
-    """Undo a withdrawal or a voiding, along with its refund."""
-    _lock(submission)
+def plan_restoring(submission: Submission, by: User) -> Plan[None]:
+    """Plan to undo a withdrawal or a voiding, along with its refund."""
+    return Plan(
+        title=f"Restore submission {submission.pk}",
+        read=lambda: _effects_of_restoring(submission),
+        act=lambda: _restore(submission, by),
+        lock=submission.competition.lock,
+        reload=[submission],
+    )
+
+
+def _restore(submission: Submission, by: User) -> None:
     Entry.objects.filter(pk__in=[each.pk for each in _refunded(submission)]).update(is_free=False)
     submission.is_withdrawn, submission.voided_for = False, ""
     submission.save(update_fields=["is_withdrawn", "voided_for"])
@@ -221,15 +237,16 @@ def restore(submission: Submission, by: User) -> None:
         )
 
 
-def dangers_of_restoring(submission: Submission) -> list[str]:
+def _effects_of_restoring(submission: Submission) -> Effects:
     """Name the boards on which the team has spent the refund, and so would exceed its quota."""
     dangers = []
     for entry in _refunded(submission):
         if submission.team:
             board = Board(entry.phase, entry.split)
             if problem := allowance(submission.team, board, submission.received_at).problem:
-                dangers.append(f"{problem.text} This would be one more than the quota allows.")
-    return dangers
+                text = f"{problem.text} This would be one more than the quota allows."
+                dangers.append(consequence("over-quota", text))
+    return Effects(consequences=dangers)
 
 
 def _refunded(submission: Submission) -> list[Entry]:

@@ -9,8 +9,9 @@ import typer
 from typer import Argument, Option
 
 from shroom_platform.cli.output import refusals_reported
+from shroom_platform.cli.plans import DryRun, Yes, carry_out, print_plan
 from shroom_scoring.cli.options import Competition
-from shroom_scoring.cli.output import AsJson, print_json, print_problems
+from shroom_scoring.cli.output import AsJson, print_json
 from shroom_scoring.files import read_bytes
 
 user = typer.Typer(help="Manage accounts.", no_args_is_help=True)
@@ -18,9 +19,8 @@ user = typer.Typer(help="Manage accounts.", no_args_is_help=True)
 
 def apply(
     file: Annotated[Path, Argument(help="A competition file, in TOML.")],
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Save nothing, and show what would change.")
-    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Create or update a competition. Phases that the file doesn't list are closed."""
@@ -30,20 +30,12 @@ def apply(
         content = read_bytes(file)
         open_database()
         from shroom_platform.common.packing import NamedFile
-        from shroom_platform.organizing.competition_file import apply_file
+        from shroom_platform.organizing.competition_file import plan_file, slug_in
 
-        applied = apply_file(
-            NamedFile(file.name, content), None, folder=file.parent, dry_run=dry_run
-        )
-    warnings = [warning.as_dict() for warning in applied.warnings]
-    if as_json:
-        slug = applied.competition.slug
-        print_json({"competition": slug, "changes": applied.changes, "warnings": warnings})
-    else:
-        print_problems("Warning", warnings)
-        print("\n".join(applied.changes) or "Nothing changed.")
-        if dry_run:
-            print("Nothing was saved.")
+        toml = NamedFile(file.name, content)
+        plan = plan_file(toml, None, folder=file.parent)
+        carry_out(plan, dry_run=dry_run, yes=yes, as_json=as_json)
+    print_plan(plan.effects, {"competition": slug_in(toml)}, dry_run=dry_run, as_json=as_json)
 
 
 def export(competition: Competition) -> None:

@@ -1,22 +1,21 @@
 """The command that imports splits and their images."""
 
+import dataclasses
 from contextlib import ExitStack
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
 from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_platform.cli.plans import DryRun, Yes, carry_out, print_plan
 from shroom_scoring.cli.options import Competition, TaskName
-from shroom_scoring.cli.output import AsJson, print_json, print_problems, print_table
+from shroom_scoring.cli.output import AsJson
 from shroom_scoring.files import read_bytes
-from shroom_scoring.problems import printable
 from shroom_scoring.tasks import optional_task
 
 if TYPE_CHECKING:
-    from shroom_platform.datasets.images.store import ImagePlan
-    from shroom_platform.organizing.imports.planning import Plan, SplitPlan
+    from shroom_platform.organizing.imports.planning import SplitPlan
 
 
 def import_(
@@ -39,9 +38,8 @@ def import_(
         bool,
         Option("--skip-broken-rows", help="Leave out rows that are unreadable or share an id."),
     ] = False,
-    dry_run: Annotated[
-        bool, Option("--dry-run", help="Save nothing, and show how the ranks would move.")
-    ] = False,
+    dry_run: DryRun = False,
+    yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:
     """Load splits and their images, and create the competition if it is new."""
@@ -52,50 +50,40 @@ def import_(
     with refusals_reported(as_json), ExitStack() as opened:
         open_database()
         from shroom_platform.common.packing import NamedFile
+        from shroom_platform.common.plans import Effects
         from shroom_platform.competitions.finding import competition_named
         from shroom_platform.datasets.images.archives import open_source
         from shroom_platform.datasets.images.store import plan_images, save_images
-        from shroom_platform.organizing.imports.applying import apply_import
-        from shroom_platform.organizing.imports.planning import ImportChoices, plan_import
+        from shroom_platform.organizing.imports.applying import plan_import
+        from shroom_platform.organizing.imports.planning import ImportChoices, read_import
 
-        plan = image_plan = None
+        importing = image_plan = None
         if files:
             contents = (NamedFile(path.name, read_bytes(path)) for path in files)
             choices = ImportChoices(competition, split, track, open_, replace, skip_broken_rows)
-            plan = plan_import(contents, choices, progress_bar, optional_task(task))
+            importing = read_import(contents, choices, progress_bar, optional_task(task))
         if images:
-            stored = plan.competition if plan else competition_named(competition)
+            stored = importing.competition if importing else competition_named(competition)
             sources = [opened.enter_context(open_source(path)) for path in images]
             image_plan = plan_images(stored, sources, replace=replace)
-        result = _result(competition, plan, image_plan, with_moves=dry_run)
-        if plan and not dry_run:
-            apply_import(plan, tracker=progress_bar)
-        if image_plan and not dry_run:
-            save_images(competition_named(competition), image_plan, None)
-    if as_json:
-        print_json(result)
-        return
-    print_problems("Warning", result["warnings"])
-    for summary in result["splits"]:
-        _print_summary(summary)
-    if "images" in result:
-        print("Images: {found:,}, new or changed: {new:,}".format(**result["images"]))
-    if dry_run:
-        print("Nothing was saved.")
-
-
-def _result(
-    slug: str, plan: "Plan | None", image_plan: "ImagePlan | None", *, with_moves: bool
-) -> dict[str, Any]:
-    """Return what the import does, as `--json` prints it."""
-    result: dict[str, Any] = {"competition": slug, "splits": [], "warnings": []}
-    if plan:
-        result["splits"] = [_summary(each, with_moves=with_moves) for each in plan.splits]
-        result["warnings"] += [warning.as_dict() for warning in plan.warnings]
-    if image_plan:
-        result["images"] = {"found": image_plan.found, "new": len(image_plan.new)}
-        result["warnings"] += [warning.as_dict() for warning in image_plan.warnings]
-    return result
+        splits, effects = [], Effects()
+        if importing:
+            splits = [_summary(each, with_moves=dry_run) for each in importing.splits]
+            plan = plan_import(importing, tracker=progress_bar)
+            carry_out(plan, dry_run=dry_run, yes=yes, as_json=as_json)
+            effects = plan.effects
+        result: dict[str, Any] = {"competition": competition, "splits": splits}
+        if image_plan:
+            if not dry_run:
+                save_images(competition_named(competition), image_plan, None)
+            result["images"] = {"found": image_plan.found, "new": len(image_plan.new)}
+            change = "Images: {found:,}, new or changed: {new:,}".format(**result["images"])
+            effects = dataclasses.replace(
+                effects,
+                changes=[*effects.changes, change],
+                warnings=[*effects.warnings, *image_plan.warnings],
+            )
+        print_plan(effects, result, dry_run=dry_run, as_json=as_json)
 
 
 def _summary(plan: "SplitPlan", *, with_moves: bool) -> dict[str, Any]:
@@ -111,20 +99,7 @@ def _summary(plan: "SplitPlan", *, with_moves: bool) -> dict[str, Any]:
     }
     if with_moves:
         summary["moves"] = {
-            phase: [asdict(move) for move in moves] for phase, moves in plan.moves().items()
+            phase: [dataclasses.asdict(move) for move in moves]
+            for phase, moves in plan.moves.items()
         }
     return summary
-
-
-def _print_summary(summary: dict[str, Any]) -> None:
-    print("{split} / {track}: {outcome}, {items:,} datapoints, gold: {gold}".format(**summary))
-    for title, counts in summary["counts"].items():
-        values = ", ".join(f"{value} {count:,}" for value, count in counts.items())
-        print(printable(f"  {title}: {values}"))
-    print(f"  {summary['access']}")
-    for phase, moves in summary.get("moves", {}).items():
-        rows = [
-            (move["team"], move["rank_before"] or "none", move["rank_after"] or "none")
-            for move in moves
-        ]
-        print_table([f"team in {phase}", "rank now", "rank then"], rows)

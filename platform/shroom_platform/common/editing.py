@@ -1,16 +1,13 @@
-"""Forms that do nothing unseen: they notice newer changes, and tell their consequences first."""
+"""A form that notices if what it edits has changed while its page was open."""
 
 import hashlib
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.http import QueryDict
-
-from shroom_scoring import Refused
 
 SEEN = "seen"
 """The name of the hidden input in which a form remembers what its page showed."""
@@ -33,25 +30,11 @@ class EditForm(forms.Form):
     It then lists the `conflicts`, and holds the user's own changes on top of the newer values, so
     that sending it again undoes nothing unseen. `{{ form }}` renders all that this needs. A
     template that renders the fields one by one includes `site/_seen.html`.
-
-    It is also invalid until the user has confirmed its `consequences`, if it has any.
     """
-
-    unconfirmed: Sequence[str] = ()
-    """The consequences that the user is being asked to confirm."""
 
     def facts(self) -> dict[str, str]:
         """Return what else the user relies on when they send the form, as short texts by label."""
         return {}
-
-    def consequences(self) -> list[str]:
-        """Return the valid input's effects that the user may not expect, or raise `Refused`."""
-        return []
-
-    @property
-    def confirmation(self) -> str:
-        """The value of the box that confirms these consequences, and no others."""
-        return _digest(list(self.unconfirmed))
 
     @property
     def seen(self) -> str:
@@ -93,19 +76,6 @@ class EditForm(forms.Form):
         if is_stale:
             text = "This changed after the page was loaded, so nothing was done."
             self.add_error(None, f"{text} Look it over, and send the form again.")
-        if self.is_bound and not self.errors:
-            self._ask_for_confirmation()
-
-    def _ask_for_confirmation(self) -> None:
-        try:
-            consequences = self.consequences()
-        except Refused as refused:
-            for problem in refused.problems:
-                self.add_error(None, problem.description)
-            return
-        if consequences and self.data.get("confirmed") != _digest(consequences):
-            self.unconfirmed = consequences
-            self.add_error(None, "Nothing was done yet. Please confirm what this will do.")
 
     @cached_property
     def _facts(self) -> dict[str, str]:

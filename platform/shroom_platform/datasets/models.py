@@ -112,6 +112,4 @@ class StagedImport(models.Model):
     name = models.CharField(max_length=200)
     packed = models.BinaryField()
     choices = models.JSONField()
-    fingerprint = models.CharField(max_length=64)
-    """The `Plan.fingerprint` of what the preview showed."""
     created_at = models.DateTimeField(auto_now_add=True)

@@ -8,6 +8,7 @@ from django.core.mail import EmailMessage, get_connection
 from django.core.mail.backends.base import BaseEmailBackend
 from django.db.models import QuerySet
 
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.jobs.worker import database_task
@@ -64,9 +65,14 @@ def unsent_mail() -> QuerySet[Mail]:
     return Mail.objects.filter(state=State.FAILED)
 
 
-def discard_unsent_mail() -> None:
-    """Delete the emails that failed, such as those to an address that doesn't exist."""
-    unsent_mail().delete()
+def plan_discarding_mail() -> Plan[object]:
+    """Plan to delete the emails that failed, such as those to an address that doesn't exist."""
+
+    def read() -> Effects:
+        text = f"Emails that will never be sent: {unsent_mail().count():,}."
+        return Effects(consequences=[consequence("deletes", text)])
+
+    return Plan(title="Discard the failed emails", read=read, act=lambda: unsent_mail().delete())
 
 
 def resend_unsent_mail() -> None:

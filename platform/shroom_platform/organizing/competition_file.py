@@ -16,7 +16,9 @@ from shroom_platform.accounts.models import User
 from shroom_platform.accounts.users import account_named
 from shroom_platform.common.fields import error_lines
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.plans import Effects, Plan
 from shroom_platform.competitions.description import Settings, describe
+from shroom_platform.competitions.finding import lock_named
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.competitions import (
     dangers_of_organizing,
@@ -77,31 +79,53 @@ class Applied:
     competition: Competition
     changes: list[str]
     """The lines that it added to the audit log."""
+    consequences: list[Problem]
     warnings: tuple[Problem, ...]
+
+
+def plan_file(
+    file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
+) -> Plan[Applied]:
+    """Plan to apply a competition file, with the arguments of `apply_file`.
+
+    What one setting does depends on all the others, so the effects are found by applying the
+    file and rolling that back. It scores nothing, and is as short as applying.
+    """
+
+    def act() -> Applied:
+        return apply_file(file, by, folder=folder, only=only)
+
+    @transaction.atomic
+    def read() -> Effects:
+        tried = act()
+        transaction.set_rollback(True)
+        return Effects(
+            changes=tried.changes, consequences=tried.consequences, warnings=tried.warnings
+        )
+
+    slug = slug_in(file)
+    return Plan(title="Apply the file", read=read, act=act, lock=lambda: lock_named(slug))
+
+
+def slug_in(file: NamedFile) -> str:
+    """Return the slug of the competition that a file is for."""
+    return printable(str(_parse(file, Findings().about(file.name)).get("slug")))
 
 
 @transaction.atomic
 def apply_file(
-    file: NamedFile,
-    by: User | None,
-    *,
-    folder: Path | None = None,
-    only: str = "",
-    dry_run: bool = False,
+    file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
 ) -> Applied:
     """Create or update a competition from its file. A file with any fault changes nothing.
 
-    Attachments are read from `folder`. If `only` is given, the file must have that slug. With
-    `dry_run`, the outcome is returned and nothing is saved.
+    Attachments are read from `folder`. If `only` is given, the file must have that slug.
     """
     findings = Findings().about(file.name)
     document = _parse(file, findings)
     slug = document.get("slug")
     if only and slug != only:
         raise refusal("bad-setting", f'Its slug must be "{only}", as here.', file=file.name)
-    competition = (
-        Competition.objects.select_for_update(no_key=True).filter(slug=printable(str(slug))).first()
-    )
+    competition = lock_named(printable(str(slug)))
     last_event = competition.events.values_list("pk", flat=True).first() if competition else None
     reader = _Reader(competition or Competition(), folder, findings)
 
@@ -117,9 +141,9 @@ def apply_file(
     findings.refuse_if_faulty()
 
     competition = reader.competition
+    consequences = [each for phase in listed["phases"] for each in scores_revealed_by(phase)]
     if "organizers" in document:
-        for text in dangers_of_organizing(competition, organizers):
-            findings.warn("competes", text)
+        consequences += dangers_of_organizing(competition, organizers)
         set_organizers(competition, organizers, by)
     _apply_phases(competition, listed.pop("phases"), by, findings)
     for name, contents in listed.items():
@@ -129,9 +153,7 @@ def apply_file(
             _delete_left_out(_LISTS[name].stored_in(competition), contents, by)
     events = competition.events.filter(pk__gt=last_event or 0).order_by("pk")
     changes = [event.text for event in events]
-    if dry_run:
-        transaction.set_rollback(True)
-    return Applied(competition, changes, findings.warnings)
+    return Applied(competition, changes, consequences, findings.warnings)
 
 
 def _delete_left_out(stored: Iterable[Content], listed: list[Content], by: User | None) -> None:
@@ -151,9 +173,6 @@ def _apply_phases(
     competition: Competition, listed: list[Phase], by: User | None, findings: Findings
 ) -> None:
     """Save the listed phases, close the others, and warn of rules that may be mistakes."""
-    for phase in listed:
-        for text in scores_revealed_by(phase):
-            findings.warn("reveals", text)
     save_phases(competition, listed, by, closes_others=True)
     for phase in listed:
         if phase.is_draft:

@@ -9,9 +9,10 @@ from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.freezing import complete_old_snapshots
 from shroom_platform.boards.rescoring import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition
-from shroom_scoring.problems import refusal
+from shroom_scoring.problems import Problem, refusal
 from shroom_scoring.tasks import Task
 
 
@@ -45,12 +46,15 @@ def check_task_fits(stored: Competition, task: Task) -> None:
         raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so {conflict}.")
 
 
-def dangers_of_organizing(competition: Competition, accounts: Iterable[User]) -> list[str]:
+def dangers_of_organizing(competition: Competition, accounts: Iterable[User]) -> list[Problem]:
     """Name those of the accounts who compete, and would become organizers."""
     competing = competition.members.filter(user__in=accounts).exclude(user__organized=competition)
     return [
-        f'{member} competes in "{member.team}". As an organizer, they see the hidden gold, the '
-        "blind scores and every rival's uploads."
+        consequence(
+            "competes",
+            f'{member} competes in "{member.team}". As an organizer, they see the hidden gold, '
+            "the blind scores and every rival's uploads.",
+        )
         for member in competing.select_related("user", "team")
     ]
 
@@ -72,10 +76,13 @@ def set_organizers(competition: Competition, accounts: Iterable[User], by: User 
         record(competition, by, "rules", f"Removed the organizer {account}.")
 
 
-@transaction.atomic
-def add_organizer(competition: Competition, account: User, by: User) -> None:
-    competition.lock()
-    set_organizers(competition, [*competition.organizers.all(), account], by)
+def plan_adding_organizer(competition: Competition, account: User, by: User) -> Plan[None]:
+    return Plan(
+        title=f"Add an organizer: {account}",
+        read=lambda: Effects(consequences=dangers_of_organizing(competition, [account])),
+        act=lambda: set_organizers(competition, [*competition.organizers.all(), account], by),
+        lock=competition.lock,
+    )
 
 
 @transaction.atomic

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Announcement, Attachment, Bundle, Page, Question
 from shroom_platform.teams.membership import email_members
@@ -41,3 +42,13 @@ def delete_content(content: Content, by: User | None) -> None:
     """Delete a page or another piece of content. A question's answers are kept."""
     record(content.competition, by, "rules", f"Deleted the {content._meta.verbose_name} {content}.")
     content.delete()
+
+
+def plan_deleting_content(content: Content, by: User) -> Plan[None]:
+    return Plan(
+        title=f"Delete the {content._meta.verbose_name} {content}",
+        read=lambda: Effects(consequences=[consequence("deletes", "It is deleted for good.")]),
+        act=lambda: delete_content(content, by),
+        lock=content.competition.lock,
+        reload=[content],
+    )

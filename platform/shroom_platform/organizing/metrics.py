@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from django.db import transaction
 
@@ -11,37 +11,13 @@ from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.rescoring import queue_rescoring
+from shroom_platform.common.plans import Effects, Plan, Preview, consequence
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.boards import Board, boards_of
+from shroom_platform.datasets.boards import boards_of
 from shroom_platform.organizing.competitions import save_competition
-from shroom_platform.organizing.imports.corrections import RankMove, rank_moves
+from shroom_platform.organizing.imports.corrections import moves_preview, rank_moves
+from shroom_platform.submissions.models import Entry
 from shroom_scoring.tasks import read_task
-
-
-@dataclass(frozen=True)
-class MetricChange:
-    """What other metrics would do to a competition. `changed` is an unsaved copy that has them."""
-
-    changed: Competition
-    moves: list[tuple[Board, list[RankMove]]]
-    """Each board that has teams, with their ranks before and after. Empty if no rank can move."""
-
-    @property
-    def effects(self) -> list[str]:
-        """The effects as sentences, for the organizer to confirm."""
-        ranking = ", then ".join(metric.title for metric in self.changed.ranking)
-        effects = [
-            f"Boards will be ranked by {ranking}.",
-            "Stored uploads will be scored again, which uses no quota.",
-        ]
-        for board, moves in self.moves:
-            if moving := sum(bool(move.places_up) for move in moves):
-                effects.append(f"Teams that move on {board.phase}, {board.track}: {moving:,}.")
-        return effects + [
-            f"The official results of {phase} stay as they are, until you publish again."
-            for phase in self.changed.phases.all()
-            if phase.is_published
-        ]
 
 
 def _with_metrics(competition: Competition, names: Sequence[str]) -> Competition:
@@ -57,23 +33,46 @@ def _with_metrics(competition: Competition, names: Sequence[str]) -> Competition
     return changed
 
 
-def preview_metrics(competition: Competition, names: Sequence[str]) -> MetricChange:
-    """Work out how the metrics would move the ranks. If the ranking changes, this scores anew."""
-    changed = _with_metrics(competition, names)
-    moves = []
-    if changed.ranking != competition.ranking:
-        for board in boards_of(competition):
-            if board.split.entries.filter(phase=board.phase).exists():
-                dataset = replace(dataset_for(OPERATOR, board.split), kind=changed.kind)
-                moves.append((board, rank_moves(board, dataset, changed.ranking)))
-    return MetricChange(changed, [(board, found) for board, found in moves if found])
+def plan_metrics(competition: Competition, names: Sequence[str], by: User | None) -> Plan[None]:
+    """Plan to give the competition these metrics, which queues its scores to be computed again."""
+    return Plan(
+        title="Change the metrics",
+        read=lambda: _effects(competition, _with_metrics(competition, names)),
+        act=lambda: save_competition(_with_metrics(competition, names), by),
+        lock=competition.lock,
+        reload=[competition],
+    )
 
 
-@transaction.atomic
-def change_metrics(competition: Competition, names: Sequence[str], by: User) -> None:
-    """Give the competition these metrics. Saving it queues its scores to be computed again."""
-    competition.lock()
-    save_competition(_with_metrics(Competition.objects.get(pk=competition.pk), names), by)
+def _effects(competition: Competition, changed: Competition) -> Effects:
+    ranking = ", then ".join(metric.title for metric in changed.ranking)
+    entries = Entry.objects.filter(submission__competition=competition)
+    follows = []
+    if entries.exists():
+        text = "Stored uploads will be scored again, which uses no quota."
+        follows.append(consequence("rescoring", text))
+    for phase in competition.phases.exclude(published_at=None):
+        text = f"The official results of {phase} stay as they are, until you publish again."
+        follows.append(consequence("published", text))
+    return Effects(
+        changes=[f"Boards will be ranked by {ranking}."],
+        consequences=follows,
+        facts={"task": changed.task.as_toml(), "entries": entries.count()},
+        previews=lambda: _moves(competition, changed),
+    )
+
+
+def _moves(competition: Competition, changed: Competition) -> list[Preview]:
+    """Return how the ranks would move on each board that has teams. This scores every entry."""
+    if changed.ranking == competition.ranking:
+        return []
+    previews = []
+    for board in boards_of(competition):
+        if board.split.entries.filter(phase=board.phase).exists():
+            dataset = replace(dataset_for(OPERATOR, board.split), kind=changed.kind)
+            if moves := rank_moves(board, dataset, changed.ranking):
+                previews.append(moves_preview(board, moves, changed.ranking[0]))
+    return previews
 
 
 @transaction.atomic

@@ -1,12 +1,23 @@
-"""What organizers are told about a phase: what looks wrong, and what a change would bring about."""
+"""What organizers are told about a phase: what looks wrong, and the plans for changing it."""
 
+from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import describe_changes
+from shroom_platform.common.plans import Effects, Plan, consequence
+from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.models import Split
+from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import (
+    close_phase,
+    delete_phase,
     has_results,
     keeps_data_released,
+    open_phase,
     others_on_same_split,
+    refuse_unless_it_can_go,
+    refuse_unless_it_can_open,
     replaced_by,
+    save_phases,
 )
 from shroom_scoring.problems import Problem, listing
 
@@ -44,7 +55,7 @@ def _overlap(first: Phase, second: Phase) -> bool:
     return first.accepts(both_opened) and second.accepts(both_opened)
 
 
-def scores_revealed_by(phase: Phase) -> list[str]:
+def scores_revealed_by(phase: Phase) -> list[Problem]:
     """Say if saving the phase would show scores that its stored rules hide."""
     stored = Phase.objects.filter(pk=phase.pk).first()
     if stored is None or not has_results(stored):
@@ -52,26 +63,87 @@ def scores_revealed_by(phase: Phase) -> list[str]:
     if _OPENNESS.index(Results(phase.results)) <= _OPENNESS.index(Results(stored.visibility)):
         return []
     audience = "everyone" if phase.results == Results.PUBLIC else "their teams"
-    return [f"All the scores in {phase}, hidden until now, are shown to {audience} at once."]
+    text = f"All the scores in {phase}, hidden until now, are shown to {audience} at once."
+    return [consequence("reveals", text)]
 
 
-def consequences_of_saving(phase: Phase) -> list[str]:
-    """Return what saving the phase does that its settings don't say."""
-    consequences = scores_revealed_by(phase)
-    for other in replaced_by(phase):
-        made = f"The default phase {other}"
-        if has_results(other):
-            consequences.append(f"{made} is closed now. Its uploads stay on its own boards.")
-        else:
-            consequences.append(f"{made} is deleted, as {phase} takes over {phase.split_slug}.")
-    return consequences
+def plan_saving(phase: Phase, by: User) -> Plan[None]:
+    """Plan to save a new or edited phase."""
+
+    def read() -> Effects:
+        stored = Phase.objects.filter(pk=phase.pk).first()
+        changes = describe_changes(describe(stored) if stored else {}, describe(phase))
+        takeovers = [_takeover(phase, other) for other in replaced_by(phase)]
+        return Effects(changes=[changes], consequences=scores_revealed_by(phase) + takeovers)
+
+    return Plan(
+        title=f"Save the phase {phase}",
+        read=read,
+        act=lambda: save_phases(phase.competition, [phase], by),
+        lock=phase.competition.lock,
+    )
 
 
-def consequences_of_deleting(phase: Phase) -> str:
-    """Say what happens to the phase's data and baselines if it is deleted."""
-    sentences = []
-    if keeps_data_released(phase):
-        sentences.append(f"Participants can still download {phase.split_slug}.")
-    if phase.entries.exists():
-        sentences.append("Its baselines go with it.")
-    return " ".join(sentences)
+def _takeover(phase: Phase, default: Phase) -> Problem:
+    if has_results(default):
+        fate = "is closed now. Its uploads stay on its own boards."
+    else:
+        fate = f"is deleted, as {phase} takes over {phase.split_slug}."
+    return consequence("takes-over", f"The default phase {default} {fate}")
+
+
+def plan_opening(phase: Phase, by: User) -> Plan[None]:
+    """Plan to open a draft or upcoming phase now."""
+
+    def read() -> Effects:
+        refuse_unless_it_can_open(phase)
+        text = f"Participants get the inputs of {phase.split_slug}, and can upload."
+        return Effects(consequences=[consequence("releases", text)])
+
+    return Plan(
+        title=f"Open the phase {phase}",
+        read=read,
+        act=lambda: open_phase(phase, by),
+        lock=phase.competition.lock,
+        reload=[phase],
+    )
+
+
+def plan_closing(phase: Phase, by: User) -> Plan[None]:
+    """Plan to close a phase now, for every team."""
+
+    def read() -> Effects:
+        follows = [consequence("closes", "It takes no more uploads.")]
+        if extended := [extension.team.name for extension in running_extensions(phase)]:
+            follows.append(consequence("extensions", f"The extensions of {listing(extended)} end."))
+        return Effects(consequences=follows)
+
+    return Plan(
+        title=f"Close the phase {phase}",
+        read=read,
+        act=lambda: close_phase(phase, by),
+        lock=phase.competition.lock,
+        reload=[phase],
+    )
+
+
+def plan_deleting(phase: Phase, by: User) -> Plan[None]:
+    """Plan to delete a phase that has no results."""
+
+    def read() -> Effects:
+        refuse_unless_it_can_go(phase)
+        follows = [consequence("deletes", "The phase and its rules are deleted for good.")]
+        if keeps_data_released(phase):
+            text = f"Participants can still download {phase.split_slug}."
+            follows.append(consequence("stays-released", text))
+        if phase.entries.exists():
+            follows.append(consequence("baselines", "Its baselines go with it."))
+        return Effects(consequences=follows)
+
+    return Plan(
+        title=f"Delete the phase {phase}",
+        read=read,
+        act=lambda: delete_phase(phase, by),
+        lock=phase.competition.lock,
+        reload=[phase],
+    )

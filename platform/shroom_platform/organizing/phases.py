@@ -157,17 +157,21 @@ def _now() -> datetime:
     return timezone.now().replace(microsecond=0)
 
 
+def refuse_unless_it_can_open(phase: Phase) -> None:
+    if phase.is_published:
+        raise refusal("published", f"The phase {phase} is published. Add a new phase instead.")
+    if phase.closes and phase.closes.instant <= _now():
+        text = f"The deadline of {phase} was {phase.closes.in_words}."
+        raise refusal("closed", f"{text} To open it, edit it and give it a later one, or none.")
+
+
 @transaction.atomic
 def open_phase(phase: Phase, by: User | None) -> None:
     """Open a draft or upcoming phase now. One whose deadline has passed needs a new one first."""
     phase.competition.lock()
     phase.refresh_from_db()
+    refuse_unless_it_can_open(phase)
     now = _now()
-    if phase.is_published:
-        raise refusal("published", f"The phase {phase} is published. Add a new phase instead.")
-    if phase.closes and phase.closes.instant <= now:
-        text = f"The deadline of {phase} was {phase.closes.in_words}."
-        raise refusal("closed", f"{text} To open it, edit it and give it a later one, or none.")
     if not phase.has_opened(now):
         phase.opens_at, phase.opens_zone = now, "UTC"
     save_phases(phase.competition, [phase], by)
@@ -211,12 +215,16 @@ def keeps_data_released(phase: Phase) -> bool:
     return phase.has_opened(now) and not any(other.has_opened(now) for other in others)
 
 
+def refuse_unless_it_can_go(phase: Phase) -> None:
+    if has_results(phase):
+        raise refusal("has-entries", f"The phase {phase} has results, so it can only be closed.")
+
+
 @transaction.atomic
 def delete_phase(phase: Phase, by: User | None) -> None:
     """Delete a phase that has no results. The data that it released stays released."""
     phase.competition.lock()
-    if has_results(phase):
-        raise refusal("has-entries", f"The phase {phase} has results, so it can only be closed.")
+    refuse_unless_it_can_go(phase)
     splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
     is_kept = keeps_data_released(phase) and splits.update(is_released_early=True)
     kept = f" The split {phase.split_slug} stays released." if is_kept else ""

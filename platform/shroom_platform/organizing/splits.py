@@ -8,6 +8,7 @@ from shroom_platform.audit.log import record
 from shroom_platform.baselines.boards import delete_baselines_among
 from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import delete_phase
@@ -26,7 +27,18 @@ def set_released_early(split: Split, is_early: bool, by: User) -> None:
     split.is_released_early = is_early
 
 
-def consequences_of_removing(split: Split) -> list[str]:
+def plan_removing_split(split: Split, by: User) -> Plan[None]:
+    """Plan to delete a split that no team has uploaded to."""
+    return Plan(
+        title=f"Remove the split {split}",
+        read=lambda: _effects_of_removing(split),
+        act=lambda: _remove(split, by),
+        lock=split.track.competition.lock,
+        reload=[split],
+    )
+
+
+def _effects_of_removing(split: Split) -> Effects:
     """Return what removing the split deletes, or refuse if other people's work needs it."""
     if count := split.entries.exclude(submission__team=None).count():
         text = f"Teams have uploaded to {split} ({count:,}), so it stays. Close its phase instead."
@@ -35,21 +47,16 @@ def consequences_of_removing(split: Split) -> list[str]:
     if Run.objects.filter(uses_it, state__in=UNDER_WAY).exists():
         raise refusal("running", f"Baselines are running on {split}. Cancel them first.")
     size = f"{split.version.item_count:,} datapoints"
-    consequences = [f"Every version of {split} ({size}) is deleted for good, with its gold."]
+    text = f"Every version of {split} ({size}) is deleted for good, with its gold."
+    follows = [consequence("deletes", text)]
     if split.entries.exists():
-        consequences.append("Its baselines are deleted too.")
-    return consequences
+        follows.append(consequence("baselines", "Its baselines are deleted too."))
+    return Effects(consequences=follows)
 
 
-@transaction.atomic
-def remove_split(split: Split, by: User) -> None:
-    """Delete a split that no team has uploaded to.
-
-    Its track goes too if that has no other split, as does its default phase.
-    """
+def _remove(split: Split, by: User) -> None:
+    """Delete the split. Its default phase goes too, and its track if that has no other split."""
     track, competition = split.track, split.track.competition
-    competition.lock()
-    consequences_of_removing(split)
     record(competition, by, "gold", f"Removed the split {split}, with all its versions.")
     delete_baselines_among(split.entries.all())
     Chunk.objects.filter(version__split=split).delete()

@@ -7,6 +7,7 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.phases import end_extensions, refuse_if_it_unblinds
@@ -15,6 +16,7 @@ from shroom_platform.teams.membership import (
     ensure_team,
     notify_team,
     refuse_if_full,
+    remove_member,
     team_named,
     tidy_after_departure,
 )
@@ -32,28 +34,48 @@ def approve(member: Member, by: User) -> None:
         email_members(competition, found, "You are in", f"You can now take part, in {member.team}.")
 
 
-def dangers_of_moving(member: Member, team_name: str) -> list[str]:
+def plan_removing_member(member: Member, by: User) -> Plan[None]:
+    def read() -> Effects:
+        text = f"They leave {member.team}, whose invitation link stops working. Its uploads stay."
+        return Effects(consequences=[consequence("leaves", text)])
+
+    return Plan(
+        title=f"Remove {member}",
+        read=read,
+        act=lambda: remove_member(member, by),
+        lock=member.competition.lock,
+        reload=[member],
+    )
+
+
+def plan_moving(member: Member, team_name: str, by: User) -> Plan[Team]:
+    """Plan to move a person to the named team, which is created if it is new."""
+    return Plan(
+        title=f"Move {member} to {team_name}",
+        read=lambda: _effects_of_moving(member, team_name),
+        act=lambda: _move(member, team_name, by),
+        lock=member.competition.lock,
+        reload=[member],
+    )
+
+
+def _effects_of_moving(member: Member, team_name: str) -> Effects:
     """Say if the move would make a new team, as a mistyped name would, or escape a ruling."""
     dangers = []
     if team_named(member.competition, team_name) is None:
         names = member.competition.teams.values_list("name", flat=True)
         alike = get_close_matches(team_name, names)
         hint = f" Did you mean {listing(alike)}?" if alike else ""
-        dangers.append(
-            f'There is no team "{team_name}", so this makes one, with a new quota.{hint}'
-        )
+        text = f'There is no team "{team_name}", so this makes one, with a new quota.{hint}'
+        dangers.append(consequence("new-team", text))
     if member.team.disqualified_for:
-        dangers.append(f"The ruling stays with {member.team}, so {member} could compete again.")
-    return dangers
+        text = f"The ruling stays with {member.team}, so {member} could compete again."
+        dangers.append(consequence("escapes-ruling", text))
+    return Effects(consequences=dangers)
 
 
-@transaction.atomic
-def move_member(member: Member, team_name: str, by: User) -> Team:
-    """Move a person to the named team, which is created if it is new, and return that team.
-
-    Uploads stay with the team that sent them.
-    """
-    member.competition.lock()
+def _move(member: Member, team_name: str, by: User) -> Team:
+    """Move the person, and return their new team. Uploads stay with the team that sent them."""
     old_team = member.team
     team = ensure_team(member.competition, team_name)
     if team != old_team:

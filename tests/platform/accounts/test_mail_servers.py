@@ -81,7 +81,7 @@ def test_a_refused_address_is_corrected_before_signing_in(inbox, cast):
     assert "Check your email" in sign_in()
     visit(Person(), inbox.link()).press("Confirm")
     assert sign_in().address == "/"
-    assert "refuses mail" not in status.press("Discard them")
+    assert "refuses mail" not in status.press("Discard them").confirm("Discard")
 
 
 @pytest.mark.parametrize(("listens", "cause"), [(True, "timed out"), (False, "refused")])

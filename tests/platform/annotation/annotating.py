@@ -99,9 +99,9 @@ class Organizer(Person):
     def release(self, **fields):
         preview = self.preview(**fields)
         assert "plan" in preview.context, preview.context["form"].errors
-        done = self.preview(**fields, fingerprint=preview.context["plan"].fingerprint)
+        done = self.preview(**fields, confirmed=preview.context["plan"].effects.digest)
         assert done.status_code == 302, done.context["form"].errors
-        return preview.context["plan"]
+        return preview.context["contents"]
 
     def export(self, **query):
         """The archive's files: splits as rows, and the others as text."""

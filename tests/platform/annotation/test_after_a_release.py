@@ -82,7 +82,7 @@ def test_a_correction_outlasts_later_releases_and_undoing_it_shows_rows_and_rank
     assert "This undoes your imported correction. Items: 1." in text(preview)
     assert f"Rows whose label changes (1): id {wrong['id']}." in text(preview)
     assert "How the ranks of test would move" in text(preview)
-    (moves,) = [s.moves()["test"] for s in preview.context["plan"].importing.splits if s.moves()]
+    (moves,) = [s.moves["test"] for s in preview.context["contents"].importing.splits if s.moves]
     assert [(move.team, move.places_up) for move in moves] == [("Owls", 1), ("Rooks", -1)]
 
 
@@ -91,16 +91,16 @@ def test_a_vote_during_a_release_stops_it_and_a_later_one_is_noticed(monkeypatch
     slow, slower, quick = organizer.invite("slow", "slower", "quick")
     slow.look(), slower.look(), quick.vote_on_all()
     plan = organizer.preview().context["plan"]
-    assert "hold an item now: slow, slower." in plan.cautions[0]
+    assert "hold an item now: slow, slower." in plan.effects.consequences[0].text
 
     def plan_and_vote(*arguments):
         monkeypatch.undo()
-        planned = releasing.plan_release(*arguments)
+        planned = releasing.release_contents(*arguments)
         slow.vote()
         return planned
 
-    monkeypatch.setattr(releasing, "plan_release", plan_and_vote)
-    assert "changed after the preview" in text(organizer.preview(fingerprint=plan.fingerprint))
+    monkeypatch.setattr(releasing, "release_contents", plan_and_vote)
+    assert "changed after the preview" in text(organizer.preview(confirmed=plan.effects.digest))
     assert len(organizer.release().splits.origins) == 8
     slower.vote()
     [change] = changes_since_release(project())
@@ -114,7 +114,7 @@ def test_a_second_selection_leaves_out_what_was_published_as_train():
     organizer.start_selecting(pools=pool)
     work()
     assert "Already published in train: 12." in text(organizer.get(ORGANIZE + "select/"))
-    organizer.post(f"{ORGANIZE}select/{project().selections.last().pk}/", {"discard": ""})
+    organizer.confirm(f"{ORGANIZE}select/{project().selections.last().pk}/", {"discard": ""})
     organizer.select(pools=pool, keeps_published=True)
     organizer.import_votes(votes({n: n % 6 for n in range(24)}))
     plan = organizer.preview().context["plan"]

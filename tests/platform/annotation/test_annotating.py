@@ -53,7 +53,7 @@ def test_only_the_current_invitation_makes_an_annotator():
     organizer, ada = started(), Annotator("ada")
     old = organizer.invitation()
     assert ada.get(ANNOTATE).status_code == 404
-    organizer.post(ORGANIZE + "annotators/", {"renew": ""})
+    organizer.confirm(ORGANIZE + "annotators/", {"renew": ""})
     assert logged("teams") == ["Replaced the annotators' invitation link."]
     assert ada.post(old).status_code == 404
     assert ada.get(organizer.invitation()).status_code == 200

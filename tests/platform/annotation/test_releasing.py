@@ -103,7 +103,7 @@ def test_non_fluent_and_unfinished_items_are_left_out():
     organizer = Organizer({"pool.model-aware.json": outputs(10)}).select()
     organizer.import_votes(votes(dict.fromkeys(range(7), 1)) + votes({7: 0}, people=4))
     organizer.import_votes(votes({8: 0}, fluent=0) + votes({9: 3}, people=6))
-    default = organizer.preview().context["plan"]
+    default = organizer.preview().context["contents"]
     assert default.left_out == {
         "Left out, as they still need votes": 2,
         "Left out, as they were voted non-fluent": 1,
@@ -144,10 +144,10 @@ def test_a_pool_named_train_is_replaced_by_its_rest_with_a_warning():
 
 
 def test_only_what_was_previewed_is_released(organizer):
-    fingerprint = organizer.preview().context["plan"].fingerprint
+    digest = organizer.preview().context["plan"].effects.digest
     item = organizer.table("items")[0]["item"]
     organizer.import_votes([{"item": item, "annotator": name, "label": 1} for name in "xy"])
-    assert "changed after the preview" in text(organizer.preview(fingerprint=fingerprint))
+    assert "changed after the preview" in text(organizer.preview(confirmed=digest))
     assert "Give the terms" in text(organizer.preview(licence="other"))
     assert set(Split.objects.values_list("slug", flat=True)) == {"pool"}
 
@@ -160,7 +160,7 @@ def test_too_few_items_are_refused_with_the_cause():
 
 def test_a_release_can_be_redone_until_someone_has_uploaded(organizer):
     organizer.release()
-    assert organizer.preview().context["plan"].cautions == []
+    assert organizer.preview().context["contents"].cautions == []
     assert "Its labels were public" in " ".join(organizer.release(seed=2).cautions)
     player = Person("player")
     join_team(player.user, ensure_team(project().competition, "Owls"))

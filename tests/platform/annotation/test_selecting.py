@@ -19,7 +19,7 @@ def keys():
 
 def discard(organizer):
     url = f"{ORGANIZE}select/{Selection.objects.latest('pk').pk}/"
-    return text(organizer.post(url, {"discard": ""}, follow=True))
+    return text(organizer.confirm(url, {"discard": ""}, follow=True))
 
 
 def test_duplicates_loops_and_empty_outputs_are_dropped():

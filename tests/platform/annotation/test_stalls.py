@@ -61,7 +61,7 @@ def test_a_dropped_item_is_in_no_split_and_can_be_restored(skipped):
     assert "Items dropped: 1." in act(organizer, "drop", number)
     assert "finished or dropped meanwhile" in act(organizer, "drop", number)
     assert organizer.quality()["progress"] == {"total": 7, "finished": 7, "tied": 0, "stalled": 0}
-    plan = organizer.preview().context["plan"]
+    plan = organizer.preview().context["contents"]
     assert plan.left_out == {"Left out, as you dropped them": 1}
     assert f"Output {number}:" not in str(plan.splits.datasets)
     assert "Items restored: 1." in act(organizer, "restore", number)
@@ -126,7 +126,7 @@ def test_an_annotator_who_joined_by_mistake_can_be_removed_and_then_compete():
     mistaken.look()
     competition = project().competition
     url = f"{ORGANIZE}annotators/remove/{competition.annotators.get(user=mistaken.user).pk}/"
-    assert [organizer.post(url).status_code for _ in range(2)] == [302, 302]
+    assert [organizer.confirm(url).status_code for _ in range(2)] == [302, 302]
     assert logged("teams")[-1] == "Removed the annotator a. Items that they had seen: 1."
     assert [each.name for each in project().voters.all()] == ["b"]
     assert shown_number(text(other.get(ANNOTATE))) == 0
@@ -137,6 +137,6 @@ def test_an_annotator_who_joined_by_mistake_can_be_removed_and_then_compete():
 def test_a_replaced_invitation_says_so():
     organizer, _ = start("a")
     old = organizer.invitation()
-    organizer.post(ORGANIZE + "annotators/", {"renew": ""})
+    organizer.confirm(ORGANIZE + "annotators/", {"renew": ""})
     answer = Person("late").get(old)
     assert (answer.status_code, "Ask whoever invited you" in text(answer)) == (404, True)

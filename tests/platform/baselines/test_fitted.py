@@ -7,7 +7,7 @@ import pytest
 from shroom_platform.baselines.models import Baseline, Chunk, Run
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split
-from shroom_platform.organizing.splits import remove_split
+from shroom_platform.organizing.splits import plan_removing_split
 from shroom_worker.transport import protocol
 from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
 from tests.platform.baselines.test_keeping_up import run
@@ -64,7 +64,7 @@ def test_a_split_that_another_track_was_fitted_on_can_be_removed():
     admin = Person("admin", admin=True)
     load_languages(["en"], ["ca"]).phases.filter(split_slug="val").delete()
     run(admin, "span-features")
-    remove_split(Split.objects.get(slug="val"), admin.user)
+    plan_removing_split(Split.objects.get(slug="val"), admin.user).apply(yes=True)
     assert [each.fits() for each in Run.objects.all()] == [[], []]
     assert "span-features" in baselines(admin, "ca")
 

@@ -11,7 +11,7 @@ from shroom_platform.boards.models import Rescoring, Snapshot
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs.models import State
-from shroom_platform.organizing.metrics import change_metrics
+from shroom_platform.organizing.metrics import plan_metrics
 from shroom_platform.organizing.results import publish, publishing_obstacles
 from shroom_platform.studies.report.contents import contents_of
 from shroom_platform.studies.report.scope import ReportChoices, scope_of
@@ -54,7 +54,7 @@ def rescore():
 
 
 def change_to(*names, by=None):
-    change_metrics(stored(), names, by)
+    plan_metrics(stored(), names, by).apply(yes=True)
     rescore()
 
 
@@ -81,7 +81,6 @@ def open_every_page(person):
 def test_an_organizer_sees_the_moves_first_and_then_the_progress(scored, cast, organizer):
     page = visit(organizer, TASK).press("Change the metrics", first="brier", second="accuracy")
     assert "Rooks 2 1 +1" in page
-    assert "Teams that move on test, model-aware: 2." in page
     assert stored().task.metrics == ("accuracy", "spearman")
 
     page = page.confirm("Change the metrics")
@@ -127,7 +126,7 @@ def test_lower_is_better_in_selection_sorting_ranges_verdicts_and_records(cast, 
 def test_a_score_that_lacks_a_metric_is_undefined_with_a_reason_and_breaks_no_page(
     scored, cast, organizer
 ):
-    change_metrics(stored(), ["brier", "accuracy"], None)
+    plan_metrics(stored(), ["brier", "accuracy"], None).apply(yes=True)
     open_every_page(organizer)
     [first, _] = Rescoring.objects.order_by("pk")
     tasks.lifecycle.run(Rescoring, first.pk, tasks.recompute_score)
@@ -175,7 +174,7 @@ def test_published_results_stay_until_they_are_published_again(
     before = [text(cast.owner.get(address)) for address in addresses]
     verdicts = visit(cast.owner, f"{BOARD}compare/").text
 
-    change_metrics(stored(), ["brier"], None)
+    plan_metrics(stored(), ["brier"], None).apply(yes=True)
     phase = stored().phases.get(slug="test")
     assert "not yet scored with the present metrics: 2" in publishing_obstacles(phase)[0]
     rescore()
@@ -194,7 +193,7 @@ def test_a_score_that_ends_after_the_change_is_computed_again(cast, monkeypatch)
 
     def slowly(*arguments):
         monkeypatch.undo()
-        change_metrics(stored(), ["brier"], None)
+        plan_metrics(stored(), ["brier"], None).apply(yes=True)
         return evaluate(*arguments)
 
     cast.owner.upload(BOLD)
@@ -205,7 +204,7 @@ def test_a_score_that_ends_after_the_change_is_computed_again(cast, monkeypatch)
 
 
 def test_a_failed_rescoring_keeps_the_score_and_can_be_retried(scored, cast, organizer):
-    change_metrics(stored(), ["accuracy", "brier"], None)
+    plan_metrics(stored(), ["accuracy", "brier"], None).apply(yes=True)
     for job in Rescoring.objects.all():
         tasks.lifecycle.give_up(job, "It took too long.")
     assert teams(cast.owner) == [(1, "Owls"), (2, "Rooks")]

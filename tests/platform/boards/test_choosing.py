@@ -134,7 +134,7 @@ def test_withdrawing_the_last_entry_with_no_quota_left_must_be_confirmed(cast):
     asked = page(cast.owner, only).press("Withdraw it")
     assert "has used all its uploads for the test phase (1). This is its only entry" in asked
     assert not Submission.objects.get().is_withdrawn
-    assert "the team has no entry" in asked.confirm("Withdraw it")
+    assert "the team has no entry" in asked.confirm("Withdraw")
     assert Submission.objects.get().is_withdrawn
 
 
@@ -151,4 +151,4 @@ def test_restoring_beyond_the_quota_must_be_confirmed(cast):
     asked = page(cast.admin, voided).press("Restore it")
     assert "one more than the quota allows" in asked
     assert Submission.objects.get(pk=voided).voided_for
-    assert "Restored." in asked.confirm("Restore it")
+    assert "Restored." in asked.confirm("Restore")

@@ -141,19 +141,19 @@ def test_a_phase_that_shows_scores_is_refused_beside_an_unpublished_blind_one(ca
         configure(phases=[blind, after | {"opens": "2021-01-02 UTC"}])
     competition = configure(phases=[blind, after]).competition
     switch = PAGES + "organize/phases/after/switch/"
-    assert "published" in text(cast.admin.post(switch, {"open": ""}, follow=True))
+    assert "published" in text(cast.admin.confirm(switch, {"open": ""}, follow=True))
     with pytest.raises(Refused, match="isn't published"):
         load({NAME: datapoints()}, open=True)
     assert competition.phases.get(slug="after").state == "draft"
     cast.admin.act(PUBLISH, "publish")
-    cast.admin.post(switch, {"open": ""})
+    cast.admin.confirm(switch, {"open": ""})
     assert competition.phases.get(slug="after").state == "open"
 
 
 def test_a_correction_shows_its_moves_then_rescores_after_the_deadline(cast):
     cast.owner.scored(RIGHT_LABELS), cast.rival.scored(RIGHT_ORDER)
     set_rules(closes="2021-01-01 UTC")
-    moves = plan({NAME: CORRECTED}).splits[0].moves()["test"]
+    moves = plan({NAME: CORRECTED}).splits[0].moves["test"]
     assert [(m.team, m.rank_before, m.rank_after, m.after) for m in moves] == [
         ("Rooks", 2, 1, 1),
         ("Owls", 1, 2, 4 / 6),

@@ -59,8 +59,10 @@ def test_a_draft_phase_has_no_data_board_or_uploads_for_participants(cast):
         assert (cast.owner.get(url).status_code, cast.admin.get(url).status_code) == (404, 200)
     assert "final" not in text(cast.owner.get(PAGES)) + text(cast.owner.get(API[:-1]))
     assert cast.owner.upload(predictions(range(900, 906))).status_code == 403
-    assert cast.owner.post(PAGES + "organize/phases/final/switch/", {"open": ""}).status_code == 404
-    cast.admin.post(PAGES + "organize/phases/final/switch/", {"open": ""})
+    assert (
+        cast.owner.confirm(PAGES + "organize/phases/final/switch/", {"open": ""}).status_code == 404
+    )
+    cast.admin.confirm(PAGES + "organize/phases/final/switch/", {"open": ""})
     assert cast.owner.scored(predictions(range(900, 906)))["entries"][0]["phase"] == "final"
 
 

@@ -2,7 +2,7 @@
 
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.competition_file import apply_file, export_file
+from shroom_platform.organizing.competition_file import apply_file, export_file, plan_file
 from tests.examples import codes
 from tests.platform.helpers import PAGES, configure, file, set_rules
 from tests.platform.web.browsing import visit
@@ -18,7 +18,7 @@ def team_page(person, competition, name):
 def test_a_dry_run_lists_the_changes_that_applying_makes_and_saves_none(competition):
     before, events = export_file(competition), competition.events.count()
     partial = NamedFile("task.toml", PARTIAL.encode())
-    preview = apply_file(partial, None, dry_run=True)
+    preview = plan_file(partial, None).effects
     assert "Closed the phase test." in preview.changes
     assert (export_file(Competition.objects.get()), competition.events.count()) == (before, events)
     assert apply_file(partial, None).changes == preview.changes
@@ -40,7 +40,7 @@ def test_the_page_previews_a_file_and_again_if_it_would_now_do_more(organizer, c
 def test_a_ruling_outlasts_the_teams_last_member(cast, competition):
     team_page(cast.admin, competition, "Rooks").press("Disqualify", reason="Cheating").press(
         "Remove"
-    )
+    ).confirm("Remove")
     rooks = competition.teams.get(name="Rooks")
     assert (rooks.disqualified_for, rooks.members.count()) == ("Cheating", 0)
 
@@ -59,8 +59,8 @@ def test_making_a_competitor_an_organizer_gets_a_warning(cast, competition):
     assert 'owner competes in "Owls". As an organizer, they see the hidden gold' in asked
     assert not competition.organizers.exists()
     assert "owner is an organizer." in asked.confirm("Add an organizer")
-    warnings = configure(organizers=["owner", "rival"]).warnings
-    assert codes(warnings).count("competes") == 1
+    consequences = configure(organizers=["owner", "rival"]).consequences
+    assert codes(consequences).count("competes") == 1
 
 
 def test_an_old_page_replaces_no_newer_extension(cast, competition):

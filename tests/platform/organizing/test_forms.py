@@ -34,5 +34,5 @@ def test_content_is_added_once_and_can_be_deleted(competition, organizer, sectio
     assert add().status_code == 302
     assert "is taken" in text(add())
     stored = getattr(competition, "attachments" if section == "files" else section)
-    assert organizer.post(f"{url}{stored.get().pk}/", {"delete": ""}).status_code == 302
+    assert organizer.confirm(f"{url}{stored.get().pk}/", {"delete": ""}).status_code == 302
     assert not stored.exists()

@@ -6,11 +6,12 @@ from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Item, Split, SplitVersion
-from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.applying import plan_import
 from shroom_platform.submissions.models import Score
 from shroom_scoring import Refused
 from tests.examples import IDS, SCORES, YES, changed, codes, datapoints, predictions, without
-from tests.platform.helpers import API, PAGES, Person, file, load, plan, run_jobs, text
+from tests.platform.helpers import API, PAGES, Person, file, load, plan, run_jobs
+from tests.platform.web.browsing import visit
 
 NAME = "test.model-aware.json"
 INPUTS = without(datapoints(model="org/maker", src="Corrected"), "labels")
@@ -115,7 +116,7 @@ def test_a_plan_is_not_applied_over_someone_elses_import():
     late = plan({"val.model-aware.json": datapoints(), NAME: datapoints()})
     load({NAME: changed(INPUTS, 0, hyp="New")})
     with pytest.raises(Refused, match="meanwhile"):
-        apply_import(late)
+        plan_import(late).apply()
     assert Split.objects.count() == 1
 
 
@@ -148,17 +149,16 @@ def test_the_page_saves_only_what_its_preview_showed():
     admin = Person("admin", admin=True)
 
     def preview():
-        page = text(
-            admin.post("/import/", {"file": file(datapoints(), NAME), "competition": "task"})
-        )
+        sent = file(datapoints(), NAME)
+        page = visit(admin, "/import/").press("Preview", file=sent, competition="task")
         assert "Hallucination: 3 (50%)" in page
-        return re.search(r'action="(/import/\d+/)"', page)[1]
+        return page
 
     stale = preview()
     assert not Competition.objects.exists()
     load({NAME: INPUTS})
-    assert "changed after the preview" in text(admin.post(stale, follow=True))
-    assert admin.post(preview()).url == PAGES + "data/"
+    assert 'data-code="changed"' in stale.press("Save").html
+    assert preview().press("Save").address == PAGES + "data/"
     assert stored().has_gold
 
 
@@ -182,7 +182,7 @@ def test_the_real_corrected_inputs_and_gold_join_in_either_order(shroom_2024, st
     load({NAME: first.read_bytes()})
     joined = plan({NAME: second.read_bytes()})
     assert [(warning.code, warning.count) for warning in joined.warnings] == [("texts-differ", 562)]
-    apply_import(joined)
+    plan_import(joined).apply()
     items = stored().items
     assert (
         sum(bool(item.inputs["model"]) and len(item.gold["labels"]) == 5 for item in items) == 1_500

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from shroom_platform.organizing.imports import staging
+from shroom_platform.organizing.imports import applying
 from shroom_platform.submissions.models import Entry
 from tests.examples import changed, datapoints, predictions
 from tests.platform.helpers import file
@@ -21,7 +21,7 @@ def test_an_upload_after_the_preview_is_not_outdated_unseen(cast):
     assert "outdated" not in page
     cast.owner.scored(predictions())
     again = page.press("Save")
-    assert "Uploads to test.model-aware, now 1 When the page was loaded 0" in again
+    assert 'data-code="changed"' in again.html
     assert "earlier entries (1) become outdated" in again
     assert not Entry.objects.get().is_outdated
     assert "Imported test.model-aware.json." in again.press("Save")
@@ -29,14 +29,14 @@ def test_an_upload_after_the_preview_is_not_outdated_unseen(cast):
 
 
 def test_nor_is_one_that_arrives_while_the_import_is_written(cast, monkeypatch):
-    page, write = preview(cast.admin), staging.drafts_of
+    page, write = preview(cast.admin), applying._writing
 
     @contextmanager
     def write_during_an_upload(*arguments):
-        with write(*arguments) as drafts:
+        with write(*arguments):
             cast.owner.upload(predictions())
-            yield drafts
+            yield
 
-    monkeypatch.setattr(staging, "drafts_of", write_during_an_upload)
+    monkeypatch.setattr(applying, "_writing", write_during_an_upload)
     assert "changed after the preview" in page.press("Save")
     assert not Entry.objects.get().is_outdated

@@ -9,7 +9,7 @@ from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets import drafts
 from shroom_platform.datasets.models import Item, Split, SplitVersion
-from shroom_platform.organizing.imports.applying import apply_import
+from shroom_platform.organizing.imports.applying import plan_import
 from shroom_platform.organizing.results import publishing_obstacles
 from shroom_platform.submissions import arrivals, checking, uploading
 from shroom_platform.submissions.checking import UploadChoices
@@ -57,7 +57,7 @@ def test_a_version_is_written_unseen_and_an_upload_meanwhile_is_dealt_with(cast,
             assert split.get().versions.count() == 1
             assert cast.owner.upload(predictions()).status_code == 201
 
-    apply_import(planned, tracker=uploading_between)
+    plan_import(planned, tracker=uploading_between).apply()
     assert (split.get().version.number, split.get().version.items.count()) == (2, 6)
     assert split.get().entries.get().is_outdated
 
@@ -70,7 +70,7 @@ def test_an_interrupted_import_leaves_nothing(monkeypatch):
         raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        apply_import(plan({"test.model-aware.json": datapoints()}), tracker=interrupted)
+        plan_import(plan({"test.model-aware.json": datapoints()}), tracker=interrupted).apply()
     assert [model.objects.count() for model in (Competition, SplitVersion, Item)] == [0, 0, 0]
 
 

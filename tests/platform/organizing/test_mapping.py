@@ -79,7 +79,7 @@ def test_a_public_column_that_tells_the_labels_gets_a_warning(admin):
 
 def test_only_what_was_previewed_is_saved(admin):
     page = send(admin).press("Preview", **LABELLED).press("Save", **role("remark", "public"))
-    assert "changed after the last preview" in page
+    assert 'data-code="changed"' in page.html
     assert not Competition.objects.exists()
     page.press("Save")
     assert Competition.objects.get().task.public == ("remark",)

@@ -116,9 +116,9 @@ def test_a_split_waits_for_the_organizers_phase_and_says_until_when(cast):
 
 
 def test_deleting_a_phase_leaves_its_data_released(cast):
-    page = visit(cast.admin, PHASES)
-    assert "Delete val? Participants can still download val." in page.html
-    page.press("Delete val")
+    asked = visit(cast.admin, PHASES).press("Delete val")
+    assert 'data-code="stays-released"' in asked.html
+    asked.confirm("Delete")
     assert cast.owner.get(f"{API}data/val/model-aware").status_code == 200
     answer = add_phase(cast.admin, "practice", "val", opens=FAR_AHEAD)
     assert "Participants can download val already, before practice opens." in answer
@@ -150,7 +150,7 @@ def test_showing_a_blind_phases_scores_must_be_confirmed(cast):
     asked.confirm("Save")
     assert len(cast.anonymous.board()) == 1
     set_rules(results="blind", total_quota=3)
-    assert codes(set_rules(results="own", total_quota=3).warnings) == ["reveals"]
+    assert codes(set_rules(results="own", total_quota=3).consequences) == ["reveals"]
 
 
 def test_closing_a_phase_logs_the_end_of_an_extension_and_tells_the_team(cast, competition):
@@ -158,7 +158,7 @@ def test_closing_a_phase_logs_the_end_of_an_extension_and_tells_the_team(cast, c
     owls = competition.teams.get(name="Owls")
     team_page = f"{PAGES}organize/teams/{owls.pk}/"
     cast.admin.act(team_page, "extend", phase="test", closes="2999-02-01 UTC")
-    visit(cast.admin, PHASES).press("Close test")
+    visit(cast.admin, PHASES).press("Close test").confirm("Close")
     assert [event.text for event in competition.events.all()[:2]] == [
         "Closed the phase test. Its deadline was 2999-01-01 23:59 UTC.",
         'Ended the extension of "Owls" in test.',

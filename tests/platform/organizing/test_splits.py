@@ -36,7 +36,7 @@ def test_a_mistaken_split_goes_with_its_track_its_phase_and_its_baselines(cast, 
     run_jobs()
     asked = page(cast.admin, "oops", "stray").press("Remove it")
     assert "Every version of oops.stray (6 datapoints) is deleted for good" in asked
-    assert "Removed oops.stray." in asked.confirm("Remove it")
+    assert "Removed oops.stray." in asked.confirm("Remove")
     assert [track.slug for track in competition.tracks.all()] == ["model-agnostic", "model-aware"]
     assert [phase.slug for phase in competition.phases.all()] == ["val", "test"]
     assert (Item.objects.count(), Submission.objects.count()) == (items, 0)
@@ -50,6 +50,6 @@ def test_a_split_with_uploads_stays(cast):
 def test_a_pool_that_items_were_selected_from_stays(cast):
     pool = [{"id": n, "src": f"Source {n}", "hyp": f"Output {n}", "task": "MT"} for n in range(3)]
     Organizer(name="chair", pools={"pool.model-aware.json": pool}).select(size=2)
-    answer = page(cast.admin, "pool").press("Remove it").confirm("Remove it")
+    answer = page(cast.admin, "pool").press("Remove it").confirm("Remove")
     assert "to annotate come from pool.model-aware, so it stays" in answer
     assert Split.objects.filter(slug="pool").exists()

@@ -77,9 +77,9 @@ class Page(HTMLParser):
         return self.form(label).press(label, **changes)
 
     def confirm(self, label):
-        """Tick the box that confirms a form's consequences, and send the form again."""
-        [box] = [each for each in self.form(label).controls if each.name == "confirmed"]
-        return self.press(label, confirmed=box.options)
+        """Press the button of the confirmation page, whose text starts with `label`."""
+        assert self.form(label).button(label)["name"] == "confirmed"
+        return self.press(label)
 
     def handle_starttag(self, tag, attributes):
         found = {name: value or "" for name, value in attributes}

@@ -45,7 +45,7 @@ def test_the_same_edit_from_two_tabs_is_no_conflict(organizer):
 
 def test_an_old_page_does_not_reopen_a_closed_phase(organizer, competition):
     left_open = visit(organizer, f"{PAGES}organize/phases/test/")
-    visit(organizer, f"{PAGES}organize/phases/").press("Close test")
+    visit(organizer, f"{PAGES}organize/phases/").press("Close test").confirm("Close")
     left_open.press("Save", total_quota="3").press("Save")
     phase = competition.phases.get(slug="test")
     assert (phase.state, phase.total_quota) == ("closed", 3)
@@ -58,7 +58,7 @@ def test_an_old_page_deletes_no_text_that_it_never_showed(organizer, competition
     answer = left_open.press("Delete")
     assert "Text, now New" in answer
     assert competition.pages.exists()
-    assert "Deleted the page." in answer.press("Delete")
+    assert "Deleted the page." in answer.press("Delete").confirm("Delete")
 
 
 def test_an_old_page_replaces_no_newer_file(organizer, competition):

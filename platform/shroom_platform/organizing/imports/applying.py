@@ -3,16 +3,18 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from django.db import DatabaseError, transaction
+from django.db import DatabaseError
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
+from shroom_platform.common.plans import Plan
+from shroom_platform.competitions.finding import lock_named
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.drafts import discard_drafts, fill_draft, start_draft, switch_to
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
-from shroom_platform.organizing.imports.planning import Plan, SplitPlan
+from shroom_platform.organizing.imports.planning import Import, SplitPlan
 from shroom_platform.organizing.phases import open_phase, save_phases
 from shroom_scoring.datasets.loading import Tracker, untracked
 from shroom_scoring.problems import refusal
@@ -21,42 +23,50 @@ Drafts = dict[tuple[str, str], SplitVersion]
 """The new versions of an import, by the slugs of their split and track."""
 
 
-def apply_import(plan: Plan, user: User | None = None, tracker: Tracker = untracked) -> Competition:
-    """Save the plan's splits and set up their phases. The competition is created if it is new."""
-    with drafts_of(plan, user, tracker) as drafts:
-        return switch_to_drafts(plan, drafts, user)
+def plan_import(
+    importing: Import, user: User | None = None, tracker: Tracker = untracked
+) -> Plan[Competition]:
+    """Plan to save the splits and set up their phases. The competition is created if it is new."""
+    drafts: Drafts = {}
+    return Plan(
+        title="Import the files",
+        read=importing.effects,
+        preparation=lambda: _writing(drafts, importing, user, tracker),
+        lock=lambda: lock_named(importing.choices.competition),
+        act=lambda: _switch_to_drafts(importing, drafts, user),
+    )
 
 
 @contextmanager
-def drafts_of(plan: Plan, user: User | None, tracker: Tracker = untracked) -> Iterator[Drafts]:
-    """Write the plan's new versions as drafts, with no lock. If the block fails, delete them."""
-    drafts: Drafts = {}
+def _writing(
+    drafts: Drafts, importing: Import, user: User | None, tracker: Tracker
+) -> Iterator[None]:
+    """Write the new versions into `drafts`, with no lock. If the block fails, delete them."""
     try:
-        for split in plan.splits:
+        for split in importing.splits:
             if split.outcome != "unchanged":
                 draft = start_draft(split.dataset, ", ".join(split.files), user)
                 drafts[split.slug, split.track] = draft
                 fill_draft(draft, split.dataset, f"{split.slug}.{split.track}", tracker)
-        yield drafts
+        yield
     except BaseException:
         with suppress(DatabaseError):  # if storage is full, a later import deletes them
             discard_drafts(SplitVersion.objects.filter(pk__in=[d.pk for d in drafts.values()]))
         raise
 
 
-@transaction.atomic
-def switch_to_drafts(plan: Plan, drafts: Drafts, user: User | None) -> Competition:
-    """Carry out the rest of the plan, in one short transaction."""
-    slug = plan.choices.competition
+def _switch_to_drafts(importing: Import, drafts: Drafts, user: User | None) -> Competition:
+    """Carry out the rest of the import, in one short transaction."""
+    slug = importing.choices.competition
     title = slug.replace("-", " ").title().replace("Shroom", "SHROOM")
-    found = Competition.objects.select_for_update(no_key=True).filter(slug=slug).first()
+    found = lock_named(slug)
     competition = found or Competition(slug=slug, title=title)
-    planned_from = plan.competition.task if plan.competition else competition.task
+    planned_from = importing.competition.task if importing.competition else competition.task
     if competition.task != planned_from:
         raise refusal("changed", "Someone else changed the task meanwhile. Import the file again.")
-    competition.task = plan.kind.task
+    competition.task = importing.kind.task
     save_competition(competition, user)
-    for split_plan in plan.splits:
+    for split_plan in importing.splits:
         _save_split(competition, split_plan, drafts, user)
         _set_up_phases(competition, split_plan, user)
     return competition

@@ -11,12 +11,14 @@ from shroom_platform.access.scores import view_board
 from shroom_platform.boards.ranking import ranking_key, ranking_metrics, ranks_of
 from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
 from shroom_platform.common.packing import unpack_json
+from shroom_platform.common.plans import Preview
 from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.queueing import rescore
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Team
+from shroom_scoring.formatting import format_metric
 from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
@@ -117,6 +119,25 @@ def rank_moves(
     ]
     last_place = len(moves) + 1
     return sorted(moves, key=lambda move: move.rank_after or last_place)
+
+
+def moves_preview(board: Board, moves: Sequence[RankMove], then: Metric | None = None) -> Preview:
+    """Return the moves as a plan's table. `then` is the first ranking metric, if that changes."""
+    now = board.track.competition.ranking[0]
+    scores = [f"{now.title} now", f"{(then or now).title} then"]
+    rows = [
+        [
+            move.team,
+            str(move.rank_before or "none"),
+            str(move.rank_after or "none"),
+            f"{move.places_up:+d}" if move.places_up else "",
+            format_metric(move.before) if move.rank_before else "",
+            format_metric(move.after) if move.rank_after else "",
+        ]
+        for move in moves
+    ]
+    title = f"How the ranks of {board.phase} would move on {board.track}"
+    return Preview(title, ["Team", "Rank now", "Rank then", "Move", *scores], rows)
 
 
 def _counted_metrics(board: Board, dataset: Dataset, order: Sequence[Metric]) -> dict[str, Metrics]:

@@ -1,42 +1,27 @@
 """Importing a file that no task fits, with a task that its organizer makes from its columns."""
 
-import hashlib
 import json
-from dataclasses import dataclass
 
 from django.conf import settings
 
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import StagedImport
-from shroom_platform.organizing.imports.planning import ImportChoices, Plan
-from shroom_platform.organizing.imports.staging import file_of, preview_with
+from shroom_platform.organizing.imports.planning import Import
+from shroom_platform.organizing.imports.staging import file_of
 from shroom_scoring import Refused
 from shroom_scoring.datasets.loading import dataset_tables
 from shroom_scoring.mapping.columns import Column, columns_of
 from shroom_scoring.mapping.leaks import participants_row
 from shroom_scoring.problems import Findings, refusal
-from shroom_scoring.tasks import Task
 
 MOST_COLUMNS = 60
 """The most columns that a page offers. Each needs several of a request's 1,000 fields."""
 
 
-@dataclass(frozen=True)
-class MappingPreview:
-    task: Task
-    plan: Plan
-
-    @property
-    def datapoint(self) -> str:
-        """The first datapoint as JSON, as participants download it while its gold is hidden."""
-        dataset = self.plan.splits[0].dataset
-        return json.dumps(participants_row(dataset, dataset.items[0]), indent=2, ensure_ascii=False)
-
-    @property
-    def fingerprint(self) -> str:
-        """A hash of all that the preview shows, so that nothing else is saved."""
-        shown = f"{self.plan.choices.competition} {self.plan.fingerprint} {self.task.as_toml()}"
-        return hashlib.sha256(shown.encode()).hexdigest()
+def first_datapoint(importing: Import) -> str:
+    """Return the first datapoint as JSON, as participants download it while its gold is hidden."""
+    dataset = importing.splits[0].dataset
+    return json.dumps(participants_row(dataset, dataset.items[0]), indent=2, ensure_ascii=False)
 
 
 def needs_mapping(refused: Refused, slug: str) -> bool:
@@ -56,8 +41,3 @@ def columns_in(staged: StagedImport) -> list[Column]:
         text = f"It has over {MOST_COLUMNS} columns. Remove some, or write a task file for it."
         raise refusal("too-many-columns", text, file=file.name)
     return columns
-
-
-def preview_mapping(staged: StagedImport, choices: ImportChoices, task: Task) -> MappingPreview:
-    """Plan the import of the staged file with the task, or raise `Refused` with its faults."""
-    return MappingPreview(task, preview_with(staged, choices, task))

@@ -1,19 +1,25 @@
 """What an import would do. Planning reads files and the database, and changes nothing."""
 
-import hashlib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from django.conf import settings
 
 from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.plans import Effects, Preview
 from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Phase, Results
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import USUAL_ORDER, Split
 from shroom_platform.organizing.competitions import check_task_fits
-from shroom_platform.organizing.imports.corrections import RankMove, outdated_versions, rank_moves
+from shroom_platform.organizing.imports.corrections import (
+    RankMove,
+    moves_preview,
+    outdated_versions,
+    rank_moves,
+)
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_scoring.datasets.broken_rows import with_advice, without_broken_rows
 from shroom_scoring.datasets.loading import Tracker, dataset_tables, read_datasets, untracked
@@ -126,6 +132,7 @@ class SplitPlan:
             return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
 
+    @cached_property
     def moves(self) -> dict[str, list[RankMove]]:
         """Return, by phase, how the import would change the ranks. This scores every entry."""
         if self.stored is None or self.outcome != "updated":
@@ -136,13 +143,22 @@ class SplitPlan:
                 by_phase[phase.slug] = moves
         return by_phase
 
+    @cached_property
+    def summary(self) -> str:
+        """What the import does to the split, in a few lines."""
+        size = f"{len(self.dataset.items):,} datapoints"
+        lines = [f"{self.slug} / {self.track}: {self.outcome}, {size}, gold: {self.gold}"]
+        for title, counts in self.counts.items():
+            lines.append(f"{title}: " + ", ".join(f"{value} {n:,}" for value, n in counts.items()))
+        return "\n  ".join(map(printable, [*lines, self.access]))
+
 
 def _limits_probing(phase: Phase) -> bool:
     return phase.results == Results.BLIND or bool(phase.total_quota or phase.daily_quota)
 
 
 @dataclass(frozen=True)
-class Plan:
+class Import:
     """What an import would do to all of its splits. `competition` is None for a new one."""
 
     choices: ImportChoices
@@ -163,31 +179,33 @@ class Plan:
             for plan in self.splits
         )
 
-    def facts(self) -> dict[str, str]:
-        """Return what a preview of the plan relies on, by label. Uploads are counted anew."""
-        facts = {}
+    def effects(self) -> Effects:
+        """Return what the import would do. Only the uploads are counted anew with each call."""
+        facts: dict[str, object] = {self.choices.competition: self.kind.task.as_toml()}
         for plan in self.splits:
-            name = f"{plan.slug}.{plan.track}"
-            facts[f"Access to {name}"] = plan.access
-            facts[f"The version of {name}"] = str(plan.stored.version.number) if plan.stored else ""
-            if plan.stored and plan.outcome == "updated":
-                facts[f"Uploads to {name}"] = f"{plan.stored.entries.count():,}"
-        return facts
+            stored = plan.stored
+            uploads = stored.entries.count() if stored and plan.outcome == "updated" else 0
+            version = stored.current_id if stored else None
+            facts[f"{plan.slug}.{plan.track}"] = [plan.dataset.content_hash, version, uploads]
+        changes = [plan.summary for plan in self.splits]
+        return Effects(changes=changes, warnings=self.warnings, facts=facts, previews=self._moves)
 
-    @property
-    def fingerprint(self) -> str:
-        """A hash of the plan's effects, which changes if the same files would now do otherwise."""
-        parts = [(plan.outcome, plan.dataset.content_hash) for plan in self.splits]
-        return hashlib.sha256(repr((parts, self.facts())).encode()).hexdigest()
+    def _moves(self) -> list[Preview]:
+        return [
+            moves_preview(Board(phase, plan.stored), plan.moves[phase.slug])
+            for plan in self.splits
+            for phase in plan.phases
+            if plan.stored and phase.slug in plan.moves
+        ]
 
 
-def plan_import(
+def read_import(
     files: Iterable[NamedFile],
     choices: ImportChoices,
     tracker: Tracker = untracked,
     task: Task | None = None,
-) -> Plan:
-    """Read the files and plan their import, or raise `Refused` with the faults of them all.
+) -> Import:
+    """Read the files to be imported, or raise `Refused` with the faults of them all.
 
     They are read with `task`, which then becomes the competition's. Without one they are read with
     the competition's own, or else as the built-in task that recognizes them.
@@ -211,13 +229,13 @@ def plan_import(
     loaded = read_datasets(tables, findings, tracker=tracker, task=task)
     if faults := findings.fault.gathered():
         raise Refused(*with_advice(faults, tables))
-    return plan_datasets(loaded, choices, findings)
+    return import_of(loaded, choices, findings)
 
 
-def plan_datasets(
+def import_of(
     loaded: Sequence[tuple[str, Dataset]], choices: ImportChoices, findings: Findings | None = None
-) -> Plan:
-    """Plan the import of datasets. Each comes with a file name that gives its split and track."""
+) -> Import:
+    """Return the import of datasets, each with a file name that gives its split and track."""
     findings = findings or Findings()
     competition = Competition.objects.filter(slug=choices.competition).first()
     _, first_dataset = loaded[0]
@@ -232,7 +250,7 @@ def plan_datasets(
     splits = sorted(
         planner.plans.values(), key=lambda plan: (order.get(plan.slug, len(order)), plan.track)
     )
-    return Plan(choices, competition, kind, splits, findings.warnings)
+    return Import(choices, competition, kind, splits, findings.warnings)
 
 
 def _check_slug(slug: str, what: str, findings: Findings) -> None:

@@ -14,6 +14,7 @@ from shroom_platform.annotation.quality import progress, quality, recent_skips
 from shroom_platform.annotation.release_checks import taken_names
 from shroom_platform.annotation.selections import pools_of
 from shroom_platform.competitions.models import Competition
+from shroom_platform.web.actions import outcome_shown
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import RulesForm, VotesForm
 from shroom_platform.web.annotation.pages import project_page, table_download
@@ -24,6 +25,7 @@ from shroom_platform.web.http import (
     organizing,
     status_of,
 )
+from shroom_platform.web.plans import carry_out
 from shroom_scoring import Refused
 
 
@@ -42,7 +44,7 @@ def overview(request: UserRequest, competition: Competition) -> HttpResponse:
 def annotators(request: UserRequest, competition: Competition) -> HttpResponse:
     project = project_of(competition)
     if "renew" in request.POST:
-        projects.renew_invitation(project, request.user)
+        carry_out(request, projects.plan_renewing_invitation(project, request.user))
         messages.success(request, "The invitation has a new link. The old one no longer works.")
         return redirect("annotators", competition.slug)
     form = RulesForm(posted(request), project)
@@ -60,8 +62,10 @@ def annotators(request: UserRequest, competition: Competition) -> HttpResponse:
 @require_POST
 @organizing
 def remove_annotator(request: UserRequest, competition: Competition, pk: int) -> HttpResponse:
-    projects.remove_annotator(project_of(competition), pk, request.user)
-    messages.success(request, "Removed. They can join a team, or join again with the link.")
+    if annotator := competition.annotators.filter(pk=pk).first():
+        with outcome_shown(request, "Removed. They can join a team, or join again with the link."):
+            project = project_of(competition)
+            carry_out(request, projects.plan_removing_annotator(project, annotator, request.user))
     return redirect("annotators", competition.slug)
 
 

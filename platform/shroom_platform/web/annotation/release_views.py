@@ -1,5 +1,6 @@
 """The organizers' pages for releasing and exporting the dataset."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -12,17 +13,19 @@ from shroom_platform.annotation import exporting, releasing
 from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.release_checks import taken_names
 from shroom_platform.annotation.terms import Terms
+from shroom_platform.common.plans import Unconfirmed
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import ReleaseForm
 from shroom_platform.web.annotation.pages import project_page, table_download
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, download, organizing
+from shroom_platform.web.plans import CONFIRMED, carry_out
 
 
 @organizing
 def release(request: UserRequest, competition: Competition) -> HttpResponse:
-    """Preview a release, or carry it out if the preview's fingerprint is posted too."""
+    """Preview a release, or carry it out if the preview is confirmed."""
     project = project_of(competition)
     form = ReleaseForm(posted(request), project)
     context: dict[str, Any] = {
@@ -33,11 +36,16 @@ def release(request: UserRequest, competition: Competition) -> HttpResponse:
     if form.is_valid():
         with refusals_shown_on(form):
             terms = Terms(**form.cleaned_data)
-            if fingerprint := request.POST.get("fingerprint"):
-                releasing.release(project, terms, fingerprint, request.user)
-                messages.success(request, "Released. The splits are now the competition's data.")
-                return redirect("release_dataset", competition.slug)
-            context["plan"] = releasing.plan_release(project, terms)
+            if is_releasing := CONFIRMED in request.POST:
+                with suppress(Unconfirmed):
+                    contents = releasing.release_contents(project, terms)
+                    carry_out(request, releasing.plan_release(project, contents, request.user))
+                    text = "Released. The splits are now the competition's data."
+                    messages.success(request, text)
+                    return redirect("release_dataset", competition.slug)
+            contents = releasing.release_contents(project, terms)
+            plan = releasing.plan_release(project, contents, request.user)
+            context |= {"contents": contents, "plan": plan, "has_changed": is_releasing}
     return project_page(request, project, "release", context)
 
 

@@ -17,6 +17,7 @@ from shroom_platform.web.annotation.forms import SelectionForm
 from shroom_platform.web.annotation.pages import project_page
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, is_htmx, organizing
+from shroom_platform.web.plans import carry_out
 from shroom_scoring import Refused
 
 
@@ -47,7 +48,7 @@ def switch_selection(request: UserRequest, competition: Competition, pk: int) ->
     selection = lookups.selection(competition, pk)
     try:
         if "discard" in request.POST:
-            selections.discard_selection(selection, request.user)
+            carry_out(request, selections.plan_discarding(selection, request.user))
             messages.success(request, "Discarded. Its outputs are back in the pool.")
         else:
             selections.retry_selection(selection, request.user)

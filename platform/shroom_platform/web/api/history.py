@@ -37,6 +37,9 @@ class Consent(Schema):
     force: bool = Field(
         default=False, description="Even if it is your only entry, with no quota left."
     )
+    digest: str | None = Field(
+        default=None, description="Confirms only the `plan` with this digest, from a refusal."
+    )
 
 
 class Details(Schema):
@@ -94,7 +97,8 @@ def unchoose(request: ApiUserRequest, id: int, body: Tracks = _ALL_TRACKS) -> Su
 def withdraw(request: ApiUserRequest, id: int, body: Consent = _NO_CONSENT) -> SubmissionDetails:
     """This works until the deadline. Its quota stays spent."""
     submission = lookups.own_submission(request.auth, id)
-    entries.withdraw(submission, request.auth, received_at(request), force=body.force)
+    plan = entries.plan_withdrawing(submission, request.auth, received_at(request))
+    plan.apply(body.digest, yes=body.force)
     return _as_it_is_now(request, id)
 
 

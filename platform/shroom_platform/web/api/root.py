@@ -4,6 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse  # noqa: TID251 - onl
 from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
+from shroom_platform.common.plans import Unconfirmed
 from shroom_platform.web.api.accounts import router as accounts
 from shroom_platform.web.api.auth import TOKEN
 from shroom_platform.web.api.boards import router as boards
@@ -31,6 +32,11 @@ for router in (submissions, history, files, boards, datasets, competitions, acco
 @api.exception_handler(Refused)
 def _refused(request: HttpRequest, error: Refused) -> HttpResponse:
     return error_response(request, status_of(error), error.problems)
+
+
+@api.exception_handler(Unconfirmed)
+def _unconfirmed(request: HttpRequest, error: Unconfirmed) -> HttpResponse:
+    return api.create_response(request, error.as_dict("force"), status=422)
 
 
 @api.exception_handler(ValidationError)

@@ -1,10 +1,8 @@
 """The forms of the import page."""
 
 from django import forms
-from django.http import QueryDict
 
-from shroom_platform.common.editing import EditForm
-from shroom_platform.organizing.imports.planning import ImportChoices, Plan
+from shroom_platform.organizing.imports.planning import ImportChoices
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.forms import FileForm
 from shroom_scoring.files.encoding import decode
@@ -51,14 +49,3 @@ class ImportForm(ImportChoicesForm, FileForm):
         if upload := self.cleaned_data["task_file"]:
             return parse_task(decode(upload.read(), Findings()), upload.name)
         return None
-
-
-class SavingForm(EditForm):
-    """The button under a preview."""
-
-    def __init__(self, data: QueryDict | None, plan: Plan) -> None:
-        super().__init__(data)
-        self.plan = plan
-
-    def facts(self) -> dict[str, str]:
-        return self.plan.facts()

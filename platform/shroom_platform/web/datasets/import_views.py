@@ -1,5 +1,6 @@
 """The import page, for admins and organizers."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
@@ -8,21 +9,23 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.plans import Unconfirmed
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.images.store import images_of
 from shroom_platform.datasets.models import Split, StagedImport
 from shroom_platform.organizing.imports.mapping import needs_mapping
-from shroom_platform.organizing.imports.planning import Plan
+from shroom_platform.organizing.imports.planning import Import
 from shroom_platform.organizing.imports.staging import (
     keep_file,
-    preview_again,
-    save_staged_import,
+    plan_staged,
+    read_staged,
     stage_import,
 )
 from shroom_platform.web.datasets import lookups
-from shroom_platform.web.datasets.import_forms import ImportForm, SavingForm
+from shroom_platform.web.datasets.import_forms import ImportForm
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
+from shroom_platform.web.plans import carry_out
 from shroom_scoring import Refused
 
 
@@ -38,8 +41,7 @@ def import_splits(request: UserRequest) -> HttpResponse:
             previewed = None if "map" in request.POST else _preview(request, form, file)
             if previewed is None:
                 return redirect("map_columns", keep_file(request.user, file, form.choices()).pk)
-            plan, staged = previewed
-            context |= {"plan": plan, "staged": staged, "saving": SavingForm(None, plan)}
+            context |= preview_context(*previewed)
         except Refused as refused:
             context["problems"] = refused.problems
             status = status_of(refused)
@@ -48,7 +50,7 @@ def import_splits(request: UserRequest) -> HttpResponse:
 
 def _preview(
     request: UserRequest, form: ImportForm, file: NamedFile
-) -> tuple[Plan, StagedImport] | None:
+) -> tuple[Import, StagedImport] | None:
     """Stage the import, or return None if the file's columns have to be mapped first."""
     choices, task = form.choices(), form.task()
     try:
@@ -57,6 +59,11 @@ def _preview(
         if task is None and needs_mapping(refused, choices.competition):
             return None
         raise
+
+
+def preview_context(importing: Import, staged: StagedImport) -> dict[str, Any]:
+    """Return the context of `datasets/_plan.html`, and of the button that saves the import."""
+    return {"importing": importing, "staged": staged, "plan": plan_staged(staged, importing)}
 
 
 def _page(request: UserRequest, context: dict[str, Any], status: int) -> HttpResponse:
@@ -70,11 +77,15 @@ def _page(request: UserRequest, context: dict[str, Any], status: int) -> HttpRes
 def save_import(request: UserRequest, pk: int) -> HttpResponse:
     """Save an import that the user has previewed."""
     staged = lookups.staged_import(request.user, pk)
+    context: dict[str, Any] = {"form": ImportForm(initial=staged.choices), "has_changed": True}
     try:
-        competition = save_staged_import(staged)
+        with suppress(Unconfirmed):
+            plan = plan_staged(staged, read_staged(staged))
+            return after_import(request, carry_out(request, plan, always_shown=True), staged.name)
+        # The file is read again, so that its warnings take in whatever has changed.
+        return _page(request, context | preview_context(read_staged(staged), staged), 422)
     except Refused as refused:
-        return _page(request, _newer_preview(request, staged, refused), status_of(refused))
-    return after_import(request, competition, staged.name)
+        return _page(request, context | {"problems": refused.problems}, status_of(refused))
 
 
 def after_import(request: UserRequest, competition: Competition, name: str) -> HttpResponse:
@@ -85,14 +96,3 @@ def after_import(request: UserRequest, competition: Competition, name: str) -> H
         return redirect("images", competition.slug)
     messages.success(request, f"Imported {name}.")
     return redirect("splits", competition.slug)
-
-
-def _newer_preview(request: UserRequest, staged: StagedImport, refused: Refused) -> dict[str, Any]:
-    """Return the context that shows why saving was refused, and what it would do now."""
-    context: dict[str, Any] = {"form": ImportForm(initial=staged.choices), "staged": staged}
-    try:
-        plan = preview_again(staged)
-    except Refused as now_refused:
-        return context | {"problems": now_refused.problems}
-    saving = SavingForm(request.POST, plan)
-    return context | {"problems": refused.problems, "plan": plan, "saving": saving}

@@ -3,11 +3,16 @@
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from shroom_platform.mail.tasks import discard_unsent_mail, resend_unsent_mail, unsent_mail
+from shroom_platform.mail.tasks import (
+    plan_discarding_mail,
+    resend_unsent_mail,
+    unsent_mail,
+)
 from shroom_platform.operations.doctor import examine
 from shroom_platform.operations.queues import queues, seconds_to_score
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in
 from shroom_platform.web.operations.lookups import require_admin
+from shroom_platform.web.plans import carry_out
 
 
 @signed_in
@@ -18,7 +23,7 @@ def status(request: UserRequest) -> HttpResponse:
         resend_unsent_mail()
         return redirect("status")
     if "discard" in request.POST:
-        discard_unsent_mail()
+        carry_out(request, plan_discarding_mail())
         return redirect("status")
     context = {
         "findings": examine(),

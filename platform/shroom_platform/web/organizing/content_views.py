@@ -5,11 +5,12 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.content import delete_content, save_content
+from shroom_platform.organizing.content import plan_deleting_content, save_content
 from shroom_platform.organizing.forms import CONTENT_FORMS
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, competition_page, organizing
 from shroom_platform.web.organizing import lookups
+from shroom_platform.web.plans import carry_out
 
 _SECTIONS = {
     "pages": ("page", "Further pages, such as an FAQ. The overview links to them."),
@@ -39,7 +40,7 @@ def edit_content(
     noun, _ = _SECTIONS[section]
     form = CONTENT_FORMS[section](posted(request), instance, request.FILES or None)
     if not is_new and "delete" in request.POST and not form.conflicts:
-        delete_content(instance, request.user)
+        carry_out(request, plan_deleting_content(instance, request.user))
         messages.success(request, f"Deleted the {noun}.")
     elif form.is_valid():
         save_content(form.changed_instance(), request.user)

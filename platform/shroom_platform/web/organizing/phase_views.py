@@ -9,36 +9,30 @@ from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import PhaseForm
 from shroom_platform.organizing.phase_advice import (
-    consequences_of_deleting,
-    consequences_of_saving,
+    plan_closing,
+    plan_deleting,
+    plan_opening,
+    plan_saving,
     warnings_about,
 )
 from shroom_platform.organizing.phases import (
     PROBING_RISK,
     USUAL_DECIMALS,
-    close_phase,
-    delete_phase,
     has_results,
-    open_phase,
     probing_risk,
-    save_phases,
 )
 from shroom_platform.web.actions import outcome_shown
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, organizing
 from shroom_platform.web.organizing import lookups
+from shroom_platform.web.plans import carry_out
 
 _SWITCHES = {
-    "open": (open_phase, "open"),
-    "close": (close_phase, "closed"),
-    "delete": (delete_phase, "deleted"),
+    "open": (plan_opening, "open"),
+    "close": (plan_closing, "closed"),
+    "delete": (plan_deleting, "deleted"),
 }
-"""For each button, the function that it calls and the word for the outcome."""
-
-
-class _PhasePageForm(PhaseForm):
-    def consequences(self) -> list[str]:
-        return consequences_of_saving(self.changed_instance())
+"""For each button, the function that plans it and the word for the outcome."""
 
 
 @organizing
@@ -50,7 +44,6 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
             "risk": probing_risk(phase),
             "warnings": warnings_about(phase),
             "can_delete": not has_results(phase),
-            "if_deleted": consequences_of_deleting(phase),
         }
         for phase in competition.phases.all()
     ]
@@ -61,10 +54,10 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
 def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
     proposed = Phase(competition=competition, decimals=USUAL_DECIMALS)
     edited = lookups.phase(competition, phase) if phase else proposed
-    form = _PhasePageForm(posted(request), edited)
+    form = PhaseForm(posted(request), edited)
     if form.is_valid():
         with refusals_shown_on(form):
-            save_phases(competition, [form.changed_instance()], request.user)
+            carry_out(request, plan_saving(form.changed_instance(), request.user))
             messages.success(request, f"Saved the phase {edited}.")
             return redirect("phases", competition.slug)
     title = f"The phase {phase}" if phase else "A new phase"
@@ -78,7 +71,7 @@ def switch_phase(request: UserRequest, competition: Competition, phase: str) -> 
     """Open, close or delete a phase, according to the button that was pressed."""
     found = lookups.phase(competition, phase)
     for name in _SWITCHES.keys() & request.POST.keys():
-        switch, outcome = _SWITCHES[name]
+        plan, outcome = _SWITCHES[name]
         with outcome_shown(request, f"The phase {found} is {outcome}."):
-            switch(found, request.user)
+            carry_out(request, plan(found, request.user))
     return redirect("phases", competition.slug)

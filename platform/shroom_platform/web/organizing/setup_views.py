@@ -10,11 +10,11 @@ from django.views.decorators.http import require_POST
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.users import account_named
+from shroom_platform.common.packing import from_uploads
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.competition_file import export_file
+from shroom_platform.organizing.competition_file import export_file, plan_file
 from shroom_platform.organizing.competitions import (
-    add_organizer,
-    dangers_of_organizing,
+    plan_adding_organizer,
     remove_organizer,
     save_competition,
 )
@@ -24,7 +24,7 @@ from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing, signed_in
 from shroom_platform.web.middleware import PREVIEWED
 from shroom_platform.web.organizing import lookups
-from shroom_platform.web.organizing.file_form import ApplyFile
+from shroom_platform.web.plans import carry_out
 
 
 class AddOrganizer(ActionForm[Competition]):
@@ -33,12 +33,9 @@ class AddOrganizer(ActionForm[Competition]):
 
     account = forms.CharField(label="Account name or email", max_length=254)
 
-    def consequences(self) -> list[str]:
-        return dangers_of_organizing(self.subject, [account_named(self.cleaned_data["account"])])
-
     def act(self) -> str:
         account = account_named(self.cleaned_data["account"])
-        add_organizer(self.subject, account, self.by)
+        carry_out(self.request, plan_adding_organizer(self.subject, account, self.by))
         return f"{account} is an organizer."
 
 
@@ -52,6 +49,21 @@ class RemoveOrganizer(ActionForm[Competition]):
         account = self.cleaned_data["account"]
         remove_organizer(self.subject, account, self.by)
         return f"{account} is no longer an organizer."
+
+
+class ApplyFile(ActionForm[Competition | None]):
+    name, button = "apply", "Apply the file"
+    hint = "A competition file, as exported from here. You see its changes before they are made."
+
+    file = forms.FileField(label="TOML file")
+
+    def act(self) -> str:
+        only = self.subject.slug if self.subject else ""
+        plan = plan_file(from_uploads([self.cleaned_data["file"]]), self.by, only=only)
+        self.applied = carry_out(self.request, plan, always_shown=bool(plan.effects.changes))
+        for warning in self.applied.warnings:
+            messages.warning(self.request, warning.description)
+        return f"Applied. Changes: {len(self.applied.changes)}; the audit log lists them."
 
 
 def _settings_form(request: UserRequest, competition: Competition) -> CompetitionForm:

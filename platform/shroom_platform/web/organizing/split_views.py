@@ -7,13 +7,13 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.release import describe_release
 from shroom_platform.organizing.splits import (
-    consequences_of_removing,
-    remove_split,
+    plan_removing_split,
     set_released_early,
 )
 from shroom_platform.web import lookups
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, organizing
+from shroom_platform.web.plans import carry_out
 
 
 class Release(ActionForm[Split]):
@@ -38,11 +38,8 @@ class Remove(ActionForm[Split]):
     name, button = "remove", "Remove it"
     hint = "For a split that was imported by mistake. One that teams have uploaded to stays."
 
-    def consequences(self) -> list[str]:
-        return consequences_of_removing(self.subject)
-
     def act(self) -> str:
-        remove_split(self.subject, self.by)
+        carry_out(self.request, plan_removing_split(self.subject, self.by))
         return f"Removed {self.subject}."
 
 

@@ -16,6 +16,7 @@ from shroom_platform.teams.models import LONGEST_TEAM_NAME, Team
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FilesField
 from shroom_platform.web.http import site_url
+from shroom_platform.web.plans import carry_out
 
 
 class Move(ActionForm[Team]):
@@ -28,12 +29,9 @@ class Move(ActionForm[Team]):
         self.fields["member"] = forms.ModelChoiceField(self.subject.members.select_related("user"))
         self.order_fields(["member"])
 
-    def consequences(self) -> list[str]:
-        return teams.dangers_of_moving(self.cleaned_data["member"], self.cleaned_data["to"])
-
     def act(self) -> str:
         member = self.cleaned_data["member"]
-        team = teams.move_member(member, self.cleaned_data["to"], self.by)
+        team = carry_out(self.request, teams.plan_moving(member, self.cleaned_data["to"], self.by))
         return f"{member} is in {team}."
 
 

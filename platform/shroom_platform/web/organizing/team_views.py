@@ -8,12 +8,12 @@ from django.views.decorators.http import require_POST
 
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing import approaches, roster
-from shroom_platform.organizing.teams import approve
-from shroom_platform.teams.membership import remove_member
+from shroom_platform.organizing.teams import approve, plan_removing_member
 from shroom_platform.web.actions import outcome_shown, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
 from shroom_platform.web.organizing import team_forms as forms
+from shroom_platform.web.plans import carry_out
 from shroom_platform.web.teams.forms import EditProfile, Rename
 from shroom_scoring.problems import printable
 
@@ -71,7 +71,7 @@ def decide_member(request: UserRequest, competition: Competition, pk: int) -> Ht
             approve(member, request.user)
     if "remove" in request.POST:
         with outcome_shown(request, f"{member} is removed."):
-            remove_member(member, request.user)
+            carry_out(request, plan_removing_member(member, request.user))
     return redirect("teams", competition.slug)
 
 

@@ -16,6 +16,7 @@ from shroom_platform.submissions.queueing import retry_scoring
 from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FileForm, refuse_if_invalid
+from shroom_platform.web.plans import carry_out
 from shroom_platform.web.submissions.answer_fields import answer_field
 from shroom_scoring.files.cells import storable
 
@@ -150,12 +151,9 @@ class Withdraw(ActionForm[Submission]):
             + entries.after_withdrawing(self.subject)
         )
 
-    def consequences(self) -> list[str]:
-        return entries.dangers_of_withdrawing(self.subject)
-
     def act(self) -> str:
-        # The page has asked first, which is why it can force.
-        return entries.withdraw(self.subject, self.by, self.received_at, force=True)
+        plan = entries.plan_withdrawing(self.subject, self.by, self.received_at)
+        return carry_out(self.request, plan)
 
 
 class Void(ActionForm[Submission]):
@@ -175,11 +173,8 @@ class Restore(ActionForm[Submission]):
     name, button = "restore", "Restore it"
     hint = "If its quota was refunded, it uses that quota again."
 
-    def consequences(self) -> list[str]:
-        return entries.dangers_of_restoring(self.subject)
-
     def act(self) -> str:
-        entries.restore(self.subject, self.by)
+        carry_out(self.request, entries.plan_restoring(self.subject, self.by))
         return "Restored."
 
 

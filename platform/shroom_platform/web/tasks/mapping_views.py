@@ -1,17 +1,20 @@
 """The page on which an organizer maps the columns of a file, previews it and imports it."""
 
+from contextlib import suppress
 from typing import Any
 
 from django.contrib import messages
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 
-from shroom_platform.organizing.imports.mapping import columns_in, preview_mapping
-from shroom_platform.organizing.imports.staging import save_staged_import
+from shroom_platform.common.plans import Unconfirmed
+from shroom_platform.organizing.imports.mapping import columns_in, first_datapoint
+from shroom_platform.organizing.imports.staging import plan_staged, read_staged
 from shroom_platform.web.datasets import lookups
-from shroom_platform.web.datasets.import_views import after_import
+from shroom_platform.web.datasets.import_views import after_import, preview_context
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import UserRequest, download, signed_in, status_of
+from shroom_platform.web.plans import CONFIRMED, carry_out
 from shroom_platform.web.tasks.mapping_forms import MappingForm
 from shroom_scoring import Refused
 
@@ -32,10 +35,13 @@ def map_columns(request: UserRequest, pk: int) -> HttpResponseBase:
             choices, task = form.choices(), form.task()
             if "download" in request.POST:
                 return download(f"{choices.competition}.task.toml", [task.as_toml().encode()])
-            preview = preview_mapping(staged, choices, task)
-            if request.POST.get("save") == preview.fingerprint:
-                return after_import(request, save_staged_import(staged), staged.name)
-            context |= {"preview": preview, "is_changed": "save" in request.POST}
+            if is_saving := CONFIRMED in request.POST:
+                with suppress(Unconfirmed):
+                    plan = plan_staged(staged, read_staged(staged, choices, task))
+                    return after_import(request, carry_out(request, plan), staged.name)
+            importing = read_staged(staged, choices, task)
+            context |= preview_context(importing, staged)
+            context |= {"datapoint": first_datapoint(importing), "has_changed": is_saving}
     except Refused as refused:
         context["problems"], status = refused.problems, status_of(refused)
     return render(request, "tasks/mapping.html", context, status=status)

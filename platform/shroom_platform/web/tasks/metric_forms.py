@@ -7,12 +7,11 @@ from django import forms
 
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.metrics import (
-    MetricChange,
-    change_metrics,
-    preview_metrics,
+    plan_metrics,
     rescore_stale,
 )
 from shroom_platform.web.actions import ActionForm
+from shroom_platform.web.plans import carry_out
 from shroom_scoring.metrics import Metric
 
 
@@ -52,21 +51,13 @@ def chosen_metrics(values: dict[str, Any]) -> list[str]:
 class ChangeMetrics(ActionForm[Competition]):
     name, button = "metrics", "Change the metrics"
 
-    change: MetricChange | None = None
-    """The preview of the posted metrics, once they are found valid."""
-
     def prepare(self) -> None:
         self.fields.update(metric_fields(self.subject.kind.offered_metrics()))
         self.initial = metric_values([each.name for each in self.subject.kind.plain_metrics])
 
-    def consequences(self) -> list[str]:
-        if not self.subject.submissions.exists():
-            return []
-        self.change = preview_metrics(self.subject, chosen_metrics(self.cleaned_data))
-        return self.change.effects
-
     def act(self) -> str:
-        change_metrics(self.subject, chosen_metrics(self.cleaned_data), self.by)
+        names = chosen_metrics(self.cleaned_data)
+        carry_out(self.request, plan_metrics(self.subject, names, self.by))
         return "The metrics are saved."
 
 

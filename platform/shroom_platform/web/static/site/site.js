@@ -103,11 +103,6 @@ document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) =>
   else showFailure(target, `The site answered with error ${xhr.status}.`, "Please try again.");
 });
 
-document.addEventListener("click", (event) => {
-  const question = event.target.closest("[data-confirm]")?.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
-
 // The second click of a double click would discard the answer to the first, such as a new token.
 document.addEventListener("click", (event) => {
   if (event.detail > 1 && event.target.closest("form[method=post]:not([hx-post]) button")) event.preventDefault();
