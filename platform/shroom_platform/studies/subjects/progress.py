@@ -25,7 +25,8 @@ def progress(viewer: Viewer, board: Board) -> list[Exhibit]:
     if not (history := score_history(viewer, competition, entries, board.split.version)):
         return []
     start, values = history[0].received_at, [metric.value_in(each.metrics) for each in history]
-    sent = pd.DataFrame(history).assign(value=values, goodness=list(map(metric.goodness, values)))
+    sent = pd.DataFrame(history)
+    sent["value"], sent["goodness"] = pd.Series(values), list(map(metric.goodness, values))
     seconds = (sent.received_at - start).dt.total_seconds()
     unit, length = next((u for u in _UNITS if seconds.max() >= 2 * u[1]), ("Seconds", 1))
     sent["x"] = seconds / length

@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.http.response import HttpResponseBase
 
 from shroom_platform.access import permissions
+from shroom_platform.access.scores import System
 from shroom_platform.studies.comparing import Disagreements, compare_all, compare_two
-from shroom_platform.studies.systems import System
 from shroom_platform.web.lookups import board_view
 from shroom_platform.web.studies import lookups
 from shroom_platform.web.studies.pages import analysis_page, item_card
