@@ -39,8 +39,8 @@ class Report(Job):
     progress = models.JSONField(default=dict)
     """The `step` under way, and how many of its `total` parts are `done`."""
     archive = models.BinaryField(null=True)
-    hidden = models.JSONField(null=True)
-    """What the archive reveals that wasn't public, or None if that isn't known."""
+    hidden = models.JSONField(default=list)
+    """What the archive reveals that wasn't public."""
 
     @property
     def is_pending(self) -> bool:

@@ -41,10 +41,10 @@ class Snapshot(models.Model):
     metric = models.CharField(max_length=50, blank=True)
     ranked_by = models.JSONField()
     rows = models.JSONField()
-    metrics = models.JSONField(null=True)
-    """The board's metrics as they were defined then. See `freezing.py` for when it is None."""
-    uncertainty = models.JSONField(null=True)
-    """Each row's intervals and possible ranks, by its score's id. It is None if `metrics` is."""
+    metrics = models.JSONField()
+    """The board's metrics as they were defined then."""
+    uncertainty = models.JSONField()
+    """Each row's intervals and possible ranks, by its score's id."""
     published_at = models.DateTimeField()
 
 

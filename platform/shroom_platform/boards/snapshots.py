@@ -20,10 +20,8 @@ def stored_metric(metric: Metric) -> dict[str, object]:
     return {name: getattr(metric, name) for name in _METRIC_FIELDS}
 
 
-def metrics_of(snapshot: Snapshot, board: Board) -> list[Metric]:
+def metrics_of(snapshot: Snapshot) -> list[Metric]:
     """Return the metrics that the board had when the snapshot was taken."""
-    if snapshot.metrics is None:
-        return list(board.split.kind.metrics)
     return [Metric(**stored) for stored in snapshot.metrics]
 
 

@@ -65,7 +65,7 @@ def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> B
 
 def snapshot_view(board: Board, snapshot: Snapshot) -> BoardView:
     """Return the board as one of its snapshots has it."""
-    metrics = {metric.name: metric for metric in metrics_of(snapshot, board)}
+    metrics = {metric.name: metric for metric in metrics_of(snapshot)}
     return BoardView(
         board,
         snapshot.metric,

@@ -27,7 +27,7 @@ def _competition(competition: Competition) -> Settings:
     return {
         "slug": competition.slug,
         "title": competition.title,
-        "kind": competition.kind_name,
+        "kind": competition.task.kind_name,
         "launched": competition.is_launched,
         "registration": str(competition.registration),
         "team_size": competition.team_size,

@@ -15,12 +15,13 @@ from shroom_platform.competitions.languages import language_name
 from shroom_platform.competitions.licences import LICENCE_CHOICES
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.metrics import Metric
-from shroom_scoring.tasks import Task, stored_task, usual_task
+from shroom_scoring.tasks import Task, builtin_task, stored_task
 
 SLUG_RULE = "up to 50 lower-case letters, digits and -"
 SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
 is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
 USUAL_STORAGE_MB = 1_000
+_EXAMPLE_TASKS = {"binary": "shroom-2024", "words": "frank", "spans": "mu-shroom"}
 _COUNT_VALIDATORS = [MinValueValidator(1), MaxValueValidator(1_000_000)]
 
 
@@ -71,10 +72,8 @@ class QuestionType(models.TextChoices):
 class Competition(models.Model):
     slug = models.CharField(max_length=50, unique=True, validators=[is_slug])
     title = models.CharField(max_length=120)
-    kind_name = models.CharField(max_length=50, default="binary")
-    """The name of the kind of task. The first split that is imported decides it."""
-    task_toml = models.TextField(blank=True, default="")
-    """Its task file, once an organizer or the first import has given it one. See `task`."""
+    task_toml = models.TextField(default='kind = "binary"\n')
+    """Its task file. That names only a kind until an organizer or an import settles the task."""
     description = models.TextField(blank=True)
     notice = models.CharField(max_length=400, blank=True)
     contact = models.CharField(max_length=300, blank=True)
@@ -104,18 +103,25 @@ class Competition(models.Model):
         return reverse("overview", args=[self.slug])
 
     @property
-    def has_task(self) -> bool:
-        """Whether it has a task of its own. Choosing another kind, before any data, undoes that."""
-        return bool(self.task_toml) and stored_task(self.task_toml).kind_name == self.kind_name
+    def is_task_settled(self) -> bool:
+        return bool(stored_task(self.task_toml).fields)
 
     @property
     def task(self) -> Task:
-        """Its own task, or else the usual one of its kind."""
-        return stored_task(self.task_toml) if self.has_task else usual_task(self.kind_name)
+        """Its task. Until that is settled, its pages show a built-in one of the same kind."""
+        task = stored_task(self.task_toml)
+        if self.is_task_settled or task.kind_name not in _EXAMPLE_TASKS:
+            return task
+        return builtin_task(_EXAMPLE_TASKS[task.kind_name])
 
     @task.setter
     def task(self, task: Task) -> None:
-        self.task_toml, self.kind_name = task.as_toml(), task.kind_name
+        self.task_toml = task.as_toml()
+
+    def choose_kind(self, name: str) -> None:
+        """Drop its task if that is of another kind, so that the next import settles it."""
+        if name != self.task.kind_name:
+            self.task = Task(kind_name=name)
 
     @property
     def kind(self) -> Kind:
@@ -195,6 +201,8 @@ class Phase(models.Model):
     overall = models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE)
     skipped = models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED)
     published_at = models.DateTimeField(null=True, blank=True)
+    is_default = models.BooleanField(default=False)
+    """Whether an import made it, and no organizer has given it rules or a deadline since."""
 
     class Meta:
         ordering = ["pk"]

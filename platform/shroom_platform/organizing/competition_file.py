@@ -58,7 +58,7 @@ def export_file(competition: Competition) -> str:
     """Return the competition's settings, phases and content as the TOML that `apply_file` reads."""
     organizers = sorted(competition.organizers.values_list("username", flat=True))
     parts = [_as_toml(describe(competition) | {"organizers": organizers})]
-    if competition.has_task:
+    if competition.is_task_settled:
         parts.append(competition.task.as_toml(under="task"))
     for name, form in _LISTS.items():
         for instance in form.stored_in(competition).order_by("pk"):

@@ -6,7 +6,6 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.boards.freezing import complete_old_snapshots
 from shroom_platform.boards.rescoring import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.plans import Effects, Plan, consequence
@@ -27,8 +26,6 @@ def save_competition(competition: Competition, by: User | None) -> None:
     stored = Competition.objects.get(pk=competition.pk)
     check_task_fits(stored, competition.task)
     has_new_metrics = stored.kind.metrics != competition.kind.metrics
-    if has_new_metrics:
-        complete_old_snapshots(stored)
     competition.save()
     if changes := describe_changes(describe(stored), describe(competition)):
         record(competition, by, "rules", f"Changed the settings. {changes}")
@@ -43,7 +40,7 @@ def save_competition(competition: Competition, by: User | None) -> None:
 def check_task_fits(stored: Competition, task: Task) -> None:
     """Refuse a task that can't use the data that the competition already has."""
     if (conflict := task.conflict_with(stored.task)) and stored.tracks.exists():
-        raise refusal("wrong-kind", f"Its data is {stored.kind_name}, so {conflict}.")
+        raise refusal("wrong-kind", f"Its data is {stored.task.kind_name}, so {conflict}.")
 
 
 def dangers_of_organizing(competition: Competition, accounts: Iterable[User]) -> list[Problem]:

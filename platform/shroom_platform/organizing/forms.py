@@ -31,7 +31,6 @@ from shroom_platform.competitions.models import (
 )
 from shroom_scoring.kinds.registry import kind_names
 from shroom_scoring.problems import listing, quote
-from shroom_scoring.tasks import usual_task
 
 MARKDOWN = "In Markdown."
 
@@ -110,7 +109,7 @@ class _NamesField(forms.CharField):
 
 
 class CompetitionForm(SettingsForm):
-    model_names = {"kind": "kind_name", "launched": "is_launched"}
+    model_names = {"launched": "is_launched"}
 
     slug = _slug(hint=f"For addresses and commands: {SLUG_RULE}.")
     kind = forms.ChoiceField(
@@ -152,7 +151,7 @@ class CompetitionForm(SettingsForm):
 
     def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:
         super().__init__(data, instance, files)
-        kinds = sorted({*kind_names(), instance.kind_name})
+        kinds = sorted({*kind_names(), instance.task.kind_name})
         self.fields["kind"].choices = [(name, name) for name in kinds]  # type: ignore[attr-defined]
         usual = ", then ".join(metric.name for metric in instance.kind.ranking)
         self.fields["ranked_by"].help_text = f"Metrics, with commas. Leave empty for {usual}."
@@ -161,10 +160,9 @@ class CompetitionForm(SettingsForm):
         return Competition.objects.all()
 
     def clean(self) -> Settings:
-        if kind_name := self.cleaned_data.get("kind"):
-            is_kept = kind_name == self.instance.kind_name
-            task = self.instance.task if is_kept else usual_task(kind_name)
-            known = [metric.name for metric in task.kind.metrics]
+        if kind_name := self.cleaned_data.pop("kind", None):
+            self.instance.choose_kind(kind_name)
+            known = [metric.name for metric in self.instance.kind.metrics]
             chosen = self.cleaned_data.get("ranked_by", ())
             if unknown := [name for name in chosen if name not in known]:
                 self.add_error("ranked_by", f"{listing(unknown)} is not one of {listing(known)}.")

@@ -11,7 +11,6 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.baselines.boards import copy_baselines_to, delete_baselines_among
 from shroom_platform.boards.standings import refresh_standings
-from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition, Phase, Results
 from shroom_platform.datasets.models import Split
@@ -96,9 +95,9 @@ def replaced_by(phase: Phase) -> list[Phase]:
     never left without one.
     """
     is_there = Phase.objects.filter(pk=phase.pk, split_slug=phase.split_slug).exists()
-    if is_default(phase) or is_there:
+    if phase.is_default or is_there:
         return []
-    made = [other for other in others_on_same_split(phase) if is_default(other)]
+    made = [other for other in others_on_same_split(phase) if other.is_default]
     return [each for each in made if not has_results(each) or each.state == phase.state == "open"]
 
 
@@ -128,6 +127,8 @@ def _save_if_changed(phase: Phase, by: User | None) -> bool:
     is_moved = stored is not None and stored.split_slug != phase.split_slug
     if is_moved and has_results(phase):
         raise refusal("has-entries", f"The phase {phase} has uploads, so its split can't change.")
+    if stored and _rules(stored) != _rules(phase):
+        phase.is_default = False
     phase.save()
     if is_moved:
         delete_baselines_among(phase.entries.all())
@@ -138,6 +139,11 @@ def _save_if_changed(phase: Phase, by: User | None) -> bool:
     if stored and stored.counts != phase.counts:
         refresh_standings(phase.competition, phase=phase)
     return True
+
+
+def _rules(phase: Phase) -> dict[str, object]:
+    """Return the settings that make a default phase an organizer's own once they are changed."""
+    return describe(phase) | {"opens": None, "decimals": None}
 
 
 def refuse_if_it_unblinds(phase: Phase) -> None:
@@ -190,7 +196,7 @@ def close_phase(phase: Phase, by: User | None) -> None:
     if phase.accepts(now):
         deadline = f" Its deadline was {phase.closes}." if phase.closes else ""
         record(phase.competition, by, "rules", f"Closed the phase {phase}.{deadline}")
-        phase.closes_at, phase.closes_zone = now, "UTC"
+        phase.closes_at, phase.closes_zone, phase.is_default = now, "UTC", False
     elif phase.state == "upcoming":
         text = f"Made the phase {phase} a draft. It was to open on {phase.opens}."
         record(phase.competition, by, "rules", text)

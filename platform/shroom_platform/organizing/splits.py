@@ -9,7 +9,6 @@ from shroom_platform.baselines.boards import delete_baselines_among
 from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.common.plans import Effects, Plan, consequence
-from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import delete_phase
 from shroom_scoring.problems import refusal
@@ -69,5 +68,5 @@ def _remove(split: Split, by: User) -> None:
     if not track.splits.exists():
         track.delete()
     if not Split.objects.filter(track__competition=competition, slug=split.slug).exists():
-        for phase in filter(is_default, competition.phases.filter(split_slug=split.slug)):
+        for phase in competition.phases.filter(split_slug=split.slug, is_default=True):
             delete_phase(phase, by)

@@ -8,7 +8,6 @@ from django.conf import settings
 
 from shroom_platform.common.capped.pool import CAPPED
 from shroom_platform.common.packing import NamedFile
-from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
@@ -80,8 +79,8 @@ def _inputs_key(split: Split) -> Hashable:
 
 def _without_superseded(boards: list[Board], is_open: IsOpen) -> list[Board]:
     """Leave out the boards of a default phase, where an organizer's own is open on the split."""
-    taken = {board.split for board in boards if is_open(board) and not is_default(board.phase)}
-    return [board for board in boards if not (is_default(board.phase) and board.split in taken)]
+    taken = {board.split for board in boards if is_open(board) and not board.phase.is_default}
+    return [board for board in boards if not (board.phase.is_default and board.split in taken)]
 
 
 def _without_huge_closed(boards: list[Board], is_open: IsOpen, file_name: str) -> list[Board]:

@@ -1,6 +1,7 @@
 """The tables of teams, their members, and what belongs to them."""
 
 import secrets
+from functools import partial
 
 from django.db import models
 
@@ -11,9 +12,8 @@ from shroom_platform.competitions.models import Competition, Phase
 LONGEST_TEAM_NAME = 60
 
 
-def new_invitation() -> str:
-    """Return the secret part of a new invitation link."""
-    return secrets.token_urlsafe(16)
+new_invitation = partial(secrets.token_urlsafe, 16)
+"""Returns the secret part of a new invitation link."""
 
 
 class Team(models.Model):

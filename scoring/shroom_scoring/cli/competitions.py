@@ -50,7 +50,7 @@ def download(
     split: Annotated[str, Option(help="Only this split.")] = "",
     track: Annotated[str, Option(help="Only this track.")] = "",
     output: Folder = Path(),
-    spelling: Annotated[str, Option(help="The field names to use: release or proposal.")] = "",
+    spelling: Annotated[str, Option(help="Another of the task's sets of column names.")] = "",
     file_format: Annotated[
         str, Option("--format", help="json (the default), jsonl or parquet.")
     ] = "",

@@ -7,7 +7,7 @@ import re
 import pytest
 
 from shroom_platform.boards import scoring, tasks
-from shroom_platform.boards.models import Rescoring, Snapshot
+from shroom_platform.boards.models import Rescoring
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs.models import State
@@ -162,13 +162,8 @@ def test_a_metric_whose_package_is_gone_is_undefined_with_a_reason(scored, cast,
     assert stored().task.metrics == ("f1", "spearman")
 
 
-@pytest.mark.parametrize("is_from_first_release", [False, True])
-def test_published_results_stay_until_they_are_published_again(
-    scored, cast, organizer, is_from_first_release
-):
+def test_published_results_stay_until_they_are_published_again(scored, cast, organizer):
     publish_test(organizer)
-    if is_from_first_release:
-        Snapshot.objects.update(metrics=None, uncertainty=None)
     board = f"{API}leaderboards/test/model-aware"
     addresses = [board, f"{board}?metric=spearman", f"{BOARD[:-1]}.tex"]
     before = [text(cast.owner.get(address)) for address in addresses]

@@ -1,6 +1,7 @@
 """Browsing and downloading, and what must never be in either."""
 
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -28,6 +29,12 @@ def test_a_participant_downloads_the_allowed_fields_and_no_others(cast):
         cast.owner.json(API + "data/val/model-aware?spelling=proposal")[4]["annotations"] == [1] * 5
     )
     assert cast.owner.get(API + "data/val/model-aware?spelling=x").status_code == 422
+
+
+def test_a_split_downloads_in_a_spelling_that_its_own_task_names(cast, competition):
+    competition.task = replace(competition.task, spellings={"short": {"hyp": "h"}})
+    competition.save()
+    assert "h" in cast.owner.json(API + "data/val/model-aware?spelling=short")[0]
 
 
 @pytest.mark.usefixtures("planted")

@@ -139,7 +139,7 @@ def test_open_ended_rules_on_hidden_gold_get_a_warning(competition):
 
 def test_the_first_split_settles_the_kind_of_a_competition_made_before_it():
     configure("cup", title="Cup")
-    assert load({"mushroom.en-val.jsonl": answers()}, "cup").kind_name == "spans"
+    assert load({"mushroom.en-val.jsonl": answers()}, "cup").task.kind_name == "spans"
     with pytest.raises(Refused, match="kind can't change"):
         configure("cup", kind="binary")
 

@@ -103,9 +103,8 @@ def _set_up_phases(competition: Competition, plan: SplitPlan, user: User | None)
     if plan.needs_phase and not phases.exists():
         is_taken = competition.phases.filter(slug=plan.slug).exists()
         slug = f"on-{plan.slug}"[:50] if is_taken else plan.slug
-        save_phases(
-            competition, [Phase(competition=competition, slug=slug, split_slug=plan.slug)], user
-        )
+        phase = Phase(competition=competition, slug=slug, split_slug=plan.slug, is_default=True)
+        save_phases(competition, [phase], user)
     if plan.opens_phase:
         for phase in phases.filter(opens_at=None):
             open_phase(phase, user)

@@ -218,7 +218,7 @@ def read_import(
         _check_slug(choices.track, "track", findings)
     findings.refuse_if_faulty()
     competition = Competition.objects.filter(slug=choices.competition).first()
-    if competition and competition.has_task:
+    if competition and competition.is_task_settled:
         task = task or competition.task
         check_task_fits(competition, task)
     tables: list[Table] = []

@@ -1,8 +1,9 @@
+import functools
+import secrets
+
 import django.db.models.deletion
 from django.conf import settings
 from django.db import migrations, models
-
-import shroom_platform.teams.models
 
 
 class Migration(migrations.Migration):
@@ -60,7 +61,7 @@ class Migration(migrations.Migration):
                 (
                     "invitation",
                     models.CharField(
-                        default=shroom_platform.teams.models.new_invitation,
+                        default=functools.partial(secrets.token_urlsafe, 16),
                         max_length=32,
                         unique=True,
                     ),

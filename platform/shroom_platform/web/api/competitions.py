@@ -62,11 +62,8 @@ class CompetitionDetails(CompetitionName):
     summary="List the competitions",
     openapi_extra=OR_NO_TOKEN,
 )
-def competitions(request: HttpRequest, page: PageNumber | None = None) -> CompetitionList:
-    """Without `page`, you get all of them."""
-    found, next_page = lookups.competitions(viewer_of(request)), None
-    if page is not None:
-        found, next_page = page_of(found, page)
+def competitions(request: HttpRequest, page: PageNumber = 1) -> CompetitionList:
+    found, next_page = page_of(lookups.competitions(viewer_of(request)), page)
     names = [CompetitionName(slug=each.slug, title=each.title) for each in found]
     return CompetitionList(competitions=names, next_page=next_page)
 
@@ -105,7 +102,7 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
     return CompetitionDetails(
         slug=found.slug,
         title=found.title,
-        kind=found.kind_name,
+        kind=found.task.kind_name,
         task=found.task.as_dict(),
         splits=splits,
         boards=boards,

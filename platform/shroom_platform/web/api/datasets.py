@@ -1,6 +1,6 @@
 """The API route that downloads a split."""
 
-from typing import Any, Literal
+from typing import Any
 
 from django.http.response import HttpResponseBase
 from ninja import Router
@@ -25,14 +25,14 @@ def data(
     slug: str,
     split: str,
     track: str,
-    spelling: Literal["", "release", "proposal"] = "",
+    spelling: str = "",
     gold: bool = True,
     format: str = "json",
 ) -> HttpResponseBase:
     """The whole split in the task's own columns, with those that you may see.
 
     `format` is `json`, for one array, `jsonl` or `parquet`. `spelling` is `release`, the default,
-    or `proposal` if the task has that. `gold=false` leaves the labels out.
+    or one that the task names. `gold=false` leaves the labels out.
     """
     competition = lookups.competition(request.auth, slug)
     found = lookups.readable_split(request.auth, competition, split, track)

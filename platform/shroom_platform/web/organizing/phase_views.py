@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from shroom_platform.competitions.default_phases import is_default
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import PhaseForm
 from shroom_platform.organizing.phase_advice import (
@@ -40,7 +39,6 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
     rows = [
         {
             "phase": phase,
-            "is_default": is_default(phase),
             "risk": probing_risk(phase),
             "warnings": warnings_about(phase),
             "can_delete": not has_results(phase),

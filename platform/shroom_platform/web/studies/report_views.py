@@ -58,7 +58,7 @@ def analysis(request: UserRequest, competition: Competition) -> HttpResponse:
     context = {
         "boards": boards,
         "form": form,
-        "reports": [(each, privacy_warning(each.hidden or ())) for each in found],
+        "reports": [(each, privacy_warning(each.hidden)) for each in found],
         "pending": next((report for report in found if report.is_pending), None),
         "last_change": last_change(competition),
         "has_worker": bool(Worker.objects.names_on(CPU)),
