@@ -49,6 +49,8 @@ def _parse(name, content):
     match PurePath(name).suffix:
         case ".json":
             return json.loads(content)
+        case ".jsonl" if "/data/" in f"/{name}":  # the splits in a bundle
+            return [json.loads(line) for line in content.splitlines()]
         case ".toml":
             return tomllib.loads(content.decode())
         case ".csv":
@@ -63,9 +65,10 @@ def _parse(name, content):
 def differences(recorded, found, place=""):
     """List where `found` lacks or changes something of `recorded`. Added keys don't count."""
     if isinstance(recorded, dict) and isinstance(found, dict):
-        faults = [f"{place} > {key} is missing" for key in recorded if key not in found]
+        within = f"{place} > " if place else ""
+        faults = [f"{within}{key} is missing" for key in recorded if key not in found]
         for key in recorded.keys() & found.keys():
-            faults += differences(recorded[key], found[key], f"{place} > {key}")
+            faults += differences(recorded[key], found[key], f"{within}{key}")
         return faults
     if isinstance(recorded, list) and isinstance(found, list):
         if len(recorded) != len(found):

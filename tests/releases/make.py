@@ -42,8 +42,9 @@ def main(arguments=None):
 
 
 def _record(site, release):
-    scenario = Scenario(site, release.competition_file)
+    scenario = Scenario(site, release.folder)
     release.write("site.json", scenario.play())
+    release.write("imported.json.xz", scenario.imported)
     release.write("answers.json.xz", ask(site, scenario.accounts, scenario.paths()))
     exported = site.run("export", "--competition", "binary").stdout
     (release.folder / "exported.toml").write_text(exported, encoding="utf-8")

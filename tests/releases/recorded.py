@@ -16,6 +16,10 @@ class Release:
     folder: Path
 
     @property
+    def version(self):
+        return self.folder.name
+
+    @property
     def backup(self):
         return self.folder / "backup.zip"
 

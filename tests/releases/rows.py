@@ -34,6 +34,18 @@ def read_postgresql(url, keys):
         return _read_tables(connection, keys)
 
 
+def forget_scores(path):
+    """Make each finished score wait for a worker again, with nothing left of its result."""
+    with closing(sqlite3.connect(path, timeout=60)) as connection, connection:
+        connection.execute("DELETE FROM analysis_resamples")
+        connection.execute("""
+            UPDATE submissions_score
+            SET state = 'waiting', due_at = queued_at, metrics = NULL, intervals = NULL,
+                signature = ''
+            WHERE state = 'done'
+        """)
+
+
 def _read_tables(connection, keys):
     """Return each table's column names, and its rows by primary key."""
     tables = {}

@@ -3,13 +3,16 @@
 import json
 from pathlib import Path
 
+from tests.harness.site import Site
+
 _PROBE = Path(__file__).with_name("probe.py")
 _PLUGIN = Path(__file__).with_name("plugin")
 
 
 def read_surface(site, accounts):
     """Return the surface of the code that runs a site, which must hold the scenario's data."""
-    done = site.run(
+    done = Site.run(  # in a new process, which alone reads PYTHONPATH
+        site,
         *("shell", "--command", f"import runpy; runpy.run_path({str(_PROBE)!r}, None, '__main__')"),
         SHROOM_TOKEN=accounts["rival"]["token"],
         SHROOM_EMAIL_URL="smtp://127.0.0.1:9",  # adds the pages that need email; none is sent

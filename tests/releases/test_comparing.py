@@ -4,6 +4,7 @@ import pytest
 
 from tests.releases import make
 from tests.releases.answers import differences
+from tests.releases.changes import unannounced
 from tests.releases.surface import breaks
 
 ANSWER = {"rows": [{"rank": 1, "score": 0.5}]}
@@ -17,10 +18,10 @@ def test_an_answer_may_gain_keys():
 @pytest.mark.parametrize(
     ("rows", "fault"),
     [
-        ([{"rank": 1}], " > rows > 0 > score is missing"),
-        ([{"rank": 1, "score": 0.500001}], " > rows > 0 > score was 0.5, and is 0.500001"),
-        ([{"rank": None, "score": 0.5}], " > rows > 0 > rank was 1, and is None"),
-        ([], " > rows had 1 elements, and has 0"),
+        ([{"rank": 1}], "rows > 0 > score is missing"),
+        ([{"rank": 1, "score": 0.500001}], "rows > 0 > score was 0.5, and is 0.500001"),
+        ([{"rank": None, "score": 0.5}], "rows > 0 > rank was 1, and is None"),
+        ([], "rows had 1 elements, and has 0"),
     ],
 )
 def test_an_answer_may_not_lose_or_change_a_value(rows, fault):
@@ -36,6 +37,27 @@ def test_the_surface_may_not_shrink_or_need_more():
     assert breaks(SURFACE, {}) == ["score is gone"]
     score = {"has": ["--gold", "--task"], "needs": ["--gold", "--task"]}
     assert breaks(SURFACE, {"score": score}) == ["score lost: --json", "score now needs --task"]
+
+
+@pytest.fixture
+def changelog(tmp_path):
+    path = tmp_path / "CHANGELOG.md"
+    path.write_text(
+        "## 0.10.0\n- One is gone.\n  <!-- changes: one * -->\n"
+        "## 0.2.0\n- Two is gone.\n  <!-- changes: two * -->\n"
+    )
+    return path
+
+
+def test_a_change_passes_only_if_the_changelog_lists_it_after_the_release(changelog):
+    faults = ["one is gone", "two is gone", "three is gone"]
+    assert unannounced(faults, "0.1.0", changelog) == ["three is gone"]
+    assert unannounced(faults, "0.2.0", changelog) == ["two is gone", "three is gone"]
+
+
+def test_the_changelog_excuses_no_changed_score(changelog):
+    faults = ["one > content > rows > 0 > metrics > f1 was 0.5, and is 0.6"]
+    assert unannounced(faults, "0.1.0", changelog) == faults
 
 
 def test_a_recorded_release_is_never_replaced(capsys):

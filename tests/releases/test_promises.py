@@ -6,13 +6,14 @@ from dataclasses import dataclass
 
 import pytest
 
-from tests.harness.services import Missing, Postgres, eventually
+from tests.harness.quick import QuickSite, shared_postgres
+from tests.harness.services import Missing, eventually
 from tests.harness.site import Site, scored
 from tests.releases import rows
 from tests.releases.answers import ask, differences
+from tests.releases.changes import unannounced, unmigrated
 from tests.releases.recorded import DATABASE_IN_SITE, Release, recorded_releases
 from tests.releases.surface import breaks, read_surface
-from tests.releases.visiting import signed_in, start_site
 
 WAYS = ("database", "backup-on-sqlite", "backup-on-postgresql")
 RELEASES = recorded_releases()
@@ -32,16 +33,36 @@ class Opened:
     def facts(self):
         return self.release.read("site.json")
 
+    def released(self, table):
+        """Return the rows that the release stored in a table, by their ids."""
+        return self.released_rows[table]["rows"]
+
+    def stored(self, table):
+        """Return the rows that a table has now, on a site that uses SQLite."""
+        return rows.read_sqlite(self.site.folder / DATABASE_IN_SITE, {table: "id"})[table]["rows"]
+
+    def recorded(self, submission):
+        """Return a submission as the release showed it to the admin."""
+        answers = self.release.read("answers.json.xz")["admin"]
+        return answers[f"/api/v1/submissions/{submission}"]["content"]
+
+    def send_again(self, api, slug, submission):
+        """Upload the file of a stored submission, and return the response."""
+        with self.api("admin") as admin:
+            content = admin.get(f"submissions/{submission}/file").content
+        files = {"file": (self.recorded(submission)["file_name"], content)}
+        return api.post(f"competitions/{slug}/submissions", files=files)
+
     def api(self, name):
         return self.site.api(self.facts["accounts"][name]["token"])
 
 
 def open_release(release, way, folder, cleanup):
-    site, original = Site(folder), folder / "original.sqlite3"
+    site, original = QuickSite(folder), folder / "original.sqlite3"
     release.unpack_database(original)
     keys = rows.primary_keys(original)
     if way == "backup-on-postgresql":
-        site.env["DATABASE_URL"] = new_postgresql_database(cleanup)
+        site.env["DATABASE_URL"] = new_postgresql_database()
     cleanup.callback(site.close)
     if way == "database":
         release.unpack_database(folder / DATABASE_IN_SITE)
@@ -54,21 +75,19 @@ def open_release(release, way, folder, cleanup):
         found_rows = rows.read_postgresql(site.env["DATABASE_URL"], keys)
     else:
         found_rows = rows.read_sqlite(folder / DATABASE_IN_SITE, keys)
-    start_site(site, ["scoring"])
+    site.open()
     answers = ask(site, release.read("site.json")["accounts"], release.read("answers.json.xz"))
     return Opened(release, site, rows.read_sqlite(original, keys), found_rows, answers)
 
 
-def new_postgresql_database(cleanup):
+def new_postgresql_database():
     try:
-        postgres = Postgres()
+        return shared_postgres().new_database()
     except Missing as missing:
         pytest.skip(str(missing))
-    cleanup.callback(postgres.close)
-    return postgres.new_database()
 
 
-@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.folder.name)
+@pytest.fixture(scope="module", params=RELEASES, ids=lambda release: release.version)
 def open_by(request, tmp_path_factory):
     """A function that opens the release in one of the WAYS. The tests share each site."""
     sites = {}
@@ -87,35 +106,74 @@ def scores_of(submission):
     return [{name: entry[name] for name in names} for entry in submission["entries"]]
 
 
-def test_the_first_release_is_recorded():
-    assert "0.1.0" in [release.folder.name for release in RELEASES]
+def test_the_releases_are_recorded():
+    assert {"0.1.0", "0.2.0"} <= {release.version for release in RELEASES}
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_no_stored_column_row_or_value_is_lost(open_by, way):
     opened = open_by(way)
-    assert differences(opened.released_rows, opened.rows) == []
+    faults = differences(opened.released_rows, opened.rows)
+    assert unmigrated(faults, opened.release.version) == []
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_every_viewer_gets_the_recorded_answers(open_by, way):
     opened = open_by(way)
-    assert differences(opened.release.read("answers.json.xz"), opened.answers) == []
+    faults = differences(opened.release.read("answers.json.xz"), opened.answers)
+    assert unannounced(faults, opened.release.version) == []
 
 
 @pytest.mark.parametrize("way", WAYS)
 def test_a_new_upload_of_a_stored_file_gets_the_stored_scores(open_by, way):
     opened = open_by(way)
-    recorded = opened.release.read("answers.json.xz")["admin"]
-    admin = signed_in(opened.site, opened.facts["accounts"]["admin"])
+    submissions = opened.facts["repeatable"]
     with opened.api("latecomer") as api:
-        for slug, number in opened.facts["repeatable"].items():
-            files = {"file": ("val.zip", admin.get(f"/submissions/{number}/file").content)}
-            new = scored(api, api.post(f"competitions/{slug}/submissions", files=files))
-            stored = recorded[f"/api/v1/submissions/{number}"]["content"]
-            assert f"/api/v1/submissions/{new['id']}" not in recorded
-            assert differences(scores_of(stored), scores_of(new)) == []
-    admin.close()
+        new = {
+            slug: scored(api, opened.send_again(api, slug, number))
+            for slug, number in submissions.items()
+        }
+    stored = {slug: scores_of(opened.recorded(number)) for slug, number in submissions.items()}
+    assert min(each["id"] for each in new.values()) > max(opened.released("submissions_submission"))
+    assert differences(stored, {slug: scores_of(each) for slug, each in new.items()}) == []
+
+
+def test_sending_a_stored_upload_again_is_a_repeat(open_by):
+    opened = open_by("backup-on-sqlite")
+    submissions = opened.facts["repeatable"]
+    with opened.api("rival") as api:
+        replies = [opened.send_again(api, *each).json() for each in submissions.items()]
+    assert [reply["id"] for reply in replies] == list(submissions.values())
+    assert all("repeat" in [each["code"] for each in reply["warnings"]] for reply in replies)
+
+
+def test_importing_a_stored_file_again_is_no_change(open_by):
+    opened, outcomes = open_by("database"), {}
+    for slug, files in opened.release.read("imported.json.xz").items():
+        for name, text in files.items():
+            (opened.site.folder / name).write_text(text, encoding="utf-8")
+        for each in opened.site.json("import", *files, "--competition", slug)["splits"]:
+            outcomes[slug, each["split"], each["track"]] = each["outcome"]
+    assert outcomes == dict.fromkeys(outcomes, "unchanged")
+    assert {slug for slug, _, _ in outcomes} == opened.facts["repeatable"].keys()
+    versions = "datasets_splitversion"
+    assert opened.stored(versions).keys() == opened.released(versions).keys()
+
+
+def test_scoring_every_stored_entry_afresh_gives_the_stored_results(open_by):
+    opened, scores = open_by("database"), "submissions_score"
+    rows.forget_scores(opened.site.folder / DATABASE_IN_SITE)
+
+    def is_finished():
+        return all(each["state"] in ("done", "failed") for each in opened.stored(scores).values())
+
+    eventually(is_finished, 300, pause=0.5)
+    results = {
+        pk: {name: score[name] for name in ("state", "metrics", "intervals", "signature")}
+        for pk, score in opened.released(scores).items()
+    }
+    assert results
+    assert differences(results, opened.stored(scores)) == []
 
 
 def test_undoing_a_correction_scores_stored_entries_as_the_release_did(open_by):
@@ -151,7 +209,8 @@ def test_applying_an_exported_competition_file_changes_nothing(open_by):
 def test_the_public_surface_has_lost_nothing(open_by):
     opened = open_by("database")
     found = read_surface(opened.site, opened.facts["accounts"])
-    assert breaks(opened.release.read("surface.json"), found) == []
+    faults = breaks(opened.release.read("surface.json"), found)
+    assert unannounced(faults, opened.release.version) == []
 
 
 def test_summarize_replies_with_its_documented_keys(tiny, tmp_path):
