@@ -201,8 +201,8 @@ class Scenario:
     def _release_dataset(self, base):
         terms = {"dev_percent": 50, "overlap_percent": 0, "seed": 1, "licence": "cc0-1.0"}
         preview = self.admin.post(f"{base}/release/", data=terms).text
-        fingerprint = re.search(r'name="fingerprint" value="(\w+)"', preview)[1]
-        send_form(self.admin, f"{base}/release/", fingerprint=fingerprint, **terms)
+        digest = re.search(r'name="confirmed" value="(\w+)"', preview)[1]
+        send_form(self.admin, f"{base}/release/", confirmed=digest, **terms)
 
     def _vote_on_pages(self, slug):
         annotator, page = self.clients["annotator"], f"/competitions/{slug}/annotate/"
