@@ -16,6 +16,8 @@ MIGRATED = {
         # The published boards show that these were filled in rightly.
         "boards_snapshot > rows > * > metrics was None, *",
         "boards_snapshot > rows > * > uncertainty was None, *",
+        # It was only a digest of an import's preview, which is now worked out when needed.
+        "datasets_stagedimport > * > fingerprint is missing",
     ],
 }
 """The stored values that each version's migrations rewrite, and what checks their new form."""

@@ -1,4 +1,4 @@
-"""Records a release's database, backup, competition file, answers and public surface."""
+"""Records a release's database, backup, competition files, bundle, answers and public surface."""
 
 import argparse
 import shutil
@@ -48,6 +48,7 @@ def _record(site, release):
     release.write("answers.json.xz", ask(site, scenario.accounts, scenario.paths()))
     exported = site.run("export", "--competition", "binary").stdout
     (release.folder / "exported.toml").write_text(exported, encoding="utf-8")
+    site.json("bundle", "--competition", "criteria", "--output", release.bundle)
     site.close()
     _keep_stored_data(site, release)
     # The surface comes last, because reading it changes the site.

@@ -24,6 +24,10 @@ class Release:
         return self.folder / "backup.zip"
 
     @property
+    def bundle(self):
+        return self.folder / "bundle.zip"
+
+    @property
     def competition_file(self):
         return self.folder / "competition.toml"
 

@@ -1,7 +1,10 @@
 """Today's code opens what each release stored, and offers all that each release offered."""
 
+import json
+import sqlite3
 import tomllib
-from contextlib import ExitStack
+import zipfile
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 
 import pytest
@@ -9,10 +12,10 @@ import pytest
 from tests.harness.quick import QuickSite, shared_postgres
 from tests.harness.services import Missing, eventually
 from tests.harness.site import Site, scored
-from tests.releases import rows
+from tests.releases import rows, samples
 from tests.releases.answers import ask, differences
 from tests.releases.changes import unannounced, unmigrated
-from tests.releases.recorded import DATABASE_IN_SITE, Release, recorded_releases
+from tests.releases.recorded import DATA, DATABASE_IN_SITE, Release, recorded_releases
 from tests.releases.surface import breaks, read_surface
 
 WAYS = ("database", "backup-on-sqlite", "backup-on-postgresql")
@@ -99,6 +102,15 @@ def open_by(request, tmp_path_factory):
 
     with ExitStack() as cleanup:
         yield open_by
+
+
+@pytest.fixture
+def with_tasks(open_by):
+    """An opened release that had task files and bundles."""
+    opened = open_by("database")
+    if opened.release.version == "0.1.0":
+        pytest.skip("This release had neither task files nor bundles.")
+    return opened
 
 
 def scores_of(submission):
@@ -206,11 +218,54 @@ def test_applying_an_exported_competition_file_changes_nothing(open_by):
     assert opened.site.json("apply", opened.release.folder / "exported.toml")["changes"] == []
 
 
+def test_applying_the_files_of_competitions_with_tasks_again_changes_nothing(with_tasks):
+    files = [with_tasks.release.folder / f"{slug}.toml" for slug in samples.SPLITS]
+    assert [with_tasks.site.json("apply", file)["changes"] for file in files] == [[]] * len(files)
+
+
+def test_a_bundle_imports_and_scores_as_its_competition_did(with_tasks):
+    site, bundle = with_tasks.site, with_tasks.release.bundle
+    with zipfile.ZipFile(bundle) as archive:
+        archive.extractall(site.folder / "bundle")
+    task, number = ("--task", "bundle/task.toml"), with_tasks.facts["repeatable"]["criteria"]
+    imported = site.json("import", bundle, *task, "--competition", "bundled")["splits"]
+    assert {each["split"]: each["items"] for each in imported} == {"val": 24, "test": 24}
+    with with_tasks.api("admin") as api:
+        (site.folder / "run.json").write_bytes(api.get(f"submissions/{number}/file").content)
+    found = site.json("score", "run.json", "--gold", "bundle/data/val.main.jsonl", *task)
+    [entry] = with_tasks.recorded(number)["entries"]
+    assert differences(entry["metrics"], found["metrics"]) == []
+
+
 def test_the_public_surface_has_lost_nothing(open_by):
     opened = open_by("database")
     found = read_surface(opened.site, opened.facts["accounts"])
     faults = breaks(opened.release.read("surface.json"), found)
     assert unannounced(faults, opened.release.version) == []
+
+
+def test_old_rows_that_no_set_has_are_migrated(tmp_path):
+    database = tmp_path / DATABASE_IN_SITE
+    Release(DATA / "0.2.0").unpack_database(database)
+    with closing(sqlite3.connect(database)) as connection:
+        connection.executescript("""
+            UPDATE analysis_report SET hidden = NULL;
+            UPDATE competitions_competition SET task_toml = '' WHERE slug = 'words';
+            UPDATE competitions_competition SET kind_name = 'spans' WHERE slug = 'columns';
+        """)
+    QuickSite(tmp_path).run("migrate").check_returncode()
+    with closing(sqlite3.connect(database)) as connection:
+        [(hidden,)] = connection.execute("SELECT hidden FROM analysis_report")
+        tasks = dict(connection.execute("SELECT slug, task_toml FROM competitions_competition"))
+        defaults = connection.execute("""
+            SELECT competition.slug, phase.slug
+            FROM competitions_phase AS phase, competitions_competition AS competition
+            WHERE competition.id = competition_id AND is_default
+        """).fetchall()
+    assert json.loads(hidden) != []
+    assert (tasks["words"], tasks["columns"]) == ('kind = "words"\n', 'kind = "spans"\n')
+    assert {("spans", "val"), ("spans", "test")} <= set(defaults)
+    assert not {("criteria", "test"), ("binary", "practice")} & set(defaults)
 
 
 def test_summarize_replies_with_its_documented_keys(tiny, tmp_path):
