@@ -12,8 +12,8 @@ unexport PYTHONDONTWRITEBYTECODE
 run: .venv/.site  ## Serve the demo
 	$(BIN)/shroom serve --demo --port $(PORT)
 
-check: lint  ## Lint, and run the tests that need no server, browser or model
-	$(PYTEST) --numprocesses 2 -m 'not cuda and not model and not server' $(ARGS)
+check: lint  ## Lint, and run the tests that are quick and need no server, browser or model
+	$(PYTEST) --numprocesses 2 -m 'not cuda and not model and not server and not slow' $(ARGS)
 
 test: .venv/.everything  ## Run all tests but CUDA's. ARGS go to pytest
 	@.ci/install-programs --no-password || true

@@ -6,6 +6,7 @@ import os
 from pathlib import Path
 
 import pytest
+from django.db import connection
 from hypothesis import HealthCheck, settings
 
 from tests.harness.services import NOT_INSTALLED
@@ -32,9 +33,11 @@ SPREAD_OVER_PROCESSES = "end_to_end/test_faults.py"
 SLOWEST_FIRST = (
     "end_to_end/test_installed.py",
     "end_to_end/test_baseline_workers.py",
+    "end_to_end/test_on_postgresql.py",
     "end_to_end/",
     "releases/",
     "worker/",
+    "platform/web/",
     "",
 )
 
@@ -48,6 +51,11 @@ def _place_of(item):
     return next(place for place, start in enumerate(SLOWEST_FIRST) if file.startswith(start))
 
 
+def _suits_the_database(item):
+    only = item.get_closest_marker("only_on")
+    return only is None or only.args == (connection.vendor,)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_collection_modifyitems(items):
     """Mark what each test needs. Slow tests go first, so that all processes end together."""
@@ -57,9 +65,12 @@ def pytest_collection_modifyitems(items):
             item.add_marker("server")
         if NEED_A_MODEL.intersection(item.fixturenames):
             item.add_marker("model")
+        if "corpus" in item.fixturenames:
+            item.add_marker("slow")
         if file != SPREAD_OVER_PROCESSES:
             item.add_marker(pytest.mark.xdist_group(item.path.stem))
     result = yield
+    items[:] = filter(_suits_the_database, items)
     items.sort(key=_place_of)
     return result
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx
 
 from tests.harness.forking import Forked
-from tests.harness.services import Postgres, Redis, eventually, free_port
+from tests.harness.services import Postgres, Redis, eventually, free_port, shared_postgres
 from tests.harness.site import Site
 
 
@@ -87,14 +87,6 @@ def quick_site_on(
             shutil.copytree(_sqlite_template(), folder / "data", ignore=ignored)
         cleanup.callback(site.close)
         yield site
-
-
-@functools.cache
-def shared_postgres() -> Postgres:
-    """Return a server that runs until this process ends."""
-    server = Postgres()
-    atexit.register(server.close)
-    return server
 
 
 @functools.cache

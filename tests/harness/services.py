@@ -1,5 +1,7 @@
 """Throwaway PostgreSQL and Redis servers."""
 
+import atexit
+import functools
 import os
 import shutil
 import socket
@@ -45,10 +47,15 @@ def program(name: str, *folders: Path) -> str:
     raise Missing(f"{name} {NOT_INSTALLED}")
 
 
+def postgres_program(name: str) -> str:
+    """Return the path of one of PostgreSQL's programs, which Debian keeps off PATH."""
+    return program(name, *sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True))
+
+
 class Postgres:
-    def __init__(self) -> None:
-        debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-        self._initdb, self._pg_ctl = program("initdb", *debian), program("pg_ctl", *debian)
+    def __init__(self, *options: str) -> None:
+        self._options = " ".join(options)
+        self._initdb, self._pg_ctl = postgres_program("initdb"), postgres_program("pg_ctl")
         self.port = free_port()
         self._folder = Path(tempfile.mkdtemp(prefix="shroom-postgres-"))
         self.sockets = self._folder
@@ -70,7 +77,7 @@ class Postgres:
         )
 
     def start(self) -> None:
-        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder}"
+        options = f"-p {self.port} -h 127.0.0.1 -k {self._folder} {self._options}"
         self._run(self._pg_ctl, "start", "--wait", "--log=log", f"--options={options}")
 
     def stop(self) -> None:
@@ -86,6 +93,14 @@ class Postgres:
     def close(self) -> None:
         self.stop()
         shutil.rmtree(self._folder)
+
+
+@functools.cache
+def shared_postgres() -> Postgres:
+    """Return a server that runs until this process ends. It doesn't wait for the disk."""
+    server = Postgres("-c", "fsync=off")
+    atexit.register(server.close)
+    return server
 
 
 class Redis:

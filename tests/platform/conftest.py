@@ -7,9 +7,13 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import ensure_team, join_team
+from shroom_scoring import Refused
 from tests.examples import datapoints
+from tests.platform import elements
 from tests.platform.helpers import OTHER_IDS, Person, load
+from tests.platform.rows import made_once
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -18,6 +22,9 @@ def _emptying_passes_the_audit_logs_triggers():
     flush = connection.ops.execute_sql_flush
 
     def flush_without_triggers(statements):
+        if connection.vendor == "postgresql":
+            flush(["SET LOCAL session_replication_role = replica", *statements])
+            return
         with connection.cursor() as cursor:
             cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
             triggers = dict(cursor.fetchall())
@@ -31,6 +38,19 @@ def _database(db):
     pass
 
 
+@pytest.fixture(autouse=True)
+def _noting_refusals(monkeypatch):
+    """Lets `shown_codes` tell which refusal a page's message is."""
+    make = Refused.__init__
+
+    def make_and_note(refused, *problems):
+        make(refused, *problems)
+        elements.RAISED.extend(problems)
+
+    elements.RAISED.clear()
+    monkeypatch.setattr(Refused, "__init__", make_and_note)
+
+
 @pytest.fixture
 def clock(monkeypatch):
     """Stops the site's clock at a time."""
@@ -41,15 +61,21 @@ def clock(monkeypatch):
     return set_to
 
 
-@pytest.fixture
-def competition():
+@made_once
+def _import_the_splits():
     files = {
         "val.model-agnostic.json": datapoints(None, [0, 1, 4, 5]),
         "val.model-aware.json": datapoints(None, [0, 1, 2, 4, 5], model="org/maker"),
         "test.model-agnostic.json": datapoints(OTHER_IDS),
         "test.model-aware.json": datapoints(model="org/maker"),
     }
-    return load(files, open=True)
+    load(files, open=True)
+
+
+@pytest.fixture
+def competition():
+    _import_the_splits()
+    return Competition.objects.get(slug="task")
 
 
 @pytest.fixture
