@@ -25,7 +25,7 @@ def start_once(site: Site, token: str, seed: int) -> tuple[float, float]:
     site.serve()
     ready = time.perf_counter() - start
     with site.api(token) as client:
-        scored(client, upload(client, "bench", run))
+        scored(client, upload(client, "bench", run), pause=0.05)
     first_score = time.perf_counter() - start
     site.close()
     return ready, first_score

@@ -4,9 +4,13 @@ import re
 import shutil
 import subprocess
 import sys
+import tomllib
+import zipfile
+from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 from tests.harness.services import eventually
 from tests.harness.site import Site
@@ -40,23 +44,49 @@ def source(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def environment(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", "--without-pip", folder)
-    return folder / "bin"
+def wheel(source, tmp_path_factory):
+    """The wheel that is built from the source distribution, as a release's is."""
+    folder = tmp_path_factory.mktemp("distributions")
+    run(sys.executable, "-m", "build", "--no-isolation", "--outdir", folder, source)
+    return next(folder.glob("*.whl"))
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_installed_demo_scores_an_upload(origin, source, environment, tmp_path):
-    if origin == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, source)
-        [package] = tmp_path.glob("*.whl")
-    else:
-        package = f"git+{source.as_uri()}"
+def files_in(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        return {member.filename: member.CRC for member in archive.infolist()}
+
+
+def test_installing_from_git_gives_the_files_of_the_wheel(source, wheel, tmp_path):
+    options = ["--no-deps", "--no-build-isolation", "--no-cache-dir", "--wheel-dir", tmp_path]
+    run(sys.executable, "-m", "pip", "--quiet", "wheel", *options, f"git+{source.as_uri()}")
+    assert files_in(tmp_path / wheel.name) == files_in(wheel)
+
+
+def libraries_for(requirements, extras=("",)):
+    """Yield the installed libraries that these requirements need, with all that those need."""
+    for needed in map(Requirement, requirements or ()):
+        if not needed.marker or any(needed.marker.evaluate({"extra": each}) for each in extras):
+            library = distribution(needed.name)
+            yield library
+            yield from libraries_for(library.requires, ("", *needed.extras))
+
+
+def link_declared_libraries(environment):
+    """Give an environment only the libraries that the package declares, without a download."""
+    [packages] = environment.glob("lib/python*/site-packages")
+    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
+    for library in {each.name: each for each in libraries_for(project["dependencies"])}.values():
+        for name in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
+            if not (packages / name).exists():
+                (packages / name).symlink_to(library.locate_file(name))
+
+
+def test_the_installed_demo_scores_an_upload(wheel, tmp_path):
+    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "environment")
+    link_declared_libraries(tmp_path / "environment")
+    environment = tmp_path / "environment/bin"
     pip = [sys.executable, "-m", "pip", "--quiet", "--python", environment / "python"]
-    run(*pip, "uninstall", "--yes", "shroom-platform")
-    # Compiling every module of every library takes longer than all the rest of this test.
-    run(*pip, "install", "--no-compile", "-c", CHECKOUT / "requirements.txt", package)
+    run(*pip, "install", "--no-index", wheel)
 
     site = Site(tmp_path, command=str(environment / "shroom"))
     try:

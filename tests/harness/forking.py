@@ -1,7 +1,7 @@
-"""Starting the `shroom` command by a fork, from a process that has imported its libraries.
+"""Starting the `shroom` command by a fork, from a process that has imported the site.
 
 Imports are most of what a short command costs. A forked command is still a process of its own,
-which reads its own settings, sets up Django and opens its database.
+which reads its own settings and opens its database.
 """
 
 import gc
@@ -11,26 +11,8 @@ import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-# None of these may read a setting or an environment variable of the site as it is imported.
-PRELOADED = [
-    "celery.app.task",
-    "celery.apps.worker",
-    "celery.bin.celery",
-    "django.contrib.admin",
-    "django.core.management.commands.migrate",
-    "django.db.migrations.executor",
-    "django.test",
-    "kombu.transport.redis",
-    "markdown_it",
-    "psycopg",
-    "pydantic.main",
-    "shroom_platform.cli",
-    "typer._adapters",
-    "uvicorn",
-    __name__,
-]
 _CONTEXT = multiprocessing.get_context("forkserver")
-_CONTEXT.set_forkserver_preload(PRELOADED)
+_CONTEXT.set_forkserver_preload([__name__, "tests.harness.preloaded"])
 
 
 class Forked:
@@ -66,9 +48,8 @@ class Forked:
 def _run_command(
     arguments: Sequence[str], env: Mapping[str, str], cwd: Path, streams: Sequence[Path]
 ) -> None:
-    from django.conf import settings
-
     from shroom_platform.cli import main
+    from tests.harness.preloaded import forget_settings
 
     gc.freeze()  # searching the preloaded objects for garbage would copy all of their memory
     os.environ.clear()
@@ -79,5 +60,5 @@ def _run_command(
             os.dup2(file.fileno(), descriptor)
     sys.stdin = os.fdopen(0)
     sys.argv = ["shroom", *arguments]
-    assert not settings.configured, "A preloaded module has read the settings of the tests."
+    forget_settings()
     main()

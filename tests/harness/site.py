@@ -59,6 +59,12 @@ class Site:
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
 
+    def refusals(self, *arguments: object, **env: str) -> list[str]:
+        """Run a command that must be refused, and return the codes of its problems."""
+        done = self.run(*arguments, "--json", **env)
+        assert done.returncode == 1, done.stdout + done.stderr
+        return [problem["code"] for problem in json.loads(done.stdout)["problems"]]
+
     def start(self, *arguments: str, **env: str) -> "subprocess.Popen[bytes]":
         with self._log.open("ab") as log:
             process = subprocess.Popen(
@@ -118,8 +124,8 @@ def upload(client: httpx.Client, competition: str, path: Path, **fields: str) ->
     return client.post(f"competitions/{competition}/submissions", files=files, data=fields)
 
 
-def scored(client: httpx.Client, accepted: httpx.Response, pause: float = 0.05) -> Any:
-    """Wait for the scores of an accepted upload."""
+def scored(client: httpx.Client, accepted: httpx.Response, pause: float = 0.25) -> Any:
+    """Wait for the scores of an accepted upload. Asking often takes the processor from them."""
     assert accepted.status_code == 201, accepted.text
 
     def finished() -> Any:
