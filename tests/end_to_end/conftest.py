@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
@@ -8,6 +9,8 @@ from tests.examples import datapoints
 from tests.harness.quick import quick_site_on
 from tests.harness.services import Missing, program
 from tests.harness.site import STACKS, Site
+
+CHROMIUM_OPTIONS = ["--disable-gpu", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
 
 
 @contextlib.contextmanager
@@ -48,11 +51,11 @@ def load_example(site):
 def browser():
     """A Chromium for one file's tests. Django refuses queries for as long as Playwright runs."""
     try:
-        chromium = program("chromium")
+        chromium = shutil.which("chromium-headless-shell") or program("chromium")
     except Missing as missing:
         pytest.skip(str(missing))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
         yield browser
         browser.close()
 
@@ -62,9 +65,9 @@ def page(browser):
     """A Chromium tab. A script error, a breach of the CSP or an outside request fails it."""
     faults = []
 
-    def refuse_outside_request(route):
-        faults.append(route.request.url)
-        route.abort()
+    def note_outside_request(request):
+        if request.url.startswith("http") and not request.url.startswith("http://127.0.0.1:"):
+            faults.append(request.url)
 
     def note_breach(message):
         if "Security Policy" in message.text:
@@ -73,7 +76,7 @@ def page(browser):
     page = browser.new_page()
     page.on("pageerror", faults.append)
     page.on("console", note_breach)
-    page.route(lambda url: not url.startswith("http://127.0.0.1:"), refuse_outside_request)
+    page.on("request", note_outside_request)  # a route would turn the browser's cache off
     yield page
     for context in browser.contexts:
         context.close()

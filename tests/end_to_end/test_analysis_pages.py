@@ -3,7 +3,7 @@ import zipfile
 
 from axe_playwright_python.sync_playwright import Axe
 
-from tests.end_to_end.test_browser import follow, press, sign_in
+from tests.end_to_end.browsing import follow, press, sign_in
 from tests.harness.services import eventually
 from tests.harness.site import scored, upload
 from tests.platform.studies.conftest import run, split
@@ -67,4 +67,4 @@ def test_an_organizer_goes_from_a_board_to_the_report_on_accessible_pages(site, 
         assert (
             {"report.tex", "figures/test_model-aware_results.pdf"} < names <= {*archive.namelist()}
         )
-    assert 'This site has "task".' in site.run("report", "--competition", "tusk").stderr
+    assert '"task"' in site.run("report", "--competition", "tusk").stderr

@@ -5,8 +5,8 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.end_to_end.browsing import drop, fetch, follow, press
 from tests.end_to_end.conftest import site_or_skip
-from tests.end_to_end.test_browser import drop, follow, press
 from tests.examples import P
 from tests.harness.annotating import Organizer, Visitor, load_pool, sessions
 from tests.pools import answers, articles, outputs, shown_number
@@ -86,13 +86,10 @@ def test_a_pool_is_annotated_and_released_and_a_submission_is_scored_on_it(site,
     page.get_by_label("Team name").fill("Owls")
     press(page, "Make the team")
     follow(page, "Data")
-    with page.expect_download() as download:
-        follow(page, "Download test.model-aware")
-    rows = json.loads(download.value.path().read_text())
+    rows = json.loads(fetch(page, "Download test.model-aware"))
     assert not any("label" in row for row in rows)
     guesses = [{"id": row["id"], P: shown_number(row["hyp"]) % 2} for row in rows]
     follow(page, "Submit")
-    page.wait_for_load_state()
     drop(page, "test.model-aware.json", json.dumps(guesses))
     press(page, "Upload")
     expect(page.locator(".figures dd")).to_contain_text(["1.0000", "1.0000"])

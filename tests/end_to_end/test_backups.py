@@ -145,5 +145,5 @@ def test_a_backup_of_an_earlier_schema_is_migrated_as_it_is_restored(tmp_path):
     site.json("backup", "early.zip")
     with site_or_skip("postgresql", folder(tmp_path, "later"), migrated=False) as later:
         later.json("restore", site.folder / "early.zip")
-        assert "already an account" in later.run("user", "add", "ada").stderr
+        assert later.refusals("user", "add", "ada") == ["name-taken"]
         load_example(later)

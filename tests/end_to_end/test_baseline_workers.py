@@ -5,8 +5,8 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from tests.end_to_end.browsing import follow, press, sign_in
 from tests.end_to_end.conftest import site_or_skip
-from tests.end_to_end.test_browser import follow, press, sign_in
 from tests.examples import datapoints
 from tests.harness import services
 from tests.harness.services import eventually

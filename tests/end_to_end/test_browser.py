@@ -3,36 +3,10 @@ import re
 
 from playwright.sync_api import expect
 
+from tests.end_to_end.browsing import drop, fetch, follow, press, sign_in
 from tests.end_to_end.conftest import load_example
 from tests.examples import P, changed, datapoints, predictions, without, zipped
 from tests.scoring.forms import delimited
-
-expect.set_options(timeout=20_000)
-
-
-def drop(page, name, content):
-    script = """([name, content]) => {
-        const transfer = new DataTransfer();
-        transfer.items.add(new File([content], name));
-        return transfer;
-    }"""
-    transfer = page.evaluate_handle(script, [name, content])
-    page.dispatch_event(".dropzone", "drop", {"dataTransfer": transfer})
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.get_by_role("link", name=name, exact=True).click()
-
-
-def sign_in(page, site, name, password):
-    page.goto(site.url + "/accounts/login/")
-    page.fill("[name=login]", name)
-    page.fill("[name=password]", password)
-    press(page, "Sign in")
 
 
 def test_a_participant_goes_from_sign_up_to_the_board(site, page):
@@ -50,12 +24,9 @@ def test_a_participant_goes_from_sign_up_to_the_board(site, page):
     press(page, "Make the team")
 
     follow(page, "Data")
-    with page.expect_download() as download:
-        follow(page, "Download test.model-aware")
-    assert json.loads(download.value.path().read_text()) == without(datapoints(), "labels")
+    assert json.loads(fetch(page, "Download test.model-aware")) == without(datapoints(), "labels")
 
     follow(page, "Submit")
-    page.wait_for_load_state()
     page.evaluate("window.neverReloaded = true")
     drop(page, "run.json", json.dumps(changed(predictions(), 1, label="maybe")[:5]))
     press(page, "Upload")

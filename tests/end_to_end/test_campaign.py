@@ -9,7 +9,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.end_to_end.test_browser import follow, press, sign_in
+from tests.end_to_end.browsing import fetch, fill, follow, go, press, sign_in, sign_up, unfold
 from tests.examples import NO, YES, P, without
 
 AWARE = "test.model-aware.json"
@@ -27,30 +27,6 @@ def tab(page, site):
     return tab
 
 
-def sign_up(page, site, name):
-    page.goto(site.url + "/accounts/signup/")
-    fill(page, username=name, email=f"{name}@example.org")
-    fill(page, password1="a long mushroom", password2="a long mushroom")
-    press(page, "Sign up")
-    return page
-
-
-def fill(page, **fields):
-    for name, value in fields.items():
-        field = page.locator(f"[name={name}]:visible")
-        is_choice = field.evaluate("field => field.tagName") == "SELECT"
-        field.select_option(value) if is_choice else field.fill(value)
-
-
-def go(page, *links):
-    for name in links:
-        page.get_by_role("link", name=name, exact=True).last.click()
-
-
-def unfold(page, name):
-    page.locator("summary").get_by_text(name, exact=True).click()
-
-
 def preview_import(page, *files):
     go(page, "Organize", "Import data")
     page.set_input_files("[type=file]", files)
@@ -65,16 +41,9 @@ def add_phase(page, **fields):
 
 def send(page, *files, **fields):
     go(page, "Submit")
-    page.wait_for_load_state()
     page.set_input_files("[type=file]", files)
     fill(page, **fields)
     press(page, "Upload")
-
-
-def fetch(page, name):
-    with page.expect_download() as download:
-        follow(page, name)
-    return download.value.path().read_bytes()
 
 
 def test_from_set_up_to_official_results(site, page, tab, shroom_2024):

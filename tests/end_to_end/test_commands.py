@@ -21,7 +21,7 @@ def test_a_participant_works_from_the_terminal(site):
     assert site.json("login", "--url", url, "--token", token)["name"] == "ada"
     assert stat.S_IMODE((site.folder / "shroom/credentials.json").stat().st_mode) == 0o600
 
-    assert "exists with other content" in site.run("download", "--competition", "task").stderr
+    assert site.refusals("download", "--competition", "task") == ["exists"]
     [data] = site.json("download", "--competition", "task", "--output", "splits")["files"]
     assert json.loads((site.folder / data).read_text()) == without(datapoints(), "labels")
     run = site.folder / "run.json"

@@ -10,8 +10,8 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import f1_score
 
+from tests.end_to_end.browsing import fetch, follow, press, sign_in
 from tests.end_to_end.conftest import site_or_skip
-from tests.end_to_end.test_browser import follow, press, sign_in
 from tests.examples import encoded, zipped
 from tests.pictures import described, picture
 
@@ -55,11 +55,8 @@ def take_part(page, site, slug, guess):
     page.get_by_label("Team name").fill("Owls")
     press(page, "Make the team")
     follow(page, "Data")
-    with page.expect_download() as download:
-        follow(page, "Download test.main")
-    rows = json.loads(download.value.path().read_text())
+    rows = json.loads(fetch(page, "Download test.main"))
     follow(page, "Submit")
-    page.wait_for_load_state()
     choose_file(page, "run.json", [guess(row) for row in rows])
     press(page, "Upload")
     expect(page.locator(".figures dd").first).to_be_visible()

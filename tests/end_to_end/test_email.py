@@ -8,9 +8,8 @@ import pytest
 from aiosmtpd.controller import Controller
 from playwright.sync_api import expect
 
+from tests.end_to_end.browsing import fill, follow, go, press, sign_in, sign_up, unfold
 from tests.end_to_end.conftest import load_example, site_or_skip
-from tests.end_to_end.test_browser import follow, press, sign_in
-from tests.end_to_end.test_campaign import fill, go, sign_up, unfold
 from tests.harness.services import eventually, free_port
 
 

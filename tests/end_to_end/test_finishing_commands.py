@@ -4,6 +4,7 @@ import json
 import zipfile
 from urllib.parse import urldefrag
 
+from tests.end_to_end.browsing import follow
 from tests.end_to_end.test_analysis_pages import faults
 from tests.examples import answers, span_guesses
 from tests.harness.site import scored, upload
@@ -57,7 +58,7 @@ def test_the_archive_opens_from_disk_after_the_site_is_gone(site, browser):
     assert failed == []
     linked = {path.as_uri() for path in folder.rglob("*.*") if "static" not in path.parts}
     assert set(found) == linked - {(folder / ".nojekyll").as_uri()}
-    page.get_by_role("link", name="Leaderboards").click()
+    follow(page, "Leaderboards")
     assert "ranked by their mean rank" in page.content()
     assert faults(page) == []
     page.close()

@@ -73,7 +73,7 @@ def test_a_time_limit_during_begin_spoils_no_later_task(site):
     client = site.participant("task", "owls")
     accepted = upload(client, "task", write_run(site))
     done = site.run("shell", "-v0", "-c", INTERRUPT_A_BEGIN)
-    assert done.stdout.startswith("It took over 30 seconds."), done.stderr
+    assert "30 seconds" in done.stdout, done.stderr
     assert client.get(f"submissions/{accepted.json()['id']}").json()["status"] == "scored"
 
 

@@ -4,8 +4,8 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.end_to_end.test_browser import press, sign_in
-from tests.end_to_end.test_campaign import add_phase, fill, go, preview_import, send
+from tests.end_to_end.browsing import fill, go, press, sign_in
+from tests.end_to_end.test_campaign import add_phase, preview_import, send
 from tests.examples import IDS, datapoints, encoded, predictions, without, zipped
 
 TRACKS = {"model-aware": IDS, "model-agnostic": [100 + each for each in IDS]}
@@ -68,7 +68,6 @@ def test_files_and_baselines_under_their_official_names(site, page, tmp_path_fac
     }
     for path, board in landing.items():
         go(page, "Organize", "Baselines")
-        page.wait_for_load_state()
         page.set_input_files("[type=file]", path)
         fill(page, system="Official")
         press(page, "Upload")

@@ -4,7 +4,7 @@ import json
 
 from playwright.sync_api import expect
 
-from tests.end_to_end.test_browser import drop, press, sign_in
+from tests.end_to_end.browsing import drop, press, sign_in
 from tests.harness.site import scored, upload
 from tests.pools import answers
 

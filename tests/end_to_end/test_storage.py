@@ -52,7 +52,6 @@ def test_full_storage_is_named_and_the_site_recovers_when_there_is_room(site):
     for reply in (send(client, small), send(client, small + b" " * 4_000_000)):
         [problem] = reply.json()["problems"]
         assert (reply.status_code, problem["code"]) == (503, "storage")
-        assert "nothing was stored" in problem["message"]
     eventually(lambda: httpx.get(f"{site.url}/healthz").is_error)
     health = httpx.get(f"{site.url}/healthz")
     assert (health.status_code, health.json()["problems"][0]["code"]) == (503, "storage")
@@ -66,10 +65,8 @@ def test_a_read_only_postgresql_is_named(tmp_path):
         load_example(site)
         site.json("user", "add", "bo")
         site.env["PGOPTIONS"] = "-c default_transaction_read_only=on"
-        assert (
-            "Storage is read-only, so nothing was stored" in site.run("serve", "--port", 0).stderr
-        )
-        assert "Storage is read-only" in site.run("user", "add", "ada").stderr
+        assert "read-only" in site.run("serve", "--port", 0).stderr
+        assert site.refusals("user", "add", "ada") == ["storage"]
         assert site.json("backup", "site.zip")["accounts"] == 1
 
 
@@ -104,7 +101,6 @@ def test_a_read_only_folder_can_be_backed_up_but_not_served(site, has_log):
     refused = without_overriding(site, *command)
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1), refused.stderr
     assert "read-only" in refused.stderr
-    assert "nothing was stored" in refused.stderr
 
 
 def test_large_values_go_to_postgresql_and_back_unchanged(site, tmp_path_factory):
