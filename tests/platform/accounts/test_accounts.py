@@ -9,6 +9,7 @@ from shroom_platform.demo import set_up_demo
 from shroom_platform.teams.membership import team_of
 from shroom_scoring import Refused
 from tests.examples import datapoints
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import API, PAGES, configure, load, text
 
 
@@ -39,7 +40,7 @@ def test_a_person_joins_one_team_by_its_link(cast, competition):
     link = re.search(r"/competitions/task/join/\S+/(?=<)", text(cast.owner.get(PAGES + "team/")))[0]
     cast.outsider.post(link)
     assert team_of(cast.outsider.user, competition).name == "Owls"
-    assert "already in the team" in text(cast.rival.post(link))
+    assert shown_codes(cast.rival.post(link)) == {"has-team"}
     cast.rival.post(PAGES + "team/", {"name": "Second"})
     assert competition.teams.count() == 2
 
@@ -79,6 +80,7 @@ def test_the_api_docs_name_each_refusal_and_say_where_a_token_is_optional(cast):
     parts = {"slug": "task", "phase": "test", "split": "test", "track": "model-aware", "id": 1}
     paths = cast.anonymous.json("/api/v1/openapi.json")["paths"]
     operations = [(path, *operation) for path in paths for operation in paths[path].items()]
+    assert {method for _, method, _ in operations} >= {"get", "post"}
     for path, method, described in operations:
         send = getattr(cast.anonymous, method)
         is_open = send(path.format(**parts)).status_code == 200

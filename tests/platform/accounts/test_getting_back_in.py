@@ -5,6 +5,7 @@ import re
 import pytest
 
 from shroom_platform.organizing.recovery import issue_reset_link
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import Person
 from tests.platform.web.browsing import Page, visit
 
@@ -42,9 +43,9 @@ def test_an_address_is_corrected_with_the_password(cast, owner):
     def correct(email, password=PASSWORD):
         return visit(cast.owner, "/accounts/email/").press("Save", email=email, password=password)
 
-    assert "password is wrong" in correct("new@example.org", "wrong")
-    assert "already an account" in correct("Rival@example.org")
-    assert "Your address is now new@example.org." in correct("New@example.org")
+    assert texts(correct("new@example.org", "wrong"), "[role=alert]")
+    assert shown_codes(correct("Rival@example.org")) == {"email-taken"}
+    assert "new@example.org" in texts(correct("New@example.org"), ".callout.success")[0]
     assert sign_in("new@example.org", PASSWORD).address == "/"
     assert "not correct" in sign_in("owner@example.org", PASSWORD)
 

@@ -13,6 +13,7 @@ from aiosmtpd.controller import Controller
 from shroom_platform.mail import tasks
 from shroom_platform.mail.models import Mail
 from tests.harness.services import free_port
+from tests.platform.elements import outcomes, texts
 from tests.platform.helpers import PAGES, Person
 from tests.platform.web.browsing import visit
 
@@ -72,16 +73,18 @@ def sign_in(password=PASSWORD):
 
 
 def test_a_refused_address_is_corrected_before_signing_in(inbox, cast):
-    assert "correct your address" in sign_up("ada@exmaple.org")
+    assert texts(sign_up("ada@exmaple.org"), "a[href='/accounts/email/']")
     send_mail()
     status = visit(cast.admin, "/status/")
-    assert "refuses mail to ada@exmaple.org (550 No such domain)" in status
+    assert all(fact in status for fact in ("ada@exmaple.org", "550 No such domain"))
     correction = {"account": "ada", "password": PASSWORD, "email": "ada@example.org"}
-    assert "Follow the link" in visit(Person(), "/accounts/email/").press("Save", **correction)
+    assert (
+        outcomes(visit(Person(), "/accounts/email/").press("Save", **correction))[-1] == "success"
+    )
     assert "Check your email" in sign_in()
     visit(Person(), inbox.link()).press("Confirm")
     assert sign_in().address == "/"
-    assert "refuses mail" not in status.press("Discard them").confirm("Discard")
+    assert "550 No such domain" not in status.press("Discard them").confirm("Discard")
 
 
 @pytest.mark.parametrize(("listens", "cause"), [(True, "timed out"), (False, "refused")])

@@ -7,6 +7,7 @@ from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import P, datapoints
 from tests.platform.annotation.annotating import ORGANIZE, Organizer, project, votes, work
 from tests.platform.annotation.test_releasing import AWARE, number, voted
+from tests.platform.elements import numbers, shown_codes, texts
 from tests.platform.helpers import API, PAGES, Person, load, run_jobs, text
 from tests.pools import outputs
 
@@ -41,7 +42,7 @@ def test_an_exclusion_is_noticed_and_releasing_again_leaves_the_votes_out(organi
         "Released labels that now contradict the votes: 4 of 24.",
     ]
     for page in (ORGANIZE, ORGANIZE + "quality/", ORGANIZE + "release/", PAGES + "organize/"):
-        assert "now contradict the votes: 4 of 24" in text(organizer.get(page))
+        assert [4, 24] in map(numbers, texts(organizer.get(page), ".callout.warning li"))
     plan = organizer.release(keeps_splits=True)
     assert plan.left_out == {"Labelled from fewer votes than you ask for": 24}
     assert "anonymous: 3. Votes on an item: at least 3," in plan.card
@@ -53,7 +54,7 @@ def test_an_exclusion_is_noticed_and_releasing_again_leaves_the_votes_out(organi
 def test_items_that_an_exclusion_ties_need_a_vote_or_are_dropped(organizer):
     organizer.exclude("simulated-0")
     refused = text(organizer.preview(keeps_splits=True))
-    assert "now tied or all gone: 4. Get them another vote, or drop them" in refused
+    assert shown_codes(refused) == {"undecided"}
     tied = project().items.filter(key__in=["3", "9", "15", "21"]).values_list("pk", flat=True)
     organizer.act(ORGANIZE + "unfinished/", "drop", items=list(tied))
     warnings = organizer.release(keeps_splits=True).importing.warnings
@@ -80,8 +81,8 @@ def test_a_correction_outlasts_later_releases_and_undoing_it_shows_rows_and_rank
     run_jobs()
     preview = organizer.preview(keeps_splits=True, undoes_corrections=True)
     assert "This undoes your imported correction. Items: 1." in text(preview)
-    assert f"Rows whose label changes (1): id {wrong['id']}." in text(preview)
-    assert "How the ranks of test would move" in text(preview)
+    assert numbers(*texts(preview, "[data-code=gold-differs]")) == [1, wrong["id"]]
+    assert any("test" in title for title in texts(preview, "details:has(table) summary"))
     (moves,) = [s.moves["test"] for s in preview.context["contents"].importing.splits if s.moves]
     assert [(move.team, move.places_up) for move in moves] == [("Owls", 1), ("Rooks", -1)]
 
@@ -91,7 +92,7 @@ def test_a_vote_during_a_release_stops_it_and_a_later_one_is_noticed(monkeypatch
     slow, slower, quick = organizer.invite("slow", "slower", "quick")
     slow.look(), slower.look(), quick.vote_on_all()
     plan = organizer.preview().context["plan"]
-    assert "hold an item now: slow, slower." in plan.effects.consequences[0].text
+    assert "slow, slower" in plan.effects.consequences[0].text
 
     def plan_and_vote(*arguments):
         monkeypatch.undo()
@@ -100,11 +101,11 @@ def test_a_vote_during_a_release_stops_it_and_a_later_one_is_noticed(monkeypatch
         return planned
 
     monkeypatch.setattr(releasing, "release_contents", plan_and_vote)
-    assert "changed after the preview" in text(organizer.preview(confirmed=plan.effects.digest))
+    assert "changed" in shown_codes(organizer.preview(confirmed=plan.effects.digest))
     assert len(organizer.release().splits.origins) == 8
     slower.vote()
     [change] = changes_since_release(project())
-    assert change.startswith("Items that are finished now, and in no split: 1.")
+    assert numbers(change)[0] == 1
 
 
 def test_a_second_selection_leaves_out_what_was_published_as_train():
@@ -131,9 +132,9 @@ def test_a_val_with_uploads_is_mentioned_at_the_start_and_the_splits_get_other_n
     organizer = voted({"pool.model-aware.json": outputs(24)}, 16)
     player = player_named("Owls")
     player.scored(player.json(f"{API}data/val/{AWARE}"), f"val.{AWARE}.json")
-    assert "The new one will be <strong>val-2</strong>" in text(organizer.get(ORGANIZE))
-    assert "Give the new split another name" in text(organizer.preview(dev_name="val"))
-    assert "three different names" in text(organizer.preview(dev_name="test"))
+    assert "val-2" in texts(organizer.get(ORGANIZE), ".callout strong")
+    assert shown_codes(organizer.preview(dev_name="val")) == {"has-entries"}
+    assert shown_codes(organizer.preview(dev_name="test")) == {"same-name"}
     assert "labels of trial are public" in text(organizer.preview(test_name="trial"))
     card = organizer.release(train_name="extra", test_name="final").card
     assert "are in val-2 and the others in final" in card

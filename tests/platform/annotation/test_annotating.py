@@ -23,6 +23,7 @@ from tests.platform.annotation.annotating import (
     project,
     votes,
 )
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import PAGES, Person, text
 from tests.pools import answers, articles, form_fields, outputs
 
@@ -151,7 +152,7 @@ def test_a_vote_sent_twice_counts_once_and_a_second_tab_changes_nothing():
     assert ada.vote("yes", tab) == second != first
     assert "already" not in ada.page
     assert ada.vote("no", tab) == second
-    assert "That answer stands" in ada.page
+    assert shown_codes(ada.page) == {"answered"}
     assert tally(organizer) == [("ada", "Not Hallucination", "counted")]
 
 
@@ -160,7 +161,7 @@ def test_an_incomplete_or_foreign_answer_is_refused():
     ada, bob = organizer.invite("ada", "bob")
     number = ada.look()
     assert ada.send("vote", label="yes") == number
-    assert "Answer this too: Is the output fluent?" in ada.page
+    assert "fluent" in texts(ada.page, ".callout.warning[role=alert]:not([hidden])")[0]
     assert ada.send("skip", reason="other") == number
     assert "Say why" in ada.page
     bob.vote(page=ada.page)
@@ -263,7 +264,7 @@ def test_a_pause_takes_the_vote_in_hand_and_more_votes_reopen_finished_items():
     ada.look()
     organizer.set_rules(votes_wanted=1, is_open="")
     assert ada.vote() is None
-    assert "Annotation is closed" in ada.page
+    assert texts(ada.page, "form#vote") == []
     assert len(tally(organizer)) == 1
     organizer.set_rules(votes_wanted=2)
     assert sorted(bob.vote_on_all()) == [0, 1]

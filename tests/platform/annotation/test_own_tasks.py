@@ -10,6 +10,7 @@ from shroom_platform.datasets.models import Split
 from shroom_scoring.analysis.describing import describe
 from shroom_scoring.tasks import builtin_task
 from tests.platform.annotation.annotating import Organizer, project
+from tests.platform.elements import texts
 from tests.platform.helpers import configure, text
 from tests.task_examples import REVIEWS, span
 
@@ -35,7 +36,7 @@ def test_each_criterion_is_asked_and_gets_its_own_majority():
     assert all(part in first.page for part in ("Factual?", "Fluency?", "Why "))
     assert "entail" not in first.page
     first.send("vote", **{"criterion-factual": "yes"})
-    assert "Answer this too: Fluency?" in first.page
+    assert "Fluency?" in texts(first.page, "[role=alert]")[0]
 
     # The first two tie on fluency alone, so each item needs the third.
     for person, fluency in ((first, "yes"), (second, "no"), (third, "no")):

@@ -7,6 +7,7 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import P
 from tests.platform.annotation.annotating import ORGANIZE, Organizer, logged, project, votes
+from tests.platform.elements import faulty_fields, shown_codes
 from tests.platform.helpers import API, PAGES, Person, load, plan, run_jobs, text
 from tests.pools import answers, articles, outputs
 
@@ -147,8 +148,8 @@ def test_only_what_was_previewed_is_released(organizer):
     digest = organizer.preview().context["plan"].effects.digest
     item = organizer.table("items")[0]["item"]
     organizer.import_votes([{"item": item, "annotator": name, "label": 1} for name in "xy"])
-    assert "changed after the preview" in text(organizer.preview(confirmed=digest))
-    assert "Give the terms" in text(organizer.preview(licence="other"))
+    assert "changed" in shown_codes(organizer.preview(confirmed=digest))
+    assert faulty_fields(organizer.preview(licence="other")) == {"licence_text"}
     assert set(Split.objects.values_list("slug", flat=True)) == {"pool"}
 
 
@@ -167,7 +168,7 @@ def test_a_release_can_be_redone_until_someone_has_uploaded(organizer):
     gold = player.json(f"{API}data/val/{AWARE}")
     scored = player.scored(gold, f"val.{AWARE}.json")
     assert scored["entries"][0]["metrics"] == {"accuracy": 1.0, "spearman": 1.0}
-    assert "val.model-aware has uploads" in text(organizer.preview(seed=3))
+    assert shown_codes(organizer.preview(seed=3)) == {"has-entries"}
 
 
 def test_later_votes_can_update_the_gold_under_the_same_ids(organizer):

@@ -7,6 +7,7 @@ from shroom_platform.baselines.models import Baseline, Chunk, Run
 from shroom_platform.baselines.runs import stop
 from tests.examples import changed
 from tests.platform.annotation.annotating import ORGANIZE, Organizer, logged, project, votes, work
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import PAGES, text
 from tests.pools import answers, articles, outputs
 
@@ -31,13 +32,13 @@ def test_duplicates_loops_and_empty_outputs_are_dropped():
     for words in ("duplicates (1)", "empty outputs (1)", "flagged by tng (1)", "no more were"):
         assert words in page
     assert not Baseline.objects.exists()
-    assert "Nothing has run yet" in text(organizer.get(PAGES + "baselines/"))
+    assert texts(organizer.get(PAGES + "baselines/"), "#runs .badge") == []
 
 
 def test_another_detector_drops_from_the_given_score_on():
     pool = outputs(11, task="DM")
     organizer = Organizer({POOL: pool})
-    assert "chrf has no threshold of its own" in text(organizer.start_selecting(drop_by="chrf"))
+    assert shown_codes(organizer.start_selecting(drop_by="chrf")) == {"no-threshold"}
     organizer.select(drop_by="chrf", drop_at=50)
     kept = {str(r["id"]) for r in pool if CHRF().sentence_score(r["hyp"], [r["tgt"]]).score > 50}
     assert set(keys()) == kept
@@ -73,7 +74,7 @@ def test_a_second_selection_adds_other_items_and_one_with_votes_stays():
     organizer = Organizer({POOL: outputs(10)}).select(size=6).select(size=6)
     assert sorted(map(int, keys())) == list(range(10))
     organizer.import_votes(votes({keys()[-1]: 1}))
-    assert "Its items have votes" in discard(organizer)
+    assert shown_codes(discard(organizer)) == {"has-votes"}
     organizer.select()
     assert "No output is left to select. Selected before: 10." in text(
         organizer.get(ORGANIZE + "select/")
@@ -84,7 +85,8 @@ def test_a_selection_waits_for_its_runs_and_says_what_it_lacks():
     organizer = Organizer({POOL: outputs(5)})
     organizer.start_selecting(spread_by="nli")
     assert set(Chunk.objects.values_list("queue", flat=True)) == {"gpu"}
-    assert "No worker is listening on the gpu queue" in text(organizer.get(ORGANIZE + "select/"))
+    advice = texts(organizer.get(ORGANIZE + "select/"), "#selections .callout.warning code")
+    assert "shroom worker --queue gpu" in advice
     assert "A selection isn&#x27;t done" in text(organizer.start_selecting())
     discard(organizer)
     assert Run.objects.get().state == "cancelled"

@@ -5,6 +5,7 @@ import pytest
 from shroom_platform.annotation.stalls import stalls
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.platform.annotation.annotating import ANNOTATE, ORGANIZE, Organizer, logged, project
+from tests.platform.elements import numbers, shown_codes, texts
 from tests.platform.helpers import Person, text
 from tests.pools import outputs, shown_number
 
@@ -45,9 +46,11 @@ def skipped():
 
 def test_a_skip_that_stalls_an_item_is_named_and_can_be_handed_back(skipped):
     organizer, (*_, skipper), number = skipped
-    assert "annotators can't finish: 1." in text(organizer.get(ORGANIZE))
+    assert numbers(
+        *texts(organizer.get(ORGANIZE), ".callout.warning:has(a[href*=unfinished])")
+    ) == [1]
     assert 'c skipped it: "I can\'t decide".' in html.unescape(text(organizer.get(UNFINISHED)))
-    assert "Items handed back: 1." in act(organizer, "hand_back")
+    assert numbers(*texts(act(organizer, "hand_back"), ".callout.success")) == [1]
     assert causes() == []
     assert skipper.look() == number
     assert "You skipped this item before" in skipper.page
@@ -59,7 +62,7 @@ def test_a_skip_that_stalls_an_item_is_named_and_can_be_handed_back(skipped):
 def test_a_dropped_item_is_in_no_split_and_can_be_restored(skipped):
     organizer, _, number = skipped
     assert "Items dropped: 1." in act(organizer, "drop", number)
-    assert "finished or dropped meanwhile" in act(organizer, "drop", number)
+    assert shown_codes(act(organizer, "drop", number)) == {"nothing-to-do"}
     assert organizer.quality()["progress"] == {"total": 7, "finished": 7, "tied": 0, "stalled": 0}
     plan = organizer.preview().context["contents"]
     assert plan.left_out == {"Left out, as you dropped them": 1}
@@ -70,11 +73,11 @@ def test_a_dropped_item_is_in_no_split_and_can_be_restored(skipped):
 
 def test_an_item_is_reassigned_to_whoever_has_not_voted_on_it(skipped):
     organizer, (*_, skipper), number = skipped
-    assert "a has voted on those items" in act(organizer, "reassign", voter=voter("a"))
+    assert shown_codes(act(organizer, "reassign", voter=voter("a"))) == {"has-voted"}
     assert "Choose the annotator" in act(organizer, "reassign")
     assert "Tick at least one" in organizer.act(UNFINISHED, "drop")
-    assert "Items that c gets next: 1." in act(organizer, "reassign", voter=voter("c"))
-    assert "not seen yet" in text(organizer.get(UNFINISHED))
+    assert numbers(*texts(act(organizer, "reassign", voter=voter("c")), ".callout.success")) == [1]
+    assert texts(organizer.get(UNFINISHED), "td.name .badge")
     assert skipper.vote_on_all() == [number]
     assert project().votes_missing == 0
 
@@ -84,7 +87,7 @@ def test_a_tie_with_nobody_left_is_named_and_a_new_annotator_ends_it():
     first.vote_on_all("yes")
     second.vote_on_all("no")
     assert causes() == [["Its 2 votes are tied, and nobody is left to break the tie."]]
-    assert "Invite another annotator, or drop them" in act(organizer, "hand_back")
+    assert shown_codes(act(organizer, "hand_back")) == {"nothing-to-do"}
     (third,) = organizer.invite("c")
     assert causes() == []
     assert third.vote_on_all() == [0]

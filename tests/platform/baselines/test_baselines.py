@@ -20,6 +20,7 @@ from shroom_worker.transport import protocol, tasks
 from shroom_worker.transport.app import app
 from shroom_worker.transport.tasks import score_assignment
 from tests.examples import SCORES, datapoints, predictions
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import PAGES, file, load, run_jobs, text
 from tests.worker.rivals import SOURCES, train, word_rows, write_rows
 
@@ -134,7 +135,7 @@ def test_hidden_gold_is_never_fitted_on_or_sent_to_a_worker(cast):
             "/competitions/blind/baselines/", {"detectors": ["majority", "nli"]}, follow=True
         )
     )
-    assert "majority needs a labelled val split" in page
+    assert "no-fit" in shown_codes(page)
     [(_, [assignment])] = take("gpu")
     assert Run.objects.get().fit is None
     assert "Output 3" in json.dumps(assignment)
@@ -145,7 +146,7 @@ def test_without_a_worker_nothing_is_published_and_the_page_gives_the_command(st
     Worker.objects.filter(queue="gpu").delete()
     assert "shroom worker --queue gpu" in start("seq-logprob")
     assert take("gpu") == []
-    assert "is running already" in start("seq-logprob")
+    assert shown_codes(start("seq-logprob")) == {"running"}
 
 
 def test_a_small_window_is_published_and_a_cancelled_run_resumes_by_chunk(cast, start, monkeypatch):
@@ -261,7 +262,7 @@ def test_feqa_and_trained_baselines_run_from_the_page_as_proxies(cast, tiny, tmp
     load({"test.news.json": word_rows(SOURCES[:1])}, "words")
     url, names = "/competitions/words/baselines/", ["dae", "feqa", "tagger"]
     assert "dae" not in cast.admin.get(url).context["run_form"]["detectors"].initial
-    assert "dae needs a model that" in text(cast.admin.post(url, {"detectors": "dae"}, follow=True))
+    assert shown_codes(cast.admin.post(url, {"detectors": "dae"}, follow=True)) == {"no-model"}
     cast.admin.post(url, {"detectors": names, **models})
     work("gpu", "cpu")
     made = Baseline.objects.order_by("name")

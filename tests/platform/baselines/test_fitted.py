@@ -11,6 +11,7 @@ from shroom_platform.organizing.splits import plan_removing_split
 from shroom_worker.transport import protocol
 from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
 from tests.platform.baselines.test_keeping_up import run
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import Person, load, text
 from tests.worker.detectors.test_self_check import answers
 from tests.worker.detectors.test_span_features import dated
@@ -57,7 +58,7 @@ def test_one_press_fills_all_fourteen_boards_and_reads_no_hidden_gold(monkeypatc
 def test_without_any_public_val_it_isnt_started():
     load_languages([], ["ca"])
     page = text(Person("admin", admin=True).post(URL, {"detectors": "span-features"}, follow=True))
-    assert "span-features needs a labelled val split" in page
+    assert shown_codes(page) == {"no-fit"}
 
 
 def test_a_split_that_another_track_was_fitted_on_can_be_removed():

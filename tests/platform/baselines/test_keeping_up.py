@@ -49,7 +49,7 @@ def test_a_correction_says_which_baselines_it_takes_off_and_so_does_their_run(ca
     assert "incomplete" not in visit(cast.admin, URL)
     corrected = {TEST: changed(datapoints(model="org/maker"), 0, hyp="Mended")}
     [warning] = plan(corrected, replace=True).warnings
-    assert 'The baselines "chrf" leave its boards' in warning.text
+    assert (warning.code, '"chrf"' in warning.text) == ("baselines-outdated", True)
     load(corrected, replace=True)
     assert "It is missing from test." in visit(cast.admin, URL)
     run(cast.admin, "chrf")

@@ -10,8 +10,11 @@ from shroom_platform.submissions.models import Submission
 from shroom_platform.web import receipts
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, predictions, variant, without, zipped
+from tests.platform.elements import conflicts, numbers, shown_codes, texts
 from tests.platform.helpers import OTHER_IDS, PAGES, load, run_jobs, set_rules
 from tests.platform.web.browsing import visit
+
+UNCHOOSE = "button[value=unchoose]"
 
 AWARE, AGNOSTIC = "test.model-aware.json", "test.model-agnostic.json"
 GOLD = {AWARE: datapoints(model="org/maker"), AGNOSTIC: datapoints(OTHER_IDS)}
@@ -62,7 +65,7 @@ def test_an_upload_after_a_choice_is_told_that_it_does_not_count(cast):
     later = cast.teammate.upload(variant(2)).json()
     [warning] = later["warnings"]
     assert warning["code"] == "not-counting"
-    assert f"submission {chosen} counts, as the team chose it" in warning["message"]
+    assert chosen in numbers(warning["message"])
     assert later["entries"][0]["counts"] is False
     assert "doesn't count" in visit(cast.owner, f"{PAGES}submissions/")
     page(cast.owner, later["id"]).press("Choose it")
@@ -75,7 +78,8 @@ def test_a_choice_is_taken_back_for_one_track_or_for_all(cast):
     answer = form.press(tracks=form.data["tracks"][:1])
     assert f"On model-agnostic, submission {last} counts, as it is the team's last" in answer
     assert (counts(cast.owner, chosen), counts(cast.owner, last)) == ({"aware"}, {"agnostic"})
-    assert "Take the choice back" not in answer.press("Take the choice back")
+    assert texts(answer, UNCHOOSE)
+    assert texts(answer.press("Take the choice back"), UNCHOOSE) == []
     assert counts(cast.owner, last) == {"aware", "agnostic"}
 
 
@@ -117,7 +121,7 @@ def test_an_old_page_does_not_replace_a_teammates_choice_unseen(cast):
     first, second = send(cast.owner, 1), send(cast.owner, 2)
     left_open = page(cast.owner, first)
     page(cast.teammate, second).press("Choose it")
-    assert f"The choice on model-aware, now submission {second}" in left_open.press("Choose it")
+    assert second in numbers(*dict(conflicts(left_open.press("Choose it"))))
     assert counts(cast.owner, first) == set()
 
 
@@ -132,7 +136,7 @@ def test_withdrawing_the_last_entry_with_no_quota_left_must_be_confirmed(cast):
     set_rules(total_quota=1)
     only = send(cast.owner, 1)
     asked = page(cast.owner, only).press("Withdraw it")
-    assert "has used all its uploads for the test phase (1). This is its only entry" in asked
+    assert shown_codes(asked) == {"last-entry"}
     assert not Submission.objects.get().is_withdrawn
     assert "the team has no entry" in asked.confirm("Withdraw")
     assert Submission.objects.get().is_withdrawn
@@ -149,6 +153,6 @@ def test_restoring_beyond_the_quota_must_be_confirmed(cast):
     page(cast.admin, voided).press("Void it", reason="Late")
     send(cast.owner, 4)
     asked = page(cast.admin, voided).press("Restore it")
-    assert "one more than the quota allows" in asked
+    assert shown_codes(asked) == {"over-quota"}
     assert Submission.objects.get(pk=voided).voided_for
     assert "Restored." in asked.confirm("Restore")

@@ -13,6 +13,7 @@ from shroom_platform.boards.models import Snapshot
 from shroom_platform.submissions.models import Score
 from shroom_scoring import Refused
 from tests.examples import IDS, SCORES, changed, codes, datapoints, predictions, variant, without
+from tests.platform.elements import outcomes, texts
 from tests.platform.helpers import (
     API,
     PAGES,
@@ -64,7 +65,7 @@ def test_a_team_chooses_and_withdraws_until_the_deadline(cast, three):
     assert systems(cast.anonymous) == [(1, "Owls", "later")]
     choose("usual")
     set_rules(closes="2021-01-01 UTC")
-    assert "deadline may have passed" in choose("labels")
+    assert outcomes(choose("labels"))[-1] == "error"
     cast.owner.act(f"/submissions/{three['usual']}/", "withdraw")
     assert systems(cast.anonymous) == [(1, "Owls", "usual")]
 
@@ -179,8 +180,8 @@ def test_new_or_changed_items_outdate_entries_tell_teams_and_refund_them(cast, c
     run_jobs()
     assert cast.owner.board() == []
     assert cast.owner.json(f"/api/v1/submissions/{pk}")["entries"][0]["excluded"] == "outdated"
-    assert "quota is refunded" in text(cast.teammate.get(PAGES + "submit/"))
-    assert "quota is refunded" not in text(cast.rival.get(PAGES + "submit/"))
+    assert "test.model-aware" in texts(cast.teammate.get(PAGES + "submit/"), ".callout.warning")[0]
+    assert texts(cast.rival.get(PAGES + "submit/"), ".callout.warning") == []
     assert cast.owner.scored(predictions([row["id"] for row in content]))["id"] != pk
 
 

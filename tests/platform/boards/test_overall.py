@@ -15,6 +15,7 @@ from shroom_platform.organizing.results import publish
 from shroom_platform.organizing.teams import disqualify
 from shroom_scoring.metrics import Metric
 from tests.examples import datapoints, predictions
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import API, OTHER_IDS, PAGES, load, set_rules, text
 from tests.platform.web.browsing import visit
 
@@ -173,7 +174,7 @@ def test_a_published_phase_gets_another_rule_only_by_being_published_again(compe
     publishing = f"{PAGES}organize/results/test/"
     visit(entered.admin, publishing).press("Publish the results")
     edited = visit(entered.admin, f"{PAGES}organize/phases/test/").press("Save", skipped="zero")
-    assert "its rules can't change" in edited
+    assert shown_codes(edited) == {"published"}
     visit(entered.admin, publishing).press("Publish again", skipped="zero")
     table = entered.anonymous.json(f"{API}leaderboards/test")
     assert (table["skipped"], [row["rank"] for row in table["rows"]]) == ("zero", [1, 2])

@@ -25,6 +25,7 @@ from tests.platform.bundles.bundling import (
     rows_in,
     unpacked,
 )
+from tests.platform.elements import faulty_fields
 from tests.platform.helpers import PAGES, Person, configure, load, text
 from tests.platform.images import test_images as images
 from tests.platform.web.browsing import visit
@@ -141,8 +142,12 @@ def test_it_has_the_images_of_its_released_splits_and_no_others(folder):
 def test_it_needs_an_account_until_the_organizer_says_otherwise(competition, cast):
     configure(terms="Be fair.")
     form = visit(cast.admin, f"{PAGES}organize/content/bundles/")
-    assert '"tset" is not one of' in form.press("Save", slug="v1", splits="tset", licence="cc0-1.0")
-    assert "Write the licence" in form.press("Save", slug="v1", splits="val", licence="other")
+    assert faulty_fields(form.press("Save", slug="v1", splits="tset", licence="cc0-1.0")) == {
+        "splits"
+    }
+    assert faulty_fields(form.press("Save", slug="v1", splits="val", licence="other")) == {
+        "licence_text"
+    }
     form.press("Save", slug="v1", splits="val, test", licence="cc0-1.0")
     people = (cast.anonymous, cast.outsider, cast.owner)
     assert [each.get(BUNDLE).status_code for each in people] == [404, 404, 200]

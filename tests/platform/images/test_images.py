@@ -12,6 +12,7 @@ from shroom_scoring import Refused
 from tests.examples import codes, zipped
 from tests.pictures import described, picture
 from tests.platform.annotation.annotating import ANNOTATE, Organizer, votes
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import Person, configure, file, load
 from tests.platform.web.browsing import visit
 
@@ -144,7 +145,7 @@ def test_an_organizer_sees_what_is_missing_and_adds_it(visions):
     )
     assert "barn.jpg" not in page
     assert "hidden.webp" in page
-    assert "It holds no image" in page.press("Add the images", file=[file(b"text", "a.txt")])
+    assert shown_codes(page.press("Add the images", file=[file(b"text", "a.txt")])) == {"no-images"}
 
 
 def test_an_annotator_sees_the_image_and_the_released_splits_keep_it():

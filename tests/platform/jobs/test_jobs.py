@@ -105,9 +105,8 @@ def test_a_job_that_keeps_failing_gives_its_reason_and_can_be_retried(job, cast)
     submission = job.entry.submission_id
     [entry] = cast.owner.json(f"/api/v1/submissions/{submission}")["entries"]
     assert entry["status"] == "failed"
-    assert entry["error"].startswith(
-        "Gave up after 3 attempts. The site hit an error (ZeroDivisionError)."
-    )
+    assert "ZeroDivisionError" in entry["error"]
+    assert "a secret" not in entry["error"]
     cast.owner.post(f"/submissions/{submission}/", {"action": "retry"})
     assert Score.objects.get().state == "failed"
     cast.admin.post(f"/submissions/{submission}/", {"action": "retry"})

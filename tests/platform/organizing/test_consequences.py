@@ -4,6 +4,7 @@ from shroom_platform.common.packing import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import apply_file, export_file, plan_file
 from tests.examples import codes
+from tests.platform.elements import conflicts, outcomes, shown_codes, texts
 from tests.platform.helpers import PAGES, configure, file, set_rules
 from tests.platform.web.browsing import visit
 
@@ -48,17 +49,17 @@ def test_a_ruling_outlasts_the_teams_last_member(cast, competition):
 def test_moving_someone_to_a_mistyped_name_makes_no_team_unasked(cast, competition):
     member = competition.members.get(user=cast.teammate.user).pk
     asked = team_page(cast.admin, competition, "Owls").press("Move", member=member, to="Roks")
-    assert 'There is no team "Roks", so this makes one, with a new quota.' in asked
-    assert 'Did you mean "Rooks"?' in asked
+    assert shown_codes(asked) == {"new-team"}
+    assert '"Rooks"' in texts(asked, "[data-code=new-team]")[0]
     assert competition.teams.count() == 2
-    assert "teammate is in Roks." in asked.confirm("Move")
+    assert outcomes(asked.confirm("Move")) == ["success"]
 
 
 def test_making_a_competitor_an_organizer_gets_a_warning(cast, competition):
     asked = visit(cast.admin, SETTINGS).press("Add an organizer", account="owner")
-    assert 'owner competes in "Owls". As an organizer, they see the hidden gold' in asked
+    assert ['"Owls"' in each for each in texts(asked, "[data-code]")] == [True]
     assert not competition.organizers.exists()
-    assert "owner is an organizer." in asked.confirm("Add an organizer")
+    assert outcomes(asked.confirm("Add an organizer")) == ["success"]
     consequences = configure(organizers=["owner", "rival"]).consequences
     assert codes(consequences).count("competes") == 1
 
@@ -68,7 +69,7 @@ def test_an_old_page_replaces_no_newer_extension(cast, competition):
     first, second = (team_page(cast.admin, competition, "Owls") for _ in range(2))
     first.press("Give an extension", phase="test", closes="2999-03-01 UTC")
     answer = second.press("Give an extension", phase="test", closes="2999-02-01 UTC")
-    assert "The extension in test, now 1 Mar 2999" in answer
+    assert conflicts(answer)[0][0].startswith("1 Mar 2999")
 
 
 def test_a_second_publish_keeps_its_ticked_boxes(cast, competition):
@@ -76,7 +77,7 @@ def test_a_second_publish_keeps_its_ticked_boxes(cast, competition):
     first, second = (visit(cast.admin, f"{PAGES}organize/results/test/") for _ in range(2))
     first.press("Publish the results")
     answer = second.press("Publish the results", release_gold="on", follow="on")
-    assert "This changed after the page was loaded" in answer
+    assert conflicts(answer)
     assert competition.events.filter(text__startswith="Published").count() == 1
     answer.press("Publish again")
     assert competition.phases.get(slug="post-evaluation").state == "open"

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from shroom_platform.organizing.imports import applying
 from shroom_platform.submissions.models import Entry
 from tests.examples import changed, datapoints, predictions
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import file
 from tests.platform.web.browsing import visit
 
@@ -38,5 +39,5 @@ def test_nor_is_one_that_arrives_while_the_import_is_written(cast, monkeypatch):
             yield
 
     monkeypatch.setattr(applying, "_writing", write_during_an_upload)
-    assert "changed after the preview" in page.press("Save")
+    assert "changed" in shown_codes(page.press("Save"))
     assert not Entry.objects.get().is_outdated

@@ -9,6 +9,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, zipped
 from tests.pictures import described
+from tests.platform.elements import numbers, shown_codes, texts
 from tests.platform.helpers import Person, file, load, plan, text
 from tests.platform.web.browsing import visit
 
@@ -45,7 +46,7 @@ def test_an_unknown_file_is_mapped_previewed_saved_and_scored(admin):
     page = send(admin)
     assert "Define the task" in page
     assert "A rather long reply, number 1." in page
-    assert "Choose the gold" in page.press("Preview")
+    assert shown_codes(page.press("Preview")) == {"task"}
 
     page = page.press("Preview", **LABELLED, **role("topic", "public"), first="mcc")
     assert "no: 20 (67%) · yes: 10 (33%)" in page
@@ -72,9 +73,9 @@ def test_the_task_file_is_downloaded_and_imports_another_file(admin):
 
 def test_a_public_column_that_tells_the_labels_gets_a_warning(admin):
     page = send(admin).press("Preview", **LABELLED, **role("topic", "public"))
-    assert "gives the labels away" not in page
+    assert "leak" not in shown_codes(page)
     page = page.press("Preview", **role("remark", "public"))
-    assert '"remark", which gives the labels away: it picks out 100% of the rows' in page
+    assert ['"remark"' in each for each in texts(page, "[data-code=leak]")] == [True]
 
 
 def test_only_what_was_previewed_is_saved(admin):
@@ -98,7 +99,7 @@ def test_a_repeated_id_is_named_and_has_two_ways_on(admin):
 def test_a_broken_line_is_named_and_can_be_left_out(admin):
     content = "src,mt,wrong\nein Haus,a house,0\nja, gut,yes well,0\nein Hund,a cat,1\n"
     page = send(admin, content, "val.csv").press("Preview")
-    assert "check for an unquoted separator (1): line 3" in page
+    assert numbers(*texts(page, "[data-code=syntax]"))[-2:] == [1, 3]
     assert "Leave out broken rows” and preview again" in page
     page.press("Preview", skip_broken_rows="on").press("Save")
     rows = admin.json("/api/v1/competitions/own/data/val/main")
@@ -123,7 +124,7 @@ def test_inputs_and_labels_in_two_files_are_mapped_together(admin):
 def test_a_known_file_can_be_mapped_too_and_its_images_are_asked_for(admin):
     page = send(admin, described("a.png", "b.png"), "val.jsonl", "Choose the columns myself")
     page = page.press("Preview").press("Save")
-    assert "Now add the images" in page
+    assert "images" in texts(page, ".callout.success")[-1]
     task = Competition.objects.get().task
     assert (task.kind_name, task.classes, task.fields["image"]) == (
         "spans",
@@ -138,4 +139,4 @@ def test_a_competition_with_data_refuses_an_unknown_file(admin):
 
 
 def test_a_file_with_no_table_is_refused_with_its_cause(admin):
-    assert "The file has no rows" in send(admin, "[]", button="Choose the columns myself")
+    assert shown_codes(send(admin, "[]", button="Choose the columns myself")) == {"empty"}

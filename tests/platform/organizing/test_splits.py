@@ -9,6 +9,7 @@ from shroom_platform.submissions.models import Submission
 from shroom_platform.submissions.uploading import IncomingUpload
 from tests.examples import datapoints, encoded, predictions
 from tests.platform.annotation.annotating import Organizer
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import API, PAGES, load, run_jobs
 from tests.platform.web.browsing import visit
 
@@ -35,7 +36,7 @@ def test_a_mistaken_split_goes_with_its_track_its_phase_and_its_baselines(cast, 
     upload_baseline(competition, cast.admin.user, sent)
     run_jobs()
     asked = page(cast.admin, "oops", "stray").press("Remove it")
-    assert "Every version of oops.stray (6 datapoints) is deleted for good" in asked
+    assert "6 datapoints" in texts(asked, "[data-code=deletes]")[0]
     assert "Removed oops.stray." in asked.confirm("Remove")
     assert [track.slug for track in competition.tracks.all()] == ["model-agnostic", "model-aware"]
     assert [phase.slug for phase in competition.phases.all()] == ["val", "test"]
@@ -44,12 +45,12 @@ def test_a_mistaken_split_goes_with_its_track_its_phase_and_its_baselines(cast, 
 
 def test_a_split_with_uploads_stays(cast):
     cast.owner.scored(predictions())
-    assert "Teams have uploaded to test.model-aware (1)" in page(cast.admin, "test").press("Remove")
+    assert shown_codes(page(cast.admin, "test").press("Remove")) == {"has-entries"}
 
 
 def test_a_pool_that_items_were_selected_from_stays(cast):
     pool = [{"id": n, "src": f"Source {n}", "hyp": f"Output {n}", "task": "MT"} for n in range(3)]
     Organizer(name="chair", pools={"pool.model-aware.json": pool}).select(size=2)
     answer = page(cast.admin, "pool").press("Remove it").confirm("Remove")
-    assert "to annotate come from pool.model-aware, so it stays" in answer
+    assert shown_codes(answer) == {"in-use"}
     assert Split.objects.filter(slug="pool").exists()

@@ -119,7 +119,7 @@ def test_a_submissions_analysis_is_for_its_team_where_the_gold_is_public(cast):
 
     assert "test output" in text(cast.admin.get(hidden.page))
     withheld = text(cast.owner.get(hidden.page))
-    assert "The gold of this split is hidden" in withheld
+    assert cast.owner.get(hidden.page).context["obstacle"] == "gold-hidden"
     assert "test output" not in withheld
     for name in ("slices", "confusion", "roc", "precision-recall", "calibration"):
         assert table(cast.admin.get(f"{hidden.page}?csv={name}"))

@@ -10,8 +10,12 @@ from shroom_platform.teams.membership import rename_team
 from shroom_scoring.datasets.loading import untracked
 from tests.examples import datapoints
 from tests.platform.annotation.annotating import work
+from tests.platform.elements import texts
 from tests.platform.helpers import PAGES, load, run_jobs, text
 from tests.platform.studies.conftest import IDS, VOTES, add_baseline, board, run, send, split, table
+
+CHANGES = ".callout.warning li bdi"
+REPORT_WARNINGS = ".card .callout.warning"
 
 
 def phase_of(competition):
@@ -49,11 +53,11 @@ def test_renames_and_baselines_prompt_to_publish_again(competition, cast, publis
         'The system of "Larks" has another name.',
     ]
     for page in (PAGES + "organize/", PAGES + "organize/results/", board("val")):
-        assert "official results of val are out of date" in text(cast.admin.get(page))
+        assert len(texts(cast.admin.get(page), CHANGES)) == 4
     official = text(cast.rival.get(board("val")))
     assert "removed since" in official
     assert f"/baselines/{baseline.pk}/" not in official
-    assert "out of date" not in official
+    assert texts(official, CHANGES) == []
     publish(phase_of(competition), cast.admin.user)
     assert changes_since_publishing(phase_of(competition)) == []
 
@@ -100,10 +104,10 @@ def test_comparing_two_of_a_teams_uploads_names_the_better_upload(cast):
 
 
 def test_a_report_says_when_the_competition_has_changed_since(competition, cast):
-    competition.reports.create(state="done", archive=b"")
-    assert "has changed since" not in text(cast.admin.get(PAGES + "organize/analysis/"))
+    competition.reports.create(state="done", archive=b"", hidden=[])
+    assert texts(cast.admin.get(PAGES + "organize/analysis/"), REPORT_WARNINGS) == []
     send(cast.owner, "val", 0.3)
-    assert "Write the report again" in text(cast.admin.get(PAGES + "organize/analysis/"))
+    assert len(texts(cast.admin.get(PAGES + "organize/analysis/"), REPORT_WARNINGS)) == 1
 
 
 def test_a_baseline_says_when_the_split_that_it_was_fitted_on_is_corrected(competition, cast):

@@ -8,7 +8,8 @@ import pytest
 from shroom_platform.submissions.models import Submission
 from shroom_scoring import Limits
 from tests.examples import SCORES, codes, predictions
-from tests.platform.helpers import Person, file, text
+from tests.platform.elements import shown_codes
+from tests.platform.helpers import Person, file
 from tests.scoring.forms import delimited
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="Only Linux caps the memory.")
@@ -38,4 +39,4 @@ def test_a_dataset_from_the_browser_is_capped_too(db, settings):
     settings.LIMITS = Limits(check_mb=1, unpacked_mb=10)
     costly = file(gzip.compress(b"[" + b"{}," * 3_000_000 + b"{}]", 1), "val.json")
     page = Person("admin", admin=True).post("/import/", {"file": costly, "competition": "new"})
-    assert "takes more memory than the site allows" in text(page)
+    assert shown_codes(page) == {"too-costly"}

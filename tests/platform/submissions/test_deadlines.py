@@ -5,6 +5,7 @@ import pytest
 from shroom_platform.common.times import Moment, day_around
 from shroom_scoring import Refused
 from tests.examples import SCORES, codes, variant
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import PAGES, run_jobs, set_rules, text
 
 
@@ -77,7 +78,9 @@ def test_an_extension_is_for_its_team_alone(cast, competition, clock):
     set_rules(closes="2024-01-31 23:59 AoE")
     clock("2024-02-02T11:59:59Z")
     url = f"{PAGES}organize/teams/{competition.teams.get(name='Owls').pk}/"
-    assert "must end after" in cast.admin.act(url, "extend", phase="test", closes="2024-01-30 AoE")
+    assert shown_codes(cast.admin.act(url, "extend", phase="test", closes="2024-01-30 AoE")) == {
+        "bad-time"
+    }
     cast.admin.act(url, "extend", phase="test", closes="2024-02-01 23:59 AoE")
     assert [each.upload(variant(1)).status_code for each in (cast.teammate, cast.rival)] == [
         201,

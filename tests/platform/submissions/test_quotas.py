@@ -2,6 +2,7 @@ import pytest
 
 from shroom_platform.submissions.models import Entry, Score, Submission
 from tests.examples import codes, datapoints, predictions, variant, zipped
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import OTHER_IDS, PAGES, load, run_jobs, set_rules, text
 
 
@@ -48,7 +49,7 @@ def test_a_retry_never_takes_a_team_past_its_quota(cast):
     failed = cast.owner.upload(variant(1)).json()["id"]
     fail_scoring()
     cast.owner.scored(variant(2))
-    assert "has used all its uploads" in cast.admin.act(f"/submissions/{failed}/", "retry")
+    assert shown_codes(cast.admin.act(f"/submissions/{failed}/", "retry")) == {"quota"}
     load({"test.model-aware.json": datapoints(votes_for=[1, 1, 2, 3, 4, 5])})  # nor does new gold
     run_jobs()
     assert cast.owner.json(f"/api/v1/submissions/{failed}")["status"] == "failed"
@@ -111,6 +112,7 @@ def test_the_rate_limit_covers_refused_files_for_a_minute(cast, monkeypatch):
     assert statuses(cast.owner, 1) == [201]
 
 
+@pytest.mark.only_on("sqlite")
 def test_sqlite_finds_a_teams_entries_through_the_team(cast, competition):
     phase, team = competition.phases.get(slug="test"), competition.teams.first()
     entries = Entry.objects.charged().filter(submission__team=team, phase=phase, split=1)

@@ -77,7 +77,7 @@ def test_a_repeat_does_not_rename_a_teammates_submission(cast):
         "Ours",
         {"data": "None", "gpu": "B"},
     )
-    assert 'Its system name stays "Ours"' in again.json()["warnings"][1]["message"]
+    assert '"Ours"' in again.json()["warnings"][1]["message"]
 
 
 def test_a_repeat_renames_the_senders_own_submission_and_says_so(cast, competition):

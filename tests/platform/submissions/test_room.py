@@ -2,6 +2,7 @@
 
 import io
 import random
+import re
 import zipfile
 
 from shroom_platform.submissions.models import Submission
@@ -23,7 +24,7 @@ def test_a_team_stores_no_more_than_its_limit_until_an_organizer_raises_it(cast)
     assert cast.owner.upload(with_ballast(1), "run.zip").status_code == 201
     refused = cast.teammate.upload(with_ballast(2), "run.zip")
     assert refused.status_code == 429
-    assert "may take 1 MB. Yours take 0.6 MB" in refused.json()["problems"][0]["message"]
+    assert re.findall(r"([\d.]+) MB", refused.json()["problems"][0]["message"])[:2] == ["1", "0.6"]
     assert Submission.objects.count() == 1
     assert cast.owner.upload(with_ballast(1), "run.zip").status_code == 201  # a repeat is free
     assert cast.owner.upload(variant(3)).status_code == 201

@@ -11,6 +11,7 @@ from shroom_platform.organizing.results import publish
 from shroom_platform.submissions.models import Submission
 from shroom_scoring import Refused
 from tests.examples import variant
+from tests.platform.elements import outcomes
 from tests.platform.helpers import API, PAGES, configure, file, text
 from tests.platform.web.browsing import visit
 
@@ -47,7 +48,7 @@ def test_choices_are_stored_in_one_spelling_and_text_as_it_came(asked, cast):
 def test_an_answer_that_is_no_choice_is_refused_with_the_choices(asked, cast):
     refused = cast.owner.upload(variant(1), answers='{"rag": "maybe", "size": "Small; Large"}')
     first, second = (problem["message"] for problem in refused.json()["problems"])
-    assert '"maybe" is no answer to the question rag. Give one of "yes", "no".' in first
+    assert all(fact in first for fact in ('"maybe"', "rag", '"yes", "no"'))
     assert '"Small", "Large"' in second
     assert not Submission.objects.exists()
 
@@ -91,7 +92,7 @@ def test_a_profile_that_is_added_after_publishing_shows_on_the_boards(competitio
     cast.owner.scored(variant(1))
     close_phase(competition.phases.get(slug="test"), cast.admin.user)
     publish(competition.phases.get(slug="test"), cast.admin.user)
-    assert "The profile is saved" in visit(cast.teammate, TEAM).press(SAVE, **PROFILE)
+    assert outcomes(visit(cast.teammate, TEAM).press(SAVE, **PROFILE)) == ["success"]
     assert cast.anonymous.board()[0]["profile"] == PROFILE
     for path in ("teams/", "leaderboards/test/", "leaderboards/test/model-aware/"):
         page = text(cast.anonymous.get(PAGES + path))

@@ -8,6 +8,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.mail.models import Mail
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import codes, predictions, variant
+from tests.platform.elements import outcomes, shown_codes, texts
 from tests.platform.helpers import API, PAGES, Person, configure, set_rules, text
 from tests.platform.web.browsing import visit
 
@@ -27,12 +28,12 @@ def invitation(competition, name):
 def test_terms_are_accepted_before_any_data_and_recorded_as_they_read(cast, competition):
     configure(terms="First wording")
     assert cast.outsider.get(DATA).status_code == 404
-    assert "accept the terms" in text(cast.outsider.post(TEAM, {"name": "Otters"}))
+    assert shown_codes(cast.outsider.post(TEAM, {"name": "Otters"})) == {"terms"}
     cast.outsider.post(TEAM, {"name": "Otters", "accepts": "on"})
     configure(terms="Second wording")
     assert cast.outsider.get(DATA).status_code == 200
-    assert "as they read now" in text(cast.outsider.get(TEAM))
-    assert "as they read now" not in cast.outsider.act(TEAM, "accept")
+    assert texts(cast.outsider.get(TEAM), "button[value=accept]")
+    assert texts(cast.outsider.act(TEAM, "accept"), "button[value=accept]") == []
     assert [each.terms for each in competition.acceptances.all()] == [
         "First wording",
         "Second wording",
@@ -64,13 +65,13 @@ def test_the_size_cap_holds_for_joining_moving_and_merging(cast, competition, pa
 
 def test_a_rename_keeps_names_unique(cast):
     assert "is taken" in cast.rival.act(TEAM, "rename", new_name=" o W l s")
-    assert "The team is now ROOKS" in cast.rival.act(TEAM, "rename", new_name="ROOKS")
+    assert outcomes(cast.rival.act(TEAM, "rename", new_name="ROOKS")) == ["success"]
 
 
 def test_a_team_with_uploads_cannot_be_left_for_a_fresh_quota(cast, competition):
     cast.owner.scored(predictions())
-    assert "Ask an organizer" in cast.teammate.act(TEAM, "leave")
-    assert "You have left" in cast.rival.act(TEAM, "leave")
+    assert shown_codes(cast.teammate.act(TEAM, "leave")) == {"has-entries"}
+    assert outcomes(cast.rival.act(TEAM, "leave")) == ["success"]
     assert [team.name for team in competition.teams.all()] == ["Owls"]
 
 
@@ -130,7 +131,7 @@ def test_no_reset_link_opens_an_account_with_rights_elsewhere(cast, competition,
     join_team(cast.admin.user, ensure_team(competition, "Admins"))
     for name in ("admin", "owner", "teammate", "rival", "outsider", "organizer"):
         assert reset_link(organizer, name) is None, name
-    assert "Ask an admin" in organizer.act(TEAMS, "activate", account="rival")
+    assert shown_codes(organizer.act(TEAMS, "activate", account="rival")) == {"not-yours"}
     assert Person().get(earlier).status_code == 404
     assert Person().get(reset_link(cast.admin, "rival")).status_code == 200
 

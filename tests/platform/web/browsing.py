@@ -56,8 +56,9 @@ class Page(HTMLParser):
         self.person, self.address = person, response.request["PATH_INFO"]
         self.forms, self._inside, self._words = [], None, []
         self._is_in_form = False
-        self.feed(text(response))
-        self.html = unescape(text(response))
+        self.source = text(response)
+        self.feed(self.source)
+        self.html = unescape(self.source)
         self.text = " ".join("".join(self._words).split())
 
     def __contains__(self, words):

@@ -10,6 +10,7 @@ from lxml import html
 from shroom_platform.web.archive.site import write_archive
 from shroom_scoring import Refused
 from tests.examples import variant
+from tests.platform.elements import shown_codes
 from tests.platform.helpers import PAGES, configure
 
 FAQ = """[Up](../../#content), [in](/accounts/login/), [out](https://example.org/a), \
@@ -79,4 +80,4 @@ def test_an_archive_is_not_written_over_other_files_nor_of_a_private_competition
     with pytest.raises(Refused, match="isn't launched"):
         write_archive(competition, tmp_path / "new")
     page = cast.admin.get(f"{PAGES}organize/archive.zip", follow=True)
-    assert b"Launch it first" in page.content
+    assert shown_codes(page.content) == {"not-launched"}

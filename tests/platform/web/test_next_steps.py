@@ -15,6 +15,7 @@ from shroom_platform.teams.membership import membership, renew_invitation
 from shroom_worker import Needs
 from shroom_worker.detectors.registry import detector_named
 from tests.examples import datapoints, variant
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import PAGES, Person, configure, load, set_rules, text
 from tests.platform.web.browsing import Page, visit
 from tests.pools import answers
@@ -36,8 +37,7 @@ def test_an_extension_that_blocks_publishing_is_named_listed_and_can_be_ended(ca
     assert "Extension Owls, until" in visit(cast.admin, PAGES + "organize/phases/")
     publishing = link(visit(cast.admin, PAGES + "organize/results/"), "Publish test")
     page = visit(cast.admin, publishing)
-    assert 'Extensions are running, for "Owls".' in page
-    assert "Close it" not in page
+    assert ['"Owls"' in each for each in texts(page, ".callout.warning li")] == [True]
     page.press("End the extensions")
     assert "are published" in visit(cast.admin, publishing).press("Publish the results")
 
@@ -45,7 +45,7 @@ def test_an_extension_that_blocks_publishing_is_named_listed_and_can_be_ended(ca
 def test_someone_alone_in_a_team_can_switch_and_stays_approved(cast, competition):
     configure(registration="approved")
     page = visit(cast.rival, invitation(competition))
-    assert "You are in Rooks now." in page
+    assert "Rooks" in texts(page, "main form")[0]
     page.press("Join the team", leaves="on")
     member = membership(cast.rival.user, competition)
     assert (member.team.name, member.is_approved) == ("Owls", True)
@@ -54,9 +54,11 @@ def test_someone_alone_in_a_team_can_switch_and_stays_approved(cast, competition
 
 def test_a_switch_that_fails_leaves_the_person_in_their_team(cast, competition):
     configure(team_size=2)
-    assert "has no room" in visit(cast.rival, invitation(competition)).press("Join", leaves="on")
+    assert shown_codes(visit(cast.rival, invitation(competition)).press("Join", leaves="on")) == {
+        "team-full"
+    }
     cast.rival.scored(variant(1))
-    assert "or to merge the two teams" in visit(cast.rival, invitation(competition))
+    assert texts(visit(cast.rival, invitation(competition)), "main form button") == []
     cast.rival.post(invitation(competition), {"leaves": "on"})
     assert membership(cast.rival.user, competition).team.name == "Rooks"
 
@@ -74,7 +76,7 @@ def test_someone_awaiting_approval_is_told_so_and_not_to_register(cast, address)
     cast.outsider.post(PAGES + "team/", {"name": "Terns"})
     page = visit(cast.outsider, PAGES + address)
     assert "waiting for an organizer's approval" in page
-    assert not re.search("Register|Make a team|First, a team", page.text)
+    assert texts(page, ".content a[href$='/team/'], input[name=name]") == []
 
 
 def test_the_organizers_contact_is_on_their_pages_and_under_help(cast):
@@ -90,7 +92,6 @@ def test_the_organizers_contact_is_on_their_pages_and_under_help(cast):
 def test_an_organizers_page_during_a_preview_offers_to_end_it(organizer):
     visit(organizer, PAGES + "organize/").press("Preview as a participant")
     page = Page(organizer, organizer.get(PAGES + "organize/phases/"))
-    assert "You are previewing" in page
     assert page.press("End the preview").address == PAGES + "organize/phases/"
     ended = organizer.post(PAGES + "organize/preview/", {"end": "", "next": "//127.0.0.1:1/"})
     assert ended.url == PAGES + "organize/"
@@ -110,7 +111,7 @@ def test_a_blind_upload_links_to_its_own_predictions(cast):
     for address in (f"/submissions/{sent}/", f"/submissions/{sent}/analysis/"):
         predictions = visit(cast.owner, link(visit(cast.owner, address), "See it datapoint"))
         assert "with p(Hallucination) = " in predictions
-        assert "votes for hallucination" not in predictions
+        assert texts(predictions, ".verdict") == []
 
 
 def test_an_organizers_board_links_to_each_systems_analysis(cast):

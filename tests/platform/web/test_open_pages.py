@@ -4,11 +4,11 @@ from django.core.cache import cache
 
 from shroom_platform.web import repeats
 from tests.examples import variant
+from tests.platform.elements import conflicts, outcomes, texts
 from tests.platform.helpers import PAGES, configure, file
 from tests.platform.web.browsing import visit
 
 SETTINGS = f"{PAGES}organize/settings/"
-STALE = "This changed after the page was loaded, so nothing was done."
 
 
 def test_two_tabs_of_settings_keep_both_edits(organizer, competition):
@@ -16,9 +16,8 @@ def test_two_tabs_of_settings_keep_both_edits(organizer, competition):
     first, second = visit(organizer, SETTINGS), visit(organizer, SETTINGS)
     first.press("Save", terms="Be fair.\r\nCite us.", launched="on")
     answer = second.press("Save", notice="Back at noon")
-    assert STALE in answer
-    assert "Terms, now Be fair. Cite us. When the page was loaded none" in answer
-    assert "Launched, now ticked" in answer
+    assert ("Be fair. Cite us.", "none") in conflicts(answer)
+    assert ("ticked", "not ticked") in conflicts(answer)
     competition.refresh_from_db()
     assert competition.notice == ""
 
@@ -33,7 +32,7 @@ def test_two_edits_of_one_text_are_both_shown_and_the_second_can_then_win(cast):
     mine = visit(cast.owner, url)
     visit(cast.teammate, url).press("Update", description="<b>Theirs</b>")
     answer = mine.press("Update", description="Mine")
-    assert "Description, now <b>Theirs</b> Yours, kept in the form Mine" in answer
+    assert ("<b>Theirs</b>", "Mine") in conflicts(answer)
     assert "Description Mine" in answer.press("Update")
 
 
@@ -56,24 +55,24 @@ def test_an_old_page_deletes_no_text_that_it_never_showed(organizer, competition
     left_open = visit(organizer, f"{PAGES}organize/content/pages/{competition.pages.get().pk}/")
     configure(pages=[{"slug": "faq", "title": "FAQ", "text": "New"}])
     answer = left_open.press("Delete")
-    assert "Text, now New" in answer
+    assert "New" in dict(conflicts(answer))
     assert competition.pages.exists()
-    assert "Deleted the page." in answer.press("Delete").confirm("Delete")
+    assert outcomes(answer.press("Delete").confirm("Delete")) == ["success"]
 
 
 def test_an_old_page_replaces_no_newer_file(organizer, competition):
     visit(organizer, f"{PAGES}organize/content/files/").press("Save", file=file("one", "kit.txt"))
     url = f"{PAGES}organize/content/files/{competition.attachments.get().pk}/"
     first, second = visit(organizer, url), visit(organizer, url)
-    assert "Saved the file." in first.press("Save", file=file("two", "kit.txt"))
-    assert STALE in second.press("Save", file=file("three", "kit.txt"))
+    assert outcomes(first.press("Save", file=file("two", "kit.txt"))) == ["success"]
+    assert conflicts(second.press("Save", file=file("three", "kit.txt")))
 
 
 def test_a_reload_makes_no_second_token_and_a_new_page_does(cast):
     page = visit(cast.owner, "/accounts/")
     answer = page.press("Make a token")
-    assert "Copy your token now" in answer
-    assert "was sent already" in page.press("Make a token")
+    assert texts(answer, "#token")
+    assert outcomes(page.press("Make a token")) == ["warning"]
     assert cast.owner.user.tokens.filter(name="My laptop").count() == 1
     answer.press("Make a token")
     assert cast.owner.user.tokens.filter(name="My laptop").count() == 2
@@ -83,7 +82,7 @@ def test_a_refused_form_may_be_sent_again(cast):
     page = visit(cast.owner, f"{PAGES}team/")
     assert "is taken" in page.press("Rename", new_name="Rooks")
     visit(cast.rival, f"{PAGES}team/").press("Rename", new_name="Crows")
-    assert "The team is now Rooks." in page.press("Rename", new_name="Rooks")
+    assert "Rooks" in texts(page.press("Rename", new_name="Rooks"), ".callout.success")[0]
 
 
 def test_a_second_click_waits_for_the_first_and_follows_it(cast, monkeypatch):
@@ -99,5 +98,5 @@ def test_withdrawing_in_two_tabs_is_logged_once(cast, competition):
     url = f"/submissions/{cast.owner.scored(variant(1))['id']}/"
     first, second = visit(cast.owner, url), visit(cast.teammate, url)
     first.press("Withdraw it")
-    assert "it has been done already" in second.press("Withdraw it")
+    assert outcomes(second.press("Withdraw it"))[-1] == "error"
     assert competition.events.filter(text__contains="Withdrew").count() == 1

@@ -12,6 +12,7 @@ from shroom_scoring import Refused
 from shroom_scoring.kinds import registry as kinds
 from shroom_scoring.metrics import registry as metrics
 from shroom_scoring.tasks import read_task, stored_task
+from tests.examples import codes
 from tests.platform.helpers import API, PAGES, Person, configure, load, text
 from tests.platform.web.test_kinds import member
 from tests.task_examples import REVIEWS, review_guesses, reviews
@@ -69,7 +70,7 @@ def test_a_plain_function_gets_intervals_and_one_that_fails_is_undefined(uninsta
     assert row["metrics"]["factual_hit_rate"] == pytest.approx(4 / 6)
     assert row["intervals"]["factual_hit_rate"] == row["intervals"]["factual_accuracy"]
     assert row["metrics"]["factual_broken"] is None
-    assert "undefined, as it failed with ValueError" in scored["warnings"][0]["message"]
+    assert "ValueError" in scored["warnings"][0]["message"]
     assert "SECRET" not in str(scored)
     assert "factual_hit_rate:2.5" in Entry.objects.get().scores.get().signature
 
@@ -105,5 +106,5 @@ def test_a_kind_runs_to_a_board(uninstall, is_kept):
 
     if not is_kept:
         uninstall()
-        assert "An admin must install it" in text(near.upload(rows))
+        assert codes(near.upload(rows).json()["problems"]) == ["missing-kind"]
     assert broken_pages() == []
