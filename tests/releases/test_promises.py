@@ -56,6 +56,13 @@ class Opened:
         files = {"file": (self.recorded(submission)["file_name"], content)}
         return api.post(f"competitions/{slug}/submissions", files=files)
 
+    def import_again(self, slug, into):
+        """Import the files that a competition's splits were made of, and return the outcomes."""
+        files = self.release.read("imported.json.xz")[slug]
+        for name, text in files.items():
+            (self.site.folder / name).write_text(text, encoding="utf-8")
+        return self.site.json("import", *files, "--competition", into)["splits"]
+
     def api(self, name):
         return self.site.api(self.facts["accounts"][name]["token"])
 
@@ -161,10 +168,8 @@ def test_sending_a_stored_upload_again_is_a_repeat(open_by):
 
 def test_importing_a_stored_file_again_is_no_change(open_by):
     opened, outcomes = open_by("database"), {}
-    for slug, files in opened.release.read("imported.json.xz").items():
-        for name, text in files.items():
-            (opened.site.folder / name).write_text(text, encoding="utf-8")
-        for each in opened.site.json("import", *files, "--competition", slug)["splits"]:
+    for slug in opened.facts["repeatable"]:
+        for each in opened.import_again(slug, into=slug):
             outcomes[slug, each["split"], each["track"]] = each["outcome"]
     assert outcomes == dict.fromkeys(outcomes, "unchanged")
     assert {slug for slug, _, _ in outcomes} == opened.facts["repeatable"].keys()
@@ -207,6 +212,7 @@ def test_the_competition_file_makes_the_same_competition(open_by):
     (folder / "new.toml").write_text(text.replace('"binary"', '"new"', 1), encoding="utf-8")
     (folder / "kit.txt").symlink_to(opened.release.folder / "kit.txt")
     opened.site.json("apply", "new.toml")
+    opened.import_again("binary", into="new")
     exported = tomllib.loads(opened.site.run("export", "--competition", "new").stdout)
     recorded = opened.release.read("answers.json.xz")["admin"]
     expected = recorded["/competitions/binary/organize/competition.toml"]["content"]
