@@ -11,8 +11,8 @@ import transformers
 from benchmarks.models import accuracy_of, our_scores, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, timed
-from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.outcomes import examples_of

@@ -7,6 +7,7 @@ import numpy as np
 
 from benchmarks.report import Report
 from benchmarks.simulated import WORLDS
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import usual_task
 from shroom_scoring.uncertainty.paired import is_significant, p_value
@@ -22,17 +23,19 @@ def simulate(name: str, items: int, trials: int, population: int) -> dict[str, t
     The truth is the score on a population. Each trial draws a split from it, for two systems that
     come from one process and err independently. A false alarm is a test that tells them apart.
     """
-    kind = usual_task(name).kind
+    kind = kind_of(usual_task(name))
     make_gold, make_system = WORLDS[name]
     chance = np.random.default_rng(2024)
     gold = make_gold(chance, population)
     first, second = make_system(chance, gold), make_system(chance, gold)
-    truth = kind.evaluate(gold, first, Findings())
+    truth = kind.metrics.evaluate(gold, first, Findings())
     covered, rejected = defaultdict(list), defaultdict(list)
     for trial in range(trials):
         places = chance.integers(population, size=items).tolist()
         a, b = (
-            resample(kind, [gold[i] for i in places], [system[i] for i in places], str(trial))
+            resample(
+                kind.metrics, [gold[i] for i in places], [system[i] for i in places], str(trial)
+            )
             for system in (first, second)
         )
         for metric in kind.metrics:

@@ -8,6 +8,7 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from shroom_fixtures.outputs import SHARE, WORDS
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import start_runs
 from shroom_platform.boards.scoring import compute_score
@@ -20,7 +21,6 @@ from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team
 from shroom_platform.teams.models import Team
-from shroom_scoring.kinds.binary.schema import SHARE, label_word
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport.app import GPU
@@ -35,7 +35,7 @@ def add_teams(teams: int, uploads_each: int, items: int) -> None:
     for number in range(teams):
         chance = random.Random(number)
         shares = (chance.random() for _ in range(items))
-        rows = [{"id": i, "label": label_word(p > 0.5), SHARE: p} for i, p in enumerate(shares)]
+        rows = [{"id": i, "label": WORDS[p > 0.5], SHARE: p} for i, p in enumerate(shares)]
         upload = IncomingUpload(NamedFile("run.json", json.dumps(rows).encode()), timezone.now())
         with transaction.atomic():
             team = create_team(competition, f"Team {number}")

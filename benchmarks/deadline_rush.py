@@ -14,7 +14,7 @@ from scipy.stats import spearmanr
 from benchmarks.releases import add_participants, new_site, options, scores_of
 from benchmarks.report import Report, timed
 from benchmarks.synthetic import write_predictions, write_split
-from shroom_scoring.kinds.binary.schema import SHARE
+from shroom_fixtures.outputs import SHARE
 from tests.harness.services import eventually
 from tests.harness.site import Site, upload
 

@@ -15,7 +15,7 @@ import torch
 from benchmarks.encoder_rivals import Rivals
 from benchmarks.models import accuracy_of, our_scores, parser_for, sample_of
 from benchmarks.report import Report, timed
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.models.encoders import PackedLinear

@@ -13,8 +13,8 @@ from benchmarks.keeping import kept_scores
 from benchmarks.models import parser_for
 from benchmarks.report import Report
 from shroom_platform.cli.options import assignments
-from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.words.pooling import either_type
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.words.labels import either_type
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.resampling import resample
@@ -63,7 +63,9 @@ TABLE_4 = {
 
 def metrics(dataset: Dataset, predictions: Sequence[Any]) -> dict[str, float]:
     gold = [item.gold or {} for item in dataset.items]
-    return {k: v or 0 for k, v in dataset.kind.evaluate(gold, predictions, Findings()).items()}
+    return {
+        k: v or 0 for k, v in dataset.kind.metrics.evaluate(gold, predictions, Findings()).items()
+    }
 
 
 def gbp_metrics(dataset: Dataset, raws: list[RawScores], scores: str) -> dict[str, float]:
@@ -143,7 +145,7 @@ class Comparison:
         words = [detector.word_probabilities(example, raw) for example, raw in pairs]
         rows = [{"word_probs": [value or 0.0 for value in each]} for each in words]
         gold = [item.gold or {} for item in self.dataset.items]
-        scored = resample(self.dataset.kind, gold, rows, self.dataset.content_hash)
+        scored = resample(self.dataset.kind.metrics, gold, rows, self.dataset.content_hash)
         self._table_1(system, scored.metrics, None)
         low, high = scored.intervals["pr_auc"] or (0, 1)
         self.report.figure("  pr_auc, top of its 95% interval", high)

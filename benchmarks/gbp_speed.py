@@ -9,7 +9,7 @@ import transformers
 from benchmarks.models import our_scores, parser_for, sample_of, warm_up
 from benchmarks.plain_loops import Plain
 from benchmarks.report import Report, peak_gigabytes, timed
-from shroom_scoring.kinds.words import RELEASE_CHECKPOINT as MODEL
+from shroom_scoring.kinds.words.kind import RELEASE_CHECKPOINT as MODEL
 from shroom_worker import summarize
 from shroom_worker.detectors.context import Machine
 from shroom_worker.runs.outcomes import examples_of

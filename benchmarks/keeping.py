@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from shroom_platform.cli.output import progress_bar
-from shroom_scoring.kinds.datapoints import Dataset, text_digest
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Machine
 from shroom_worker.runs.choices import RunChoices

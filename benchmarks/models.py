@@ -4,12 +4,13 @@ import argparse
 import random
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.examples import Scored
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.baselines import Scored
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
@@ -48,11 +49,11 @@ def accuracy_of(
     name: str, data: Dataset, scores: Sequence[Any], fit: Dataset, fit_scores: Sequence[Any]
 ) -> float:
     """Return the accuracy of a detector's scores, at the threshold that is fitted on `fit`."""
-    known = Scored(examples_of(fit), fit_scores, [item.gold or {} for item in fit.items])
-    target = Scored(examples_of(data), scores)
-    predicted = detector_named(name).predict(data.kind, target, known, per_task=False)
-    pairs = zip(predicted.rows, data.items, strict=True)
-    return fmean(row["label"] == (item.gold or {})["label"] for row, item in pairs)
+    known = Scored(examples_of(fit), fit_scores, list(fit.gold.values()))
+    predict = partial(detector_named(name).predict, data.kind, per_task=False)
+    rows = data.kind.baselines.predict_all(Scored(examples_of(data), scores), known, predict).rows
+    gold = (data.kind.export({}, each) for each in data.gold.values())
+    return fmean(row["label"] == each["label"] for row, each in zip(rows, gold, strict=True))
 
 
 def warm_up(name: str, dataset: Dataset, model: str, machine: Machine) -> None:

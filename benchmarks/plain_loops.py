@@ -6,7 +6,7 @@ from typing import Any
 import torch
 import transformers
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.detectors.builtin.checkpoint import SAMPLES, meteor
 from shroom_worker.models.generation import longest_sample
 from shroom_worker.models.runtime import SAFELY

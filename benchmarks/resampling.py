@@ -9,12 +9,13 @@ from scipy import stats
 
 from benchmarks.report import Report, timed
 from benchmarks.simulated import binary_gold, binary_system
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import usual_task
 from shroom_scoring.uncertainty.ranks import rank_uncertainties
 from shroom_scoring.uncertainty.resampling import RESAMPLES, draw_counts, resample
 
 ITEMS, ROUNDS, TEAMS = 1_500, 15, 1_000
-KIND = usual_task("binary").kind
+KIND = kind_of(usual_task("binary"))
 
 
 def one_at_a_time(hits: Any, shares: Any, probabilities: Any) -> Any:
@@ -31,11 +32,11 @@ def main() -> None:
     chance = np.random.default_rng(0)
     gold = binary_gold(chance, ITEMS)
     predictions = binary_system(chance, gold)
-    judged = KIND.judge(gold, predictions)
+    judged = KIND.analysis().judge(gold, predictions)
     data = (~judged.wrong, judged.shares, judged.probabilities)
 
     def ours() -> Any:
-        return list(resample(KIND, gold, predictions, "seed").intervals.values())
+        return list(resample(KIND.metrics, gold, predictions, "seed").intervals.values())
 
     def ours_cold() -> Any:
         draw_counts.cache_clear()
@@ -64,8 +65,10 @@ def main() -> None:
     theirs = np.mean([each[0][0] for each in rounds], axis=0)
     report.at_most("largest gap between the intervals' ends", np.abs(theirs - ours()).max(), 0.004)
 
-    teams = [resample(KIND, gold, binary_system(chance, gold), "seed") for _ in range(TEAMS)]
-    ranks, order = range(1, TEAMS + 1), KIND.ranking
+    teams = [
+        resample(KIND.metrics, gold, binary_system(chance, gold), "seed") for _ in range(TEAMS)
+    ]
+    ranks, order = range(1, TEAMS + 1), KIND.metrics.ranking
     ranking = median(
         timed(lambda: rank_uncertainties(teams, ranks, order))[1] for _ in range(ROUNDS)
     )

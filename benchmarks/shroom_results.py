@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from benchmarks.models import parser_for, sampled
+from shroom_fixtures.outputs import SHARE, WORDS
 from shroom_platform.cli.output import progress_bar
 from shroom_scoring.datasets.merging import merge
 from shroom_scoring.formatting import format_metric
-from shroom_scoring.kinds.binary.schema import HALLUCINATION, SHARE
 from shroom_scoring.problems import Findings
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
@@ -41,9 +41,9 @@ def show(name: str, track: str, test: ScoredSplit, fit: Sequence[ScoredSplit]) -
     outcome = finish(
         detector, with_columns(names, test), [with_columns(names, part) for part in fit], False
     )
-    predictions = [(row["label"] == HALLUCINATION, row[SHARE]) for row in outcome.rows]
+    predictions = [{"label": (row["label"] == WORDS[True], row[SHARE])} for row in outcome.rows]
     gold = [item.gold or {} for item in test.dataset.items]
-    metrics = test.dataset.kind.evaluate(gold, predictions, Findings())
+    metrics = test.dataset.kind.metrics.evaluate(gold, predictions, Findings())
     figures = " / ".join(map(format_metric, metrics.values()))
     print(f"{name:<13}{track:<16}{len(gold):>6,}  {figures}  {outcome.signature}", flush=True)
     for text, count in outcome.fallbacks.items():

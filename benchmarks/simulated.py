@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from shroom_scoring.kinds.binary.schema import SHARE, label_word
 from shroom_scoring.kinds.datapoints import Fields
 
 
 def binary_gold(chance: Generator, items: int) -> list[Fields]:
     votes = chance.binomial(5, chance.beta(0.7, 0.9, items)).tolist()
-    return [{"label": label_word(count > 2), SHARE: count / 5} for count in votes]
+    return [{"criteria": {"label": {"answer": count > 2, "share": count / 5}}} for count in votes]
 
 
 def binary_system(chance: Generator, gold: Sequence[Fields], noise: float = 0.3) -> list[Any]:
-    guesses = np.array([item[SHARE] for item in gold]) + chance.normal(0, noise, len(gold))
-    return [[int(guess > 0.5), guess] for guess in guesses.tolist()]
+    shares = [item["criteria"]["label"]["share"] for item in gold]
+    guesses = np.array(shares) + chance.normal(0, noise, len(gold))
+    return [{"label": [int(guess > 0.5), guess]} for guess in guesses.tolist()]
 
 
 def words_gold(chance: Generator, items: int) -> list[Fields]:

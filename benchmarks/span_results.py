@@ -20,7 +20,7 @@ def evaluated(name: str, test: ScoredSplit, fit: list[ScoredSplit]) -> Resampled
         soft = [[span["start"], span["end"], span["prob"]] for span in row.get(SOFT, [])]
         predictions.append({HARD: row[HARD], SOFT: soft})
     gold = [item.gold or {} for item in test.dataset.items]
-    return resample(test.dataset.kind, gold, predictions, test.dataset.content_hash)
+    return resample(test.dataset.kind.metrics, gold, predictions, test.dataset.content_hash)
 
 
 def show(name: str, results: list[Resampled]) -> None:

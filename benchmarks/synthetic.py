@@ -4,7 +4,8 @@ import json
 import random
 from pathlib import Path
 
-from shroom_scoring.kinds.binary.schema import SHARE, TASKS, label_word
+from shroom_fixtures.outputs import SHARE, WORDS
+from shroom_scoring.kinds.outputs.inputs import TASKS
 
 _WORDS = ["the", "a", "river", "bridge", "market", "quietly", "under", "opened", "café", "вода"]
 
@@ -22,8 +23,8 @@ def write_split(path: Path, items: int) -> Path:
                 "hyp": " ".join(chance.choices(_WORDS, k=10)),
                 "task": chance.choice(list(TASKS)),
                 "model": "example/checkpoint",
-                "labels": [label_word(vote) for vote in votes],
-                "label": label_word(sum(votes) > 2),
+                "labels": [WORDS[vote] for vote in votes],
+                "label": WORDS[sum(votes) > 2],
                 SHARE: sum(votes) / 5,
             }
             file.write(("," if number else "[") + json.dumps(row))
@@ -34,6 +35,6 @@ def write_split(path: Path, items: int) -> Path:
 def write_predictions(path: Path, items: int, seed: int) -> Path:
     chance = random.Random(seed)
     shares = [chance.random() for _ in range(items)]
-    rows = [{"id": i, "label": label_word(p > 0.5), SHARE: p} for i, p in enumerate(shares)]
+    rows = [{"id": i, "label": WORDS[p > 0.5], SHARE: p} for i, p in enumerate(shares)]
     path.write_text(json.dumps(rows))
     return path

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from shroom_scoring import Limits
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import load_datasets
-from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.predictions.allowance import scaled
 from shroom_scoring.predictions.reading import prediction_tables, read_predictions
 from shroom_scoring.predictions.scoring import evaluate

@@ -12,8 +12,8 @@ from typing import Any, Literal, overload
 from shroom_scoring.analysis.comparing import Comparison, System, compare_systems
 from shroom_scoring.datasets.splits import Split, pick_splits, read_splits
 from shroom_scoring.files.sources import Source, read_source
-from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.offline import (
     check_predictions,
@@ -138,7 +138,7 @@ def load(
     splits = pick_splits(read_splits(data, optional_task(task), limits), split, track)
     kind = splits[0].dataset.kind
     rows = [
-        (item.extra or {}) | kind.export(item.inputs, item.gold, kind.spellings[0])
+        (item.extra or {}) | kind.export(item.inputs, item.gold)
         for each in splits
         for item in each.dataset.items
     ]

@@ -18,6 +18,12 @@ MIGRATED = {
         "boards_snapshot > rows > * > uncertainty was None, *",
         # It was only a digest of an import's preview, which is now worked out when needed.
         "datasets_stagedimport > * > fingerprint is missing",
+        # Labels moved under their criteria's names. Downloads, fresh scores, repeats and imports
+        # of the same files show that they are whole.
+        "datasets_gold > rows > * > data *",
+        "datasets_splitversion > rows > * > facet_counts > *label is missing",
+        "submissions_entry > rows > * > packed was *",
+        "submissions_entry > rows > * > digest was *",
     ],
 }
 """The stored values that each version's migrations rewrite, and what checks their new form."""

@@ -3,7 +3,7 @@ import json
 from typer.testing import CliRunner
 
 from shroom_platform.cli import app
-from shroom_scoring.kinds.examples import Example, word_spans
+from shroom_scoring.kinds.baselines import Example, word_spans
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices

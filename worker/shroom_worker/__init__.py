@@ -3,7 +3,7 @@
 The names in `__all__` are the public interface. Submodules are internal and may change.
 """
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.runs.offline import detect

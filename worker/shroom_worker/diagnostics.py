@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from shroom_scoring.kinds.examples import Example, word_spans
+from shroom_scoring.kinds.baselines import Example, word_spans
 from shroom_scoring.problems import Refused
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from shroom_scoring.kinds.examples import word_spans
-from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
+from shroom_scoring.kinds.baselines import word_spans
+from shroom_scoring.kinds.words.kind import RELEASE_CHECKPOINT
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.context import Context, Machine, require_torch
 from shroom_worker.models.faults import device_faults_named

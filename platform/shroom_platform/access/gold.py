@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from django.core.exceptions import PermissionDenied
 from django.db.models import Case, Q, QuerySet, When
+from django.db.models.fields.json import KeyTransform
 from django.utils.crypto import salted_hmac
 
 from shroom_platform.access import permissions
@@ -22,8 +23,9 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.formats import FORMATS
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_platform.datasets.store import BATCH, gold_of, version_with_gold
-from shroom_scoring.kinds.base import Facet
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.display import Facet
 from shroom_scoring.problems import listing, refusal
 
 _ID_PREFIX = re.compile(r"\A(?:id\b|#)[\s:=]*", re.IGNORECASE)
@@ -90,14 +92,17 @@ class SplitView:
         counts = self.split.version.facet_counts
         return {
             facet: dict(sorted(counts[facet.field].items()))
-            for facet in self.split.kind.facets
+            for facet in self.split.kind.display.facets
             if facet.field in counts and self._shows(facet)
         }
 
     def _shows(self, facet: Facet) -> bool:
         if facet.is_gold and not self.shows_gold:
             return False
-        return self.split.track.is_model_aware or facet.field != self.split.kind.checkpoint_field
+        return (
+            self.split.track.is_model_aware
+            or facet.field != self.split.kind.schema.checkpoint_field
+        )
 
     def rows(
         self, search: str = "", filters: Mapping[str, Any] | None = None
@@ -112,15 +117,19 @@ class SplitView:
         filters = filters or {}
         for facet, counts in self.facets.items():
             if (value := filters.get(facet.field)) in counts:
-                column = "gold__data" if facet.is_gold else "inputs"
-                items = items.filter(**{f"{column}__{facet.field}": facet.stored(value)})
+                # A criterion's name may be that of a lookup, so it can't be part of a keyword.
+                found: Any = "gold__data" if facet.is_gold else "inputs"
+                for key in facet.gold_path or [facet.field]:
+                    found = KeyTransform(key, found)
+                name = f"facet_{len(items.query.annotations)}"
+                items = items.alias(**{name: found}).filter(**{name: facet.stored(value)})
         gold = ["gold__data"] if self.shows_gold else []
         extra = ["extra"] if self.split.kind.task.public else []
         return cast("QuerySet[Item, Any]", items.values("position", "key", "inputs", *extra, *gold))
 
     def present(self, row: Fields, prediction: Any = None) -> Fields:
         """Return what a page shows of a row, with a system's prediction if one is given."""
-        shown = self.split.kind.present(*self._visible(row), prediction)
+        shown = self.split.kind.display.present(*self._visible(row), prediction)
         return {"number": row["position"] + 1, **shown}
 
     def file_name(self, file_format: str = "json") -> str:
@@ -130,7 +139,7 @@ class SplitView:
 
     def download(self, user: User, spelling: str | None, file_format: str) -> Iterator[bytes]:
         """Return the split as a file, and record a download of hidden gold in the audit log."""
-        spellings = self.split.kind.spellings
+        spellings = self.split.kind.schema.spellings
         if spelling and spelling not in spellings:
             raise refusal("bad-request", f"The spelling must be one of {listing(spellings)}.")
         if file_format not in FORMATS:
@@ -154,7 +163,7 @@ class SplitView:
     def _visible(self, row: Fields) -> tuple[Fields, Fields | None]:
         """Return the inputs that participants may see, and the gold if the row has it."""
         model_aware = self.split.track.is_model_aware
-        inputs = self.split.kind.public_inputs(
+        inputs = self.split.kind.schema.public_inputs(
             row["inputs"], model_aware=model_aware, extra=row.get("extra")
         )
         gold = row.get("gold__data")
@@ -169,7 +178,7 @@ def _with_pseudonyms(gold: Fields, competition: Competition) -> Fields:
     An annotator has the same one throughout a competition. Only the site's secret key leads from a
     name to its pseudonym, so a guess at the name can't be checked.
     """
-    field = competition.kind.votes_field
+    field = competition.kind.schema.votes_field
     if not isinstance(votes := gold.get(field), dict):
         return gold
     return gold | {field: {_pseudonym(name, competition): vote for name, vote in votes.items()}}

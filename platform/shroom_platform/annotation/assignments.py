@@ -19,7 +19,7 @@ from shroom_platform.annotation.models import VOTED, Assignment, Item, Project, 
 from shroom_platform.annotation.stalls import working_voters
 from shroom_platform.annotation.votes import lapse_holds, settle
 from shroom_platform.audit.log import record
-from shroom_scoring.kinds.annotating import Vote
+from shroom_scoring.kinds.schemes import Vote
 from shroom_scoring.problems import listing, printable, refusal
 
 LOOK_AHEAD = (10, 1_000)

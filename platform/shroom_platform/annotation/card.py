@@ -14,7 +14,7 @@ from shroom_platform.common.tables import Table, markdown_text
 from shroom_platform.competitions.licences import licence_statement
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.datasets.dataset import Dataset
 
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 
@@ -43,7 +43,7 @@ def dataset_card(
         for (split, track), dataset in splits.datasets.items()
     ]
     example = next(d.items[0] for d in splits.datasets.values() if d.has_gold)
-    fields = project.kind.export(example.inputs, example.gold, project.kind.spellings[0])
+    fields = project.kind.export(example.inputs, example.gold, project.kind.schema.spellings[0])
     blocks = [
         f"---\npretty_name: {json.dumps(title)}\nlicense: {terms.licence}\n---",
         f"# {markdown_text(title)}",

@@ -1,6 +1,7 @@
 """An annotation project with its selections, items, voters, votes and releases."""
 
 from datetime import timedelta
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -12,9 +13,10 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job
 from shroom_platform.teams.models import new_invitation
+from shroom_scoring.annotation.releasing import scheme_of
 from shroom_scoring.annotation.votes import LONGEST_NAME
-from shroom_scoring.kinds.annotating import Scheme
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.schemes import Scheme
 from shroom_worker.transport.app import CPU
 
 
@@ -40,9 +42,9 @@ class Project(models.Model):
     def kind(self) -> Kind:
         return self.competition.kind
 
-    @property
+    @cached_property
     def scheme(self) -> Scheme:
-        return self.kind.scheme
+        return scheme_of(self.kind)
 
     @property
     def guidelines_text(self) -> str:

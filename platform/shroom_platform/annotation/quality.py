@@ -14,7 +14,7 @@ from shroom_platform.annotation.stalls import stalls
 from shroom_platform.annotation.votes import counted_votes
 from shroom_platform.audit.log import record_hourly
 from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
-from shroom_scoring.kinds.annotating import Marks, Sheet
+from shroom_scoring.kinds.schemes import Marks, Sheet
 
 MOST_LISTED = 20
 

@@ -13,6 +13,7 @@ from shroom_platform.annotation.terms import Terms
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.imports.planning import Import
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, same_label, whole_identity
+from shroom_scoring.datasets.merging import same_gold
 from shroom_scoring.problems import Findings, Problem, refusal
 
 
@@ -101,7 +102,7 @@ def changed_rows(importing: Import) -> tuple[Problem, ...]:
         for key, old in gold_for(OPERATOR, plan.stored).items():
             if key not in dataset.gold:
                 warn("row-removed", "Rows that leave the split, as you dropped them", f"id {key}")
-            elif (new := dataset.gold[key]) != old:
+            elif not same_gold(dataset.kind, old, new := dataset.gold[key]):
                 inputs = dataset.items[dataset.positions[key]].inputs
                 if same_label(dataset.kind, inputs, old, new):
                     warn("votes-differ", "Rows whose votes change, but not the label", f"id {key}")

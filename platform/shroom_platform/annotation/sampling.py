@@ -16,9 +16,9 @@ from shroom_scoring.annotation.releasing import whole_identity
 from shroom_scoring.annotation.selection import BANDS, Candidate
 from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.calibration import pool_score
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.outputs.baselines import pool_score
 from shroom_scoring.problems import refusal
 from shroom_worker import Detector, Needs
 from shroom_worker.detectors.registry import all_detectors, detector_named
@@ -97,7 +97,7 @@ def published_outputs(project: Project, apart_from: Collection[Split]) -> dict[b
         if split.is_released() and split not in apart_from:
             rows = StoredItem.objects.filter(version__split=split).values_list("inputs", flat=True)
             for inputs in rows.iterator():
-                if kind.output_field in inputs:  # a version may hold gold alone
+                if kind.schema.output_field in inputs:  # a version may hold gold alone
                     published[whole_identity(kind, inputs)] = split.slug
     return published
 
@@ -179,7 +179,7 @@ class _Draw:
             self._scores(self.options.scorer, pool),
             strict=True,
         ):
-            example = self.kind.example(item.key, item.inputs)
+            example = self.kind.baselines.example(item.key, item.inputs)
             if item.key in taken:
                 self.dropped["Selected before"] += 1
             elif self.published and (
@@ -205,7 +205,7 @@ class _Draw:
         parts = self.project.scheme.sentences(whole.inputs)
         for number, inputs in enumerate(parts):
             key = f"{whole.key}-{number}" if len(parts) > 1 else whole.key
-            example = self.kind.example(key, inputs)
+            example = self.kind.baselines.example(key, inputs)
             words = [example.output[start:end] for start, end in example.words]
             score = rules.abstractiveness(words, list(islice(places, len(words))), example.source)
             yield replace(whole, key=key, inputs=inputs, example=example, score=score)
@@ -213,7 +213,9 @@ class _Draw:
     def _distinct(self, outputs: list[_Output]) -> Iterator[_Output]:
         """Yield the outputs that aren't empty, and repeat no earlier output or item."""
         earlier = self.project.items.values_list("inputs", flat=True)
-        seen = {rules.identity(self.kind.example("", inputs)) for inputs in earlier.iterator()}
+        seen = {
+            rules.identity(self.kind.baselines.example("", inputs)) for inputs in earlier.iterator()
+        }
         for each in outputs:
             if not each.example.words:
                 self.dropped["Empty outputs"] += 1

@@ -40,7 +40,9 @@ def has_summaries(kind: Kind, pools: Sequence[Split]) -> bool:
     """
     for pool in pools:
         first = pool.version.items.all()[0]
-        tasks = pool.version.facet_counts.get("task") or [kind.example("", first.inputs).task]
+        tasks = pool.version.facet_counts.get("task") or [
+            kind.baselines.example("", first.inputs).task
+        ]
         if SUMMARIZATION in tasks:
             return True
     return False

@@ -11,6 +11,7 @@ from shroom_platform.annotation.votes import Tally, tallies_of
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
 from shroom_scoring.annotation.releasing import same_label, same_votes
+from shroom_scoring.datasets.merging import same_gold
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
 
@@ -25,7 +26,7 @@ def _labelled_splits(release: Release) -> Iterator[tuple[Split, SplitVersion]]:
 
 def _outputs(version: SplitVersion, kind: Kind) -> dict[str, object]:
     items = inputs_of_version(version, kind).items
-    return {item.key: item.inputs.get(kind.output_field) for item in items}
+    return {item.key: item.inputs.get(kind.schema.output_field) for item in items}
 
 
 def corrections_of(release: Release) -> dict[str, Fields]:
@@ -42,7 +43,7 @@ def corrections_of(release: Release) -> dict[str, Fields]:
             if gold is None or key not in release.origins or then.get(key) != now[key]:
                 continue
             name = release.origins[key]
-            if gold != before[key]:
+            if not same_gold(kind, gold, before[key]):
                 recent[name] = gold
             elif name in release.corrected:
                 earlier[name] = gold

@@ -6,7 +6,7 @@ from typing import Any
 
 from shroom_platform.annotation.votes import Tally
 from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN
-from shroom_scoring.kinds.annotating import Scheme
+from shroom_scoring.kinds.schemes import Scheme
 
 NAME_TERMS = {TRAIN: "train_name", DEV: "dev_name", TEST: "test_name"}
 """The field of `Terms` that names each split, by the split's usual name."""

@@ -13,7 +13,7 @@ from django.db.models import QuerySet
 from shroom_platform.annotation.models import VOTED, Assignment, Item, Opening, Project, Stage
 from shroom_scoring.annotation.releasing import Output
 from shroom_scoring.annotation.shuffling import shuffle_key
-from shroom_scoring.kinds.annotating import Vote
+from shroom_scoring.kinds.schemes import Vote
 
 BATCH = 500
 

@@ -15,7 +15,7 @@ from shroom_platform.datasets.store import extras_of, inputs_of_version
 from shroom_platform.jobs import timing
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.submissions.models import Submission
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport import protocol
 from shroom_worker.transport.app import CPU
@@ -32,7 +32,7 @@ def examples_in(
     if kind.task.public:
         extras = extras_of(version, None if positions is None else [item.key for item in items])
         items = [replace(item, extra=extras[item.key]) for item in items]
-    return [kind.public_example(item, model_aware=track.is_model_aware) for item in items]
+    return [kind.baselines.public_example(item, model_aware=track.is_model_aware) for item in items]
 
 
 class Run(Job):

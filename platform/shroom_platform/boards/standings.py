@@ -49,7 +49,7 @@ def rankings_of(competition: Competition, phase: Phase) -> list[str]:
     If the best entry counts, every metric has its own.
     """
     kind = competition.kind
-    metrics = kind.metrics if phase.counts == Counts.BEST else kind.criterion_rankings
+    metrics = kind.metrics if phase.counts == Counts.BEST else kind.metrics.criterion_rankings
     return [OVERALL, *(metric.name for metric in metrics)]
 
 

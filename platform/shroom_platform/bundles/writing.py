@@ -68,7 +68,7 @@ def _images(views: Sequence[SplitView]) -> SplitImages:
     """Return the stored images that any of the splits names."""
     digests: dict[str, str] = {}
     for view in views:
-        if view.split.kind.has_images:
+        if view.split.kind.schema.has_images:
             digests |= images_of(view.split).digests
     return SplitImages(views[0].split, digests, missing=[])
 
@@ -76,7 +76,7 @@ def _images(views: Sequence[SplitView]) -> SplitImages:
 def _lines(file: DataFile) -> Iterator[bytes]:
     """Yield a split as JSON Lines, and note its columns and checksum in `file`."""
     view, digest = file.view, hashlib.sha256()
-    for datapoint in view.datapoints(view.split.kind.spellings[0]):
+    for datapoint in view.datapoints(view.split.kind.schema.spellings[0]):
         shapes = {column: shape_of(value) for column, value in datapoint.items()}
         file.columns = common_columns([file.columns, shapes])
         line = f"{json.dumps(datapoint)}\n".encode()

@@ -16,11 +16,11 @@ from shroom_platform.cli.output import progress_bar, refusals_reported
 from shroom_platform.cli.training import train
 from shroom_scoring.cli.options import TaskName
 from shroom_scoring.cli.output import AsJson, print_json, print_problems, print_table
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.splits import pick_splits, read_splits
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
-from shroom_scoring.kinds.datapoints import Dataset
-from shroom_scoring.kinds.words import RELEASE_CHECKPOINT
+from shroom_scoring.kinds.words.kind import RELEASE_CHECKPOINT
 from shroom_scoring.problems import Findings, Problem, printable
 from shroom_scoring.tasks import optional_task
 

@@ -14,6 +14,7 @@ from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
 from shroom_platform.competitions.licences import LICENCE_CHOICES
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
 from shroom_scoring.tasks import Task, builtin_task, stored_task
 
@@ -125,14 +126,14 @@ class Competition(models.Model):
 
     @property
     def kind(self) -> Kind:
-        return self.task.kind
+        return kind_of(self.task)
 
     @property
     def ranking(self) -> tuple[Metric, ...]:
         """The metrics that rank its boards. Each one breaks the ties of those before it."""
         known = {metric.name: metric for metric in self.kind.metrics}
         chosen = tuple(known[name] for name in self.ranked_by if name in known)
-        return chosen or self.kind.ranking
+        return chosen or self.kind.metrics.ranking
 
     @property
     def track_titles(self) -> list[str]:

@@ -5,7 +5,8 @@ written in short transactions, and one update under the competition's lock then 
 """
 
 import json
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -15,9 +16,10 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import Tracker
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
 
 BATCH = 2_000
 ABANDONED_AFTER = timedelta(days=1)
@@ -31,7 +33,7 @@ def start_draft(dataset: Dataset, source: str, user: User | None) -> SplitVersio
         content_hash=dataset.content_hash,
         item_count=len(dataset.items),
         has_gold=dataset.has_gold,
-        facet_counts=dataset.kind.count_facets(dataset),
+        facet_counts=dataset.kind.display.count_facets(dataset.items),
         source=source,
         created_by=user,
     )
@@ -51,6 +53,20 @@ def switch_to(split: Split, draft: SplitVersion) -> None:
     draft.save(update_fields=["split", "number"])
     split.current = draft
     split.save(update_fields=["current"])
+
+
+def store_values(version: SplitVersion, gold: Mapping[str, Fields]) -> None:
+    """Replace datapoints' gold, by key, with the same gold in a file's own values.
+
+    This is the only change that a stored version takes, since it alters no hash and no score.
+    """
+    alike = defaultdict(list)
+    for pk, key in version.items.values_list("pk", "key").iterator(BATCH):
+        if key in gold:
+            alike[json.dumps(gold[key])].append(pk)
+    for data, pks in alike.items():
+        for start in range(0, len(pks), BATCH):
+            Gold.objects.filter(pk__in=pks[start : start + BATCH]).update(data=json.loads(data))
 
 
 def discard_drafts(versions: QuerySet[SplitVersion]) -> None:
@@ -102,4 +118,4 @@ def _json(value: Fields | None) -> str | None:
 
 
 def _search_text(kind: Kind, item: Datapoint) -> str:
-    return "\n".join(item.inputs.get(name, "") for name in kind.text_fields).casefold()
+    return "\n".join(item.inputs.get(name, "") for name in kind.schema.text_fields).casefold()

@@ -58,7 +58,7 @@ class Split(models.Model):
 
 
 class SplitVersion(models.Model):
-    """A split's content as one import left it. It never changes once it is stored."""
+    """A split's content as one import left it. Nothing that is scored ever changes in it."""
 
     split: "models.ForeignKey[Split, Split]" = models.ForeignKey(  # type: ignore[assignment]
         Split, models.CASCADE, null=True, related_name="versions"

@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 
 from shroom_platform.datasets.models import Item, Split, SplitVersion
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
 
 BATCH = 2_000
 CACHED_VERSIONS = 64

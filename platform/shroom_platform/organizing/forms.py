@@ -153,7 +153,7 @@ class CompetitionForm(SettingsForm):
         super().__init__(data, instance, files)
         kinds = sorted({*kind_names(), instance.task.kind_name})
         self.fields["kind"].choices = [(name, name) for name in kinds]  # type: ignore[attr-defined]
-        usual = ", then ".join(metric.name for metric in instance.kind.ranking)
+        usual = ", then ".join(metric.name for metric in instance.kind.metrics.ranking)
         self.fields["ranked_by"].help_text = f"Metrics, with commas. Leave empty for {usual}."
 
     def siblings(self) -> QuerySet[Competition]:

@@ -28,7 +28,7 @@ def _with_metrics(competition: Competition, names: Sequence[str]) -> Competition
     changed = copy(competition)
     changed.task = read_task(competition.task.as_dict() | {"metrics": list(names)})
     keeps_its_own = changed.ranking == competition.ranking
-    if changed.kind.ranking != competition.kind.ranking or not keeps_its_own:
+    if changed.kind.metrics.ranking != competition.kind.metrics.ranking or not keeps_its_own:
         changed.ranked_by = []
     return changed
 

@@ -37,7 +37,7 @@ def _like_gold(viewer: Viewer, competition: Competition) -> list[Suspicion]:
     entries = Entry.objects.filter(is_hidden, submission__voided_for="")
     found = {}
     for pk, team, track, _, metrics in score_history(viewer, competition, entries):
-        for metric in competition.kind.ranking:
+        for metric in competition.kind.metrics.ranking:
             value = metric.value_in(metrics)
             if value is not None and _is_too_good(metric, value):
                 text = f"Close to the hidden gold of {track}: {metric.title} is {value:.4f}."

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 from django.utils import timezone
 
@@ -19,9 +20,9 @@ from shroom_platform.starter import walkthrough
 from shroom_platform.starter.walkthrough import Outline
 from shroom_platform.submissions.deadlines import open_boards
 from shroom_platform.teams.membership import team_of
+from shroom_scoring.kinds.baselines import Calibration, Scored
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.examples import Calibration, Scored
-from shroom_scoring.kinds.missing import MissingKind
+from shroom_scoring.kinds.registry import MissingKind
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,9 @@ class Kit:
             (walkthrough.TASK_FILE, self.competition.task.as_toml().encode()),
         ]
         for view in views:
-            files.append((f"data/{view.split}.json", view.export(view.split.kind.spellings[0])))
+            files.append(
+                (f"data/{view.split}.json", view.export(view.split.kind.schema.spellings[0]))
+            )
             if str(view.split) in outline.open.values():
                 sample = json.dumps(_sample_predictions(view.split), indent=1).encode()
                 files.append((f"{walkthrough.SAMPLE_FOLDER}/{view.split}.json", sample))
@@ -86,14 +89,8 @@ def _sample_predictions(split: Split) -> list[Fields]:
     kind, items = split.kind, inputs_of(split).items
     if kind.name in walkthrough.DETECTORS:
         unscored = Scored(examples_in(split.version, split.track), [None] * len(items))
-        rows: list[Fields] = [{} for _ in items]
-        for part in kind.parts:
-            answers = part.predict(unscored, None, Calibration()).rows
-            for row, answer in zip(rows, answers, strict=True):
-                row |= part.prediction_row(answer)
+        predict = partial(kind.baselines.predict, calibration=Calibration())
+        rows = kind.baselines.predict_all(unscored, None, predict).rows
     else:
         rows = [kind.sample_predictions()[0]] * len(items)
-    return [
-        {kind.id_column: item.inputs["id"], **row} if "id" in item.inputs else row
-        for item, row in zip(items, rows, strict=True)
-    ]
+    return [kind.schema.with_id(item.inputs, row) for item, row in zip(items, rows, strict=True)]

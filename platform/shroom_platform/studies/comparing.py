@@ -117,7 +117,9 @@ def _disagreements(
     if datapoints is None:
         return None
     first, second = (datapoints.predictions(system) for system in systems)
-    found = differing(datapoints.judge(first), datapoints.judge(second))
+    if (judged := datapoints.judge(first)).is_empty:
+        return None
+    found = differing(judged, datapoints.judge(second))
     return Disagreements(datapoints, [first, second], found)
 
 

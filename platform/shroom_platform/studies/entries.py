@@ -21,13 +21,16 @@ class EntryStudy:
     datapoints: Datapoints
     predictions: list[Any]
     slices: Exhibit
-    confusion: Exhibit
+    confusion: Exhibit | None
+    """This and what follows are empty for a kind that doesn't tell right labels from wrong."""
     charts: list[Exhibit]
     errors: list[int]
     """The positions of the datapoints with a wrong label, the most confident error first."""
 
     @property
     def exhibits(self) -> list[Exhibit]:
+        if self.confusion is None:
+            return [self.slices]
         return [self.slices, self.confusion, *self.charts, self.error_list]
 
     @property
@@ -46,7 +49,7 @@ class EntryStudy:
         )
 
     def _output(self, place: int) -> str:
-        return self.datapoints.split.kind.example("", self.datapoints.inputs[place]).output
+        return str(self.datapoints.inputs[place][self.datapoints.split.kind.schema.output_field])
 
 
 def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Obstacle:
@@ -60,14 +63,16 @@ def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy
     datapoints = datapoints_for(viewer, entry.split, score.version, criterion)
     if datapoints is None:
         return "gold-hidden"
-    predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.unit
-    judged = datapoints.judge(predictions)
+    predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.display.unit
+    slices, judged = diagnosis.slices(datapoints, predictions), datapoints.judge(predictions)
+    if judged.is_empty:
+        return EntryStudy(score.pk, datapoints, predictions, slices, None, [], [])
     return EntryStudy(
         score_id=score.pk,
         datapoints=datapoints,
         predictions=predictions,
-        slices=diagnosis.slices(datapoints, predictions),
-        confusion=diagnosis.confusion(judged, datapoints.kind),
+        slices=slices,
+        confusion=diagnosis.confusion(judged, datapoints.analysis.criterion, unit),
         charts=[*diagnosis.threshold_curves(judged, unit), diagnosis.calibration(judged, unit)],
         errors=confident_errors(judged),
     )

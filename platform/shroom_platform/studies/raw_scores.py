@@ -11,7 +11,7 @@ from shroom_platform.submissions.models import Entry
 from shroom_scoring import Refused
 from shroom_scoring.analysis.pilot import Method
 from shroom_scoring.files.cells import to_number
-from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.metrics.spearman import spearman
 from shroom_scoring.predictions.matching import match_rows
 from shroom_scoring.predictions.reading import prediction_tables

@@ -16,9 +16,8 @@ from shroom_platform.common.packing import unpack_json
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.models import Entry
-from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.analysis import Analysis, Judged
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.judging import Judged
 from shroom_scoring.metrics import Metric
 from shroom_scoring.predictions.reading import Predictions
 
@@ -59,24 +58,27 @@ class Datapoints:
     """The one of several criteria that is studied."""
 
     @cached_property
-    def kind(self) -> Kind:
-        return self.split.kind.for_criterion(self.criterion) if self.criterion else self.split.kind
+    def analysis(self) -> Analysis:
+        kind = self.split.kind
+        return kind.analysis(next((c for c in kind.criteria if c.name == self.criterion), None))
 
     @property
     def ranking(self) -> Sequence[Metric]:
         """The metrics that rank its boards, of those that are about its criterion."""
         ranking = self.split.track.competition.ranking
-        return [metric for metric in ranking if metric in self.kind.metrics] or self.kind.ranking
+        return [
+            metric for metric in ranking if metric in self.analysis.metrics
+        ] or self.analysis.metrics.ranking
 
     def by_criterion(self) -> list["Datapoints"]:
         """Return the same datapoints once for each criterion."""
-        return [replace(self, criterion=part.only) for part in self.split.kind.parts]
+        return [replace(self, criterion=name) for name in criterion_names(self.split)]
 
     def named(self, exhibit: Exhibit) -> Exhibit:
         """Put the criterion, if there are several, into an exhibit's name and title."""
         if not self.criterion:
             return exhibit
-        title = f"{self.kind.criteria[0].heading}: {exhibit.title}"
+        title = f"{self.analysis.criterion.heading}: {exhibit.title}"
         return replace(exhibit, name=f"{self.criterion}_{exhibit.name}", title=title)
 
     @cached_property
@@ -96,7 +98,7 @@ class Datapoints:
         """Each datapoint's inputs, with only the fields that the track shows."""
         kind, aware = self.split.kind, self.split.track.is_model_aware
         items = store.inputs_of_version(self.version, kind).items
-        return [kind.public_inputs(item.inputs, model_aware=aware) for item in items]
+        return [kind.schema.public_inputs(item.inputs, model_aware=aware) for item in items]
 
     def predictions(self, system: System) -> list[Any]:
         """Return a system's predictions, in the order of the datapoints."""
@@ -104,11 +106,18 @@ class Datapoints:
         return [by_key[key] for key in self.keys]
 
     def judge(self, predictions: Sequence[Any]) -> Judged:
-        return self.kind.judge(self.gold, predictions)
+        return self.analysis.judge(self.gold, predictions)
 
     def present(self, position: int, prediction: Any = None) -> Fields:
-        shown = self.kind.present(self.inputs[position], self.gold[position], prediction)
+        display = self.split.kind.display
+        shown = display.present(self.inputs[position], self.gold[position], prediction)
         return {"number": position + 1, **shown}
+
+
+def criterion_names(split: Split) -> list[str]:
+    """Return the name of each criterion, or just "" if there is only one and it needs no name."""
+    criteria = split.kind.criteria
+    return [each.name for each in criteria] if len(criteria) > 1 else [""]
 
 
 def stored_predictions(system: System) -> Predictions:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from shroom_platform.common.capped.child import caps
-from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.allowance import scaled
 from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions

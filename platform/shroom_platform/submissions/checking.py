@@ -14,7 +14,7 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import inputs_of
 from shroom_platform.submissions.checker import Offer, check_file
 from shroom_scoring.files.names import mentioned
-from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.predictions.reading import Predictions
 from shroom_scoring.problems import Problem, Refused, listing, quote, refusal
 

@@ -7,8 +7,8 @@ from typing import NamedTuple, TypedDict
 from shroom_scoring.analysis.errors import differing
 from shroom_scoring.datasets.splits import Split
 from shroom_scoring.files.sources import Source, read_source
-from shroom_scoring.kinds.base import FieldChoice
-from shroom_scoring.kinds.judging import side_by_side
+from shroom_scoring.kinds.analysis import side_by_side
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.display import html_table, with_interval
 from shroom_scoring.predictions.offline import (
@@ -166,7 +166,10 @@ def _differing_items(systems: Sequence[Answered]) -> list[DifferingItem] | None:
     kind, gold = dataset.kind, list(dataset.gold.values())
     judged = [
         side_by_side(
-            [part.judge(gold, [each.predictions[k] for k in dataset.gold]) for part in kind.parts]
+            [
+                kind.analysis(criterion).judge(gold, [each.predictions[k] for k in dataset.gold])
+                for criterion in kind.criteria
+            ]
         )
         for each in systems
     ]
@@ -174,7 +177,7 @@ def _differing_items(systems: Sequence[Answered]) -> list[DifferingItem] | None:
         DifferingItem(
             row=each.position + 1,
             id=dataset.items[each.position].inputs.get("id"),
-            output=dataset.items[each.position].inputs.get(kind.output_field, ""),
+            output=dataset.items[each.position].inputs.get(kind.schema.output_field, ""),
             errors=[each.first_errors, each.second_errors],
         )
         for each in differing(*judged)

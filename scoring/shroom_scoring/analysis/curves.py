@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shroom_scoring.kinds.judging import Judged
+from shroom_scoring.kinds.analysis import Judged
 
 MOST_POINTS = 100
 BINS = 10

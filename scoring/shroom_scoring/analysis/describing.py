@@ -5,8 +5,9 @@ from collections import Counter
 import numpy as np
 
 from shroom_scoring.annotation.agreement import agreement
-from shroom_scoring.kinds.annotating import has_class
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.schemes import has_class
 
 
 def describe(dataset: Dataset) -> Fields:
@@ -14,24 +15,25 @@ def describe(dataset: Dataset) -> Fields:
 
     Without gold, `marked` and `votes` are empty and the agreement is undefined.
     """
-    kind, scheme = dataset.kind, dataset.kind.scheme
+    kind, scheme = dataset.kind, dataset.kind.scheme()
     sizes = [kind.size(item.inputs) for item in dataset.items]
     labelled = [(i.gold, size) for i, size in zip(dataset.items, sizes, strict=True) if i.gold]
     marked = {}
-    if labelled:
+    if labelled and scheme:
         marks = np.concatenate([scheme.gold_marks(gold, size) for gold, size in labelled])
         marked = {name: int(has_class(marks, bit).sum()) for bit, name in enumerate(scheme.classes)}
-    votes = Counter(len(scheme.votes_in(gold)) for gold, _ in labelled)
+    votes = Counter(len(scheme.votes_in(gold)) if scheme else 0 for gold, _ in labelled)
+    counts = kind.display.count_facets(dataset.items)
     return {
         "kind": kind.name,
         "items": len(dataset.items),
-        "unit": scheme.unit,
+        "unit": scheme.unit if scheme else "item",
         "units": sum(sizes),
         "marked": marked,
-        "counts": {k: dict(sorted(v.items())) for k, v in kind.count_facets(dataset).items()},
+        "counts": {field: dict(sorted(values.items())) for field, values in counts.items()},
         "votes": {str(count): votes[count] for count in sorted(votes)},
         "agreement": agreement(dataset),
         "agreement_by_criterion": {
-            part.only: agreement(Dataset(part, dataset.items)) for part in kind.parts if part.only
+            each.name: agreement(dataset, each) for each in kind.criteria if len(kind.criteria) > 1
         },
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from shroom_scoring.kinds.judging import Judged, Mask, Numbers
+from shroom_scoring.kinds.analysis import Judged, Mask, Numbers
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
-from shroom_scoring.kinds.judging import Mask, Numbers, PilotCase
-from shroom_scoring.metrics.builtin.accuracy import accuracy
+from shroom_scoring.kinds.analysis import Mask, Numbers, PilotCase
+from shroom_scoring.metrics.confusion import accuracy
 
 CUTOFFS = 10
 LABELS: dict[str, Callable[[PilotCase], bool | None]] = {

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.analysis import Analysis
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
@@ -32,7 +32,7 @@ class Slice:
 
 
 def score_slices(
-    kind: Kind,
+    analysis: Analysis,
     inputs: Sequence[Fields],
     gold: Sequence[Fields],
     predictions: Sequence[Any],
@@ -44,7 +44,7 @@ def score_slices(
     """
 
     def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
-        names = [metric.name for metric in kind.metrics]
+        names = [metric.name for metric in analysis.metrics]
         if of is None or size < MIN_SLICE_SIZE:
             return Slice(group, name, size, dict.fromkeys(names), dict.fromkeys(names))
         metrics = {each: of.metrics[prefix + each] for each in names}
@@ -54,44 +54,46 @@ def score_slices(
     def scored(places: list[int]) -> Resampled | None:
         if len(places) == len(gold):
             return whole
-        return _score(kind, [gold[i] for i in places], [predictions[i] for i in places], seed)
+        return _score(analysis, [gold[i] for i in places], [predictions[i] for i in places], seed)
 
-    whole = _score(kind, gold, predictions, seed)
+    whole = _score(analysis, gold, predictions, seed)
     slices = [as_slice(ALL, ALL, len(gold), whole)]
-    for aspect in kind.aspects(gold):
+    for aspect in analysis.aspects(gold):
         slices.append(as_slice(aspect.group, aspect.name, aspect.size, whole, aspect.prefix))
-    for name, (own_gold, own_predictions) in kind.by_class(gold, predictions).items():
-        own = _score(kind, own_gold, own_predictions, seed)
+    for name, (own_gold, own_predictions) in analysis.by_class(gold, predictions).items():
+        own = _score(analysis, own_gold, own_predictions, seed)
         slices.append(as_slice("Class", name, len(own_gold), own))
-    for group, members in slice_members(kind, inputs, gold).items():
+    for group, members in slice_members(analysis, inputs, gold).items():
         for name, places in members.items():
             slices.append(as_slice(group, name, len(places), scored(places)))
     return slices
 
 
 def _score(
-    kind: Kind, gold: Sequence[Fields], predictions: Sequence[Any], seed: str | None
+    analysis: Analysis, gold: Sequence[Fields], predictions: Sequence[Any], seed: str | None
 ) -> Resampled | None:
     """Score some datapoints, unless they are too few."""
     if len(gold) < MIN_SLICE_SIZE:
         return None
     if seed:
-        return resample(kind, gold, predictions, seed)
-    return Resampled(kind.evaluate(gold, predictions, Findings()), {}, {}, len(gold))
+        return resample(analysis.metrics, gold, predictions, seed)
+    return Resampled(analysis.metrics.evaluate(gold, predictions, Findings()), {}, {}, len(gold))
 
 
 def slice_members(
-    kind: Kind, inputs: Sequence[Fields], gold: Sequence[Fields]
+    analysis: Analysis, inputs: Sequence[Fields], gold: Sequence[Fields]
 ) -> dict[str, dict[str, list[int]]]:
     """Return the datapoints' positions by group and slice, leaving out empty groups."""
     groups: dict[str, dict[str, list[int]]] = {}
     for place, item in enumerate(zip(inputs, gold, strict=True)):
-        for group, name in kind.slices(*item).items():
+        for group, name in analysis.slices(*item).items():
             members = groups.setdefault(group, {})
             if name:
                 members.setdefault(name, []).append(place)
     named = {group: _the_largest(members) for group, members in groups.items() if members}
-    return named | {LENGTH: _by_length([len(each[kind.output_field]) for each in inputs])}
+    return named | {
+        LENGTH: _by_length([len(each[analysis.schema.output_field]) for each in inputs])
+    }
 
 
 def _the_largest(members: dict[str, list[int]]) -> dict[str, list[int]]:

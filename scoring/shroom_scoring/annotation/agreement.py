@@ -5,8 +5,9 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.kinds.annotating import Marks, Scheme, has_class
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.schemes import Marks, Scheme, has_class
 
 Figures = dict[str, float | None]
 Counts = NDArray[np.int64]
@@ -39,26 +40,26 @@ def count_marks(scheme: Scheme, votes: Sequence[Marks]) -> Counts:
     return np.asarray((np.array(votes)[:, :, None] == categories).sum(axis=0), dtype=np.int64)
 
 
-def agreement(dataset: Dataset) -> Figures:
+def agreement(dataset: Dataset, criterion: Criterion | None = None) -> Figures:
     """Return how far a dataset's annotators agree, on the datapoints with at least two votes.
 
     Beside `fleiss_kappa`, the figures are shares: `pairwise` of pairs of votes that agree,
     `unanimous` of units, `with_majority` of votes that equal the gold, and `with_majority_<class>`
     of the votes on that class's gold units. An undefined figure is None, as all are for a dataset
-    without votes.
+    without votes. Without a `criterion`, votes agree only if they do on all.
     """
-    scheme = dataset.kind.scheme
+    scheme = dataset.kind.scheme(criterion)
     judged = []
     for item in dataset.items:
-        if item.gold and len(votes := scheme.votes_in(item.gold)) > 1:
+        if scheme and item.gold and len(votes := scheme.votes_in(item.gold)) > 1:
             size = dataset.kind.size(item.inputs)
             counts = count_marks(scheme, [scheme.marks(vote, size) for vote in votes.values()])
             judged.append((counts, scheme.gold_marks(item.gold, size)))
-    return _figures(scheme, judged)
+    return _figures(scheme.classes if scheme else (), judged)
 
 
-def _figures(scheme: Scheme, judged: Iterable[tuple[Counts, Marks]]) -> Figures:
-    categories = np.arange(2 ** len(scheme.classes))
+def _figures(classes: Sequence[str], judged: Iterable[tuple[Counts, Marks]]) -> Figures:
+    categories = np.arange(2 ** len(classes))
     none = np.zeros((0, len(categories)), dtype=np.int64), np.zeros(0, dtype=np.int8)
     counts, gold = map(np.concatenate, zip(none, *judged, strict=True))
     votes = counts.sum(axis=1)
@@ -68,7 +69,7 @@ def _figures(scheme: Scheme, judged: Iterable[tuple[Counts, Marks]]) -> Figures:
         "unanimous": _share((counts.max(axis=1) == votes).sum(), len(counts)),
         "with_majority": _share(counts[np.arange(len(gold)), gold].sum(), votes.sum()),
     }
-    for bit, name in enumerate(scheme.classes):
+    for bit, name in enumerate(classes):
         on_its_units = counts[has_class(gold, bit)]
         agreeing = on_its_units[:, has_class(categories, bit)]
         figures[f"with_majority_{name}"] = _share(agreeing.sum(), on_its_units.sum())

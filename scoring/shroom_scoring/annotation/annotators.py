@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from shroom_scoring.annotation.agreement import agreeing_pairs, count_marks, fleiss_kappa
-from shroom_scoring.kinds.annotating import Marks, Scheme
+from shroom_scoring.kinds.schemes import Marks, Scheme
 
 
 @dataclass(frozen=True)

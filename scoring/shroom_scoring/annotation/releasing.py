@@ -6,9 +6,11 @@ from dataclasses import dataclass, replace
 from shroom_scoring.annotation.selection import identity, source_of
 from shroom_scoring.annotation.shuffling import shuffle_key
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
-from shroom_scoring.kinds.form import PUBLIC
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
+from shroom_scoring.kinds.schema import PUBLIC
+from shroom_scoring.kinds.schemes import MOST_CLASSES, Scheme
 from shroom_scoring.problems import refusal
 
 TRAIN, DEV, TEST = "train", "val", "test"
@@ -56,9 +58,20 @@ class Splits:
         return list({self.origin(row) or row.key: row for row in rows}.values())
 
 
+def scheme_of(kind: Kind) -> Scheme:
+    """Return how a kind is annotated, or refuse if the site can't annotate it."""
+    if scheme := kind.scheme():
+        return scheme
+    text = (
+        "This task can't be annotated on the site, which takes a built-in kind with at most "
+        f"{MOST_CLASSES} criteria or classes."
+    )
+    raise refusal("wrong-kind", text)
+
+
 def has_two_tracks(kind: Kind) -> bool:
     """Whether a release divides the items between two tracks, or each keeps its pool's track."""
-    return len(kind.tracks) == 2
+    return len(kind.task.tracks) == 2
 
 
 def make_splits(
@@ -73,10 +86,12 @@ def make_splits(
         division.seed,
         sorted((each.name, _labels(kind, each.inputs, each.gold or {})) for each in labelled),
     )
-    names_checkpoints = any(each.inputs.get(kind.checkpoint_field) for each in (*labelled, *rest))
+    names_checkpoints = any(
+        each.inputs.get(kind.schema.checkpoint_field) for each in (*labelled, *rest)
+    )
 
     def fits_both(each: Output) -> bool:
-        return not names_checkpoints or bool(each.inputs.get(kind.checkpoint_field))
+        return not names_checkpoints or bool(each.inputs.get(kind.schema.checkpoint_field))
 
     by_name = {each.name: each for each in labelled}
     items = [replace(_to_item(kind, each), is_for_both=fits_both(each)) for each in labelled]
@@ -84,25 +99,25 @@ def make_splits(
     rows: list[tuple[Place, Output]] = []
     for split, part, overlap in ((DEV, dev, 0.0), (TEST, test, division.overlap)):
         if has_two_tracks(kind):
-            for track, own in zip(kind.tracks, two_tracks(part, overlap, secret), strict=True):
+            for track, own in zip(kind.task.tracks, two_tracks(part, overlap, secret), strict=True):
                 rows += [((split, track), by_name[item.name]) for item in own]
         else:
             rows += [((split, by_name[item.name].track), by_name[item.name]) for item in part]
-    stays = not has_two_tracks(kind) or {each.track for each in rest} == set(kind.tracks)
+    stays = not has_two_tracks(kind) or {each.track for each in rest} == set(kind.task.tracks)
     for each in rest:
         if stays:
             tracks = [each.track]
         elif fits_both(each):
-            tracks = list(kind.tracks)
+            tracks = list(kind.task.tracks)
         else:
-            tracks = [kind.tracks[0]]
+            tracks = [kind.task.tracks[0]]
         rows += [((TRAIN, track), each) for track in tracks]
     rows.sort(key=lambda row: (row[0][0] == TRAIN, shuffle_key(secret, row[0], row[1].name)))
     return _numbered(kind, rows)
 
 
 def _labels(kind: Kind, inputs: Fields, gold: Fields) -> list[list[int]]:
-    scheme, size = kind.scheme, kind.size(inputs)
+    scheme, size = scheme_of(kind), kind.size(inputs)
     return sorted(scheme.marks(vote, size).tolist() for vote in scheme.votes_in(gold).values())
 
 
@@ -113,14 +128,14 @@ def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> boo
 
 def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
     """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
-    scheme, size = kind.scheme, kind.size(inputs)
+    scheme, size = scheme_of(kind), kind.size(inputs)
     return bool((scheme.gold_marks(first, size) == scheme.gold_marks(second, size)).all())
 
 
 def _to_item(kind: Kind, each: Output) -> Item:
-    example = kind.example(each.name, each.inputs)
-    marks = kind.scheme.gold_marks(each.gold or {}, kind.size(each.inputs))
-    strata = (each.track, example.task, example.checkpoint, kind.scheme.stratum(marks))
+    example = kind.baselines.example(each.name, each.inputs)
+    marks = scheme_of(kind).gold_marks(each.gold or {}, kind.size(each.inputs))
+    strata = (each.track, example.task, example.checkpoint, scheme_of(kind).stratum(marks))
     # Outputs about one image or one source stay in one split. One with neither stands alone.
     return Item(each.name, each.inputs.get("image") or source_of(example) or each.name, strata)
 
@@ -129,9 +144,9 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
     items: dict[Place, list[Datapoint]] = {}
     origins = {}
     for number, (place, each) in enumerate(rows, start=1):
-        is_aware = kind.is_model_aware(place[1])
+        is_aware = kind.schema.is_model_aware(place[1])
         placed = each.inputs | {"id": number, "split": place[0], "track": place[1]}
-        inputs = kind.public_inputs(placed, model_aware=is_aware, extra=each.extra)
+        inputs = kind.schema.public_inputs(placed, model_aware=is_aware, extra=each.extra)
         extra = inputs.pop(PUBLIC, None)
         items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold, extra))
         if each.gold:
@@ -149,7 +164,7 @@ def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
     origins = {number: name for number, name in splits.origins.items() if name in by_name}
     datasets = {}
     for (split, track), old in splits.datasets.items():
-        field, rows = old.kind.output_field, []
+        field, rows = old.kind.schema.output_field, []
         for row in old.items:
             name = splits.origin(row) if row.gold else ""
             if name in by_name and by_name[name].inputs[field] == row.inputs.get(field):
@@ -165,7 +180,7 @@ def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:
 
 def whole_identity(kind: Kind, inputs: Fields) -> bytes:
     """Return a key that is equal for datapoints with the same source and the same whole output."""
-    example = kind.example("", inputs)
+    example = kind.baselines.example("", inputs)
     return identity(replace(example, words=[(0, len(example.output))]))
 
 
@@ -182,6 +197,6 @@ def without_duplicates_of(
 
 def all_targets(kind: Kind, pool: Iterable[Fields]) -> list[Fields]:
     """Return each distinct target, sorted, so that a row's place says nothing about its split."""
-    examples = (kind.example("", inputs) for inputs in pool)
+    examples = (kind.baselines.example("", inputs) for inputs in pool)
     found = {(each.task, each.target) for each in examples if each.target.strip()}
     return [{"task": task, "tgt": target} for task, target in sorted(found)]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shroom_scoring.annotation.shuffling import shuffle_key
-from shroom_scoring.kinds.examples import Example, Span
+from shroom_scoring.kinds.baselines import Example, Span
 
 BANDS = 10
 """The number of equally wide bands that the range of scores is cut into."""

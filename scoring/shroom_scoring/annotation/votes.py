@@ -9,9 +9,9 @@ from shroom_scoring.files.cells import is_blank, to_id
 from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.files.texts import warn_if_text_differs
-from shroom_scoring.kinds.annotating import Scheme, Vote
-from shroom_scoring.kinds.annotators import ANNOTATOR
+from shroom_scoring.kinds.criteria import ANNOTATOR
 from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.schemes import Scheme, Vote
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing, printable, quote
 

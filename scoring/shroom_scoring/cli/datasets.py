@@ -16,10 +16,10 @@ from shroom_scoring.cli.output import (
     print_table,
     refusals_reported,
 )
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.files import read_bytes
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, printable, refusal
 from shroom_scoring.tasks import optional_task
 
@@ -60,7 +60,7 @@ def _print_figures(name: str, figures: dict[str, Any], kind: Kind) -> None:
     if unit != "item":
         sizes += f", {units:,} {unit}s"
     print(f"{printable(name)}: {figures['kind']}, {sizes}\n")
-    titles = {facet.field: facet.title for facet in kind.facets}
+    titles = {facet.field: facet.title for facet in kind.display.facets}
     counted = [(titles[field], counts, items) for field, counts in figures["counts"].items()]
     counted.append(("Votes on an item", figures["votes"], items))
     if unit != "item":

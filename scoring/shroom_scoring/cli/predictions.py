@@ -19,7 +19,7 @@ from shroom_scoring.cli.output import (
 )
 from shroom_scoring.datasets.splits import Split, read_splits
 from shroom_scoring.formatting import format_difference, format_interval, format_p
-from shroom_scoring.kinds.base import FieldChoice
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.offline import validate_tracks
 from shroom_scoring.problems import shorten
 from shroom_scoring.tasks import optional_task

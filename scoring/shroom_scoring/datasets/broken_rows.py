@@ -7,6 +7,7 @@ from dataclasses import replace
 from shroom_scoring.datasets.recognizing import recognized
 from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings, Problem, quote
 from shroom_scoring.tasks import Task
 
@@ -58,10 +59,10 @@ def without_broken_rows(
 
 def _without_own_id(table: Table, task: Task | None, findings: Findings) -> set[int]:
     """Return the indices of the rows whose id is missing or repeated, if the table has ids."""
-    kind = task.kind if task else recognized(table)
-    if kind is None or kind.ignores_ids:
+    kind = kind_of(task) if task else recognized(table)
+    if kind is None or kind.schema.ignores_ids:
         return set()
-    cells = table.column(kind.id_column)
+    cells = table.column(kind.schema.id_column)
     ids = [to_id(cell) for cell in cells]
     counts = Counter(ids)
     if counts[None] == len(ids):

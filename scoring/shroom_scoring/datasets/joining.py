@@ -12,7 +12,7 @@ from shroom_scoring.problems import Findings, quote
 def is_shared(table: Table, kind: Kind) -> bool:
     """Whether a table holds what several datapoints share, and no datapoints itself."""
     key = kind.task.join_on
-    has_datapoints = kind.has_outputs(table) or table.find(*kind.gold_columns)
+    has_datapoints = kind.schema.has_outputs(table) or table.find(*kind.schema.gold_columns)
     return bool(key and table.find(key) and not has_datapoints)
 
 

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, Protocol, TypeVar
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.joining import is_shared, joined
 from shroom_scoring.datasets.recognizing import kinds_of
 from shroom_scoring.files import read_tables
@@ -12,8 +13,9 @@ from shroom_scoring.files.ids import read_ids
 from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields, text_digest
-from shroom_scoring.kinds.form import COMMON_ROLES
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
+from shroom_scoring.kinds.registry import kind_of
+from shroom_scoring.kinds.schema import COMMON_ROLES
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing
 from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
@@ -54,7 +56,9 @@ def dataset_tables(
 ) -> list[Table]:
     """Read the tables in a file that is meant to hold datasets."""
     tasks = [task] if task else map(builtin_task, BUILT_IN)
-    expected = {plain_name(field) for each in tasks for field in each.kind.dataset_fields}
+    expected = {
+        plain_name(field) for each in tasks for field in kind_of(each).schema.dataset_fields
+    }
     return read_tables(data, name, expected, limits, findings)
 
 
@@ -79,8 +83,8 @@ def read_datasets(
 def _read_dataset(
     table: Table, kind: Kind, findings: Findings, with_gold: bool, tracker: Tracker
 ) -> Dataset:
-    keyed = kind.with_ids(table)
-    ids = None if kind.ignores_ids else read_ids(keyed, findings)
+    keyed = kind.schema.with_ids(table)
+    ids = None if kind.schema.ignores_ids else read_ids(keyed, findings)
     extras = _extra_reader(table, kind, findings)
     inputs = _read_inputs(keyed, kind, findings)
     gold = kind.read_gold(keyed, findings) if with_gold else None
@@ -89,7 +93,7 @@ def _read_dataset(
     description = f"Reading {table.name.rpartition('/')[2]}"
     for index, fields in enumerate(tracker(inputs, len(table.rows), description)):
         if ids is None:
-            digest = text_digest([fields.get(name) for name in kind.text_fields])
+            digest = text_digest([fields.get(name) for name in kind.schema.text_fields])
             repeats[digest] += 1
             key = f"{digest}-{repeats[digest]}"
         else:
@@ -101,10 +105,12 @@ def _read_dataset(
 
 def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Fields]:
     """Read each row's inputs: the kind's own, unless it is gold alone, and the common ones."""
-    has_outputs = kind.has_outputs(table)
+    has_outputs = kind.schema.has_outputs(table)
     own = kind.read_inputs(table, findings) if has_outputs else ({} for _ in table.rows)
     common = [
-        field for field in map(kind.field_of, COMMON_ROLES) if kind.columns.find(table, field)
+        field
+        for field in map(kind.schema.field_of, COMMON_ROLES)
+        if kind.columns.find(table, field)
     ]
     for row, inputs in zip(rows_of(table, findings), own, strict=True):
         for field in common:
@@ -119,7 +125,7 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
         name
         for name in table.fields
         if plain_name(name) != INDEX
-        and (not kind.knows(name) or (kind.ignores_ids and plain_name(name) == "id"))
+        and (not kind.schema.knows(name) or (kind.schema.ignores_ids and plain_name(name) == "id"))
     )
     if not others:
         return lambda _: None
@@ -127,7 +133,7 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
     if private := [name for name in others if plain_name(name) not in public]:
         text = f"Unknown fields are kept private: {listing(private)}."
         # An organizer's own task may have misnamed the labels.
-        if not (table.find(*kind.gold_columns) or is_built_in(kind.task)):
-            text += f" It is unlabelled, as it has no {listing(kind.label_columns)}."
+        if not (table.find(*kind.schema.gold_columns) or is_built_in(kind.task)):
+            text += f" It is unlabelled, as it has no {listing(kind.schema.label_columns)}."
         findings.warn("extra-fields", text)
     return lambda index: storable({k: v for k, v in table.rows[index].items() if k in others})

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.names import mentioned, usual_split
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset
+from shroom_scoring.kinds.datapoints import Datapoint
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.problems import refusal
 
@@ -30,7 +31,7 @@ def locate(name: str, dataset: Dataset) -> list[Place]:
 
 def divide(dataset: Dataset, *roles: str) -> dict[tuple[str, ...], Dataset]:
     """Divide a dataset by its values for some roles, in lower case. An absent value is ""."""
-    fields = [dataset.kind.field_of(role) for role in roles]
+    fields = [dataset.kind.schema.field_of(role) for role in roles]
     groups: dict[tuple[str, ...], list[Datapoint]] = {}
     for item in dataset.items:
         groups.setdefault(tuple(item.inputs.get(f, "").lower() for f in fields), []).append(item)

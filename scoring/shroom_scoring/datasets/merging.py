@@ -2,7 +2,11 @@
 
 from dataclasses import replace
 
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
+from shroom_scoring.kinds.outputs.criteria import has_own_values
+from shroom_scoring.kinds.outputs.kind import Outputs
 from shroom_scoring.problems import Findings, quote, shorten
 
 
@@ -30,8 +34,8 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
         extra = (stored.extra or {}) | (given.extra or {})
         gold = given.gold or stored.gold
         if gold and (old.has_texts or new.has_texts):
-            gold = old.kind.joined_gold(gold, inputs, _name(old, stored), findings)
-        if given.gold and stored.gold and gold != stored.gold:
+            gold = old.kind.checked_gold(gold, inputs, _name(old, stored), findings)
+        if given.gold and gold and stored.gold and not same_gold(old.kind, gold, stored.gold):
             findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
         items.append(Datapoint(stored.key, inputs, gold, extra or None))
     return Dataset(old.kind, items)
@@ -44,9 +48,8 @@ def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> Non
     """
     kind = old.kind
     pairs = [(stored, new.items[new.positions[stored.key]]) for stored in old.items]
-    if any(
-        a.gold and b.gold and kind.votes_field in a.gold.keys() - b.gold.keys() for a, b in pairs
-    ):
+    has_votes = kind.schema.has_votes
+    if any(a.gold and b.gold and has_votes(a.gold) and not has_votes(b.gold) for a, b in pairs):
         text = "Its labels lack the votes that the loaded gold has. Is it a predictions file?"
         findings.fault(
             "loses-votes", f"{text} If not, it can replace the split.", options=("replace",)
@@ -56,12 +59,29 @@ def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> Non
             if kind.size(stored.inputs) != kind.size(given.inputs):
                 text = "Rows whose output differs in length from the one loaded, as its gold can't"
                 findings.fault("other-length", text, _name(old, stored), options=("replace",))
-    others = sum(kind.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
+    others = sum(kind.schema.output_field in _differing(a.inputs, b.inputs) for a, b in pairs)
     if 2 * others > len(pairs):
         text = f"{others:,} of its {len(pairs):,} outputs differ from those with the same ids."
         findings.fault(
             "other-items", f"{text} It can only replace the split.", options=("replace",)
         )
+
+
+def same_gold(kind: Kind, first: Fields, second: Fields) -> bool:
+    """Whether two versions of a datapoint's gold give the same scores, however they are written."""
+    return first is second or kind.canonical_gold(first) == kind.canonical_gold(second)
+
+
+def newly_given_values(old: Dataset, new: Dataset) -> dict[str, Fields]:
+    """Return, by key, the gold that `new` writes in other values than `old`, which it equals."""
+    kind = new.kind
+    if not isinstance(kind, Outputs):
+        return {}
+    return {
+        key: gold
+        for key, gold in new.gold.items()
+        if has_own_values(gold) and kind.export({}, gold) != kind.export({}, old.gold[key])
+    }
 
 
 def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
@@ -104,5 +124,5 @@ def _same_items(old: Dataset, new: Dataset, findings: Findings) -> bool:
 def _name(dataset: Dataset, item: Datapoint) -> str:
     if dataset.has_ids:
         return f"id {shorten(item.key)}"
-    output = item.inputs.get(dataset.kind.output_field)
+    output = item.inputs.get(dataset.kind.schema.output_field)
     return f"row {dataset.positions[item.key] + 1} ({quote(output)})"

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from shroom_scoring.datasets.joining import is_shared
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings, listing, quote
 from shroom_scoring.tasks import BUILT_IN, Task, builtin_task
 
@@ -26,7 +27,7 @@ def kinds_of(
             about = findings.about(table.name)
             note = about.warn if _file_of(table) in files else about.fault
             other = recognized(table) if task else None
-            if task and other and other.has_outputs(table) and other.name != task.kind_name:
+            if task and other and other.schema.has_outputs(table) and other.name != task.kind_name:
                 note("wrong-kind", f"It is {other.name} data, and the task is {task.kind_name}.")
             else:
                 note("not-a-dataset", _why_not(table, task), fields=table.fields[:_MOST_OFFERED])
@@ -35,8 +36,8 @@ def kinds_of(
 
 def recognized(table: Table) -> Kind | None:
     """Return the kind of the built-in task whose file this is."""
-    kinds = (builtin_task(name).kind for name in BUILT_IN)
-    return next((kind for kind in kinds if kind.recognizes(table)), None)
+    kinds = (kind_of(builtin_task(name)) for name in BUILT_IN)
+    return next((kind for kind in kinds if kind.schema.recognizes(table)), None)
 
 
 def _file_of(table: Table) -> str:
@@ -46,18 +47,22 @@ def _file_of(table: Table) -> str:
 def _kind_for(table: Table, task: Task | None, tables: Sequence[Table]) -> Kind | None:
     if task is None:
         return recognized(table)
-    shared = [each for each in tables if is_shared(each, task.kind)]
-    missing = [name for name in _missing(table, task.kind) if not any(t.find(name) for t in shared)]
-    return None if missing else task.kind
+    shared = [each for each in tables if is_shared(each, kind_of(task))]
+    missing = [
+        name for name in _missing(table, kind_of(task)) if not any(t.find(name) for t in shared)
+    ]
+    return None if missing else kind_of(task)
 
 
 def _missing(table: Table, kind: Kind) -> list[str]:
     """Return the columns for lack of which a table isn't a dataset of this kind's task."""
-    missing, output = kind.missing_columns(table), kind.columns[kind.output_field]
-    if kind.has_outputs(table):
+    missing, output = kind.schema.missing_columns(table), kind.columns[kind.schema.output_field]
+    if kind.schema.has_outputs(table):
         return missing
     # Labels beside unknown sentences are no file of labels alone: the task misnames its output.
-    if kind.is_gold_alone(table) and (output in kind.task.optional or not _has_prose(table, kind)):
+    if kind.schema.is_gold_alone(table) and (
+        output in kind.task.optional or not _has_prose(table, kind)
+    ):
         return missing
     return list(dict.fromkeys([output, *missing]))
 
@@ -65,7 +70,7 @@ def _missing(table: Table, kind: Kind) -> list[str]:
 def _has_prose(table: Table, kind: Kind) -> bool:
     """Whether most rows have several words in some column that has no role."""
     for name in table.fields:
-        if not kind.knows(name):
+        if not kind.schema.knows(name):
             cells = table.column(name)
             if 2 * sum(isinstance(c, str) and " " in c.strip() for c in cells) > len(cells):
                 return True
@@ -75,13 +80,13 @@ def _has_prose(table: Table, kind: Kind) -> bool:
 def _why_not(table: Table, task: Task | None) -> str:
     has = listing(table.fields)
     if task is None:
-        for kind in (builtin_task(name).kind for name in BUILT_IN):
+        for kind in (kind_of(builtin_task(name)) for name in BUILT_IN):
             if is_shared(table, kind):
                 return _shared_alone(kind)
         return f"No built-in task fits it, so it needs a task file. Its fields are {has}."
-    if is_shared(table, task.kind):
-        return _shared_alone(task.kind)
-    missing = listing(_missing(table, task.kind))
+    if is_shared(table, kind_of(task)):
+        return _shared_alone(kind_of(task))
+    missing = listing(_missing(table, kind_of(task)))
     return f"Not a dataset of this task: it has no field {missing}, only {has}."
 
 

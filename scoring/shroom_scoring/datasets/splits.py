@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.datasets.locating import divide, locate
 from shroom_scoring.datasets.merging import merge
 from shroom_scoring.files.sources import Source, read_source
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing, refusal
 from shroom_scoring.tasks import Task

@@ -1,21 +1,69 @@
-"""A yes-or-no question about each output, and the values that answer it."""
+"""What a task asks about each datapoint, and the cells in which files answer that."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import lru_cache
+from typing import Any
 
-from shroom_scoring.files.cells import is_blank, to_list, to_number, to_structure
+from shroom_scoring.files.cells import is_blank, to_number, to_records, to_structure
 from shroom_scoring.files.table import plain_name
-from shroom_scoring.kinds.annotators import votes_by_annotator
-from shroom_scoring.problems import quote
 
 Value = str | int | float | bool
+"""A label as a file or a task writes it."""
 
+ANNOTATOR = ("annotator", "annotator_id", "worker_id", "rater")
+"""The names of a field that says who voted."""
+_VOTE = ("labels", "label", "hard_labels", "spans", "vote")
 _TRUTHS = {"true": 1.0, "false": 0.0}
-_PLAIN_ANSWERS: dict[object, bool] = {
-    **dict.fromkeys((1.0, "yes", "y"), True),
-    **dict.fromkeys((0.0, "no", "n"), False),
-}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Criterion:
+    """One `[[criteria]]` table of a task file. A subclass adds the keys of its type of answer."""
+
+    name: str
+    title: str = ""
+    question: str = ""
+    field: tuple[str, ...] = ()
+    votes: str = ""
+    usual_votes: int = 0
+
+    @property
+    def heading(self) -> str:
+        """Its name as pages show it."""
+        return self.title or self.name.replace("_", " ").capitalize()
+
+    @property
+    def sides(self) -> tuple[str, str]:
+        """What pages call a unit that has the fault, and one that doesn't."""
+        return "Hallucination", "No hallucination"
+
+    @property
+    def column(self) -> str:
+        """The one column that holds its answer. If the gold has several, that is its own name."""
+        return self.field[0] if len(self.field) == 1 else self.name
+
+    @property
+    def gold_columns(self) -> tuple[str, ...]:
+        """Every column that may hold a part of its gold."""
+        return tuple(filter(None, (self.column, *self.field, self.votes)))
+
+    @property
+    def prediction_columns(self) -> tuple[str, ...]:
+        """Every column that may hold a part of a prediction."""
+        return (self.name, *self.field)
+
+    @property
+    def has_votes(self) -> bool:
+        return bool(self.votes)
+
+    def faults(self) -> Iterator[str]:
+        """Yield a sentence for each of its keys that makes no sense."""
+        yield from ()
+
+
+HALLUCINATION = Criterion(name="hallucination")
+"""The only criterion of a task that lists none, such as a task of spans."""
 
 
 def value_key(value: object) -> float | str | None:
@@ -35,95 +83,29 @@ def _text_key(text: str) -> float | str | None:
     return _TRUTHS.get(word, word)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Criterion:
-    """One `[[criteria]]` table of a task file. docs/tasks.md explains each key."""
+def votes_by_annotator(cell: object) -> dict[str, Any] | None:
+    """Read an object of votes by name, or a list of objects with a name and a vote each.
 
-    name: str
-    title: str = ""
-    question: str = ""
-    field: tuple[str, ...] = ()
-    yes: tuple[Value, ...] = (1, "yes")
-    no: tuple[Value, ...] = (0, "no")
-    probability: str = ""
-    votes: str = ""
-    usual_votes: int = 0
+    A null is left out: Arrow gives every row every annotator, with null for those who didn't vote.
+    Returns None for any other cell.
+    """
+    given = to_structure(cell)
+    records = to_records(given, *ANNOTATOR)
+    if records is not None:
+        given = _by_name(records)
+    if not isinstance(given, dict):
+        return None
+    return {name: vote for name, vote in given.items() if not is_blank(vote)}
 
-    @property
-    def heading(self) -> str:
-        """Its name as pages show it."""
-        return self.title or self.name.replace("_", " ").capitalize()
 
-    @property
-    def column(self) -> str:
-        """The one column that holds its answer. If the gold has several, that is its own name."""
-        return self.field[0] if len(self.field) == 1 else self.name
-
-    @property
-    def probability_column(self) -> str:
-        return self.probability or f"p({self.name})"
-
-    @property
-    def gold_columns(self) -> tuple[str, ...]:
-        """Every column that may hold a part of its gold."""
-        return tuple(filter(None, (self.column, *self.field, self.probability_column, self.votes)))
-
-    @property
-    def values(self) -> str:
-        """The values that it takes, for a message."""
-        return ", ".join(map(quote, (*self.yes, *self.no)))
-
-    @cached_property
-    def _answers(self) -> dict[object, bool]:
-        return {value_key(value): value in self.yes for value in (*self.yes, *self.no)}
-
-    def read(self, cell: object) -> bool | None:
-        """Return whether a cell says yes, or None if it is in neither `yes` nor `no`."""
-        return self._answers.get(value_key(cell))
-
-    def read_votes(self, cell: object) -> list[bool] | None:
-        """Read answers in a list or by annotator, without nulls. Return None for anything else."""
-        given = to_structure(cell)
-        named = votes_by_annotator(given)
-        listed = to_list(given) if named is None else named.values()
-        if listed is None:
+def _by_name(records: list[Any]) -> dict[str, Any] | None:
+    votes = {}
+    for record in records:
+        if not isinstance(record, dict):
             return None
-        cells = [each for each in listed if isinstance(each, str) or not is_blank(each)]
-        votes = [vote for each in cells if (vote := self.read(each)) is not None]
-        return votes if len(votes) == len(cells) else None
-
-    def prediction_reader(self, column: str) -> Callable[[object], bool | None]:
-        """Return a function that reads the predicted answers in a column.
-
-        Beside the task's values, it takes 1 and 0, true and false, and yes and no. The gold's own
-        column doesn't take them where they would be ambiguous, as in one called "faithful".
-        """
-        is_golds = plain_name(column) in map(plain_name, self.field)
-        is_named_after = plain_name(column) == plain_name(self.name)
-        is_plain = self._answers.items() <= _PLAIN_ANSWERS.items()
-        if is_named_after and not is_golds:
-            answers = self._answers | _PLAIN_ANSWERS
-        elif is_golds and not is_named_after and not is_plain:
-            answers = self._answers
-        else:
-            answers = _PLAIN_ANSWERS | self._answers
-        return lambda cell: answers.get(value_key(cell))
-
-    def written(self, is_yes: bool) -> Value:
-        """Return an answer as the task's files have it."""
-        return self.yes[0] if is_yes else self.no[0]
-
-    @property
-    def names_itself(self) -> bool:
-        """Whether its values say what they are about, as "Not Hallucination" does and "n" not."""
-        return self.heading.casefold() in str(self.yes[0]).casefold()
-
-    def word(self, is_yes: bool) -> str:
-        """Return an answer as pages show it."""
-        if self.names_itself:
-            return str(self.written(is_yes))
-        return "yes" if is_yes else "no"
-
-    def verdict(self, is_yes: bool) -> str:
-        """Return an answer so that it can stand alone, such as "Factual mistakes: yes"."""
-        return self.word(is_yes) if self.names_itself else f"{self.heading}: {self.word(is_yes)}"
+        names = [str(record[key]) for key in ANNOTATOR if key in record]
+        given = [record[key] for key in _VOTE if key in record]
+        if not names or not given or names[0] in votes:
+            return None
+        votes[names[0]] = given[0]
+    return votes

@@ -3,13 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import MISSING, dataclass, field, is_dataclass
 from dataclasses import fields as fields_of
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from shroom_scoring.kinds.criteria import Criterion
-
-if TYPE_CHECKING:
-    from shroom_scoring.kinds.base import Kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,7 +19,7 @@ class FileName:
 
 @dataclass(frozen=True, kw_only=True)
 class Task:
-    """The content of a task file. docs/tasks.md explains each key, and `read_task` checks them."""
+    """The content of a task file, with a field for each key. `read_task` checks them."""
 
     name: str = ""
     kind_name: str = field(metadata={"key": "kind"})
@@ -41,18 +37,6 @@ class Task:
     criteria: tuple[Criterion, ...] = ()
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
     file_names: tuple[FileName, ...] = ()
-
-    @cached_property
-    def kind(self) -> "Kind":
-        """The object that reads, scores and shows this task's data."""
-        # A kind's module imports this one, so it can only be imported once both exist.
-        from shroom_scoring.kinds.missing import MissingKind
-        from shroom_scoring.kinds.registry import kind_class
-
-        return (kind_class(self.kind_name) or MissingKind)(self)
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {each.name: getattr(self, each.name) for each in fields_of(self)}
 
     def as_dict(self) -> dict[str, Any]:
         """Return the task as `read_task` takes it, without the keys that have their default."""

@@ -7,10 +7,10 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import is_blank, to_number
-from shroom_scoring.kinds.binary import Binary
-from shroom_scoring.kinds.binary.schema import HALLUCINATION
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset, Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
+from shroom_scoring.kinds.outputs.criteria import criteria_of, label_of
 from shroom_scoring.mapping.columns import as_text
 from shroom_scoring.problems import Findings, quote
 
@@ -43,8 +43,8 @@ class Leak:
 def participants_row(dataset: Dataset, item: Datapoint) -> Fields:
     """Return a datapoint as participants download it while its gold is hidden."""
     kind = dataset.kind
-    inputs = kind.public_inputs(item.inputs, model_aware=True, extra=item.extra)
-    return kind.export(inputs, None, kind.spellings[0])
+    inputs = kind.schema.public_inputs(item.inputs, model_aware=True, extra=item.extra)
+    return kind.export(inputs, None)
 
 
 def warn_of_leaks(dataset: Dataset, findings: Findings) -> None:
@@ -53,7 +53,7 @@ def warn_of_leaks(dataset: Dataset, findings: Findings) -> None:
     part = Dataset(kind, dataset.items[:: len(dataset.items) // MOST_ROWS + 1])
     rows = [participants_row(part, item) for item in part.items]
     columns = dict.fromkeys(name for row in rows for name in row)
-    columns.pop(kind.columns[kind.output_field], None)
+    columns.pop(kind.columns[kind.schema.output_field], None)
     for question, labels in _labels(part).items():
         for column in columns:
             if leak := leak_in([row.get(column) for row in rows], labels):
@@ -70,13 +70,11 @@ def _labels(dataset: Dataset) -> dict[str, list[bool]]:
     kind, gold = dataset.kind, list(dataset.gold.values())
     if not gold:
         return {}
-    if not isinstance(kind, Binary):
+    if not kind.task.criteria:
         return {'"has a span"': [any(each.values()) for each in gold]}
     return {
-        quote(criterion.name): [
-            kind.gold_of(criterion, each)["label"] == HALLUCINATION for each in gold
-        ]
-        for criterion in kind.criteria
+        quote(criterion.name): [criterion.suspicion(label_of(criterion, each))[0] for each in gold]
+        for criterion in criteria_of(kind.task)
     }
 
 

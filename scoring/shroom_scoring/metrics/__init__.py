@@ -22,7 +22,7 @@ class Metric:
     """A way to score predictions against the gold.
 
     Its functions take the gold and the predictions, each with one entry for each datapoint. What an
-    entry is depends on the kind of task: see `Kind.pairings`.
+    entry is depends on the kind of task: see docs/plugins.md.
     """
 
     name: str

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.limits import MEGABYTE, Limits
 
 ROWS_PER_DATAPOINT = 4

@@ -3,7 +3,8 @@
 import math
 from statistics import fmean
 
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.predictions.reading import Predictions
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Metrics
@@ -16,11 +17,15 @@ def scores_by_datapoint(dataset: Dataset, predictions: Predictions, whole: Metri
     rows: list[Fields] = [
         {"row": number, "id": item.inputs.get("id")} for number, item in enumerate(dataset.items, 1)
     ]
-    for part in kind.parts:
-        judged = part.judge(gold, predicted)
+    for criterion in kind.criteria:
+        judged = kind.analysis(criterion).judge(gold, predicted)
+        if judged.is_empty:
+            continue
         for row, errors in zip(rows, judged.sum_by_item(judged.wrong), strict=True):
-            row[f"{kind.prefix(part.only)}errors"] = int(errors)
-    alone = [kind.evaluate([g], [p], Findings()) for g, p in zip(gold, predicted, strict=True)]
+            row[f"{kind.metrics.prefix(criterion)}errors"] = int(errors)
+    alone = [
+        kind.metrics.evaluate([g], [p], Findings()) for g, p in zip(gold, predicted, strict=True)
+    ]
     for name, value in whole.items():
         values = [each.get(name) for each in alone]
         if _is_mean_of(value, values):

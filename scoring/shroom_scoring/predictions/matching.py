@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import is_blank, storable_text, to_id
 from shroom_scoring.files.ids import Id, read_ids
 from shroom_scoring.files.table import INDEX, Table, plain_name
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.predictions.other_keys import order_by_key, warn_if_reordered
 from shroom_scoring.problems import Findings, shorten
 
@@ -126,8 +126,10 @@ class _Texts:
 
     def __init__(self, table: Table, dataset: Dataset) -> None:
         kind = dataset.kind
-        usable = dataset.has_texts and kind.columns.find(table, kind.output_field)
-        texts = dict.fromkeys((kind.output_field, *kind.text_fields)) if usable else {}
+        usable = dataset.has_texts and kind.columns.find(table, kind.schema.output_field)
+        texts = (
+            dict.fromkeys((kind.schema.output_field, *kind.schema.text_fields)) if usable else {}
+        )
         names = [name for name in texts if kind.columns.find(table, name)]
         columns = (table.column(*kind.columns.names(name)) for name in names)
         self.table = table

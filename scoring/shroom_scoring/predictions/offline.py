@@ -10,8 +10,8 @@ import numpy as np
 from shroom_scoring.datasets.splits import Split, with_each_split
 from shroom_scoring.files.sources import SourceFile
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.datapoints import Fields, text_digest
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.allowance import scaled
 from shroom_scoring.predictions.datapoints import scores_by_datapoint
@@ -87,9 +87,8 @@ def refuse_if_unscorable(checked: Checked, file: SourceFile) -> None:
         raise refusal("which-split", f"{text} Score one split at a time.", file=file.name)
     for each in splits:
         if not each.dataset.has_gold:
-            text = (
-                f"It has no labels to score against, in {listing(each.dataset.kind.label_columns)}."
-            )
+            columns = listing(each.dataset.kind.schema.label_columns)
+            text = f"It has no labels to score against, in {columns}."
             if others := each.dataset.items[0].extra:
                 text += f" Its fields without a role are {listing(others)}."
             text += " Without labels, a file can only be validated."

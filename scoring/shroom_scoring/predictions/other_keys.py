@@ -2,9 +2,9 @@
 
 import re
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.table import INDEX, Table
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.problems import Findings, quote
 
 _KEY_NAME = re.compile(

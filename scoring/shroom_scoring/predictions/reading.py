@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.names import official_name
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import VALUE, Table, plain_name
 from shroom_scoring.files.texts import warn_if_text_differs
-from shroom_scoring.kinds.base import FieldChoice, Kind
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.matching import match_rows
 from shroom_scoring.problems import Findings, shorten
@@ -25,12 +26,12 @@ def prediction_tables(
     limits.check_upload(len(data), name)
     names = [
         "id",
-        kind.id_column,
-        *kind.prediction_fields,
+        kind.schema.id_column,
+        *kind.schema.prediction_fields,
         *filter(None, (choice.label, choice.probability)),
     ]
     read = read_tables(data, name, set(map(plain_name, names)), limits, findings)
-    tables = [kind.with_ids(_with_values_named(table, kind)) for table in read]
+    tables = [kind.schema.with_ids(_with_values_named(table, kind)) for table in read]
 
     def is_meant(table: Table) -> bool:
         return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)
@@ -47,7 +48,9 @@ def prediction_tables(
 
 def _with_values_named(table: Table, kind: Kind) -> Table:
     """Give the values of an object by id, as in `{"7": 0.9}`, the field that they belong in."""
-    if VALUE not in table.fields or not (field := kind.field_for_values(table.column(VALUE))):
+    if VALUE not in table.fields or not (
+        field := kind.schema.field_for_values(table.column(VALUE))
+    ):
         return table
     rows = [{field if k == VALUE else k: v for k, v in row.items()} for row in table.rows]
     return replace(table, rows=rows)
@@ -62,18 +65,17 @@ def read_predictions(
     kind = dataset.kind
     rows = kind.read_predictions(table, choice, findings)
     order = match_rows(table, rows, dataset, findings)
-    texts = {f: found for f in kind.text_fields if (found := kind.columns.find(table, f))}
+    texts = {f: found for f in kind.schema.text_fields if (found := kind.columns.find(table, f))}
     predictions = {}
     for item, row in zip(dataset.items, order or (), strict=False):
         if row is not None and rows[row] is not None:
             for field, column in texts.items():
                 if field in item.inputs:
-                    exactly = kind.has_offsets and field == kind.output_field
+                    exactly = kind.schema.has_offsets and field == kind.schema.output_field
                     reader = RowReader(table, row, findings)
                     warn_if_text_differs(reader, column, item.inputs[field], exactly=exactly)
             name = f"id {shorten(item.key)}" if dataset.has_ids else table.place(row)
-            predictions[item.key] = kind.placed_prediction(rows[row], item.inputs, name, findings)
-            kind.check_prediction(predictions[item.key], item.inputs, name, findings)
+            predictions[item.key] = kind.checked_prediction(rows[row], item.inputs, name, findings)
     return predictions
 
 

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import to_id
 from shroom_scoring.files.names import mentioned, official_name
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.predictions.matching import match_quality
 from shroom_scoring.problems import Findings, refusal
 

@@ -23,7 +23,7 @@ def evaluate_with_resamples(
     """Score as `evaluate` does, and also return the resamples for comparing two scores."""
     findings = Findings()
     predicted = [predictions[key] for key in gold]
-    resampled = resample(kind, list(gold.values()), predicted, content_hash, findings)
+    resampled = resample(kind.metrics, list(gold.values()), predicted, content_hash, findings)
     result = Result(
         metrics=resampled.metrics,
         intervals=resampled.intervals,

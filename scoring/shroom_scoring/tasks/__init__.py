@@ -10,6 +10,7 @@ from typing import Any
 
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.problems import Findings, listing, quote, refusal
 from shroom_scoring.tasks.parsing import task_from
@@ -73,7 +74,7 @@ def _checked(settings: Mapping[str, Any], findings: Findings) -> Task:
     check_task(task, findings)
     findings.refuse_if_faulty()
     # Once stored, it must keep its metrics even if the kind's usual ones change.
-    return task if task.metrics else replace(task, metrics=task.kind.usual_metrics)
+    return task if task.metrics else replace(task, metrics=kind_of(task).usual_metrics)
 
 
 @lru_cache(256)

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import chain
 
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.columns import RELEASE
-from shroom_scoring.kinds.criteria import Criterion, value_key
-from shroom_scoring.kinds.form import COMMON_ROLES
-from shroom_scoring.kinds.registry import kind_class, kind_names
+from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.registry import kind_class, kind_names, kind_of
+from shroom_scoring.kinds.schema import COMMON_ROLES, RELEASE
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.problems import Findings, listing, quote
 
@@ -29,15 +29,15 @@ def check_task(task: Task, findings: Findings) -> None:
         return
     if "output" not in task.fields:
         findings.fault("bad-task", 'It needs "output" under [fields]: the column that is judged.')
-    for check in (_keys, _roles, _criteria, _leaks, _metrics, _patterns):
-        for text in check(task.kind):
-            findings.fault("bad-task", text)
-    task.kind.check_task(findings)
+    kind = kind_of(task)
+    faults = [check(kind) for check in (_keys, _roles, _criteria, _leaks, _metrics, _patterns)]
+    for text in chain(*faults, kind.task_faults()):
+        findings.fault("bad-task", text)
 
 
 def _keys(kind: Kind) -> Iterator[str]:
-    for key in kind.task.as_dict().keys() & {"criteria", "classes", "class_key"}:
-        if key not in kind.task_keys:
+    for key in kind.task.as_dict().keys() & {"classes", "class_key"}:
+        if key not in kind.schema.own_keys:
             yield f"{key}: A {kind.name} task doesn't take this key."
     if twice := _repeated(kind.task.classes):
         yield f"classes: {listing(twice)} differ only in case or punctuation."
@@ -52,7 +52,7 @@ def _roles(kind: Kind) -> Iterator[str]:
             yield f"[fields] {quote(role)} is not one of {listing(roles)}."
         elif role != "id" and not plain_name(column):
             yield f"[fields] {role}: {quote(column)} can't name a column."
-        elif role != "id" and plain_name(column) == "id" and kind.id_column != column:
+        elif role != "id" and plain_name(column) == "id" and kind.schema.id_column != column:
             yield f"[fields] {role}: A column called {quote(column)} can only hold the ids."
 
 
@@ -69,17 +69,12 @@ def _criterion(criterion: Criterion) -> Iterator[str]:
         yield f"name: {quote(criterion.name)} must be letters and digits, with _ between words."
     if not all(map(plain_name, criterion.field)):
         yield f"field: {listing(criterion.field)} can't name a column."
-    for key, values in (("yes", criterion.yes), ("no", criterion.no)):
-        if not values or None in map(value_key, values):
-            yield f"{key}: It needs a value, and an empty cell can't be one."
-    noes = set(map(value_key, criterion.no))
-    if both := [value for value in criterion.yes if value_key(value) in noes]:
-        yield f'{", ".join(map(quote, both))} is in both "yes" and "no".'
+    yield from criterion.faults()
 
 
 def _leaks(kind: Kind) -> Iterator[str]:
     """Refuse to give participants a column that holds the gold."""
-    gold = set(map(plain_name, kind.gold_columns))
+    gold = set(map(plain_name, kind.schema.gold_columns))
     for role, column in kind.task.fields.items():
         if role not in kind.gold_roles and plain_name(column) in gold:
             yield f"[fields] {role}: {quote(column)} holds gold, and participants would get it."
@@ -89,12 +84,12 @@ def _leaks(kind: Kind) -> Iterator[str]:
 
 
 def _metrics(kind: Kind) -> Iterator[str]:
-    if not kind.plain_metrics:
+    if not kind.metrics.plain:
         yield f"metrics: It needs at least one of {_offered(kind)}."
-    for metric in kind.plain_metrics:
+    for metric in kind.metrics.plain:
         if metric.missing:
             cause = f"can't score a {kind.name} task, as {metric.missing}"
-        elif lacking := kind.lacks(metric):
+        elif lacking := kind.metrics.unmet_requirements(metric):
             cause = f"needs {_HOW_TO_HAVE.get(lacking[0], lacking[0])}"
         else:
             continue
@@ -107,7 +102,7 @@ def _metrics(kind: Kind) -> Iterator[str]:
 
 
 def _offered(kind: Kind) -> str:
-    return listing((metric.name for metric in kind.offered_metrics()), most=100)
+    return listing((metric.name for metric in kind.metrics.offered()), most=100)
 
 
 def _patterns(kind: Kind) -> Iterator[str]:

@@ -2,10 +2,12 @@
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import MISSING, fields
 from typing import Any
 
 from shroom_scoring.files.cells import storable_text
-from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.criteria import Criterion, Value
+from shroom_scoring.kinds.registry import kind_class
 from shroom_scoring.kinds.task import FileName, Task
 from shroom_scoring.problems import Findings, listing, quote
 
@@ -73,73 +75,54 @@ def _tables(value: Any) -> tuple[Mapping[str, Any], ...]:
     return _listed(value)
 
 
-_TASK: dict[str, Reader] = {
-    "kind": _text,
-    "metrics": _texts,
-    "public": _texts,
-    "fields": _names,
-    "criteria": _tables,
-    "classes": _texts,
-    "class_key": _text,
-    "name": _text,
-    "description": _text,
-    "probabilities": _flag,
-    "optional": _texts,
-    "join_on": _text,
-    "tracks": _texts,
-    "checkpoint_tracks": _texts,
-    "spellings": _spellings,
-    "file_names": _tables,
+_READERS: dict[object, Reader] = {
+    str: _text,
+    bool: _flag,
+    int: _count,
+    tuple[str, ...]: _texts,
+    tuple[Value, ...]: _values,
+    Mapping[str, str]: _names,
+    Mapping[str, Mapping[str, str]]: _spellings,
+    tuple[Criterion, ...]: _tables,
+    tuple[FileName, ...]: _tables,
 }
-_CRITERION: dict[str, Reader] = {
-    "name": _text,
-    "field": _texts,
-    "yes": _values,
-    "no": _values,
-    "title": _text,
-    "question": _text,
-    "probability": _text,
-    "votes": _text,
-    "usual_votes": _count,
-}
-_FILE_NAME: dict[str, Reader] = {"pattern": _text, "split": _text, "track": _text}
+"""How a key is read, by the type of the field that holds it."""
 
 
 def task_from(settings: Mapping[str, Any], findings: Findings) -> Task:
     """Build a task. It is usable only if no fault was found."""
-    values = _read(settings, _TASK, "kind", "", findings)
-    criteria = []
-    for number, table in enumerate(values.pop("criteria", ()), start=1):
-        read = _read(table, _CRITERION, "name", f"[[criteria]] number {number}, ", findings)
-        read["field"] = read.get("field") or (read["name"],)
-        criteria.append(Criterion(**read))
+    values = _read(Task, settings, "", findings)
+    tables, criteria = values.pop("criteria", ()), []
+    kind = kind_class(values["kind_name"]) if tables else None
+    if kind and kind.criterion_type:
+        for number, table in enumerate(tables, start=1):
+            read = _read(kind.criterion_type, table, f"[[criteria]] number {number}, ", findings)
+            read["field"] = read.get("field") or (read["name"],)
+            criteria.append(kind.criterion_type(**read))
+    elif kind:
+        findings.fault("bad-task", f"criteria: A {values['kind_name']} task doesn't take this key.")
     file_names = [
-        FileName(**_read(table, _FILE_NAME, "pattern", f"[[file_names]] number {n}, ", findings))
-        for n, table in enumerate(values.pop("file_names", ()), start=1)
+        FileName(**_read(FileName, table, f"[[file_names]] number {number}, ", findings))
+        for number, table in enumerate(values.pop("file_names", ()), start=1)
     ]
-    kind_name = values.pop("kind")
-    return Task(
-        kind_name=kind_name, criteria=tuple(criteria), file_names=tuple(file_names), **values
-    )
+    return Task(criteria=tuple(criteria), file_names=tuple(file_names), **values)
 
 
-def _read(
-    table: Mapping[str, Any],
-    readers: Mapping[str, Reader],
-    required: str,
-    place: str,
-    findings: Findings,
-) -> dict[str, Any]:
-    """Read a table's keys. `place` starts each fault's message, to say where in the file it is."""
-    values = {required: ""}
-    if required not in table:
-        findings.fault("bad-task", f"{place}{required}: This key is missing.")
+def _read(shape: type, table: Mapping[str, Any], place: str, findings: Findings) -> dict[str, Any]:
+    """Read a table as the fields of a dataclass. `place` says in faults where in the file it is."""
+    known = {each.metadata.get("key", each.name): each for each in fields(shape)}
+    values = {}
+    for key, each in known.items():
+        if each.default is MISSING and each.default_factory is MISSING:
+            values[each.name] = ""
+            if key not in table:
+                findings.fault("bad-task", f"{place}{key}: This key is missing.")
     for key, value in table.items():
-        if key not in readers:
-            findings.fault("bad-task", f"{place}{quote(key)} is not one of {listing(readers)}.")
+        if key not in known:
+            findings.fault("bad-task", f"{place}{quote(key)} is not one of {listing(known, 50)}.")
             continue
         try:
-            values[key] = readers[key](value)
+            values[known[key].name] = _READERS[known[key].type](value)
         except _Unfit as wanted:
             findings.fault("bad-task", f"{place}{key}: {quote(value)} is not {wanted}.")
     return values

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.analysis import Mask
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.judging import Mask
+from shroom_scoring.kinds.metrics import TaskMetrics
 from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.problems import Findings
 
@@ -35,7 +35,7 @@ class Resampled:
     metrics: Metrics
     values: dict[str, Values]
     hits: dict[str, Mask]
-    """See `Kind.hits`."""
+    """See `TaskMetrics.hits`."""
     size: int
 
     @cached_property
@@ -44,7 +44,7 @@ class Resampled:
 
 
 def resample(
-    kind: Kind,
+    scorer: TaskMetrics,
     gold: Sequence[Fields],
     predictions: Sequence[Any],
     seed: str,
@@ -54,23 +54,27 @@ def resample(
 
     `scipy.stats.bootstrap` is too slow for every scoring job; see benchmarks/resampling.py.
     """
-    metrics = kind.evaluate(gold, predictions, findings or Findings())
+    metrics = scorer.evaluate(gold, predictions, findings or Findings())
     if len(gold) <= MOST_RESAMPLED:
-        values = kind.resample(gold, predictions, draw_counts(len(gold), seed))
+        values = scorer.resample(gold, predictions, draw_counts(len(gold), seed))
     else:
-        values = _from_a_sample(kind, gold, predictions, seed, metrics)
-    return Resampled(metrics, values, kind.hits(gold, predictions), len(gold))
+        values = _from_a_sample(scorer, gold, predictions, seed, metrics)
+    return Resampled(metrics, values, scorer.hits(gold, predictions), len(gold))
 
 
 def _from_a_sample(
-    kind: Kind, gold: Sequence[Fields], predictions: Sequence[Any], seed: str, metrics: Metrics
+    scorer: TaskMetrics,
+    gold: Sequence[Fields],
+    predictions: Sequence[Any],
+    seed: str,
+    metrics: Metrics,
 ) -> dict[str, Values]:
     """Estimate a large split's resampled metrics from those of a fixed sample of it.
 
     A metric's spread shrinks with the square root of the number of datapoints.
     """
     chosen = np.argsort(_random_bits(f"{seed}:sample").random_raw(len(gold)))[:MOST_RESAMPLED]
-    part = resample(kind, [gold[i] for i in chosen], [predictions[i] for i in chosen], seed)
+    part = resample(scorer, [gold[i] for i in chosen], [predictions[i] for i in chosen], seed)
     scale = math.sqrt(MOST_RESAMPLED / len(gold))
     whole, centre = (
         {name: math.nan if value is None else value for name, value in each.items()}

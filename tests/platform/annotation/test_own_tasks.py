@@ -48,7 +48,7 @@ def test_each_criterion_is_asked_and_gets_its_own_majority():
     assert (votes[0]["factual"], votes[0]["fluency"]) == ("1", "1")
 
     rows = released(organizer)
-    assert {(row["wrong"], row["reads_well"]) for row in rows} == {("y", "well")}
+    assert {(row["wrong"], row["fluency_yes_or_no"]) for row in rows} == {("y", "no")}
     assert all(row["answer"] == f"Because {row['topic']}" for row in rows)
     assert "SECRET" not in json.dumps(rows)
     figures = describe(dataset_for(OPERATOR, Split.objects.get(slug="test")))[

@@ -18,6 +18,7 @@ from shroom_platform.studies.report.scope import ReportChoices, scope_of
 from shroom_platform.studies.subjects.progress import progress
 from shroom_platform.submissions.models import Entry, Score
 from shroom_scoring.datasets.loading import untracked
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import stored_task
 from tests.examples import predictions
 from tests.platform.helpers import API, PAGES, run_jobs, set_rules, text
@@ -147,7 +148,7 @@ def test_a_score_that_lacks_a_metric_is_undefined_with_a_reason_and_breaks_no_pa
 
 def test_a_metric_whose_package_is_gone_is_undefined_with_a_reason(scored, cast, organizer):
     toml = stored().task.as_toml().replace('"accuracy"', '"gone"')
-    assert stored_task(toml).kind.metrics[0].missing
+    assert kind_of(stored_task(toml)).metrics[0].missing
     Competition.objects.update(task_toml=toml)
     for score in Score.objects.all():
         score.metrics["gone"] = 0.5

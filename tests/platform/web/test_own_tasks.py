@@ -63,7 +63,7 @@ def test_participants_get_the_tasks_columns_and_nothing_else(competition):
     assert list(map(json.loads, text(response).splitlines())) == hidden
     assert owner.get(API + "data/test/main?format=xml").status_code == 422
 
-    for query in ("", "1/", "?criteria__fluency__label=yes", "?label=yes"):
+    for query in ("", "1/", "?fluency=yes", "?label=yes"):
         page = text(owner.get(f"{PAGES}data/test/main/{query}"))
         assert "Answer number 0" in page
         assert not any(secret in page for secret in ("SECRET", "Fluency:", "Factual:", "yes (2)"))
@@ -82,7 +82,7 @@ def test_the_pages_show_each_criterion_and_an_example_that_can_be_uploaded(compe
     owner.scored(review_guesses(prefix="v"))
     page = text(owner.get(PAGES + "data/val/main/3/"))
     assert all(part in page for part in ("Factual: no", "Fluency: yes", "rivers", "Question 2?"))
-    assert "2 of 6" in text(owner.get(PAGES + "data/val/main/?criteria__fluency__label=yes"))
+    assert "2 of 6" in text(owner.get(PAGES + "data/val/main/?fluency=yes"))
 
     overview = html.unescape(text(owner.get(PAGES)))
     sample = json.loads(overview.split('class="sample"><code>')[1].splitlines()[0])
@@ -94,7 +94,10 @@ def test_the_competition_file_and_the_api_carry_the_task(competition):
     exported = export_file(competition)
     assert tomllib.loads(exported)["task"] == Person().json(API.rstrip("/"))["task"] == REVIEWS
     assert apply_file(NamedFile("task.toml", exported.encode()), None).changes == []
-    assert configure("cap", title="CAP", task="shroom-cap").competition.kind.id_column == "index"
+    assert (
+        configure("cap", title="CAP", task="shroom-cap").competition.kind.schema.id_column
+        == "index"
+    )
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ RATINGS = {"kind": "rating", "fields": {"output": "text", "rating": "score"}}
 
 def restart():
     """Forget what was installed, as a new process would."""
-    for cached in (kinds._added, metrics._entry_points, stored_task):
+    for cached in (kinds._added, kinds.kind_of, metrics._entry_points, stored_task):
         cached.cache_clear()
 
 

@@ -11,15 +11,15 @@ from shroom_scoring.analysis import curves, errors
 from shroom_scoring.analysis.overlap import shared_keys
 from shroom_scoring.analysis.pilot import Method, pilot_study
 from shroom_scoring.analysis.slices import score_slices
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset
-from shroom_scoring.kinds.judging import PilotCase
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.analysis import PilotCase
+from shroom_scoring.kinds.datapoints import Datapoint
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import usual_task
 from tests.examples import (
-    NO,
     SCORES,
     WORD_PROBS,
-    YES,
     P,
     answers,
     datapoints,
@@ -30,18 +30,23 @@ from tests.examples import (
     without,
 )
 
-BINARY = usual_task("binary").kind
+BINARY = kind_of(usual_task("binary"))
 
 
 def gold_of(*votes, **flags):
     return [
-        {"labels": [YES] * n + [NO] * (5 - n), "label": YES if n > 2 else NO, P: n / 5, **flags}
+        {
+            "criteria": {"label": BINARY.criteria[0].label_from_votes([v < n for v in range(5)])},
+            "flags": flags,
+        }
         for n in votes
     ]
 
 
 def judged(votes, probabilities):
-    return BINARY.judge(gold_of(*votes), [[int(p > 0.5), p] for p in probabilities])
+    return BINARY.analysis().judge(
+        gold_of(*votes), [{"label": [int(p > 0.5), p]} for p in probabilities]
+    )
 
 
 def test_a_slice_is_scored_like_a_split_unless_it_is_too_small_or_too_uniform():
@@ -49,17 +54,19 @@ def test_a_slice_is_scored_like_a_split_unless_it_is_too_small_or_too_uniform():
     tasks = ["MT"] * 12 + ["DM"] * 10 + ["Sum"]
     inputs = [{"src": "a", "tgt": "b", "hyp": "c" * n, "task": t} for n, t in enumerate(tasks)]
     guesses = binary_system(np.random.default_rng(0), gold)
-    found = {(s.group, s.name): s for s in score_slices(BINARY, inputs, gold, guesses, "seed")}
+    found = {
+        (s.group, s.name): s for s in score_slices(BINARY.analysis(), inputs, gold, guesses, "seed")
+    }
 
     translation = found["NLG task", "Machine translation"]
-    assert translation.metrics == BINARY.evaluate(gold[:12], guesses[:12], Findings())
+    assert translation.metrics == BINARY.metrics.evaluate(gold[:12], guesses[:12], Findings())
     assert translation.metrics == found["Fluency", "Fluent"].metrics
     assert translation.metrics == found["Reference", "Either"].metrics
     low, high = translation.intervals["spearman"]
     assert low < translation.metrics["spearman"] < high
     uniform, small = found["Reference", "Target-referential"], found["NLG task", "Summarization"]
     assert (uniform.size, uniform.metrics["spearman"]) == (10, None)
-    assert uniform.metrics["accuracy"] == np.mean([label for label, _ in guesses[12:22]])
+    assert uniform.metrics["accuracy"] == np.mean([each["label"][0] for each in guesses[12:22]])
     assert (small.size, small.metrics) == (1, {"accuracy": None, "spearman": None})
     sizes = {name: s.size for (group, name), s in found.items() if group.startswith("Annotator")}
     assert sizes == {"3 of 5 agree": 1, "4 of 5 agree": 6, "5 of 5 agree": 16}
@@ -68,11 +75,14 @@ def test_a_slice_is_scored_like_a_split_unless_it_is_too_small_or_too_uniform():
 
 
 def test_words_are_sliced_into_intrinsic_and_extrinsic():
-    kind, chance = usual_task("words").kind, np.random.default_rng(0)
+    kind, chance = kind_of(usual_task("words")), np.random.default_rng(0)
     gold = words_gold(chance, 40)
     guesses = words_system(chance, gold)
-    found = {s.name: s for s in score_slices(kind, [{"candidate": "a"}] * 40, gold, guesses, "s")}
-    whole = kind.evaluate(gold, guesses, Findings())
+    found = {
+        s.name: s
+        for s in score_slices(kind.analysis(), [{"candidate": "a"}] * 40, gold, guesses, "s")
+    }
+    whole = kind.metrics.evaluate(gold, guesses, Findings())
     for name in ("intrinsic", "extrinsic"):
         assert found[name.title()].metrics["pr_auc"] == whole[f"{name}_pr_auc"]
         assert found[name.title()].size == sum(1 in item[name] for item in gold)
@@ -82,7 +92,8 @@ def test_words_are_sliced_into_intrinsic_and_extrinsic():
 def test_curves_and_the_confusion_matrix_follow_their_definitions(decimals):
     chance = np.random.default_rng(0)
     gold = binary_gold(chance, 400)
-    one = BINARY.judge(gold, [[f, round(p, decimals)] for f, p in binary_system(chance, gold)])
+    guesses = [each["label"] for each in binary_system(chance, gold)]
+    one = BINARY.analysis().judge(gold, [{"label": [f, round(p, decimals)]} for f, p in guesses])
     levels = np.unique(one.probabilities)
     points = curves.thresholds(one)
     assert len(points) == min(len(levels), curves.MOST_POINTS)

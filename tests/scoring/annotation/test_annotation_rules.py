@@ -23,8 +23,9 @@ from shroom_scoring.annotation.selection import (
     with_bands,
 )
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import usual_task
-from tests.examples import P, datapoints, encoded, without, zipped
+from tests.examples import datapoints, encoded, without, zipped
 from tests.pools import answers, outputs
 
 
@@ -34,7 +35,7 @@ def stats(path, *options):
 
 
 def test_every_kind_has_a_scheme():
-    assert all(usual_task(name).kind.scheme for name in ("binary", "words", "spans"))
+    assert all(kind_of(usual_task(name)).scheme() for name in ("binary", "words", "spans"))
 
 
 @pytest.mark.parametrize(
@@ -55,7 +56,7 @@ def test_fleiss_kappa(counts, kappa):
 def test_with_one_other_annotator_the_kappa_is_cohens():
     marks = np.random.default_rng(0).integers(3, size=(12, 2, 7), dtype=np.int8)
     items = [(n, dict(enumerate(votes))) for n, votes in enumerate(marks)]
-    compared = compare(usual_task("words").kind.scheme, [(99, {0: marks[0, 0]}), *items])
+    compared = compare(kind_of(usual_task("words")).scheme(), [(99, {0: marks[0, 0]}), *items])
     expected = cohen_kappa_score(marks[:, 0].ravel(), marks[:, 1].ravel())
     assert [each.kappa for each in compared.by_annotator.values()] == pytest.approx([expected] * 2)
     assert compared.disputes == pytest.approx(
@@ -111,7 +112,7 @@ def test_stats_gives_the_published_agreement(corpus, name, figure, published):
 
 def test_a_mark_never_splits_a_grapheme_and_chinese_has_a_step_for_each_character():
     [row] = answers(1, text="किस 北京, ok")
-    pieces = usual_task("spans").kind.scheme.sheet(row, sides=False).output
+    pieces = kind_of(usual_task("spans")).scheme().sheet(row, sides=False).output
     assert [(each.text, each.units, each.word) for each in pieces] == [
         *[("कि", 2, 1), ("स", 1, 1), (" ", 1, None), ("北", 1, 3), ("京", 1, 4), (",", 1, 5)],
         *[(" ", 1, None), ("o", 1, 7), ("k", 1, 7)],
@@ -119,7 +120,7 @@ def test_a_mark_never_splits_a_grapheme_and_chinese_has_a_step_for_each_characte
 
 
 def test_marks_are_tied_if_exactly_half_mark_some_unit():
-    scheme = usual_task("spans").kind.scheme
+    scheme = kind_of(usual_task("spans")).scheme()
     votes = [{"hard_labels": spans} for spans in ([[0, 2]], [[0, 1]], [[0, 2]], [[0, 1]])]
     assert [scheme.is_tied(votes[:count], 3) for count in range(5)] == [
         False,
@@ -189,7 +190,7 @@ def test_two_tracks_overlap_as_chosen(overlap, size, shared):
 
 
 def test_ids_say_nothing_of_labels_overlap_or_the_pools_order():
-    scheme, kind = usual_task("binary").kind.scheme, usual_task("binary").kind
+    scheme, kind = kind_of(usual_task("binary")).scheme(), kind_of(usual_task("binary"))
 
     def splits(flipped):
         labelled = []
@@ -199,14 +200,14 @@ def test_ids_say_nothing_of_labels_overlap_or_the_pools_order():
         return make_splits(kind, labelled, [], SplitOptions(0.25, 0.5, seed=1))
 
     made = splits(flipped=None)
-    first, second = (made.datasets["test", track].items for track in kind.tracks)
+    first, second = (made.datasets["test", track].items for track in kind.task.tracks)
     twins = {made.origins[item.inputs["id"]]: item.inputs["id"] for item in second}
     ids = [item.inputs["id"] for item in first]
     assert ids == sorted(ids)
     assert not set(ids) & set(twins.values())
     shared = [(n, twins[made.origins[n]]) for n in ids if made.origins[n] in twins]
     for a, b in (
-        (ids, [item.gold[P] for item in first]),
+        (ids, [item.gold["criteria"]["label"]["share"] for item in first]),
         (ids, [made.origins[n] in twins for n in ids]),
         (ids, [int(made.origins[n]) for n in ids]),
         tuple(zip(*shared, strict=True)),

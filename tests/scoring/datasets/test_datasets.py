@@ -3,7 +3,7 @@ import pytest
 from shroom_scoring import Limits, Refused
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.files.names import official_name
-from shroom_scoring.kinds.binary.schema import reference
+from shroom_scoring.kinds.outputs.inputs import reference
 from shroom_scoring.problems import Findings
 from tests.examples import NO, YES, P, changed, codes, datapoints, encoded, without
 from tests.scoring.forms import delimited, lines, workbook
@@ -23,7 +23,8 @@ def exported(dataset, spelling):
 
 
 def test_label_and_share_are_derived_from_the_votes():
-    assert load(ROWS)[0].items[3].gold == {
+    dataset, _ = load(ROWS)
+    assert dataset.kind.export({}, dataset.items[3].gold) == {
         "labels": [YES, YES, YES, NO, NO],
         "label": YES,
         P: 0.6,
@@ -50,7 +51,9 @@ def test_the_proposals_spelling_is_written_and_read():
         "label_src": True,
         "label_tgt": False,
     }
-    assert load(proposal)[0].items == load(exported(dataset, "release"))[0].items == dataset.items
+    again, _ = load(proposal)
+    assert again.content_hash == dataset.content_hash
+    assert exported(again, "release") == exported(dataset, "release")
 
 
 @pytest.mark.parametrize("form", [lines, delimited, workbook, lambda rows: delimited(rows, "\t")])

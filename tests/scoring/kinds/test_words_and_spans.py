@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
 from shroom_scoring import Refused
-from shroom_scoring.kinds.spans.showing import shaded
+from shroom_scoring.kinds.spans.display import shaded
 from shroom_scoring.metrics.detection import detection_metrics
 from tests.examples import WORD_PROBS, answers, changed, span_guesses, summaries
 from tests.scoring.datasets.test_datasets import exported, load

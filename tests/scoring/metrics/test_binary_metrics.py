@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from sklearn import metrics as theirs
 
-from shroom_scoring.kinds.binary.schema import SHARE, label_word
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import read_task
 from shroom_scoring.uncertainty.resampling import draw_counts
@@ -27,14 +27,16 @@ OF_PROBABILITIES = {
     "average_precision": theirs.average_precision_score,
     "brier": partial(theirs.brier_score_loss, pos_label=1),
 }
-KIND = read_task(
-    {
-        "kind": "binary",
-        "metrics": [*OF_LABELS, *OF_PROBABILITIES],
-        "fields": {"output": "text"},
-        "criteria": [{"name": "wrong"}],
-    }
-).kind
+KIND = kind_of(
+    read_task(
+        {
+            "kind": "binary",
+            "metrics": [*OF_LABELS, *OF_PROBABILITIES],
+            "fields": {"output": "text"},
+            "criteria": [{"name": "wrong"}],
+        }
+    )
+)
 RESAMPLES_CHECKED = 3
 
 probabilities = st.sampled_from([0, 0.25, 0.5, 1]) | st.floats(0, 1)
@@ -56,14 +58,14 @@ def expected(labels, flags, numbers):
 def test_each_metric_equals_scikit_learns(rows):
     labels, flags, numbers = (np.array(column) for column in zip(*rows, strict=True))
     labels = labels.astype(int)
-    gold = [{"label": label_word(label), SHARE: float(label)} for label in labels]
-    predictions = [row[1:] for row in rows]
-    whole = KIND.evaluate(gold, predictions, Findings())
+    gold = [{"criteria": {"wrong": {"answer": label, "share": label}}} for label in labels]
+    predictions = [{"wrong": row[1:]} for row in rows]
+    whole = KIND.metrics.evaluate(gold, predictions, Findings())
     whole = {name: np.nan if value is None else value for name, value in whole.items()}
     assert whole == pytest.approx(expected(labels, flags, numbers), abs=1e-12, nan_ok=True)
 
     counts = draw_counts(len(rows), "seed")[:, :RESAMPLES_CHECKED]
-    resampled = KIND.resample(gold, predictions, counts)
+    resampled = KIND.metrics.resample(gold, predictions, counts)
     for column, times in enumerate(counts.T):
         drawn = (np.repeat(each, times) for each in (labels, flags, numbers))
         ours = {name: values[column] for name, values in resampled.items()}

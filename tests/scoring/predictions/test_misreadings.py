@@ -16,7 +16,6 @@ from tests.examples import (
     PROBABILITIES,
     SCORES,
     WORD_PROBS,
-    YES,
     P,
     answers,
     changed,
@@ -47,7 +46,9 @@ def load(content, name="val.json"):
 def votes_on(dataset, content):
     findings = Findings()
     items = [VotableItem(n, each.key, "pool", each.inputs) for n, each in enumerate(dataset.items)]
-    ballots = read_votes(encoded(content), "votes", dataset.kind.scheme, items, Limits(), findings)
+    ballots = read_votes(
+        encoded(content), "votes", dataset.kind.scheme(), items, Limits(), findings
+    )
     findings.refuse_if_faulty()
     return [ballot.vote for ballot in ballots], findings.warnings
 
@@ -101,7 +102,9 @@ def test_a_real_case_is_refused_with_its_cause(cases, run, words):
 
 def test_the_real_case_of_bare_quotes(cases):
     dataset, _ = load((cases / "tsv-bare-quotes.tsv").read_bytes())
-    assert [(item.inputs["hyp"], item.gold["label"] == YES) for item in dataset.items] == [
+    assert [
+        (item.inputs["hyp"], item.gold["criteria"]["label"]["answer"]) for item in dataset.items
+    ] == [
         ('"Come here, she said.', True),
         ("It is raining.", False),
         ('Go home now."', False),

@@ -9,6 +9,7 @@ from shroom_scoring import Limits, Refused
 from shroom_scoring.datasets.loading import load_datasets
 from shroom_scoring.datasets.locating import locate
 from shroom_scoring.datasets.merging import merge
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import optional_task, read_task
 from tests.examples import changed, codes, datapoints, encoded, without, zipped
@@ -39,7 +40,7 @@ def exported(dataset):
     kind = dataset.kind
     return [
         kind.export(
-            kind.public_inputs(item.inputs, model_aware=True, extra=item.extra),
+            kind.schema.public_inputs(item.inputs, model_aware=True, extra=item.extra),
             item.gold,
             "release",
         )
@@ -78,12 +79,13 @@ def test_a_column_named_after_the_criterion_wins_over_copied_gold(score):
 
 def test_one_criterions_view_takes_the_same_gold_and_predictions():
     dataset = load(reviews())
-    fluency = dataset.kind.for_criterion("fluency")
-    gold, predictions = list(dataset.gold.values()), [(0, 0.0, n, float(n)) for n in FLUENCY]
-    scores = fluency.evaluate(gold, predictions, Findings())
+    fluency = dataset.kind.analysis(dataset.kind.criteria[1])
+    gold = list(dataset.gold.values())
+    predictions = [{"factual": (0, 0.0), "fluency": (n, float(n))} for n in FLUENCY]
+    scores = fluency.metrics.evaluate(gold, predictions, Findings())
     assert scores == {"fluency_macro_f1": 1, "fluency_brier": 0}
     assert not fluency.judge(gold, predictions).wrong.any()
-    assert dataset.kind.judge(gold, predictions).wrong.sum() == 3
+    assert dataset.kind.analysis().judge(gold, predictions).wrong.sum() == 3
 
 
 @pytest.mark.parametrize(
@@ -143,7 +145,7 @@ def test_any_of_several_columns_can_say_yes(score):
 def test_an_empty_id_ignores_a_column_of_repeated_ids(score):
     task = {"kind": "binary", "fields": {"id": "", "output": "t"}, "criteria": [{"name": "bad"}]}
     gold = [{"ID": 1, "t": "a", "bad": "yes"}, {"ID": 1, "t": "b", "bad": "no"}]
-    assert exported(load(gold, task)) == [{"t": "a", "bad": 1}, {"t": "b", "bad": 0}]
+    assert exported(load(gold, task)) == without(gold, "ID")
     assert score([{"bad": 1}, {"bad": 0}], gold, task=task).metrics["accuracy"] == 1
 
 
@@ -158,7 +160,7 @@ def test_a_download_has_the_tasks_columns_and_no_other():
     [(reviews(), REVIEWS, ("wrong", "reads_well")), (captions(), "shroom-visions", ("labels",))],
 )
 def test_inputs_and_labels_join_in_either_order(rows, task, labels):
-    key = read_task(task).kind.id_column
+    key = kind_of(read_task(task)).schema.id_column
     inputs = load(without(rows, *labels), task)
     gold = load([{name: row[name] for name in (key, *labels)} for row in rows], task)
     for first, second in ((inputs, gold), (gold, inputs)):

@@ -6,6 +6,7 @@ import tomllib
 import pytest
 
 from shroom_scoring import Refused
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import BUILT_IN, builtin_task, parse_task, read_task
 from tests.task_examples import REVIEWS
 
@@ -17,7 +18,7 @@ def test_a_task_passes_its_checks_and_comes_back_from_each_of_its_forms(source):
     task = read_task(source)
     assert read_task(task.as_dict()) == parse_task(task.as_toml()) == task
     assert parse_task('slug = "cup"\n' + task.as_toml(under="task")) == task
-    assert pickle.loads(pickle.dumps(task.kind)) == task.kind
+    assert pickle.loads(pickle.dumps(kind_of(task))) == kind_of(task)
 
 
 def test_a_task_is_written_as_short_as_it_was_given():
@@ -73,7 +74,7 @@ def test_a_task_that_isnt_there_is_refused(source, words):
 
 def test_metrics_are_offered_only_where_the_task_has_what_they_need():
     def offered(name):
-        return {metric.name for metric in builtin_task(name).kind.offered_metrics()}
+        return {metric.name for metric in kind_of(builtin_task(name)).metrics.offered()}
 
     needing_more = {"spearman", "roc_auc", "average_precision", "brier"}
     assert offered("shroom-2024") - offered("shroom-cap") == needing_more
@@ -81,5 +82,5 @@ def test_metrics_are_offered_only_where_the_task_has_what_they_need():
 
 
 def test_shroom_caps_answers_say_that_yes_is_a_mistake():
-    verdicts = [each.verdict(True) for each in builtin_task("shroom-cap").kind.criteria]
+    verdicts = [each.verdict(True) for each in kind_of(builtin_task("shroom-cap")).criteria]
     assert verdicts == ["Factual mistakes: yes", "Fluency mistakes: yes"]

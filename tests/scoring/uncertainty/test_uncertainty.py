@@ -9,6 +9,7 @@ from scipy import stats
 
 from benchmarks.coverage import simulate
 from benchmarks.simulated import WORLDS, binary_gold, binary_system
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import usual_task
@@ -16,25 +17,30 @@ from shroom_scoring.uncertainty import resampling
 from shroom_scoring.uncertainty.paired import all_pairs, difference, holm, mcnemar
 from shroom_scoring.uncertainty.ranks import rank_uncertainties, resampled_ranks
 from shroom_scoring.uncertainty.resampling import Resampled, draw_counts, resample
-from tests.examples import NO, YES, P
 
-BINARY = usual_task("binary").kind
+BINARY = kind_of(usual_task("binary"))
 ORDER = ["accuracy", "spearman"]
+
+
+def label(answer, share):
+    return {"criteria": {"label": {"answer": answer, "share": share}}}
 
 
 def world(name, items, seed=0):
     chance, (make_gold, make_system) = np.random.default_rng(seed), WORLDS[name]
     gold = make_gold(chance, items)
-    return usual_task(name).kind, gold, make_system(chance, gold)
+    return kind_of(usual_task(name)), gold, make_system(chance, gold)
 
 
 def plainly(kind, gold, predictions, places):
-    metrics = kind.evaluate([gold[i] for i in places], [predictions[i] for i in places], Findings())
+    metrics = kind.metrics.evaluate(
+        [gold[i] for i in places], [predictions[i] for i in places], Findings()
+    )
     return [math.nan if value is None else value for value in metrics.values()]
 
 
 def assert_each_resample_is_plain(kind, gold, predictions, columns):
-    fast = resample(kind, gold, predictions, "seed")
+    fast = resample(kind.metrics, gold, predictions, "seed")
     assert list(fast.values) == list(fast.metrics)
     counts = draw_counts(len(gold), "seed")
     for column in columns:
@@ -55,9 +61,11 @@ def test_spearman_in_a_resample_is_scipys_with_ties_on_both_sides(items, decimal
     chance = np.random.default_rng(decimals)
     shares = chance.random(items).round(decimals)
     guesses = (shares + chance.normal(0, 0.3, items)).round(decimals)
-    gold = [{"label": YES, P: share} for share in shares]
+    gold = [label(True, share) for share in shares]
     counts = draw_counts(items, "seed")[:, :5]
-    found = BINARY.resample(gold, [[1, guess] for guess in guesses], counts)["spearman"]
+    found = BINARY.metrics.resample(gold, [{"label": [1, guess]} for guess in guesses], counts)[
+        "spearman"
+    ]
     expected = [stats.spearmanr(shares.repeat(c), guesses.repeat(c)).statistic for c in counts.T]
     assert found == pytest.approx(expected, abs=1e-12)
 
@@ -69,8 +77,8 @@ BIT = st.integers(0, 1)
 @property_settings(max_examples=60)
 @given(st.lists(st.tuples(st.integers(0, 5), BIT, TIED), min_size=1, max_size=8))
 def test_tiny_binary_splits_are_undefined_in_the_same_resamples(rows):
-    gold = [{"label": YES if votes > 2 else NO, P: votes / 5} for votes, _, _ in rows]
-    assert_each_resample_is_plain(BINARY, gold, [row[1:] for row in rows], range(25))
+    gold = [label(votes > 2, votes / 5) for votes, _, _ in rows]
+    assert_each_resample_is_plain(BINARY, gold, [{"label": row[1:]} for row in rows], range(25))
 
 
 @property_settings(max_examples=60)
@@ -78,7 +86,7 @@ def test_tiny_binary_splits_are_undefined_in_the_same_resamples(rows):
 def test_tiny_word_splits_are_undefined_in_the_same_resamples(items):
     gold = [{"intrinsic": [w[0] for w in i], "extrinsic": [w[1] for w in i]} for i in items]
     predictions = [{"word_probs": [word[2] for word in item]} for item in items]
-    assert_each_resample_is_plain(usual_task("words").kind, gold, predictions, range(15))
+    assert_each_resample_is_plain(kind_of(usual_task("words")), gold, predictions, range(15))
 
 
 @pytest.mark.parametrize(("name", "items"), [("binary", 500), ("words", 80), ("spans", 25)])
@@ -91,7 +99,7 @@ def test_intervals_agree_with_scipys_bootstrap(name, items):
         method="percentile",
         rng=np.random.default_rng(1),
     )
-    ours = np.array(list(resample(kind, gold, predictions, "seed").intervals.values()))
+    ours = np.array(list(resample(kind.metrics, gold, predictions, "seed").intervals.values()))
     # Two estimates of a 2.5% point from 1,000 draws differ by 0.12 standard errors, typically.
     assert (abs(ours.T - theirs.confidence_interval) < 0.45 * theirs.standard_error).all()
 
@@ -113,9 +121,9 @@ def test_resamples_depend_on_the_seed_alone_and_draw_every_item_alike():
 
 def test_a_split_too_large_to_resample_gets_as_wide_an_interval(monkeypatch):
     kind, gold, predictions = world("binary", 8000)
-    whole = resample(kind, gold, predictions, "seed")
+    whole = resample(kind.metrics, gold, predictions, "seed")
     monkeypatch.setattr(resampling, "MOST_RESAMPLED", 2000)
-    scaled = resample(kind, gold, predictions, "seed")
+    scaled = resample(kind.metrics, gold, predictions, "seed")
     for name in ORDER:
         assert scaled.intervals[name] != whole.intervals[name]
         assert scaled.intervals[name] == pytest.approx(whole.intervals[name], abs=0.002)
@@ -136,7 +144,7 @@ def test_holms_correction_steps_down_and_never_falls():
 def systems(*noises, items=1500):
     chance = np.random.default_rng(3)
     gold = binary_gold(chance, items)
-    return [resample(BINARY, gold, binary_system(chance, gold, n), "seed") for n in noises]
+    return [resample(BINARY.metrics, gold, binary_system(chance, gold, n), "seed") for n in noises]
 
 
 def test_a_paired_difference_has_its_interval_and_the_test_that_suits_its_metric():
@@ -158,7 +166,12 @@ def test_a_system_equals_itself_and_an_undefined_score_is_not_tested():
     for name in ORDER:
         same = difference(one, one, name)
         assert (same.value, same.interval, same.p_value) == (0, (0, 0), 1)
-    constant = resample(BINARY, binary_gold(np.random.default_rng(3), 50), [[1, 0.5]] * 50, "seed")
+    constant = resample(
+        BINARY.metrics,
+        binary_gold(np.random.default_rng(3), 50),
+        [{"label": [1, 0.5]}] * 50,
+        "seed",
+    )
     assert constant.intervals["spearman"] is None
     assert [p.corrected for p in all_pairs([one, constant, one], "spearman")] == [None, 1, None]
 
@@ -169,7 +182,7 @@ def test_ranks_in_a_resample_follow_both_metrics_and_share_full_ties():
     teams = [Resampled({}, dict(zip(ORDER, team, strict=True)), {}, 10) for team in values]
     keys = np.nan_to_num(values, nan=-9).transpose(2, 0, 1).tolist()
     expected = [[1 + sum(other > own for other in row) for own in row] for row in keys]
-    assert resampled_ranks(teams, BINARY.ranking).T.tolist() == expected
+    assert resampled_ranks(teams, BINARY.metrics.ranking).T.tolist() == expected
 
 
 def test_a_lower_is_better_metric_ranks_the_other_way_and_a_team_that_lacks_it_is_last():
@@ -186,6 +199,6 @@ def test_close_teams_share_a_range_and_a_distant_one_has_its_own():
     teams = sorted(systems(0.2, 0.2, 0.5, 2), key=lambda team: -team.metrics["accuracy"])
     found = [
         (each.rank_range, each.is_level)
-        for each in rank_uncertainties(teams, [1, 2, 3, 4], BINARY.ranking)
+        for each in rank_uncertainties(teams, [1, 2, 3, 4], BINARY.metrics.ranking)
     ]
     assert found == [((1, 2), True), ((1, 2), True), ((3, 3), False), ((4, 4), False)]

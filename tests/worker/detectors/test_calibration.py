@@ -4,11 +4,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.stats import rankdata
 
-from shroom_scoring.kinds.binary.calibration import best_threshold, calibrate
-from shroom_scoring.kinds.examples import Calibration, Scored
+from shroom_scoring.kinds.baselines import Calibration, Scored
+from shroom_scoring.kinds.outputs.baselines import best_threshold, calibrate
+from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import usual_task
 from shroom_worker.detectors.registry import detector_named
-from tests.examples import NO, YES, P
 from tests.worker.helpers import example
 
 
@@ -16,11 +16,11 @@ def scored(scores, labels=(), name="fit", tasks=None):
     examples = [
         example(f"{name} {n}", "out", task=tasks[n] if tasks else "") for n in range(len(scores))
     ]
-    return Scored(examples, scores, [{"label": YES if x else NO, P: float(x)} for x in labels])
+    return Scored(examples, scores, [{"answer": bool(x), "share": float(x)} for x in labels])
 
 
 def flags(predicted):
-    return [int(row["label"] == YES) for row in predicted.rows]
+    return [int(row["answer"]) for row in predicted.rows]
 
 
 cases = st.lists(st.tuples(st.integers(-9, 9), st.booleans()), min_size=1, max_size=30)
@@ -38,10 +38,12 @@ def test_probabilities_keep_the_order_of_the_scores_and_agree_with_the_labels(ca
     rows = calibrate(
         scored(scores, name="test"), scored(*zip(*case, strict=True)), Calibration(high)
     ).rows
-    assert list(rankdata([row[P] for row in rows])) == list(
+    assert list(rankdata([row["probability"] for row in rows])) == list(
         rankdata([s if high else -s for s in scores])
     )
-    assert all(0 < row[P] < 1 and (row[P] > 0.5) == (row["label"] == YES) for row in rows)
+    assert all(
+        0 < row["probability"] < 1 and (row["probability"] > 0.5) == (row["answer"]) for row in rows
+    )
     assert [row["score"] for row in rows] == scores
 
 
@@ -66,7 +68,7 @@ def test_each_task_can_get_its_own_threshold():
 
 def test_with_nothing_to_fit_on_scores_are_scaled_by_their_range():
     predicted = calibrate(scored([10, 20, 50, None]), None, Calibration(high_is_suspicious=False))
-    assert [(row[P], row["score"]) for row in predicted.rows] == [
+    assert [(row["probability"], row["score"]) for row in predicted.rows] == [
         (1, 10),
         (0.75, 20),
         (0, 50),
@@ -79,7 +81,7 @@ def test_a_datapoint_with_no_score_gets_the_base_rate():
     [row] = calibrate(
         scored([None], name="test"), scored([1, 2, 3, 4], [0, 0, 0, 1]), Calibration()
     ).rows
-    assert row == {"label": NO, P: 0.25, "score": None}
+    assert row == {"answer": False, "probability": 0.25, "score": None}
 
 
 def test_the_ensemble_learns_what_no_member_shows_alone():
@@ -89,5 +91,7 @@ def test_the_ensemble_learns_what_no_member_shows_alone():
         scored(points[:200].tolist(), labels[:200]),
         scored(points[200:].tolist(), name="test"),
     )
-    predicted = detector_named("ensemble").predict(usual_task("binary").kind, target, fit, False)
+    predicted = detector_named("ensemble").predict(
+        kind_of(usual_task("binary")), target, fit, False
+    )
     assert np.equal(flags(predicted), labels[200:]).mean() == pytest.approx(1, abs=0.07)

@@ -3,7 +3,7 @@
 import numpy as np
 
 import shroom_scoring
-from shroom_scoring.kinds.binary.calibration import best_threshold
+from shroom_scoring.kinds.outputs.baselines import best_threshold
 from shroom_scoring.metrics.registry import metric_named
 from shroom_scoring.tasks import read_task
 from shroom_worker.detectors.context import Machine

@@ -104,7 +104,9 @@ def test_real_summaries_copied_sentences_score_low_and_an_invented_one_high(corp
     item = next(
         i for i in frank.items if i.inputs["candidate"].endswith("Manchester United transfer news.")
     )
-    examples = [frank.kind.example(each.key, each.inputs) for each in (item, frank.items[0])]
+    examples = [
+        frank.kind.baselines.example(each.key, each.inputs) for each in (item, frank.items[0])
+    ]
     raws = chunk(["bart-gbp"], examples).scores["bart-gbp"]
     invented, faithful = to_probabilities(raws, ["align", "entropy"], online=True)
     assert invented[-7:] == [1] * 7

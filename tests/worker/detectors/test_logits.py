@@ -1,6 +1,6 @@
 import pytest
 
-from shroom_scoring.kinds.examples import with_generation
+from shroom_scoring.kinds.baselines import with_generation
 from shroom_worker.detectors.builtin.span_features import logit_features
 from tests.worker.helpers import example
 

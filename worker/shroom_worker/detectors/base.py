@@ -5,7 +5,7 @@ from enum import Enum
 from typing import TYPE_CHECKING, Any, Literal
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.examples import Calibration, Example, Predicted, Scored
+from shroom_scoring.kinds.baselines import Calibration, Example, Predicted, Scored
 from shroom_scoring.problems import refusal
 
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class Detector:
 
     def is_fitted_for(self, kind: Kind) -> bool:
         """Whether it makes use of labelled splits on a task."""
-        return self.needs_fit or kind.is_calibrated
+        return self.needs_fit or kind.baselines.is_calibrated
 
     def reads_with(self, options: Mapping[str, str]) -> frozenset[str]:
         """Return the arrays that it takes from the forward pass when run with these options."""
@@ -112,7 +112,7 @@ class Detector:
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
         """Turn the target's scores into prediction rows, calibrated on `fit` if there is one."""
         calibration = Calibration(self.suspicious == "high", self.flag_at, per_task)
-        return kind.predict(target, fit, calibration)
+        return kind.baselines.predict(target, fit, calibration)
 
 
 class WholeSplitDetector(Detector):

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.fitting import FOLDS, Folds, Numbers
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored, Span
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.examples import Example, Predicted, Scored, Span
-from shroom_scoring.kinds.spans import Spans
-from shroom_scoring.kinds.spans.labels import span_labels
-from shroom_scoring.kinds.words import pooling
+from shroom_scoring.kinds.outputs.folds import FOLDS, Folds
+from shroom_scoring.kinds.spans.baselines import span_labels
+from shroom_scoring.kinds.spans.kind import Spans
+from shroom_scoring.kinds.words import labels
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.sentences import Judgement
 
@@ -98,7 +99,7 @@ def _shares(kind: Kind, example: Example, gold: Fields, pieces: Sequence[Span]) 
         characters = kind.form.shares(gold, len(example.output))
     else:
         characters = np.zeros(len(example.output))
-        for (start, end), share in zip(example.words, pooling.shares(gold), strict=True):
+        for (start, end), share in zip(example.words, labels.shares(gold), strict=True):
             characters[start:end] = share
     return np.array([characters[start:end].mean() for start, end in pieces])
 

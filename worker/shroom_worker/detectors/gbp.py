@@ -15,7 +15,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from shroom_scoring.kinds.examples import Span
+from shroom_scoring.kinds.baselines import Span
 from shroom_worker.models.traces import ALIGNING_ATTENTION, ENTROPY, SOURCE_ATTENTION, Trace
 
 TOP_ATTENDED = 4

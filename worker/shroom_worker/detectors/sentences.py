@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import Any
 
-from shroom_scoring.kinds.examples import Example, Span
+from shroom_scoring.kinds.baselines import Example, Span
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context

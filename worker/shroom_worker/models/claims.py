@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from shroom_scoring.kinds.examples import Span
+from shroom_scoring.kinds.baselines import Span
 
 PREMISE_SENTENCES = 3
 

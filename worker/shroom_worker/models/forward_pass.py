@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import refusal
 from shroom_worker.models import traces
 from shroom_worker.models.batches import in_batches

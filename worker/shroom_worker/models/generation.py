@@ -7,7 +7,7 @@ from dataclasses import replace
 import torch
 from transformers.modeling_outputs import BaseModelOutput
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.models.batches import in_batches
 from shroom_worker.models.forward_pass import trace_pairs
 from shroom_worker.models.languages import prepared_pair

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import regex
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import quote, refusal
 from shroom_worker.models.batches import in_batches
 from shroom_worker.models.seq2seq import Pair, Seq2Seq, log_probs

@@ -8,7 +8,7 @@ import torch
 import transformers
 from numpy.typing import NDArray
 
-from shroom_scoring.kinds.examples import Span
+from shroom_scoring.kinds.baselines import Span
 from shroom_worker.models.batches import in_batches, padded, padded_inputs
 from shroom_worker.models.claims import passage_about
 from shroom_worker.models.encoders import quicken

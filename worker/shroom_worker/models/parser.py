@@ -5,7 +5,7 @@ from functools import cache
 from importlib.util import find_spec
 from typing import Any
 
-from shroom_scoring.kinds.examples import Span
+from shroom_scoring.kinds.baselines import Span
 from shroom_scoring.problems import refusal
 from shroom_worker.models.faults import summary_of
 

@@ -8,7 +8,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from shroom_scoring.kinds.examples import Span
+from shroom_scoring.kinds.baselines import Span
 from shroom_worker.models.batches import padded
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.runtime import Model, load_tokenizer, longest_input

@@ -17,7 +17,7 @@ from typing import Any
 
 from diskcache import Cache, JSONDisk, Timeout
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context

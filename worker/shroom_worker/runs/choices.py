@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import listing, quote, refusal
 from shroom_worker.detectors.base import Detector, Needs
 

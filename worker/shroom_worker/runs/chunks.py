@@ -9,7 +9,7 @@ from functools import partial
 from typing import Any
 
 from shroom_scoring.files.cells import storable
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import listing, refusal
 from shroom_worker.detectors import builtin
 from shroom_worker.detectors.base import Detector, Needs

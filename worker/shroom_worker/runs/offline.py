@@ -3,10 +3,11 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import Tracker, untracked
 from shroom_scoring.datasets.splits import read_splits
 from shroom_scoring.files.sources import Source
-from shroom_scoring.kinds.datapoints import Dataset, Fields
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import listing, refusal
 from shroom_scoring.tasks import Task, TaskSource, optional_task
 from shroom_worker.detectors.base import Detector, Needs

@@ -4,12 +4,13 @@ import json
 import re
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
-from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Dataset, Fields, text_digest
-from shroom_scoring.kinds.examples import Example, Predicted, Scored
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored
+from shroom_scoring.kinds.datapoints import Fields, text_digest
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
 from shroom_worker.runs.choices import RunChoices
@@ -18,7 +19,7 @@ from shroom_worker.runs.chunks import ChunkResult
 
 def examples_of(dataset: Dataset) -> list[Example]:
     """Return the split's items as detectors see them, without gold."""
-    return [dataset.kind.public_example(item, model_aware=True) for item in dataset.items]
+    return [dataset.kind.baselines.public_example(item, model_aware=True) for item in dataset.items]
 
 
 @dataclass
@@ -91,9 +92,10 @@ def finish(
     kind = target.dataset.kind
     known = _joined_scores(detector, fit, with_gold=True) if fit else None
     wanted = _joined_scores(detector, [target], with_gold=False)
-    predicted = _predict(detector, kind, wanted, known, per_task)
+    predict = partial(detector.predict, kind, per_task=per_task)
+    predicted = kind.baselines.predict_all(wanted, known, predict)
     rows = [
-        {kind.id_column: item.inputs["id"], **row} if "id" in item.inputs else row
+        kind.schema.with_id(item.inputs, row)
         for item, row in zip(target.dataset.items, predicted.rows, strict=True)
     ]
 
@@ -108,25 +110,6 @@ def finish(
             fallbacks[prefix + text] = count
     signature = _signature(detector, target, fit, predicted, is_proxy)
     return RunOutcome(rows, signature, notes + predicted.notes, fallbacks, is_proxy)
-
-
-def _predict(
-    detector: Detector, kind: Kind, wanted: Scored, known: Scored | None, per_task: bool
-) -> Predicted:
-    """Make rows in the task's own form. Each criterion is fitted on its own gold."""
-    rows: list[Fields] = [{} for _ in wanted.examples]
-    parameters: dict[str, list[str]] = {}
-    notes: list[str] = []
-    for part in kind.parts:
-        own = replace(known, gold=list(map(part.own_gold, known.gold))) if known else None
-        predicted = detector.predict(part, wanted, own, per_task)
-        for row, answer in zip(rows, predicted.rows, strict=True):
-            row |= part.prediction_row(answer)
-        for name, value in predicted.parameters.items():
-            parameters.setdefault(name, []).append(value)
-        notes += predicted.notes
-    joined = {name: "+".join(dict.fromkeys(values)) for name, values in parameters.items()}
-    return Predicted(rows, joined, list(dict.fromkeys(notes)))
 
 
 def _signature(

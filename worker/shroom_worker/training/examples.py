@@ -12,10 +12,11 @@ from typing import Any
 
 from nltk.metrics.distance import edit_distance_align
 
-from shroom_scoring.kinds.datapoints import Dataset, Fields
-from shroom_scoring.kinds.examples import Example, Span
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.baselines import Example, Span
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.spans.labels import HARD
-from shroom_scoring.kinds.words.pooling import either_type
+from shroom_scoring.kinds.words.labels import either_type
 from shroom_worker.detectors.builtin.claims import pieces_of
 from shroom_worker.detectors.sentences import claims_of
 from shroom_worker.models.claims import Claim, LabelledClaim, sentences_of

@@ -10,7 +10,13 @@ from shroom_platform.audit.log import record
 from shroom_platform.common.plans import Plan
 from shroom_platform.competitions.finding import lock_named
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.datasets.drafts import discard_drafts, fill_draft, start_draft, switch_to
+from shroom_platform.datasets.drafts import (
+    discard_drafts,
+    fill_draft,
+    start_draft,
+    store_values,
+    switch_to,
+)
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
@@ -77,7 +83,8 @@ def _save_split(
 ) -> None:
     """Switch to the split's new version, unless someone changed the split after it was planned."""
     track, _ = competition.tracks.get_or_create(
-        slug=plan.track, defaults={"is_model_aware": competition.kind.is_model_aware(plan.track)}
+        slug=plan.track,
+        defaults={"is_model_aware": competition.kind.schema.is_model_aware(plan.track)},
     )
     split, _ = Split.objects.get_or_create(
         track=track, slug=plan.slug, defaults={"gold_is_public": plan.gold_is_public}
@@ -95,6 +102,10 @@ def _save_split(
         text = f"Loaded version {version.number} of {split} from {version.source} ({size})."
         record(competition, user, "gold", text)
         update_entries(split, plan.outdates)
+    elif plan.new_values:
+        store_values(split.version, plan.new_values)
+        text = f"Stored the file's own values for {len(plan.new_values):,} labels of {split}."
+        record(competition, user, "gold", text)
 
 
 def _set_up_phases(competition: Competition, plan: SplitPlan, user: User | None) -> None:

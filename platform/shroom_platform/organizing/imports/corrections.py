@@ -18,8 +18,8 @@ from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.queueing import rescore
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Team
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.formatting import format_metric
-from shroom_scoring.kinds.datapoints import Dataset
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 from shroom_scoring.uncertainty.resampling import Metrics
@@ -49,7 +49,7 @@ def _predictions_carry_over(old: Dataset, new: Dataset) -> bool:
         if item.key not in old.positions:
             return False
         before = old.items[old.positions[item.key]].inputs
-        for field in kind.text_fields:
+        for field in kind.schema.text_fields:
             if before.get(field) and before[field] != item.inputs.get(field):
                 return False
         if kind.size(before) != kind.size(item.inputs):
@@ -156,7 +156,7 @@ def _counted_metrics(board: Board, dataset: Dataset, order: Sequence[Metric]) ->
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     for team, pk, packed, received_at, chosen_at in entries.iterator(100):
         predictions = unpack_json(packed)
-        metrics = dataset.kind.evaluate(
+        metrics = dataset.kind.metrics.evaluate(
             list(gold.values()), [predictions[key] for key in gold], Findings()
         )
         candidates[team].append(Candidate(pk, metrics, received_at, chosen_at))

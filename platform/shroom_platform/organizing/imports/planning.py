@@ -22,13 +22,14 @@ from shroom_platform.organizing.imports.corrections import (
 )
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_scoring.datasets.broken_rows import with_advice, without_broken_rows
+from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.loading import Tracker, dataset_tables, read_datasets, untracked
 from shroom_scoring.datasets.locating import ONLY_TRACK, has_one_track, locate
-from shroom_scoring.datasets.merging import merge, with_keys_of
+from shroom_scoring.datasets.merging import merge, newly_given_values, with_keys_of
 from shroom_scoring.files.names import usual_spelling
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Dataset
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.mapping.leaks import warn_of_leaks
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote
 from shroom_scoring.tasks import BUILT_IN, Task
@@ -69,6 +70,8 @@ class SplitPlan:
     """Whether the gold of a new split is public, even if its name isn't in `PUBLIC_GOLD`."""
     outdates: list[int] = field(default_factory=list)
     """The ids of the stored versions whose entries can't be scored on the new one."""
+    new_values: dict[str, Fields] = field(default_factory=dict)
+    """The gold, by key, of an unchanged split's datapoints that the files write in other values."""
 
     @property
     def outcome(self) -> str:
@@ -92,8 +95,8 @@ class SplitPlan:
     @property
     def counts(self) -> dict[str, dict[str, int]]:
         """How many datapoints have each value of each facet, by the facet's title."""
-        counts = self.dataset.kind.count_facets(self.dataset)
-        facets = [facet for facet in self.dataset.kind.facets if facet.field in counts]
+        counts = self.dataset.kind.display.count_facets(self.dataset.items)
+        facets = [facet for facet in self.dataset.kind.display.facets if facet.field in counts]
         return {facet.title: dict(sorted(counts[facet.field].items())) for facet in facets}
 
     @property
@@ -150,6 +153,9 @@ class SplitPlan:
         lines = [f"{self.slug} / {self.track}: {self.outcome}, {size}, gold: {self.gold}"]
         for title, counts in self.counts.items():
             lines.append(f"{title}: " + ", ".join(f"{value} {n:,}" for value, n in counts.items()))
+        if self.new_values:
+            text = "Labels that downloads will give in this file's own values, with the same scores"
+            lines.append(f"{text}: {len(self.new_values):,}")
         return "\n  ".join(map(printable, [*lines, self.access]))
 
 
@@ -173,6 +179,7 @@ class Import:
         return has_new_task or any(
             plan.stored is None
             or plan.outcome != "unchanged"
+            or plan.new_values
             or plan.needs_phase
             or plan.opens_phase
             or plan.releases_early != plan.stored.is_released_early
@@ -273,7 +280,7 @@ class _Planner:
             text = f"It is {dataset.kind.task.name} data, and the first is {self.kind.task.name}."
             findings.fault("wrong-kind", text)
             return
-        chosen_track = usual_spelling(self.choices.track, self.kind.tracks)
+        chosen_track = usual_spelling(self.choices.track, self.kind.task.tracks)
         for place in locate(name, dataset):
             slug, track = self.choices.split or place.split, chosen_track or place.track
             if not slug:
@@ -291,12 +298,12 @@ class _Planner:
     def _tracks_for(self, slug: str, findings: Findings) -> list[str]:
         """Return the tracks for a file that names none, or report a fault if that is unclear."""
         known = sorted({track for _, track in (*self.stored, *self.plans)})
-        if slug in SHARED_BY_TRACKS and self.kind.tracks:
-            usual = set(known) <= set(self.kind.tracks)
-            tracks = list(self.kind.tracks) if usual else known
+        if slug in SHARED_BY_TRACKS and self.kind.task.tracks:
+            usual = set(known) <= set(self.kind.task.tracks)
+            tracks = list(self.kind.task.tracks) if usual else known
             findings.warn("all-tracks", f"It names no track, so it goes to {' and '.join(tracks)}.")
             return tracks
-        if len(known) == 1 and known[0] not in self.kind.tracks:
+        if len(known) == 1 and known[0] not in self.kind.task.tracks:
             return known
         if not known and has_one_track(self.kind.task):
             return [ONLY_TRACK]
@@ -323,21 +330,21 @@ class _Planner:
 def _check_result(plan: SplitPlan, findings: Findings) -> None:
     """Report faults and warnings about the split as the import would leave it."""
     dataset, kind, stored = plan.dataset, plan.dataset.kind, plan.stored
-    aware = stored.track.is_model_aware if stored else kind.is_model_aware(plan.track)
+    aware = stored.track.is_model_aware if stored else kind.schema.is_model_aware(plan.track)
     if not dataset.has_texts and not dataset.has_ids:
         findings.fault("no-texts", "It has neither texts nor ids, so its gold belongs to nothing.")
     elif not dataset.has_texts:
         findings.warn("no-texts", "It has gold but no texts yet. Load its inputs next.")
     elif (
         aware
-        and plan.track in kind.tracks
-        and not any(item.inputs.get(kind.checkpoint_field) for item in dataset.items)
+        and plan.track in kind.task.tracks
+        and not any(item.inputs.get(kind.schema.checkpoint_field) for item in dataset.items)
     ):
         findings.warn("no-checkpoints", "This model-aware split names no checkpoints.")
     elif (
         not aware
-        and plan.track not in kind.tracks
-        and kind.checkpoint_field in dataset.items[0].inputs
+        and plan.track not in kind.task.tracks
+        and kind.schema.checkpoint_field in dataset.items[0].inputs
     ):
         findings.warn(
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
@@ -347,6 +354,8 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
     if stored and plan.outcome == "updated":
         plan.outdates = outdated_versions(stored, plan.dataset)
         _warn_of_entries(plan, stored, findings)
+    if stored and plan.outcome == "unchanged" and dataset.has_gold:
+        plan.new_values = newly_given_values(dataset_for(OPERATOR, stored), dataset)
     if stored and stored.version.has_gold and not dataset.has_gold:
         findings.warn("gold-dropped", "The new version has no gold, so its boards will be empty.")
 

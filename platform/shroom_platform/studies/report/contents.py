@@ -154,7 +154,7 @@ def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Par
 
 def _pilot(viewer: Viewer, view: BoardView) -> list[Exhibit]:
     split = view.board.split
-    if not split.kind.has_pilot_study:
+    if not split.kind.analysis().has_pilot_study:
         return []
     return pilot(
         Datapoints(viewer, split, view.version), systems_on(view, baselines_to_study(view.rows))

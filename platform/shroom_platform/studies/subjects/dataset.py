@@ -12,8 +12,10 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, slice_members
 from shroom_scoring.annotation.agreement import agreement
-from shroom_scoring.kinds.datapoints import Datapoint, Dataset
-from shroom_scoring.kinds.judging import AGREEMENT
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.analysis import AGREEMENT
+from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.datapoints import Datapoint
 
 _FIGURES = {
     "fleiss_kappa": "Fleiss' κ",
@@ -29,20 +31,21 @@ def splits_table(viewer: Viewer, splits: Sequence[Split]) -> Exhibit:
         version, track = split.version, str(split.track)
         figures: dict[str, list[Content]] = {split.slug: [NO_NUMBER] * 3}
         if version.has_gold:
-            items = dataset_for(viewer, split).items
+            labelled = dataset_for(viewer, split)
+            criteria = split.kind.criteria
             figures = {
-                f"{split.slug}, {part.only}" if part.only else split.slug: _about_gold(
-                    Dataset(part, items)
+                f"{split.slug}, {each.name}" if len(criteria) > 1 else split.slug: _about_gold(
+                    labelled, each
                 )
-                for part in split.kind.parts
+                for each in criteria
             }
         for name, gold in figures.items():
             rows.append([name, track, version.item_count, *gold, version.content_hash[:12]])
     return Exhibit(
         "splits",
         "The splits",
-        f"Hallucinated is the share of {splits[0].kind.unit} that the gold marks, and votes are "
-        "those on one datapoint. The hash names the current version.",
+        f"Hallucinated is the share of {splits[0].kind.display.unit} that the gold marks, and "
+        "votes are those on one datapoint. The hash names the current version.",
         ["Split", "Track", "Datapoints", "Hallucinated", "Votes", "Fleiss' κ", "Hash"],
         rows,
     )
@@ -66,8 +69,8 @@ def data_by_track(viewer: Viewer, splits: Sequence[Split], views: Sequence[Board
     caption = "Datapoints in each split."
     if labelled:
         caption += (
-            f" For {views[0].board.split.slug}: the share of {splits[0].kind.unit} that the gold "
-            "marks as hallucinated, the votes on a datapoint, and Fleiss' κ."
+            f" For {views[0].board.split.slug}: the share of {splits[0].kind.display.unit} that "
+            "the gold marks as hallucinated, the votes on a datapoint, and Fleiss' κ."
         )
         if len(splits[0].kind.criteria) > 1:
             caption += " Any criterion marks an output, and votes agree only if they do on all."
@@ -75,29 +78,31 @@ def data_by_track(viewer: Viewer, splits: Sequence[Split], views: Sequence[Board
     return Exhibit("data", "Data and agreement", caption, headings, rows)
 
 
-def _about_gold(dataset: Dataset) -> list[Content]:
+def _about_gold(dataset: Dataset, criterion: Criterion | None = None) -> list[Content]:
     """Return the share that is hallucinated, the range of votes on a datapoint, and Fleiss' κ."""
-    scheme, size = dataset.kind.scheme, dataset.kind.size
+    scheme, size = dataset.kind.scheme(criterion), dataset.kind.size
+    if scheme is None:
+        return [NO_NUMBER] * 3
     marks = [scheme.gold_marks(item.gold, size(item.inputs)) for item in dataset.items if item.gold]
     votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
     return [
         sum(int((each > 0).sum()) for each in marks) / max(sum(map(len, marks)), 1),
         format_range((min(votes), max(votes))),
-        or_dash(agreement(dataset)["fleiss_kappa"]),
+        or_dash(agreement(dataset, criterion)["fleiss_kappa"]),
     ]
 
 
 def agreement_table(datapoints: Datapoints) -> Exhibit | None:
     """Tabulate the annotators' agreement by slice. None if no datapoint has two votes."""
-    kind = datapoints.kind
+    kind, analysis = datapoints.split.kind, datapoints.analysis
     items = list(map(Datapoint, datapoints.keys, datapoints.inputs, datapoints.gold))
     groups = {"All": {"All": list(range(len(items)))}}
-    groups |= slice_members(kind, datapoints.inputs, datapoints.gold)
+    groups |= slice_members(analysis, datapoints.inputs, datapoints.gold)
     groups.pop(AGREEMENT, None)
     rows: list[list[Content]] = []
     for group, members in groups.items():
         for name, places in members.items():
-            found = agreement(Dataset(kind, [items[place] for place in places]))
+            found = agreement(Dataset(kind, [items[place] for place in places]), analysis.criterion)
             if not rows and found["pairwise"] is None:
                 return None
             figures = [
@@ -107,8 +112,8 @@ def agreement_table(datapoints: Datapoints) -> Exhibit | None:
     return Exhibit(
         "agreement",
         "Annotator agreement",
-        f"Over {kind.unit}: Fleiss' κ, then the shares of pairs of votes that agree, of "
-        f"{kind.unit} on which all votes agree, and of votes that equal the gold.",
+        f"Over {kind.display.unit}: Fleiss' κ, then the shares of pairs of votes that agree, of "
+        f"{kind.display.unit} on which all votes agree, and of votes that equal the gold.",
         ["By", "Slice", "Datapoints", *_FIGURES.values()],
         rows,
         groups=1,

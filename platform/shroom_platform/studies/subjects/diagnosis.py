@@ -1,6 +1,7 @@
 """One system: its scores by slice, its confusion matrix and its curves."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from shroom_platform.access.scores import System
@@ -10,8 +11,8 @@ from shroom_platform.common.exhibits import Content, Exhibit, best_in_columns, o
 from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices
-from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.judging import Judged
+from shroom_scoring.kinds.analysis import Judged
+from shroom_scoring.kinds.criteria import Criterion
 
 _DIAGONAL = [(0, 0), (1, 1)]
 _NO_NUMBER = (
@@ -22,7 +23,7 @@ _NO_NUMBER = (
 
 def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
     """Tabulate one system's ranking metrics on each slice, with intervals."""
-    kind, seed = datapoints.kind, datapoints.version.content_hash
+    analysis, seed = datapoints.analysis, datapoints.version.content_hash
     metrics = datapoints.ranking
     rows: list[list[Content]] = [
         [
@@ -31,7 +32,7 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
             each.size,
             *(Estimate(each.metrics[m.name], each.intervals[m.name]) for m in metrics),
         ]
-        for each in score_slices(kind, datapoints.inputs, datapoints.gold, predictions, seed)
+        for each in score_slices(analysis, datapoints.inputs, datapoints.gold, predictions, seed)
     ]
     return Exhibit(
         "slices",
@@ -46,9 +47,11 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
 def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     """Tabulate several systems side by side on each slice, by the first ranking metric."""
     metric = datapoints.ranking[0]
-    kind = datapoints.kind.for_metric(metric)
+    analysis = replace(datapoints.analysis, metrics=datapoints.analysis.metrics.only(metric))
     columns = [
-        score_slices(kind, datapoints.inputs, datapoints.gold, datapoints.predictions(each), None)
+        score_slices(
+            analysis, datapoints.inputs, datapoints.gold, datapoints.predictions(each), None
+        )
         for each in systems
     ]
     rows: list[list[Content]] = [
@@ -69,11 +72,8 @@ def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     )
 
 
-def confusion(judged: Judged, kind: Kind) -> Exhibit:
-    matrix, unit = curves.confusion(judged), kind.unit
-    yes, no = "Hallucination", "No hallucination"
-    if kind.criteria:
-        yes, no = (kind.criteria[0].verdict(answer) for answer in (True, False))
+def confusion(judged: Judged, criterion: Criterion, unit: str) -> Exhibit:
+    matrix, (yes, no) = curves.confusion(judged), criterion.sides
     return Exhibit(
         "confusion",
         "Confusion matrix",

@@ -22,19 +22,21 @@ def item_lists(datapoints: Datapoints, systems: Sequence[System]) -> list[tuple[
     if not counted:
         return []
     judged = [datapoints.judge(datapoints.predictions(system)) for system in counted]
+    if judged[0].is_empty:
+        return []
     kind, best = datapoints.split.kind, counted[:BEST]
     shares, opposed = hardest(judged), contradicted(judged[:BEST])
 
     def table(name: str, title: str, caption: str, heading: str, by: dict[int, float]) -> Exhibit:
         rows: list[list[Content]] = [
-            [at + 1, datapoints.keys[at], value, datapoints.inputs[at][kind.output_field]]
+            [at + 1, datapoints.keys[at], value, datapoints.inputs[at][kind.schema.output_field]]
             for at, value in by.items()
         ]
         return Exhibit(name, title, caption, ["Row", "Key", heading, "Output"], rows)
 
     def units(at: int) -> str:
         size = judged[0].sizes[at]
-        return f" on {opposed[at]:,} of {size:,} {kind.unit}" if size > 1 else ""
+        return f" on {opposed[at]:,} of {size:,} {kind.display.unit}" if size > 1 else ""
 
     hard = table(
         "hardest",
@@ -48,7 +50,7 @@ def item_lists(datapoints: Datapoints, systems: Sequence[System]) -> list[tuple[
         "Where the best systems all contradict the gold",
         f"{len(opposed):,} of {len(datapoints.keys):,} datapoints, on which the gold may be worth "
         f"a second look. The systems are {', '.join(system.name for system in best)}.",
-        f"Contradicted {kind.unit}",
+        f"Contradicted {kind.display.unit}",
         dict(opposed),
     )
     return [

@@ -27,7 +27,7 @@ def baselines_to_study(rows: Sequence[Row]) -> dict[int, str]:
 
 def pilot(datapoints: Datapoints, baselines: Sequence[System]) -> list[Exhibit]:
     """Return the study's table, and then the curves of each task under each kind of label."""
-    cases = list(map(datapoints.split.kind.pilot_case, datapoints.inputs, datapoints.gold))
+    cases = datapoints.analysis.pilot_cases(datapoints.inputs, datapoints.gold)
     methods = [method_of(baseline, datapoints) for baseline in baselines]
     cells = pilot_study(cases, methods)
     curves = [_curves(cell, methods) for cell in cells if cell.cutoffs]

@@ -52,7 +52,7 @@ def _on_shared(
         gold, predictions = golds[side], stored_predictions(system)
         keys = [pair[side] for pair in shared]
         seed = first.version.content_hash  # the same seed pairs the two sides' resamples
-        return resample(kind, [gold[k] for k in keys], [predictions[k] for k in keys], seed)
+        return resample(kind.metrics, [gold[k] for k in keys], [predictions[k] for k in keys], seed)
 
     kind, metrics = first.board.split.kind, first.ranking
     theirs = {(s.team_id, s.name): s for s in best_systems(second, most=None)}

@@ -51,7 +51,7 @@ def release(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def export(request: UserRequest, competition: Competition) -> HttpResponseBase:
-    last, spellings = lookups.last_release(competition), competition.kind.spellings
+    last, spellings = lookups.last_release(competition), competition.kind.schema.spellings
     spelling = request.GET.get("spelling", spellings[0])
     if spelling not in spellings:
         raise BadRequest

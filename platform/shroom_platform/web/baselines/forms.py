@@ -57,7 +57,7 @@ class RunForm(EditForm):
                     rows=usual.count("\n") + 1,
                     initial=usual,
                 )
-        if competition.kind.is_calibrated:
+        if competition.kind.baselines.is_calibrated:
             self.fields["per_task"] = forms.BooleanField(
                 required=False, label="Fit a threshold for each task"
             )

@@ -91,7 +91,7 @@ def save_import(request: UserRequest, pk: int) -> HttpResponse:
 def after_import(request: UserRequest, competition: Competition, name: str) -> HttpResponse:
     """Say that a file was imported, and go on to its images if any are missing."""
     splits = Split.objects.of(competition)
-    if competition.kind.has_images and any(images_of(split).missing for split in splits):
+    if competition.kind.schema.has_images and any(images_of(split).missing for split in splits):
         messages.success(request, f"Imported {name}. Now add the images that it names.")
         return redirect("images", competition.slug)
     messages.success(request, f"Imported {name}.")

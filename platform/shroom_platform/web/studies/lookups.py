@@ -15,6 +15,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.jobs.models import State
 from shroom_platform.studies.comparing import Choice, choice_for
+from shroom_platform.studies.systems import criterion_names
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.web import lookups
 from shroom_scoring.metrics import Metric
@@ -26,7 +27,7 @@ _LONGEST_ID = 18
 def pilot_board(viewer: Viewer, slug: str, phase: str, track: str) -> Board:
     """Return a board whose kind of task has a pilot study."""
     board = lookups.board(viewer, lookups.competition(viewer, slug), phase, track)
-    if not board.split.kind.has_pilot_study:
+    if not board.split.kind.analysis().has_pilot_study:
         raise Http404
     return board
 
@@ -41,7 +42,7 @@ def metric_named(view: BoardView, name: str | None) -> Metric:
 
 def criterion_named(board: Board, name: str | None) -> str:
     """Return one of several criteria, by default the first, or "" if the task hasn't several."""
-    names = [part.only for part in board.split.kind.parts]
+    names = criterion_names(board.split)
     if name and name not in names:
         raise Http404
     return name or names[0]

@@ -52,8 +52,8 @@ class ChangeMetrics(ActionForm[Competition]):
     name, button = "metrics", "Change the metrics"
 
     def prepare(self) -> None:
-        self.fields.update(metric_fields(self.subject.kind.offered_metrics()))
-        self.initial = metric_values([each.name for each in self.subject.kind.plain_metrics])
+        self.fields.update(metric_fields(self.subject.kind.metrics.offered()))
+        self.initial = metric_values([each.name for each in self.subject.kind.metrics.plain])
 
     def act(self) -> str:
         names = chosen_metrics(self.cleaned_data)

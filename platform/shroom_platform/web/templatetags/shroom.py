@@ -77,13 +77,16 @@ def sends_email() -> bool:
 @register.simple_tag
 def kind_template(competition: Any, name: str) -> str:
     """Return the path of a template that each kind of competition has its own version of."""
-    return f"kinds/{competition.kind.templates}/{name}.html"
+    return f"kinds/{competition.kind.display.templates}/{name}.html"
 
 
 @register.simple_tag
 def sample_predictions(competition: Any) -> SafeString:
     """Show the first lines of a predictions file in the task's own columns and values."""
-    lines = [json.dumps(row, ensure_ascii=False) for row in competition.kind.sample_file()]
+    schema, rows = competition.kind.schema, competition.kind.sample_predictions()
+    if not schema.ignores_ids:
+        rows = [schema.with_id({"id": number}, row) for number, row in enumerate(rows, start=1)]
+    lines = [json.dumps(row, ensure_ascii=False) for row in rows]
     return format_html('<pre class="sample"><code>{}</code></pre>', "\n".join(lines))
 
 

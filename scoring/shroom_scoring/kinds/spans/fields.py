@@ -7,26 +7,27 @@ import numpy as np
 
 from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table
-from shroom_scoring.kinds import copied_gold
-from shroom_scoring.kinds.annotators import votes_by_annotator
-from shroom_scoring.kinds.base import FieldChoice, Kind
+from shroom_scoring.kinds import fields
+from shroom_scoring.kinds.criteria import votes_by_annotator
+from shroom_scoring.kinds.fields import FieldChoice
+from shroom_scoring.kinds.schema import TaskSchema
 from shroom_scoring.kinds.spans.labels import LONGEST_UNSEEN, SpanForm, outside, read_spans
 from shroom_scoring.metrics.characters import HARD, SOFT, covered, overwritten
 from shroom_scoring.problems import Findings, listing, quote
 
 
 def pick_form(
-    table: Table, kind: Kind, usual: SpanForm, choice: FieldChoice, findings: Findings
+    table: Table, schema: TaskSchema, usual: SpanForm, choice: FieldChoice, findings: Findings
 ) -> SpanForm | None:
     """Return the form in which to read the file's spans, or None after a fault."""
     form = usual.for_predictions(choice)
     if lack := _lack(table, form, choice):
         text = f"It has {lack}. Its fields are {listing(table.fields)}."
-        offered = copied_gold.offered_fields(table)
-        findings.fault("which-fields", text, options=copied_gold.OPTIONS, fields=offered)
+        offered = fields.offered_fields(table)
+        findings.fault("which-fields", text, options=fields.OPTIONS, fields=offered)
         return None
     chosen = [table.find(name) for name in (choice.label, choice.probability) if name]
-    is_majority, is_share = _compare_with_votes(table, usual, kind.columns[kind.votes_field])
+    is_majority, is_share = _compare_with_votes(table, usual, schema.columns[schema.votes_field])
     # Whoever points away from one copied field doesn't want the other scored either.
     if is_majority and choice.probability and not choice.label and form.soft != usual.soft:
         form = replace(form, hard="")
@@ -35,9 +36,9 @@ def pick_form(
 
     used = [found for name in (form.hard, form.soft) if name and (found := table.find(name))]
     unchosen = [name for name in used if name not in chosen]
-    if unchosen and (rivals := copied_gold.rival_fields(table, kind, used)):
+    if unchosen and (rivals := fields.rival_fields(table, schema, used)):
         has_probability = bool(chosen or (table.find(usual.soft) and form.has_probabilities))
-        if not copied_gold.may_be_scored(
+        if not fields.may_be_scored(
             table,
             rivals,
             unchosen,
@@ -47,7 +48,7 @@ def pick_form(
         ):
             return None
     elif is_share and table.find(usual.soft) in unchosen:
-        copied_gold.warn_of_copied_shares(table, form.soft, findings)
+        fields.warn_of_copied_shares(table, form.soft, findings)
     return form
 
 

@@ -1,6 +1,6 @@
 """Hard and soft spans, as gold and predictions both have them."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from shroom_scoring.files.cells import is_blank, to_number, to_records, to_structure
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import plain_name
-from shroom_scoring.kinds.base import FieldChoice
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.probabilities import warn_if_out_of_range
-from shroom_scoring.kinds.spans.quoting import AS_GIVEN, Offsets, Report, quotes_in
+from shroom_scoring.kinds.fields import FieldChoice, warn_if_out_of_range
+from shroom_scoring.kinds.schema import TaskSchema
+from shroom_scoring.kinds.spans.offsets import AS_GIVEN, Offsets, Report, quotes_in
 from shroom_scoring.metrics.characters import HARD as HARD
 from shroom_scoring.metrics.characters import SOFT as SOFT
 from shroom_scoring.metrics.characters import class_of, covered, overwritten, summed
@@ -24,6 +24,8 @@ from shroom_scoring.problems import listing, quote
 LONGEST_UNSEEN = 1_000_000
 """How far a span may reach into a text that isn't loaded."""
 QUOTES = "quotes"
+OUTPUT = "model_output_text"
+"""The stored name of the text that spans point into."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +39,16 @@ class SpanForm:
     has_probabilities: bool = True
     needs_classes: bool = True
     """Whether each span must name its class, if the task has any."""
+
+    @classmethod
+    def of(cls, schema: TaskSchema) -> "SpanForm":
+        return cls(
+            soft=schema.columns[SOFT],
+            hard=schema.columns[HARD],
+            classes=schema.task.classes,
+            class_key=schema.task.class_key,
+            has_probabilities=schema.task.probabilities,
+        )
 
     def for_predictions(self, choice: FieldChoice) -> "SpanForm":
         """Return the form of a predictions file, whose sender may have named its fields."""
@@ -180,26 +192,6 @@ def _span_numbers(span: object) -> list[float | None]:
         span = [span.get(key) for key in ("start", "end", "prob")]
     numbers = [to_number(part) for part in span] if isinstance(span, list) else []
     return [*numbers, None, None, None][:3]
-
-
-def span_labels(output: str, judged: Sequence[Sequence[Any]], above: float = 0.5) -> Fields:
-    """Return pieces, each a start, an end and a probability, as a detector's row of spans.
-
-    The space between two pieces takes the lower of their probabilities, so phrases stay whole.
-    """
-    soft: list[dict[str, Any]] = []
-    for start, end, probability in judged:
-        if soft and output[soft[-1]["end"] : start].isspace():
-            lower = min(soft[-1]["prob"], probability)
-            soft.append({"start": soft[-1]["end"], "end": start, "prob": lower})
-        soft.append({"start": start, "end": end, "prob": probability})
-    hard: list[list[int]] = []
-    for span in (each for each in soft if each["prob"] > above):
-        if hard and hard[-1][1] == span["start"]:
-            hard[-1][1] = span["end"]
-        else:
-            hard.append([span["start"], span["end"]])
-    return {HARD: hard, SOFT: soft}
 
 
 def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:

@@ -10,8 +10,8 @@ from itertools import combinations
 from statistics import fmean
 from typing import Any
 
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.kinds.datapoints import text_digest
-from shroom_scoring.kinds.examples import Example
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.gbp import ONLINE_RANGES, RawScores, score_words, to_probabilities

@@ -10,8 +10,8 @@ from typing import Any
 import regex
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.examples import Example, Predicted, Scored, Span
-from shroom_scoring.kinds.spans.labels import span_labels
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored, Span
+from shroom_scoring.kinds.spans.baselines import span_labels
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.sentences import Judgement, SentenceDetector, TrainedDetector, parse

@@ -4,18 +4,18 @@ from typing import Any
 
 import numpy as np
 
+from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.calibration import pool_score
-from shroom_scoring.kinds.binary.fitting import (
+from shroom_scoring.kinds.baselines import Predicted, Scored
+from shroom_scoring.kinds.outputs.baselines import pool_score
+from shroom_scoring.kinds.outputs.folds import (
     FOLDS,
-    Numbers,
     Sample,
     check_enough,
     cross_fit,
     prediction_rows,
     squashed,
 )
-from shroom_scoring.kinds.examples import Predicted, Scored
 from shroom_worker.detectors.base import WholeSplitDetector
 
 

@@ -6,16 +6,16 @@ from functools import lru_cache
 
 import numpy as np
 
+from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.fitting import (
-    Numbers,
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored, word_spans
+from shroom_scoring.kinds.outputs.folds import (
     Sample,
     check_enough,
     cross_fit,
     prediction_rows,
     squashed,
 )
-from shroom_scoring.kinds.examples import Example, Predicted, Scored, word_spans
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.sentences import Judgement, SentenceDetector

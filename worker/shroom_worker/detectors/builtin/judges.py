@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Callable, Sequence
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate, islice
 from typing import Any
 
-from shroom_scoring.kinds.examples import Example, word_spans
+from shroom_scoring.kinds.baselines import Example, word_spans
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context
 

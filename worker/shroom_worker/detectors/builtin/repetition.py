@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from shroom_scoring.kinds.examples import Example
+from shroom_scoring.kinds.baselines import Example
 from shroom_worker.detectors.base import Detector, WholeSplitDetector
 from shroom_worker.detectors.context import Context
 

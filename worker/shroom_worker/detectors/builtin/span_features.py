@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import regex
 
-from shroom_scoring.kinds.binary.fitting import Numbers
-from shroom_scoring.kinds.examples import Example, Span
+from shroom_scoring.kinds.analysis import Numbers
+from shroom_scoring.kinds.baselines import Example, Span
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.fitted_pieces import FittedPieceDetector, Lesson, regress

@@ -13,9 +13,10 @@ from typing import Any
 
 import numpy as np
 
+from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.fitting import Numbers, Sample, cross_fit, squashed
-from shroom_scoring.kinds.examples import Example, Predicted, Scored
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored
+from shroom_scoring.kinds.outputs.folds import Sample, cross_fit, squashed
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context
 

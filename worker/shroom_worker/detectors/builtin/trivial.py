@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.binary.fitting import Numbers, Sample, cross_fit, prediction_rows
-from shroom_scoring.kinds.examples import Example, Predicted, Scored
+from shroom_scoring.kinds.baselines import Example, Predicted, Scored
+from shroom_scoring.kinds.outputs.folds import Sample, cross_fit, prediction_rows
 from shroom_worker.detectors.base import Detector, WholeSplitDetector
 from shroom_worker.detectors.context import Context
 
@@ -53,8 +54,9 @@ class Random(Detector):
         return [f"{context.options['seed']}:{example.key}" for example in examples]
 
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
+        name = target.criterion.name if len(kind.criteria) > 1 else ""
         rows = [
-            _guess(kind, example, random.Random(f"{seed}:{kind.only}"))
+            _guess(kind, example, random.Random(f"{seed}:{name}"))
             for example, seed in zip(target.examples, target.scores, strict=True)
         ]
         return Predicted(rows)

@@ -1,0 +1,53 @@
+"""A split's datapoints, with the kind that read them."""
+
+import hashlib
+from dataclasses import dataclass
+from functools import cached_property
+
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json
+
+
+@dataclass(frozen=True)
+class Dataset:
+    kind: Kind
+    items: list[Datapoint]
+    """At least one datapoint. Either all have ids or none does, and the same goes for gold."""
+
+    @property
+    def has_ids(self) -> bool:
+        return "id" in self.items[0].inputs
+
+    @property
+    def has_gold(self) -> bool:
+        return self.items[0].gold is not None
+
+    @property
+    def has_texts(self) -> bool:
+        """Whether it has the outputs. A file of gold alone doesn't."""
+        return self.kind.schema.output_field in self.items[0].inputs
+
+    @cached_property
+    def gold(self) -> dict[str, Fields]:
+        """Each datapoint's gold by its key, in the split's order. It is empty if unlabelled."""
+        return {item.key: item.gold for item in self.items if item.gold is not None}
+
+    @cached_property
+    def positions(self) -> dict[str, int]:
+        return {item.key: position for position, item in enumerate(self.items)}
+
+    @cached_property
+    def bulk(self) -> int:
+        """How many units its datapoints have, plus the entries of the lists among their inputs."""
+        inputs = [item.inputs for item in self.items]
+        units = sum(map(self.kind.size, inputs)) if self.has_texts else len(inputs)
+        return units + sum(len(v) for each in inputs for v in each.values() if isinstance(v, list))
+
+    @cached_property
+    def content_hash(self) -> str:
+        """A hash of the content, which is the same however the file and its labels are written."""
+        digest = hashlib.sha256()
+        for item in self.items:
+            gold = item.gold and self.kind.canonical_gold(item.gold)
+            digest.update(canonical_json([item.key, item.inputs, gold, item.extra]).encode())
+        return digest.hexdigest()

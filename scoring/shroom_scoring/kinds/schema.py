@@ -1,0 +1,213 @@
+"""The columns of a task's files: what each is stored as, and which of them participants get."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+from shroom_scoring.files.rows import RowReader
+from shroom_scoring.files.table import Table, plain_name
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.task import Task
+
+RELEASE = "release"
+"""The spelling of the task's own columns. `Task.spellings` has any others."""
+COMMON_ROLES = ("image", "track", "split")
+"""The roles that every kind has beside `id`. Each is stored under its own name."""
+PUBLIC = "public"
+"""Where `public_inputs` puts the task's further public columns."""
+
+
+class Columns:
+    """Translates from stored names, which are the same for all tasks of a kind, to a task's own."""
+
+    def __init__(self, task: Task, roles: Mapping[str, str]) -> None:
+        self._spellings = task.spellings
+        self._columns = {
+            stored: task.fields[role] for role, stored in roles.items() if task.fields.get(role)
+        }
+        self._names = {stored: self.spelled(column) for stored, column in self._columns.items()}
+
+    def __contains__(self, stored: str) -> bool:
+        return stored in self._columns
+
+    def __getitem__(self, stored: str) -> str:
+        """Return the task's column for a stored name, or "" if it has none."""
+        return self._columns.get(stored, "")
+
+    def spelled(self, *columns: str) -> tuple[str, ...]:
+        """Return the columns under each of their names, the task's own first."""
+        others = [names[c] for c in columns for names in self._spellings.values() if c in names]
+        return (*filter(None, columns), *others)
+
+    def respell(self, column: str, spelling: str) -> str:
+        return self._spellings.get(spelling, {}).get(column, column)
+
+    def names(self, *stored: str) -> tuple[str, ...]:
+        """Return every name that a file may give to these stored fields."""
+        return tuple(name for each in stored for name in self._names.get(each, ()))
+
+    def find(self, table: Table, *stored: str) -> str | None:
+        """Return the column of a table that holds the first of these stored fields that it has."""
+        return table.find(*self.names(*stored))
+
+    def get(self, row: RowReader, stored: str) -> object:
+        return row.get(*self._names.get(stored, ()))
+
+    def text(self, row: RowReader, stored: str, *, required: bool = False) -> str:
+        """Read a row's text as `RowReader.text` does. It is "" if the task has no such column."""
+        if stored not in self._names:
+            return ""
+        names = self._names[stored]
+        column = row.table.find(*names) if len(names) > 1 else None
+        return row.text(column or names[0], required=required)
+
+
+class TaskSchema:
+    """What follows from a task's columns, given the stored name of each of its kind's roles."""
+
+    text_roles: tuple[str, ...] = ("source", "output")
+    """The roles that are searched, and that tell datapoints without ids apart."""
+    has_offsets = False
+    """Whether labels point into the output, so that every space in it matters."""
+    own_keys: tuple[str, ...] = ()
+    """The keys of a task file that only this kind takes."""
+    votes_field = "votes"
+    """The part of the gold that holds each annotator's judgement under their name."""
+
+    def __init__(self, task: Task, roles: Mapping[str, str], gold_roles: Mapping[str, str]) -> None:
+        self.task, self.roles, self.gold_roles = task, roles, gold_roles
+        self.spellings = (RELEASE, *task.spellings)
+        """The forms that a split can be exported in, the usual one first."""
+        common = {role: role for role in COMMON_ROLES}
+        self.columns = Columns(task, {**self.roles, **common, **self.gold_roles})
+        self.id_column = task.fields.get("id") or "id"
+        self.ignores_ids = task.fields.get("id") == ""
+        """Whether rows are matched by position even if the files have an "id" column."""
+        self.output_field = self.roles["output"]
+        self.checkpoint_field = self.roles.get("checkpoint", "")
+        self.has_images = "image" in self.columns
+
+    @cached_property
+    def text_fields(self) -> tuple[str, ...]:
+        return tuple(self.roles[role] for role in self.text_roles if role in self.task.fields)
+
+    def field_of(self, role: str) -> str:
+        """Return where a common role's value is stored. A column with two roles is stored once."""
+        column = self.columns[role]
+        if column and role != "image":
+            return next((f for f in self.roles.values() if self.columns[f] == column), role)
+        return role
+
+    @cached_property
+    def input_fields(self) -> tuple[str, ...]:
+        """The stored inputs that the task has columns for. Participants may receive them all."""
+        fields = (*self.roles.values(), *map(self.field_of, COMMON_ROLES))
+        return tuple(field for field in dict.fromkeys(fields) if field in self.columns)
+
+    @cached_property
+    def gold_columns(self) -> tuple[str, ...]:
+        """Every column that may hold gold, in any spelling."""
+        of_criteria = (column for each in self.task.criteria for column in each.gold_columns)
+        return (*self.columns.spelled(*of_criteria), *self.columns.names(*self.gold_roles.values()))
+
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        """The columns in which a labelled file usually has its labels."""
+        of_criteria = tuple(column for each in self.task.criteria for column in each.field)
+        return of_criteria or self.gold_columns
+
+    @cached_property
+    def dataset_fields(self) -> tuple[str, ...]:
+        """Every column that is read for a role, in any spelling."""
+        return (self.id_column, *self.columns.names(*self.input_fields), *self.gold_columns)
+
+    @cached_property
+    def prediction_fields(self) -> tuple[str, ...]:
+        """The columns that show that a table holds predictions."""
+        of_criteria = (column for each in self.task.criteria for column in each.prediction_columns)
+        return tuple(of_criteria) or self.gold_columns
+
+    def field_for_values(self, values: Sequence[Any]) -> str | None:
+        """Return the field that bare values by id stand for, or None if that can't be told."""
+        return self.prediction_fields[0] if len(self.prediction_fields) == 1 else None
+
+    def has_votes(self, gold: Fields) -> bool:
+        return self.votes_field in gold
+
+    def knows(self, column: str) -> bool:
+        """Whether a column is read for a role. The others are stored as they are."""
+        return plain_name(column) in map(plain_name, self.dataset_fields)
+
+    def has_outputs(self, table: Table) -> bool:
+        return bool(self.columns.find(table, self.output_field))
+
+    def is_gold_alone(self, table: Table) -> bool:
+        """Whether a table has labels and none of the texts."""
+        has_texts = self.has_outputs(table) or self.columns.find(table, *self.text_fields)
+        return bool(table.find(*self.gold_columns)) and not has_texts
+
+    def missing_columns(self, table: Table) -> list[str]:
+        """Return the columns that the task names and a dataset lacks, unless they are optional."""
+        wanted = [self.task.fields.get("id", "")]
+        if not self.is_gold_alone(table):
+            wanted += [*(self.columns[field] for field in self.input_fields), *self.task.public]
+        optional = {"", *self.task.optional}
+        if self.task.checkpoint_tracks:  # the other tracks' downloads lack it
+            optional.add(self.columns[self.checkpoint_field])
+        return [
+            column
+            for column in dict.fromkeys(wanted)
+            if column not in optional and not table.find(*self.columns.spelled(column))
+        ]
+
+    def recognizes(self, table: Table) -> bool:
+        """Whether a dataset file is one of this task's, to tell the built-in tasks apart."""
+        return self.has_outputs(table) and not self.missing_columns(table)
+
+    def with_ids(self, table: Table) -> Table:
+        """Return the table with the task's id column also under the name "id"."""
+        column = table.find(self.id_column)
+        if column is None or plain_name(column) == "id":
+            return table
+        ids = table.column(column)
+        rows = [row | {"id": value} for row, value in zip(table.rows, ids, strict=True)]
+        return replace(table, rows=rows)
+
+    def is_model_aware(self, track: str) -> bool:
+        """Whether a new track of this name shows checkpoints."""
+        return not self.task.checkpoint_tracks or track in self.task.checkpoint_tracks
+
+    def public_inputs(
+        self, inputs: Fields, *, model_aware: bool, extra: Fields | None = None
+    ) -> Fields:
+        """Return only the fields that participants may see, in the kind's order.
+
+        The task's further public columns are taken from `extra`, and put under `PUBLIC`.
+        """
+        allowed = (f for f in self.input_fields if model_aware or f != self.checkpoint_field)
+        shown = {field: inputs[field] for field in ("id", *allowed) if field in inputs}
+        if extra and (public := self._public_of(extra)):
+            shown[PUBLIC] = public
+        return shown
+
+    def _public_of(self, extra: Fields) -> Fields:
+        if not extra.keys() >= set(self.task.public):  # the file may have spelled them otherwise
+            wanted = {plain_name(column): column for column in self.task.public}
+            extra = {wanted.get(plain_name(name), name): v for name, v in extra.items()} | extra
+        return {column: extra[column] for column in self.task.public if column in extra}
+
+    def export_inputs(self, inputs: Fields) -> Fields:
+        """Return a datapoint's inputs under the task's own column names."""
+        row = {}
+        for field, value in inputs.items():
+            if field == "id":
+                row[self.id_column] = value
+            elif field in self.columns:
+                row[self.columns[field]] = value
+        public: Fields = inputs.get(PUBLIC, {})
+        return row | public
+
+    def with_id(self, inputs: Fields, row: Fields) -> Fields:
+        """Return a row of predictions with its datapoint's id in front, if that has one."""
+        return {self.id_column: inputs["id"], **row} if "id" in inputs else row

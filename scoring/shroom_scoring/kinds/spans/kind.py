@@ -1,0 +1,217 @@
+"""Reading, checking, writing and scoring spans."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from shroom_scoring.files.cells import is_blank, storable, storable_text, to_structure
+from shroom_scoring.files.rows import RowReader, rows_of
+from shroom_scoring.files.table import Table
+from shroom_scoring.kinds.analysis import Judged
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.criteria import Criterion, votes_by_annotator
+from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.fields import FieldChoice
+from shroom_scoring.kinds.schema import Columns, TaskSchema
+from shroom_scoring.kinds.schemes import MOST_CLASSES, Scheme
+from shroom_scoring.kinds.spans import labels
+from shroom_scoring.kinds.spans.baselines import SpanBaselines
+from shroom_scoring.kinds.spans.display import SpanAnalysis, SpanDisplay
+from shroom_scoring.kinds.spans.fields import pick_form
+from shroom_scoring.kinds.spans.labels import (
+    LONGEST_UNSEEN,
+    OUTPUT,
+    QUOTES,
+    SpanForm,
+    outside,
+    placed,
+    runs,
+)
+from shroom_scoring.kinds.spans.offsets import quotes_in
+from shroom_scoring.metrics import CLASSES
+from shroom_scoring.metrics.characters import HARD, SOFT, reach
+from shroom_scoring.problems import Findings, quote
+
+BY_PRODUCTS = ("model_output_tokens", "model_output_logits")
+
+
+class SpanSchema(TaskSchema):
+    text_roles = ("question", "source", "output")
+    has_offsets = True
+    votes_field = "annotations"
+    own_keys = ("classes", "class_key")
+
+    @cached_property
+    def prediction_fields(self) -> tuple[str, ...]:
+        return self.columns.names(HARD, SOFT)
+
+    def field_for_values(self, values: Sequence[Any]) -> str | None:
+        spans = (span for value in values if isinstance(value, list) for span in value)
+        has_probabilities = any(isinstance(span, dict) and "prob" in span for span in spans)
+        return self.columns[SOFT] if has_probabilities else self.columns[HARD] or self.columns[SOFT]
+
+
+class Spans(Kind):
+    """Data is stored under Mu-SHROOM's names. `metrics/characters.py` describes its spans."""
+
+    roles = {
+        "language": "lang",
+        "question": "model_input",
+        "source": "source",
+        "output": OUTPUT,
+        "task": "task",
+        "checkpoint": "model_id",
+        "tokens": "model_output_tokens",
+        "logits": "model_output_logits",
+    }
+    gold_roles = {"spans": SOFT, "hard_spans": HARD, "votes": "annotations"}
+    usual_metrics = ("iou", "char_f1")
+    _schema_type = SpanSchema
+    _display_type = SpanDisplay
+    _baselines_type = SpanBaselines
+    _analysis_type = SpanAnalysis
+
+    @cached_property
+    def form(self) -> SpanForm:
+        return SpanForm.of(self.schema)
+
+    def task_faults(self) -> Iterator[str]:
+        if SOFT not in self.columns:
+            yield 'A spans task needs "spans" under [fields].'
+
+    def size(self, inputs: Fields) -> int:
+        return len(inputs.get(OUTPUT, ""))
+
+    def read_inputs(self, table: Table, findings: Findings) -> Iterator[Fields]:
+        return (_read_inputs(row, self.columns) for row in rows_of(table, findings))
+
+    def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
+        if all(
+            is_blank(cell) for name in self.schema.prediction_fields for cell in table.column(name)
+        ):
+            return None
+        return (_read_gold(row, self.columns, self.form) for row in rows_of(table, findings))
+
+    def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
+        usual = replace(self.form, needs_classes=self.metrics.needs(CLASSES))
+        if form := pick_form(table, self.schema, usual, choice, findings):
+            return [form.read(row) for row in rows_of(table, findings)]
+        return [None] * len(table.rows)
+
+    def checked_gold(self, gold: Fields, inputs: Fields, name: str, findings: Findings) -> Fields:
+        if "length" in gold:
+            return gold
+        self.checked_prediction(gold, inputs, name, findings)
+        return gold | {"length": self.size(inputs)}
+
+    def checked_prediction(
+        self, prediction: Any, inputs: Fields, name: str, findings: Findings
+    ) -> Any:
+        def warn(code: str, heading: str, detail: str) -> None:
+            findings.warn(code, heading, f"{name} ({detail})")
+
+        spans = placed(prediction, inputs.get(OUTPUT), warn)
+        length = self.size(inputs) if OUTPUT in inputs else LONGEST_UNSEEN
+        if fault := next(outside(spans[HARD] + spans[SOFT], length), None):
+            findings.fault("span-outside", "Rows with a span outside the text", f"{name} ({fault})")
+        return spans
+
+    def _export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
+        row = self.form.written(gold)
+        field = self.schema.votes_field
+        if field in gold and field in self.columns:
+            votes = gold[field].items()
+            row[self.columns[field]] = {k: self.form.written_vote(v) for k, v in votes}
+        return row
+
+    def sample_predictions(self) -> list[Fields]:
+        span = [4, 9, 0.8, *self.task.classes[:1]]
+        return [self.form.written({HARD: [span[:2]], SOFT: [span]})]
+
+    def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
+        pairs = zip(gold, predictions, strict=True)
+        sizes = [item.get("length") or reach(item, prediction) for item, prediction in pairs]
+        return Judged(
+            sizes=np.array(sizes),
+            labels=np.concatenate(list(map(labels.marked, gold, sizes))),
+            shares=np.concatenate(list(map(self.form.shares, gold, sizes))),
+            flags=np.concatenate(list(map(labels.marked, predictions, sizes))),
+            probabilities=np.concatenate(list(map(labels.probabilities, predictions, sizes))),
+        )
+
+    def scheme(self, criterion: Criterion | None = None) -> Scheme | None:
+        # Its `regex` is slow to import, and scoring doesn't need it.
+        from shroom_scoring.kinds.spans.scheme import ClassesScheme, SpansScheme
+
+        if len(self.task.classes) > MOST_CLASSES:
+            return None
+        return ClassesScheme(self.form) if self.task.classes else SpansScheme(self.form)
+
+
+def _read_inputs(row: RowReader, columns: Columns) -> Fields:
+    inputs: Fields = {
+        "lang": columns.text(row, "lang").strip(),
+        "model_input": columns.text(row, "model_input"),
+        OUTPUT: columns.text(row, OUTPUT, required=True),
+        "model_id": columns.text(row, "model_id"),
+    }
+    if "source" in columns:
+        inputs["source"] = _source(row, columns)
+    if "task" in columns:
+        inputs["task"] = columns.text(row, "task").strip()
+    for field in BY_PRODUCTS:
+        if not is_blank(cell := columns.get(row, field)):
+            inputs[field] = storable(to_structure(cell))
+    tokens, logits = (inputs.get(field) for field in BY_PRODUCTS)
+    if isinstance(tokens, list) and isinstance(logits, list) and len(tokens) != len(logits):
+        row.warn(
+            "token-count", "Rows with unequal numbers of tokens and logits, loaded as they are"
+        )
+    return inputs
+
+
+def _source(row: RowReader, columns: Columns) -> str:
+    """Read the source. One that is structured data, as in data-to-text, becomes JSON text."""
+    cell = columns.get(row, "source")
+    if isinstance(cell, list | dict):
+        return json.dumps(storable(cell), ensure_ascii=False)
+    return columns.text(row, "source")
+
+
+def _read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
+    spans = form.read(row)
+    if spans is None:
+        return {}
+    text, length = None, LONGEST_UNSEEN
+    if columns.find(row.table, OUTPUT):  # its own faults are reported where the inputs are read
+        text = columns.text(RowReader(row.table, row.index, Findings()), OUTPUT)
+        length = len(text)
+    gold = placed(spans, text, row.warn)
+    if text is not None:
+        gold["length"] = length
+    if fault := next(outside(gold[HARD] + gold[SOFT], length), None):
+        row.fault("span-outside", "Rows with a gold span outside the text", fault)
+    elif form.classes and not form.hard:  # a majority may be divided between classes
+        is_marked = form.shares(gold, reach(gold)) > 0.5
+        gold[HARD] = [[start, end] for start, end, _ in runs(is_marked.tolist())]
+    cell, column = columns.get(row, "annotations"), columns["annotations"]
+    if (votes := votes_by_annotator(cell)) is not None:
+        gold["annotations"] = {}
+        for annotator, vote in votes.items():
+            marks = {
+                HARD: form.read_vote(row, column, vote) or [],
+                SOFT: [],
+                QUOTES: quotes_in(vote),
+            }
+            own = placed(marks, text, row.warn)[HARD]
+            gold["annotations"][storable_text(annotator)] = own
+            if fault := next(outside(own, length), None):
+                heading = "Rows where an annotator's span is outside the text"
+                row.warn("span-outside", heading, fault)
+    elif not is_blank(cell):
+        row.fault("bad-gold", f"Rows whose {quote(column)} is not an object of spans by annotator")
+    return gold
