@@ -14,12 +14,13 @@ from shroom_platform.annotation.votes import BATCH, settle
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
 from shroom_platform.baselines.models import Chunk, Worker
-from shroom_platform.baselines.progress import Progress, progress_of
+from shroom_platform.baselines.progress import summaries_of
 from shroom_platform.baselines.runs import create_run, plan_chunks, restart, stop
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.datasets.models import Split
+from shroom_platform.datasets.store import tasks_in
 from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.models import State
+from shroom_platform.jobs.models import Progress, State
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.registry import detector_named
@@ -40,9 +41,7 @@ def has_summaries(kind: Kind, pools: Sequence[Split]) -> bool:
     """
     for pool in pools:
         first = pool.version.items.all()[0]
-        tasks = pool.version.facet_counts.get("task") or [
-            kind.baselines.example("", first.inputs).task
-        ]
+        tasks = tasks_in(pool.version) or [kind.baselines.example("", first.inputs).task]
         if SUMMARIZATION in tasks:
             return True
     return False
@@ -148,48 +147,35 @@ def keep_pools(instance: Split, **_: object) -> None:
 
 
 @dataclass(frozen=True)
-class SelectionProgress:
-    """How far one selection has come. `done` and `total` count the scores that it needs."""
+class SelectionSummary:
+    """What a page says of one selection. Its progress counts the scores that it needs."""
 
     selection: Selection
     options: SelectionOptions
-    status: str
-    done: int
-    total: int
-    errors: list[str]
+    progress: Progress
     queues_without_worker: list[str]
     has_votes: bool
 
-    @property
-    def is_running(self) -> bool:
-        return self.status == State.RUNNING
+
+def selection_summaries(project: Project) -> list[SelectionSummary]:
+    """Summarize each of the project's selections, newest first."""
+    summaries = []
+    for each in project.selections.order_by("-pk"):
+        options, progress = SelectionOptions(**each.choices), _progress(each)
+        queues = _queues_without_worker(each) if progress.is_under_way else []
+        summaries.append(SelectionSummary(each, options, progress, queues, has_votes(each)))
+    return summaries
 
 
-def progress_of_selections(project: Project) -> list[SelectionProgress]:
-    """Return the progress of each of the project's selections, newest first."""
-    return [_progress(selection) for selection in project.selections.order_by("-pk")]
-
-
-def _progress(selection: Selection) -> SelectionProgress:
-    runs = [] if selection.state == State.DONE else progress_of(selection.runs.all())
-    status = _status(selection, runs)
-    errors = [selection.error, *(error for run in runs for error in run.errors)]
-    return SelectionProgress(
-        selection=selection,
-        options=SelectionOptions(**selection.choices),
-        status=status,
-        done=sum(run.done for run in runs),
-        total=sum(run.total for run in runs),
-        errors=list(dict.fromkeys(filter(None, errors))),
-        queues_without_worker=_queues_without_worker(selection) if status == State.RUNNING else [],
-        has_votes=has_votes(selection),
-    )
-
-
-def _status(selection: Selection, runs: list[Progress]) -> str:
+def _progress(selection: Selection) -> Progress:
+    found = [] if selection.state == State.DONE else summaries_of(selection.runs.all())
+    runs = [each.progress for each in found]
+    status = State.RUNNING if selection.state in UNDER_WAY else selection.state
     if any(not run.is_under_way and run.status != State.DONE for run in runs):
-        return State.FAILED
-    return State.RUNNING if selection.state in UNDER_WAY else selection.state
+        status = State.FAILED
+    errors = [selection.error, *(error for run in runs for error in run.errors)]
+    done, total = sum(run.done for run in runs), sum(run.total for run in runs)
+    return Progress(status, done, total, list(dict.fromkeys(filter(None, errors))))
 
 
 def _queues_without_worker(selection: Selection) -> list[str]:

@@ -10,42 +10,35 @@ from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import runs_for_boards
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
-from shroom_platform.jobs.models import State
+from shroom_platform.jobs.models import Progress, State
 from shroom_platform.submissions.models import Entry
 
 MOST_SHOWN = 60
 
 
 @dataclass(frozen=True)
-class Progress:
-    """How far one run has come. `done` and `total` count datapoints."""
+class RunSummary:
+    """What a page says of one run. Its progress counts datapoints."""
 
     run: Run
-    status: str
-    done: int
-    total: int
+    progress: Progress
     seconds: float
     devices: list[str]
-    errors: list[str]
     failed_models: list[str]
     fallbacks: dict[str, int]
     is_proxy: bool
     missing_from: tuple[str, ...] = ()
     """The phases on whose boards a finished run has no baseline, as their data is newer."""
 
-    @property
-    def is_under_way(self) -> bool:
-        return self.run.state in UNDER_WAY
 
-
-def recent_runs(competition: Competition) -> list[Progress]:
-    """Return the progress of the latest runs for the competition's boards, newest first."""
+def recent_runs(competition: Competition) -> list[RunSummary]:
+    """Summarize the latest runs for the competition's boards, newest first."""
     boards = boards_of(competition)
     entries = Entry.objects.eligible().filter(phase__competition=competition, submission__team=None)
     present = set(entries.values_list("phase", "split", "submission__baseline__name"))
     shown = []
     superseded: set[tuple[int, str]] = set()
-    for each in progress_of(runs_for_boards(competition).order_by("-pk")):
+    for each in summaries_of(runs_for_boards(competition).order_by("-pk")):
         run = each.run
         names = [name for name in run.detectors if (run.track_id, name) not in superseded]
         superseded.update((run.track_id, name) for name in names)
@@ -56,22 +49,23 @@ def recent_runs(competition: Competition) -> list[Progress]:
             and any((board.phase.pk, board.split.pk, name) not in present for name in names)
         )
         if missing and run.state == State.DONE:
-            shown.append(replace(each, status="incomplete", missing_from=missing))
+            incomplete = replace(each.progress, status="incomplete")
+            shown.append(replace(each, progress=incomplete, missing_from=missing))
         else:
             shown.append(each)
     return shown
 
 
-def progress_of(runs: QuerySet[Run]) -> list[Progress]:
-    """Return the progress of the first `MOST_SHOWN` of these runs."""
+def summaries_of(runs: QuerySet[Run]) -> list[RunSummary]:
+    """Summarize the first `MOST_SHOWN` of these runs."""
     shown = list(runs.select_related("track").prefetch_related("baselines")[:MOST_SHOWN])
     chunks: dict[int, list[Chunk]] = {run.pk: [] for run in shown}
     for chunk in Chunk.objects.filter(run__in=shown).defer("positions", "packed_result"):
         chunks[chunk.run_id].append(chunk)
-    return [_progress(run, chunks[run.pk]) for run in shown]
+    return [_summary(run, chunks[run.pk]) for run in shown]
 
 
-def _progress(run: Run, chunks: list[Chunk]) -> Progress:
+def _summary(run: Run, chunks: list[Chunk]) -> RunSummary:
     status = run.state
     if status in UNDER_WAY:
         is_busy = any(chunk.state in (State.RUNNING, State.DONE) for chunk in chunks)
@@ -80,14 +74,13 @@ def _progress(run: Run, chunks: list[Chunk]) -> Progress:
     for baseline in run.baselines.all():
         if baseline.name == run.detectors[0]:  # detectors of one run count the same fallbacks
             fallbacks.update(baseline.fallbacks)
-    return Progress(
+    done = sum(chunk.size for chunk in chunks if chunk.state == State.DONE)
+    errors = list(dict.fromkeys(job.error for job in (run, *chunks) if job.error))
+    return RunSummary(
         run=run,
-        status=status,
-        done=sum(chunk.size for chunk in chunks if chunk.state == State.DONE),
-        total=sum(chunk.size for chunk in chunks),
+        progress=Progress(status, done, sum(chunk.size for chunk in chunks), errors),
         seconds=sum(chunk.seconds for chunk in chunks),
         devices=sorted({chunk.device for chunk in chunks if chunk.device}),
-        errors=list(dict.fromkeys(job.error for job in (run, *chunks) if job.error)),
         failed_models=sorted({c.model for c in chunks if c.state == State.FAILED and c.model}),
         fallbacks=dict(fallbacks),
         is_proxy=any(baseline.is_proxy for baseline in run.baselines.all()),

@@ -1,33 +1,16 @@
 """Queueing the scores that were computed with other metrics than the competition has now."""
 
-from dataclasses import dataclass
-
 from django.db.models import F, Q, QuerySet
 
 from shroom_platform.boards.models import Rescoring
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs import lifecycle
-from shroom_platform.jobs.models import State
+from shroom_platform.jobs.models import Progress, State
 from shroom_platform.submissions.models import Entry, Score
 from shroom_scoring.predictions.scoring import signature_of
 
 UNFINISHED = (State.WAITING, State.RUNNING)
-
-
-@dataclass(frozen=True)
-class Progress:
-    """How far a competition's scores have caught up with its metrics."""
-
-    total: int
-    stale: int
-    queued: int
-    errors: list[str]
-    """The distinct reasons why rescoring jobs have failed."""
-
-    @property
-    def done(self) -> int:
-        return self.total - self.stale
 
 
 def _current_scores(competition: Competition) -> QuerySet[Score]:
@@ -68,16 +51,13 @@ def queue_rescoring(competition: Competition) -> int:
 
 
 def progress_of(competition: Competition) -> Progress:
-    """Count the competition's scores, and those that are still to be computed again."""
+    """Count the competition's scores, and those that are of its present metrics."""
     stale = _stale_scores(competition)
     jobs = Rescoring.objects.filter(score__in=stale)
     errors = jobs.filter(state=State.FAILED).values_list("error", flat=True).distinct()
-    return Progress(
-        total=_current_scores(competition).count(),
-        stale=stale.count(),
-        queued=jobs.filter(state__in=UNFINISHED).count(),
-        errors=list(errors.order_by("error")[:3]),
-    )
+    total = _current_scores(competition).count()
+    status = State.RUNNING if jobs.filter(state__in=UNFINISHED).exists() else State.DONE
+    return Progress(status, total - stale.count(), total, list(errors.order_by("error")[:3]))
 
 
 def count_being_rescored(split: Split) -> int:

@@ -51,6 +51,11 @@ def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[
     return dict(items.values_list("key", "extra").iterator(BATCH))
 
 
+def tasks_in(version: SplitVersion) -> list[str]:
+    """Return the tasks that a version's datapoints name, such as `MT`, without reading them."""
+    return list(version.facet_counts.get("task", ()))
+
+
 def gold_of(version: SplitVersion) -> dict[str, Fields]:
     """Return a version's gold by item key, in the split's order. The result is cached."""
     return _gold(_CacheKey(version.content_hash, version.pk))

@@ -1,5 +1,6 @@
 """The base model of every background job, and the states that a job passes through."""
 
+from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, ClassVar
 
@@ -17,6 +18,26 @@ class State(models.TextChoices):
     DONE = "done"
     FAILED = "failed"
     CANCELLED = "cancelled"
+
+
+@dataclass(frozen=True)
+class Progress:
+    """How far a piece of work that takes several jobs has come, for a page that shows it."""
+
+    status: str
+    """Where the work stands as a whole, which is usually one of the `State`s."""
+    done: int
+    total: int
+    errors: list[str]
+    """The distinct reasons why its jobs have failed."""
+
+    @property
+    def left(self) -> int:
+        return self.total - self.done
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.status in (State.WAITING, State.RUNNING)
 
 
 class Job(models.Model):

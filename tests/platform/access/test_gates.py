@@ -76,7 +76,6 @@ GOLD = Gate(
         "shroom_platform.boards.scoring": "is the scoring job",
         "shroom_platform.baselines.results": "is the job that fits baselines on labelled splits",
         "shroom_platform.access.bundles": "puts only public gold into a bundle, for every viewer",
-        "shroom_platform.annotation.selections": "reads the counts of tasks in unlabelled pools",
     },
     views=("SplitView",),
 )

@@ -6,6 +6,7 @@ import re
 
 import pytest
 
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.boards import scoring, tasks
 from shroom_platform.boards.models import Rescoring
 from shroom_platform.competitions.models import Competition
@@ -120,7 +121,7 @@ def test_lower_is_better_in_selection_sorting_ranges_verdicts_and_records(cast, 
     assert worst_first.index("Rooks") < worst_first.rindex("Owls")
     compared = visit(cast.owner, f"{BOARD}compare/")
     assert re.search(r"Brier score .* Owls.* is better Accuracy", compared.text), compared
-    best_so_far, _ = progress(boards_of(stored())[-1])
+    best_so_far, _ = progress(OPERATOR, boards_of(stored())[-1])
     assert [team for _, team, _ in best_so_far.rows] == ["Rooks", "Owls", "Owls"]
 
 

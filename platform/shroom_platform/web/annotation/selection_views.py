@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 from shroom_platform.annotation import selections
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.projects import project_of
-from shroom_platform.annotation.selections import progress_of_selections
+from shroom_platform.annotation.selections import selection_summaries
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import SelectionForm
@@ -23,8 +23,8 @@ from shroom_scoring import Refused
 
 def _status(project: Project) -> dict[str, Any]:
     """Return the context of `annotation/_selections.html`."""
-    shown = progress_of_selections(project)
-    is_busy = any(each.is_running for each in shown)
+    shown = selection_summaries(project)
+    is_busy = any(each.progress.is_under_way for each in shown)
     return {"competition": project.competition, "selections": shown, "is_busy": is_busy}
 
 

@@ -36,7 +36,7 @@ def _status(competition: Competition) -> dict[str, Any]:
     return {
         "competition": competition,
         "runs": runs,
-        "is_busy": any(each.is_under_way for each in runs),
+        "is_busy": any(each.progress.is_under_way for each in runs),
         "queues": {queue: Worker.objects.names_on(queue) for queue in (CPU, GPU)},
     }
 
