@@ -22,13 +22,25 @@ class LongTextField(forms.CharField):
         return (super().to_python(value) or "").replace("\r\n", "\n")
 
 
-class CountField(forms.IntegerField):
-    """An optional whole number from 1 to a million."""
+class NamesField(forms.CharField):
+    """A list of names, written with commas or spaces between them."""
 
-    def __init__(self, **options: Any) -> None:
-        # A ModelForm passes its own `required` and `min_value`, which these replace.
-        options.update(required=False, min_value=1, max_value=1_000_000)
-        super().__init__(**options)
+    def prepare_value(self, value: Any) -> str:
+        return ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
+
+    def clean(self, value: Any) -> list[str]:
+        return list(dict.fromkeys(self.prepare_value(value).replace(",", " ").split()))
+
+
+class LinesField(LongTextField):
+    """A list of texts, written one on each line."""
+
+    def prepare_value(self, value: Any) -> str:
+        return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
+
+    def clean(self, value: Any) -> list[str]:
+        lines = super().clean(self.prepare_value(value)).splitlines()
+        return [" ".join(line.split()) for line in lines if line.strip()]
 
 
 class MomentField(forms.Field):

@@ -2,13 +2,17 @@
 
 import re
 from datetime import datetime
+from functools import partial
 
+from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.common.declarations import setting
+from shroom_platform.common.fields import LinesField, LongTextField, MomentField, NamesField
 from shroom_platform.common.formatting import MOST_DECIMALS
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.languages import language_name
@@ -23,7 +27,18 @@ SLUG = re.compile(r"\A[a-z0-9][a-z0-9_-]{0,49}\Z")
 is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
 USUAL_STORAGE_MB = 1_000
 _EXAMPLE_TASKS = {"binary": "shroom-2024", "words": "frank", "spans": "mu-shroom"}
-_COUNT_VALIDATORS = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+USUAL_DECIMALS = 4
+_MARKDOWN = "In Markdown."
+
+
+def _slug(*, unique: bool = False) -> "models.CharField[str, str]":
+    return models.CharField(max_length=50, unique=unique, validators=[is_slug])
+
+
+def _limit() -> "models.PositiveIntegerField[int | None, int | None]":
+    """Return a column for a number from 1 to a million, or None for no limit."""
+    bounds = [MinValueValidator(1), MaxValueValidator(1_000_000)]
+    return models.PositiveIntegerField(null=True, blank=True, validators=bounds)
 
 
 class Registration(models.TextChoices):
@@ -71,26 +86,48 @@ class QuestionType(models.TextChoices):
 
 
 class Competition(models.Model):
-    slug = models.CharField(max_length=50, unique=True, validators=[is_slug])
-    title = models.CharField(max_length=120)
-    task_toml = models.TextField(default='kind = "binary"\n')
-    """Its task file. That names only a kind until an organizer or an import settles the task."""
-    description = models.TextField(blank=True)
-    notice = models.CharField(max_length=400, blank=True)
-    contact = models.CharField(max_length=300, blank=True)
-    """How anyone can reach its organizers, such as an email address or a forum's link."""
-    terms = models.TextField(blank=True)
-    registration = models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
-    team_size = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
-    team_storage_mb = models.PositiveIntegerField(
-        null=True, blank=True, validators=_COUNT_VALIDATORS
+    slug = setting(
+        _slug(unique=True), label="Short name", hint=f"For addresses and commands: {SLUG_RULE}."
     )
-    """How much the files of one team may take as stored, or None for `USUAL_STORAGE_MB`."""
-    ranked_by = models.JSONField(default=list, blank=True)
+    title = setting(models.CharField(max_length=120))
+    task_toml = setting(
+        models.TextField(default='kind = "binary"\n'),
+        name="kind",
+        getter=lambda competition: competition.task.kind_name,
+        field=forms.ChoiceField,
+        hint="What systems judge. The first split that you import settles it.",
+    )
+    """Its task file. That names only a kind until an organizer or an import settles the task."""
+    is_launched = setting(
+        models.BooleanField(default=True),
+        name="launched",
+        suggested=False,
+        hint="Until it is launched, only its organizers can see it.",
+    )
+    registration = setting(
+        models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
+    )
+    team_size = setting(
+        _limit(), label="Largest team", hint="Leave empty for any size.", unset_if_absent=True
+    )
+    team_storage_mb = setting(
+        _limit(),
+        label="Storage for a team, in MB",
+        hint=f"For all its files. Leave empty for {USUAL_STORAGE_MB:,}.",
+    )
+    ranked_by = setting(models.JSONField(default=list, blank=True), field=NamesField)
     """The names of the metrics that rank its boards, or an empty list for the kind's usual ones."""
+    notice = setting(models.CharField(max_length=400, blank=True), hint="Shown above each page.")
+    contact = setting(
+        models.CharField(max_length=300, blank=True),
+        hint="An email address or a link by which anyone can reach you. It is public.",
+    )
+    description = setting(models.TextField(blank=True), hint=f"For the overview. {_MARKDOWN}")
+    terms = setting(
+        models.TextField(blank=True),
+        hint=f"Each person accepts them before getting data. {_MARKDOWN}",
+    )
     organizers = models.ManyToManyField(User, related_name="organized", blank=True)
-    is_launched = models.BooleanField(default=True)
-    """Whether it is public. Until it is launched, only its organizers can see it."""
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -183,24 +220,61 @@ class Phase(models.Model):
     """A period in which teams upload for one split, on every track that has that split."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="phases")
-    slug = models.CharField(max_length=50, validators=[is_slug])
-    split_slug = models.CharField(max_length=50, validators=[is_slug])
-    opens_at = models.DateTimeField(null=True, blank=True)
-    """When uploads start, or None while the phase is a draft."""
+    slug = setting(_slug(), label="Name", hint="Such as practice or evaluation.")
+    split_slug = setting(
+        _slug(), name="split", hint="Such as val or test. It can be imported later."
+    )
+    opens_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        name="opens",
+        hint="Its inputs are released then. Empty: a draft.",
+    )
     opens_zone = models.CharField(max_length=60, default="UTC")
-    closes_at = models.DateTimeField(null=True, blank=True)
+    closes_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        name="closes",
+        field=partial(MomentField, is_deadline=True),
+        hint="Includes that whole minute. Empty: never.",
+        unset_if_absent=True,
+    )
     """The first instant at which an upload is too late, or None if there is no deadline."""
     closes_zone = models.CharField(max_length=60, default="UTC")
-    results = models.CharField(max_length=10, choices=Results, default=Results.PUBLIC)
-    counts = models.CharField(max_length=10, choices=Counts, default=Counts.BEST)
-    daily_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
-    total_quota = models.PositiveIntegerField(null=True, blank=True, validators=_COUNT_VALIDATORS)
-    decimals = models.PositiveSmallIntegerField(
-        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(MOST_DECIMALS)]
+    results = setting(models.CharField(max_length=10, choices=Results, default=Results.PUBLIC))
+    counts = setting(
+        models.CharField(max_length=10, choices=Counts, default=Counts.BEST),
+        label="Which entry counts",
     )
-    """What scores are rounded to while the gold is hidden, or None to leave them exact."""
-    overall = models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE)
-    skipped = models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED)
+    daily_quota = setting(
+        _limit(),
+        hint="For each team and track. A day ends in the deadline's zone.",
+        unset_if_absent=True,
+    )
+    total_quota = setting(
+        _limit(), hint="For each team and track. Empty: no limit.", unset_if_absent=True
+    )
+    decimals = setting(
+        models.PositiveSmallIntegerField(
+            null=True,
+            blank=True,
+            validators=[MinValueValidator(1), MaxValueValidator(MOST_DECIMALS)],
+        ),
+        hint="Of the scores that participants get while gold is hidden. Empty: exact.",
+        suggested=USUAL_DECIMALS,
+        unset_if_absent=True,
+        inherited=True,
+    )
+    overall = setting(
+        models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE),
+        label="Overall rank",
+        hint="Where it has several tracks.",
+        inherited=True,
+    )
+    skipped = setting(
+        models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED),
+        label="A skipped track",
+        hint="In ranks, zero means last.",
+        inherited=True,
+    )
     published_at = models.DateTimeField(null=True, blank=True)
     is_default = models.BooleanField(default=False)
     """Whether an import made it, and no organizer has given it rules or a deadline since."""
@@ -275,9 +349,9 @@ class Phase(models.Model):
 
 class Page(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="pages")
-    slug = models.CharField(max_length=50, validators=[is_slug])
-    title = models.CharField(max_length=120)
-    text = models.TextField()
+    slug = setting(_slug(), label="Short name", hint="For its address, such as faq.")
+    title = setting(models.CharField(max_length=120))
+    text = setting(models.TextField(), hint=_MARKDOWN)
 
     class Meta:
         ordering = ["pk"]
@@ -291,10 +365,22 @@ class Question(models.Model):
     """A question asked with each upload. A submission stores its answer under the slug."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="questions")
-    slug = models.CharField(max_length=50, validators=[is_slug])
-    text = models.CharField(max_length=300)
-    type = models.CharField(max_length=20, choices=QuestionType, default=QuestionType.TEXT)
-    choices = models.JSONField(default=list, blank=True)
+    slug = setting(
+        _slug(),
+        label="Short name",
+        hint="Names its answers in exports and in the API, such as external-data.",
+    )
+    text = setting(models.CharField(max_length=300), label="Question")
+    type = setting(
+        models.CharField(max_length=20, choices=QuestionType, default=QuestionType.TEXT),
+        hint="The report counts teams by all but text.",
+    )
+    choices = setting(
+        models.JSONField(default=list, blank=True),
+        field=partial(LinesField, rows=4, max_length=1_500),
+        hint="For a choice: one on each line.",
+        unset_if_absent=True,
+    )
 
     class Meta:
         ordering = ["pk"]
@@ -311,8 +397,10 @@ class Question(models.Model):
 
 class Announcement(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="announcements")
-    title = models.CharField(max_length=120)
-    text = models.TextField()
+    title = setting(models.CharField(max_length=120))
+    text = setting(
+        models.TextField(), hint=f"{_MARKDOWN} A new one is emailed too, if the site has email."
+    )
     posted_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -327,10 +415,14 @@ class Attachment(models.Model):
     """A file for participants, such as a kit or a sample upload."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="attachments")
-    name = models.CharField(max_length=200)
+    name = setting(models.CharField(max_length=200), hint="Leave empty for the file's own.")
     packed = models.BinaryField()
-    released_at = models.DateTimeField(null=True, blank=True)
-    """When participants can first download it, or None if they can at once."""
+    released_at = setting(
+        models.DateTimeField(null=True, blank=True),
+        name="released",
+        hint="Leave empty for at once.",
+        unset_if_absent=True,
+    )
     released_zone = models.CharField(max_length=60, default="UTC")
 
     class Meta:
@@ -353,16 +445,36 @@ class Bundle(models.Model):
     """A data release: which splits go into one zip, and what goes out with them."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="bundles")
-    slug = models.CharField(max_length=50, validators=[is_slug])
-    splits = models.JSONField(default=list)
+    slug = setting(_slug(), label="Short name", hint="For its file's name, such as v1.")
+    splits = setting(
+        models.JSONField(default=list),
+        field=NamesField,
+        hint="With commas. Each goes in once it is released, and its labels once they are.",
+    )
     """The slugs of its splits, each of which it has for every track."""
-    description = models.TextField(blank=True)
-    licence = models.CharField(max_length=30, choices=LICENCE_CHOICES)
-    licence_text = models.TextField(blank=True)
-    credit = models.CharField(max_length=500, blank=True)
-    citation = models.TextField(blank=True)
-    is_public = models.BooleanField(default=False)
-    """Whether it is offered without an account."""
+    is_public = setting(
+        models.BooleanField(default=False),
+        name="public",
+        label="Offer it without an account",
+        hint="Anyone can then get it without accepting the terms, from the archive too.",
+    )
+    licence = setting(models.CharField(max_length=30, choices=LICENCE_CHOICES))
+    licence_text = setting(
+        models.TextField(blank=True),
+        field=partial(LongTextField, rows=2),
+        hint="Another licence, or a remark.",
+    )
+    credit = setting(models.CharField(max_length=500, blank=True), hint="Who made the data.")
+    citation = setting(
+        models.TextField(blank=True),
+        field=partial(LongTextField, rows=4),
+        hint="As BibTeX, or as plain text.",
+    )
+    description = setting(
+        models.TextField(blank=True),
+        field=partial(LongTextField, rows=4),
+        hint=f"For its data card. {_MARKDOWN}",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

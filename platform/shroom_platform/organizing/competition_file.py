@@ -14,10 +14,10 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.accounts.users import account_named
-from shroom_platform.common.fields import error_lines
+from shroom_platform.common.declarations import Settings, describe, settings_of
+from shroom_platform.common.fields import LinesField, NamesField, error_lines
 from shroom_platform.common.packing import NamedFile
 from shroom_platform.common.plans import Effects, Plan
-from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.finding import lock_named
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.competitions import (
@@ -40,18 +40,6 @@ _APART = ("organizers", "task", *_LISTS)
 """The keys that aren't settings of the competition's own form."""
 _REPLACED_WHOLE = ("pages", "questions", "bundles")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
-_UNSET_IF_ABSENT = (
-    "closes",
-    "daily_quota",
-    "total_quota",
-    "decimals",
-    "released",
-    "team_size",
-    "choices",
-)
-"""Settings that are unset by leaving them out, as TOML has no null. Others keep their value."""
-_TAKE_LISTS = ("ranked_by", "choices", "splits")
-"""Settings whose value is a list of texts."""
 
 
 def export_file(competition: Competition) -> str:
@@ -234,14 +222,16 @@ class _Reader:
 
         `place` starts each fault's message, to say where in the file it is.
         """
-        known = ["path" if name == "file" else name for name in form.base_fields]
+        fields = form(None, instance).fields
+        known = ["path" if name == "file" else name for name in fields]
         for name in table.keys() - known:
             others = _APART if form is CompetitionForm else ()
             self._fault(f"{place}{quote(name)} is not one of {listing([*known, *others])}.")
-        data = describe(instance) | dict.fromkeys(_UNSET_IF_ABSENT)
-        for name in table.keys() & form.base_fields.keys():
+        unset = [key for key, setting in settings_of(instance).items() if setting.unset_if_absent]
+        data = describe(instance) | dict.fromkeys(unset)
+        for name in table.keys() & fields.keys():
             value = table[name]
-            if wanted := _wanted_type(form.base_fields[name], name, value):
+            if wanted := _wanted_type(fields[name], value):
                 self._fault(f"{place}{name}: {quote(value)} is not {wanted}.")
             else:
                 data[name] = value.isoformat() if isinstance(value, date) else value
@@ -279,13 +269,14 @@ class _Reader:
         return accounts
 
 
-def _wanted_type(field: forms.Field, name: str, value: object) -> str:
+def _wanted_type(field: forms.Field, value: object) -> str:
     """Return the type that the value should have, in words, or "" if it has that type.
 
     The form can't check this, because it turns any value into text or a boolean.
     """
     if isinstance(field, forms.BooleanField):
         return "" if isinstance(value, bool) else "true or false"
-    if isinstance(value, bool | dict) or (isinstance(value, list) and name not in _TAKE_LISTS):
+    takes_list = isinstance(field, NamesField | LinesField)
+    if isinstance(value, bool | dict) or (isinstance(value, list) and not takes_list):
         return "a number" if isinstance(field, forms.IntegerField) else "text"
     return ""

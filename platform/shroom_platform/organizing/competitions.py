@@ -8,8 +8,8 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.rescoring import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
-from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.problems import Problem, refusal
 from shroom_scoring.tasks import Task

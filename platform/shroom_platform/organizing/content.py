@@ -6,8 +6,8 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
-from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Announcement, Attachment, Bundle, Page, Question
 from shroom_platform.teams.membership import email_members
 

@@ -5,74 +5,51 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.conf import settings
-from django.db.models import QuerySet, TextChoices
+from django.db.models import QuerySet
 
+from shroom_platform.common.declarations import Settings, describe, settings_of
 from shroom_platform.common.editing import EditForm
-from shroom_platform.common.fields import CountField, LongTextField, MomentField
-from shroom_platform.common.packing import LONGEST_NAME, pack, stored_name
+from shroom_platform.common.packing import pack, stored_name
 from shroom_platform.competitions.answers import fault_of_choices
-from shroom_platform.competitions.description import Settings, describe
 from shroom_platform.competitions.licences import OTHER_LICENCE
 from shroom_platform.competitions.models import (
-    SLUG_RULE,
-    USUAL_STORAGE_MB,
     Announcement,
     Attachment,
     Bundle,
     Competition,
-    Overall,
     Page,
     Phase,
     Question,
-    QuestionType,
-    Skipped,
     Track,
-    is_slug,
 )
 from shroom_scoring.kinds.registry import kind_names
 from shroom_scoring.problems import listing, quote
 
-MARKDOWN = "In Markdown."
 
+class SettingsForm(EditForm):
+    """Edits the settings that a model declares. A subclass adds the checks that span several."""
 
-def _slug(label: str = "Short name", hint: str = "") -> forms.CharField:
-    """Return a field for a slug. Unlike the model's, it has one message for every fault."""
-    return forms.CharField(label=label, validators=[is_slug], help_text=hint or f"{SLUG_RULE}.")
-
-
-def choice_field(default: TextChoices, label: str, hint: str = "") -> forms.TypedChoiceField:
-    """Return a field for one of a setting's choices, which is `default` if none is sent."""
-    return forms.TypedChoiceField(
-        choices=type(default).choices,
-        required=False,
-        empty_value=default.value,
-        label=label,
-        help_text=hint,
-    )
-
-
-class SettingsForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
-    """Edits a competition or one of its parts. Fields are named as in the competition file."""
-
+    model: ClassVar[Any]
     key: ClassVar[str] = "slug"
     """The field that identifies the instance. It can't change once the instance is saved."""
-    model_names: ClassVar[dict[str, str]] = {}
-    """The model's name for each field that the competition file names differently."""
 
     def __init__(self, data: Any, instance: Any, files: Any = None) -> None:
-        super().__init__(data, files, initial=describe(instance), instance=instance)
+        super().__init__(data, files, initial=describe(instance))
+        self.instance = instance
+        for key, setting in settings_of(instance).items():
+            self.fields[key] = setting.form_field(instance)
         self.fields[self.key].disabled = instance.pk is not None
 
     @classmethod
     def stored_in(cls, competition: Competition) -> QuerySet[Any]:
         """Return the competition's saved instances of this form's model."""
-        stored: QuerySet[Any] = cls._meta.model.objects.filter(competition=competition)
+        stored: QuerySet[Any] = cls.model.objects.filter(competition=competition)
         return stored
 
     @classmethod
     def new_in(cls, competition: Competition) -> Any:
         """Return an unsaved instance of this form's model that belongs to the competition."""
-        return cls._meta.model(competition=competition)
+        return cls.model(competition=competition)
 
     def siblings(self) -> QuerySet[Any]:
         """Return the instances among which the key must be unique."""
@@ -89,65 +66,14 @@ class SettingsForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
 
     def changed_instance(self) -> Any:
         """Return the instance with the new settings, for a domain function to save."""
-        for name, value in self.cleaned_data.items():
-            if isinstance(self.fields[name], MomentField):
-                setattr(self.instance, f"{name}_at", value.instant if value else None)
-                setattr(self.instance, f"{name}_zone", value.zone if value else "UTC")
-            else:
-                setattr(self.instance, self.model_names.get(name, name), value)
+        for key, setting in settings_of(self.instance).items():
+            if key in self.cleaned_data:
+                setting.store_in(self.instance, self.cleaned_data[key])
         return self.instance
 
 
-class _NamesField(forms.CharField):
-    """A list of names, written with commas or spaces between them."""
-
-    def prepare_value(self, value: Any) -> str:
-        return ", ".join(map(str, value)) if isinstance(value, list) else str(value or "")
-
-    def clean(self, value: Any) -> list[str]:
-        return list(dict.fromkeys(self.prepare_value(value).replace(",", " ").split()))
-
-
 class CompetitionForm(SettingsForm):
-    model_names = {"launched": "is_launched"}
-
-    slug = _slug(hint=f"For addresses and commands: {SLUG_RULE}.")
-    kind = forms.ChoiceField(
-        help_text="What systems judge. The first split that you import settles it.",
-    )
-    ranked_by = _NamesField(required=False)
-    description = LongTextField(required=False, help_text=f"For the overview. {MARKDOWN}")
-    terms = LongTextField(
-        required=False, help_text=f"Each person accepts them before getting data. {MARKDOWN}"
-    )
-    launched = forms.BooleanField(
-        required=False, help_text="Until it is launched, only its organizers can see it."
-    )
-
-    class Meta:
-        model = Competition
-        fields = [
-            "slug",
-            "title",
-            "kind",
-            "registration",
-            "team_size",
-            "team_storage_mb",
-            "ranked_by",
-            "notice",
-            "contact",
-            "description",
-            "terms",
-            "launched",
-        ]
-        field_classes = {"team_size": CountField, "team_storage_mb": CountField}
-        labels = {"team_size": "Largest team", "team_storage_mb": "Storage for a team, in MB"}
-        help_texts = {
-            "team_size": "Leave empty for any size.",
-            "team_storage_mb": f"For all its files. Leave empty for {USUAL_STORAGE_MB:,}.",
-            "notice": "Shown above each page.",
-            "contact": "An email address or a link by which anyone can reach you. It is public.",
-        }
+    model = Competition
 
     def __init__(self, data: Any, instance: Competition, files: Any = None) -> None:
         super().__init__(data, instance, files)
@@ -170,72 +96,15 @@ class CompetitionForm(SettingsForm):
 
 
 class PhaseForm(SettingsForm):
-    model_names = {"split": "split_slug"}
-
-    slug = _slug("Name", "Such as practice or evaluation.")
-    split = _slug("Split", "Such as val or test. It can be imported later.")
-    opens = MomentField(required=False, help_text="Its inputs are released then. Empty: a draft.")
-    closes = MomentField(
-        required=False, is_deadline=True, help_text="Includes that whole minute. Empty: never."
-    )
-    overall = choice_field(Overall.MEAN_SCORE, "Overall rank", "Where it has several tracks.")
-    skipped = choice_field(Skipped.UNRANKED, "A skipped track", "In ranks, zero means last.")
-
-    class Meta:
-        model = Phase
-        fields = [
-            "slug",
-            "split",
-            "opens",
-            "closes",
-            "results",
-            "counts",
-            "daily_quota",
-            "total_quota",
-            "decimals",
-            "overall",
-            "skipped",
-        ]
-        field_classes = {"daily_quota": CountField, "total_quota": CountField}
-        labels = {"counts": "Which entry counts"}
-        help_texts = {
-            "daily_quota": "For each team and track. A day ends in the deadline's zone.",
-            "total_quota": "For each team and track. Empty: no limit.",
-            "decimals": "Of the scores that participants get while gold is hidden. Empty: exact.",
-        }
+    model = Phase
 
 
 class PageForm(SettingsForm):
-    slug = _slug(hint="For its address, such as faq.")
-    text = LongTextField(help_text=MARKDOWN)
-
-    class Meta:
-        model = Page
-        fields = ["slug", "title", "text"]
-
-
-class _LinesField(LongTextField):
-    """A list of texts, written one on each line."""
-
-    def prepare_value(self, value: Any) -> str:
-        return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
-
-    def clean(self, value: Any) -> list[str]:
-        lines = super().clean(self.prepare_value(value)).splitlines()
-        return [" ".join(line.split()) for line in lines if line.strip()]
+    model = Page
 
 
 class QuestionForm(SettingsForm):
-    slug = _slug(hint="Names its answers in exports and in the API, such as external-data.")
-    type = choice_field(QuestionType.TEXT, "Type", "The report counts teams by all but text.")
-    choices = _LinesField(
-        required=False, rows=4, max_length=1_500, help_text="For a choice: one on each line."
-    )
-
-    class Meta:
-        model = Question
-        fields = ["slug", "text", "type", "choices"]
-        labels = {"text": "Question"}
+    model = Question
 
     def clean(self) -> Settings:
         data = self.cleaned_data
@@ -245,32 +114,18 @@ class QuestionForm(SettingsForm):
 
 
 class AnnouncementForm(SettingsForm):
-    key = "title"
-
-    text = LongTextField(help_text=f"{MARKDOWN} A new one is emailed too, if the site has email.")
-
-    class Meta:
-        model = Announcement
-        fields = ["title", "text"]
+    model, key = Announcement, "title"
 
 
 class AttachmentForm(SettingsForm):
-    key = "name"
-    model_names = {"file": "packed"}
+    model, key = Attachment, "name"
 
     file = forms.FileField(allow_empty_file=True)
-    name = forms.CharField(
-        required=False, max_length=LONGEST_NAME, help_text="Leave empty for the file's own."
-    )
-    released = MomentField(required=False, help_text="Leave empty for at once.")
-
-    class Meta:
-        model = Attachment
-        fields = ["file", "name", "released"]
 
     def __init__(self, data: Any, instance: Attachment, files: Any = None) -> None:
         super().__init__(data, instance, files)
         self.fields["file"].required = instance.pk is None
+        self.fields["name"].required = False
 
     def facts(self) -> dict[str, str]:
         return {"The file's checksum": hashlib.sha256(self.instance.packed).hexdigest()[:12]}
@@ -284,30 +139,13 @@ class AttachmentForm(SettingsForm):
             data["file"] = pack(upload.read())
         return super().clean()
 
+    def changed_instance(self) -> Any:
+        self.instance.packed = self.cleaned_data.get("file", self.instance.packed)
+        return super().changed_instance()
+
 
 class BundleForm(SettingsForm):
-    model_names = {"public": "is_public"}
-
-    slug = _slug(hint="For its file's name, such as v1.")
-    splits = _NamesField(
-        help_text="With commas. Each goes in once it is released, and its labels once they are."
-    )
-    public = forms.BooleanField(
-        required=False,
-        label="Offer it without an account",
-        help_text="Anyone can then get it without accepting the terms, from the archive too.",
-    )
-    licence_text = LongTextField(required=False, rows=2, help_text="Another licence, or a remark.")
-    citation = LongTextField(required=False, rows=4, help_text="As BibTeX, or as plain text.")
-    description = LongTextField(required=False, rows=4, help_text=f"For its data card. {MARKDOWN}")
-
-    class Meta:
-        model = Bundle
-        fields = [
-            *("slug", "splits", "public", "licence"),
-            *("licence_text", "credit", "citation", "description"),
-        ]
-        help_texts = {"credit": "Who made the data."}
+    model = Bundle
 
     def clean_splits(self) -> list[str]:
         names: list[str] = self.cleaned_data["splits"]

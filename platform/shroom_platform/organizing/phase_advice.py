@@ -2,8 +2,8 @@
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes
+from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
-from shroom_platform.competitions.description import describe
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.extensions import running_extensions

@@ -11,14 +11,13 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.baselines.boards import copy_baselines_to, delete_baselines_among
 from shroom_platform.boards.standings import refresh_standings
-from shroom_platform.competitions.description import describe
-from shroom_platform.competitions.models import Competition, Phase, Results
+from shroom_platform.common.declarations import describe
+from shroom_platform.competitions.models import USUAL_DECIMALS, Competition, Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Extension
 from shroom_scoring.problems import refusal
 
-USUAL_DECIMALS = 4
 PROBING_RISK = (
     "Scores give hidden gold away: one exact score can tell the votes on several datapoints, and "
     "unlimited uploads tell them all. For official results, make the phase blind, or give it a "

@@ -10,7 +10,7 @@ from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.freezing import take_snapshot
 from shroom_platform.boards.rescoring import count_stale
 from shroom_platform.boards.standings import rankings_of
-from shroom_platform.competitions.description import describe
+from shroom_platform.common.declarations import describe, inherited_values
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
@@ -137,7 +137,7 @@ def _open_post_evaluation(phase: Phase, by: User) -> None:
         competition=phase.competition,
         slug=slug,
         split_slug=phase.split_slug,
-        decimals=phase.decimals,
+        **inherited_values(phase),
     )
     following.opens_at = timezone.now().replace(microsecond=0)
     save_phases(phase.competition, [following], by)

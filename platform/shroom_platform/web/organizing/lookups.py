@@ -11,6 +11,7 @@ from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.common.declarations import suggested_values
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import CONTENT_FORMS
 from shroom_platform.teams.models import Member, Team
@@ -21,7 +22,7 @@ def new_competition(viewer: Viewer) -> Competition:
     """Return an unsaved competition for an admin to fill in."""
     if not permissions.is_admin(viewer):
         raise Http404
-    return Competition(is_launched=False)
+    return Competition(**suggested_values(Competition))
 
 
 def previewable_competition(viewer: Viewer, slug: str) -> Competition:

@@ -5,6 +5,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
+from shroom_platform.common.declarations import suggested_values
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.forms import PhaseForm
 from shroom_platform.organizing.phase_advice import (
@@ -16,7 +17,6 @@ from shroom_platform.organizing.phase_advice import (
 )
 from shroom_platform.organizing.phases import (
     PROBING_RISK,
-    USUAL_DECIMALS,
     has_results,
     probing_risk,
 )
@@ -50,7 +50,7 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
-    proposed = Phase(competition=competition, decimals=USUAL_DECIMALS)
+    proposed = Phase(competition=competition, **suggested_values(Phase))
     edited = lookups.phase(competition, phase) if phase else proposed
     form = PhaseForm(posted(request), edited)
     if form.is_valid():

@@ -10,8 +10,9 @@ from shroom_platform.audit.log import events_of
 from shroom_platform.audit.models import TOPICS
 from shroom_platform.boards.exports import FORMATS
 from shroom_platform.bundles.contents import omissions
+from shroom_platform.common.declarations import settings_of
 from shroom_platform.common.times import Moment
-from shroom_platform.competitions.models import Competition, Overall, Phase, Skipped
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.archive import results_archive
 from shroom_platform.organizing.extensions import running_extensions
 from shroom_platform.organizing.phases import close_phase
@@ -38,14 +39,12 @@ class Publish(ActionForm[Phase]):
     follow = forms.BooleanField(
         required=False, label="Open a post-evaluation phase, with a public board and no quota"
     )
-    overall = forms.ChoiceField(choices=Overall.choices, required=False, label="Overall rank")
-    skipped = forms.ChoiceField(choices=Skipped.choices, required=False, label="A skipped track")
 
     def prepare(self) -> None:
         if len(boards_of_phase(self.subject)) > 1:
-            self.initial = {"overall": self.subject.overall, "skipped": self.subject.skipped}
-        else:
-            del self.fields["overall"], self.fields["skipped"]
+            for setting in (settings_of(Phase)[key] for key in ("overall", "skipped")):
+                self.fields[setting.key] = setting.form_field(self.subject)
+                self.initial[setting.key] = setting.value_in(self.subject)
 
     def facts(self) -> dict[str, str]:
         published_at = self.subject.published_at
