@@ -4,15 +4,20 @@ Papers get what the page shows. Programs read the CSV files, so their columns ha
 """
 
 from collections.abc import Mapping, Sequence
+from datetime import datetime
+
+from pydantic import TypeAdapter
 
 from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.ranking import Row
-from shroom_platform.boards.schema import Leaderboard, OverallLeaderboard, TeamProfile
+from shroom_platform.boards.replies import board_reply, overall_reply
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import NO_NUMBER
 from shroom_platform.common.exhibits import Content, Exhibit, Placed, or_dash
 from shroom_platform.common.packing import NamedFile
+from shroom_platform.teams.profiles import FIELDS as PROFILE_FIELDS
+from shroom_scoring.client.replies import Leaderboard, OverallLeaderboard
 from shroom_scoring.formatting import format_range
 
 FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "tex": "LaTeX"}
@@ -26,7 +31,7 @@ def board_file(view: BoardView, extension: str) -> NamedFile:
     """Return the board as a file such as `test.model-aware.csv`."""
     name = _name(view.board.phase.slug, view.board.track.slug, view.metric, extension)
     if extension == "json":
-        return NamedFile(name, Leaderboard.of(view).model_dump_json(indent=2).encode())
+        return NamedFile(name, _as_json(Leaderboard, board_reply(view)))
     exhibit = _board_columns(view) if extension == "csv" else _board_exhibit(view)
     return NamedFile(name, exhibit.as_file(extension))
 
@@ -35,9 +40,14 @@ def overall_file(table: OverallTable, extension: str) -> NamedFile:
     """Return the table of all tracks as a file such as `test.all-tracks.csv`."""
     name = _name(table.phase.slug, "all-tracks", table.metric, extension)
     if extension == "json":
-        return NamedFile(name, OverallLeaderboard.of(table).model_dump_json(indent=2).encode())
+        return NamedFile(name, _as_json(OverallLeaderboard, overall_reply(table)))
     exhibit = _overall_columns(table) if extension == "csv" else overall_exhibit(table)
     return NamedFile(name, exhibit.as_file(extension))
+
+
+def _as_json(shape: type, reply: object) -> bytes:
+    adapter: TypeAdapter[object] = TypeAdapter(shape)
+    return adapter.dump_json(adapter.validate_python(reply), indent=2)
 
 
 def _name(*parts: str) -> str:
@@ -101,20 +111,20 @@ def interval_cells(intervals: Mapping[str, Sequence[float] | None]) -> dict[str,
 
 
 def _board_columns(view: BoardView) -> Exhibit:
-    found = Leaderboard.of(view).rows
+    found = board_reply(view)["rows"]
     names = [metric.name for metric in view.metrics]
-    names = list(dict.fromkeys([*names, *(name for row in found for name in row.metrics)]))
+    names = list(dict.fromkeys([*names, *(name for row in found for name in row["metrics"])]))
     headings = ["rank", "team", "system", "baseline", "proxy", *names, "received_at"]
     headings += [*interval_cells(dict.fromkeys(names)), "rank_best", "rank_worst"]
-    headings += ["level_with_leader", *TeamProfile.model_fields]
+    headings += ["level_with_leader", *PROFILE_FIELDS]
     rows: list[list[Content]] = [
         [
-            *(row.rank, row.team, row.system, row.baseline, row.proxy),
-            *(row.metrics.get(name) for name in names),
-            row.received_at.isoformat(timespec="seconds"),
-            *interval_cells({name: row.intervals.get(name) for name in names}).values(),
-            *(row.rank_range or (None, None)),
-            *(row.level_with_leader, *row.profile.model_dump().values()),
+            *(row["rank"], row["team"], row["system"], row["baseline"], row["proxy"]),
+            *(row["metrics"].get(name) for name in names),
+            datetime.fromisoformat(row["received_at"]).isoformat(timespec="seconds"),
+            *interval_cells({name: row["intervals"].get(name) for name in names}).values(),
+            *(row["rank_range"] or (None, None)),
+            *(row["level_with_leader"], *map(str, row["profile"].values())),
         ]
         for row in found
     ]

@@ -6,8 +6,8 @@ from pathlib import PureWindowsPath
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
+from shroom_scoring.client import replies
 from shroom_scoring.client.credentials import Credentials
-from shroom_scoring.client.replies import ProblemReply
 from shroom_scoring.files.sources import SourceFile
 from shroom_scoring.problems import Problem, Refused, advice, refusal
 
@@ -25,7 +25,7 @@ class _ServerProblem(Problem):
         return self.text
 
 
-def _problem_of(reply: ProblemReply) -> Problem:
+def _problem_of(reply: replies.Problem) -> Problem:
     return _ServerProblem(
         code=reply["code"],
         text=reply["message"].removesuffix(advice(reply["options"])),

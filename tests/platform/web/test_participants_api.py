@@ -3,10 +3,8 @@
 import json
 from typing import get_type_hints
 
-import pytest
-
 from shroom_platform.common.packing import pack
-from shroom_platform.web.api import paging
+from shroom_platform.web.api import schemas
 from shroom_platform.web.api.root import api
 from shroom_scoring.client import replies
 from tests.examples import codes, encoded, variant
@@ -38,7 +36,7 @@ def test_an_upload_says_whether_it_counts_what_is_left_and_what_is_unanswered(ca
 
 
 def test_a_team_lists_only_its_own_submissions_a_page_at_a_time(cast, monkeypatch):
-    monkeypatch.setattr(paging, "PAGE_SIZE", 2)
+    monkeypatch.setattr(schemas, "PAGE_SIZE", 2)
     sent = [cast.owner.scored(variant(n))["id"] for n in range(3)]
     cast.rival.scored(variant(4))
     pages = [cast.teammate.json(f"{API}submissions?page={page}") for page in (1, 2, 3)]
@@ -95,13 +93,8 @@ def test_an_upload_and_the_released_attachments_are_downloaded(cast, competition
     assert cast.owner.get(f"{API}files/{later.pk}").status_code == 404
 
 
-CLIENT_TYPES = [each for each in vars(replies).values() if hasattr(each, "__required_keys__")]
-
-
-@pytest.mark.parametrize("reply", CLIENT_TYPES, ids=lambda reply: reply.__name__)
-def test_the_clients_types_have_the_keys_of_the_apis_replies(reply):
-    schemas = api.get_openapi_schema()["components"]["schemas"]
-    assert (
-        get_type_hints(reply).keys()
-        == schemas[reply.__name__.removesuffix("Reply")]["properties"].keys()
-    )
+def test_the_openapi_document_describes_the_clients_types_with_their_inherited_fields():
+    described = api.get_openapi_schema()["components"]["schemas"]["SubmissionDetails"]["properties"]
+    assert described.keys() == get_type_hints(replies.SubmissionDetails).keys()
+    assert described["received_at"]["format"] == "date-time"
+    assert described["unanswered"]["description"]

@@ -9,10 +9,10 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import OPERATOR, Viewer
 from shroom_platform.access.scores import view_board
 from shroom_platform.boards.view import BoardView, by_phase, main_board
-from shroom_platform.common.formatting import DECIMALS
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
+from shroom_scoring.formatting import DECIMALS
 from shroom_scoring.problems import listing, quote, refusal
 
 

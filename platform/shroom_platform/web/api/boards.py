@@ -3,10 +3,11 @@
 from django.http import HttpRequest
 from ninja import Router
 
-from shroom_platform.boards.schema import Leaderboard, OverallLeaderboard
+from shroom_platform.boards.replies import board_reply, overall_reply
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import refusals
+from shroom_scoring.client.replies import Leaderboard, OverallLeaderboard
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
 
@@ -24,7 +25,7 @@ def leaderboard(
 
     Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
     """
-    return Leaderboard.of(lookups.board_view(viewer_of(request), slug, phase, track, metric))
+    return board_reply(lookups.board_view(viewer_of(request), slug, phase, track, metric))
 
 
 @router.get(
@@ -38,4 +39,4 @@ def overall(request: HttpRequest, slug: str, phase: str, metric: str = "") -> Ov
 
     `metric` is as for one track's leaderboard.
     """
-    return OverallLeaderboard.of(lookups.overall(viewer_of(request), slug, phase, metric))
+    return overall_reply(lookups.overall(viewer_of(request), slug, phase, metric))

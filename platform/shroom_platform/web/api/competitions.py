@@ -1,59 +1,22 @@
 """The API routes that list and describe competitions."""
 
-from datetime import datetime
-from typing import Any
-
 from django.http import HttpRequest
-from ninja import Field, Router, Schema
+from ninja import Router
 
 from shroom_platform.access.gold import SplitView
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
-from shroom_platform.web.api.paging import Paged, PageNumber, page_of
-from shroom_platform.web.api.schemas import refusals
+from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
+from shroom_scoring.client.replies import (
+    BoardSummary,
+    CompetitionDetails,
+    CompetitionList,
+    CompetitionName,
+    QuestionChoices,
+    SplitSummary,
+)
 
 router = Router(tags=["Competitions"], auth=OPTIONAL_TOKEN)
-
-
-class CompetitionName(Schema):
-    slug: str
-    title: str
-
-
-class CompetitionList(Paged):
-    competitions: list[CompetitionName]
-
-
-class SplitSummary(Schema):
-    split: str
-    track: str
-    items: int
-    gold: bool
-
-
-class BoardSummary(Schema):
-    phase: str
-    track: str
-    split: str
-    state: str
-    results: str
-    closes_at: datetime | None = Field(description="The first instant that is too late.")
-
-
-class QuestionChoices(Schema):
-    type: str = Field(description="`yes-no`, `single-choice` or `multiple-choice`.")
-    choices: list[str] = Field(description="In an answer, put semicolons between several.")
-
-
-class CompetitionDetails(CompetitionName):
-    kind: str
-    task: dict[str, Any] = Field(description="Its task, with the keys of a task file.")
-    splits: list[SplitSummary]
-    boards: list[BoardSummary]
-    questions: dict[str, str] = Field(description="By the names that an upload's `answers` use.")
-    question_choices: dict[str, QuestionChoices] = Field(
-        description="For each of the questions that doesn't take just any text."
-    )
 
 
 @router.get(
@@ -94,7 +57,7 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
             split=board.split.slug,
             state=board.phase.state,
             results=board.phase.visibility,
-            closes_at=board.phase.closes_at,
+            closes_at=board.phase.closes_at.isoformat() if board.phase.closes_at else None,
         )
         for board in lookups.boards(viewer, found)
     ]

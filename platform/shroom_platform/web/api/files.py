@@ -1,27 +1,18 @@
 """The API's routes for a competition's starter kit, and the files that its organizers attach."""
 
 from django.http.response import HttpResponseBase
-from ninja import Router, Schema
+from ninja import Router
 
 from shroom_platform.common.packing import unpack
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
-from shroom_platform.web.api.paging import Paged, PageNumber, page_of
-from shroom_platform.web.api.schemas import refusals
+from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
 from shroom_platform.web.competitions import lookups as content
 from shroom_platform.web.downloads import kit_download
 from shroom_platform.web.http import download
+from shroom_scoring.client.replies import Attachment, AttachmentList
 
 router = Router(tags=["Data"])
-
-
-class Attachment(Schema):
-    id: int
-    name: str
-
-
-class AttachmentList(Paged):
-    files: list[Attachment]
 
 
 @router.get(

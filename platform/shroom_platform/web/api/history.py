@@ -12,19 +12,16 @@ from shroom_platform.submissions.deadlines import open_boards
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.replies import details_reply, quota_reply
 from shroom_platform.web.api.schemas import refusals
-from shroom_platform.web.api.submission_schemas import Quota, SubmissionDetails
 from shroom_platform.web.http import download
 from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions.forms import DetailsForm
+from shroom_scoring.client.replies import QuotaList, SubmissionDetails
 
 router = Router(tags=["Submissions"])
 
 _CHANGED = {200: SubmissionDetails, **refusals(401, 403, 404, 422)}
-
-
-class QuotaList(Schema):
-    quota: list[Quota]
 
 
 class Tracks(Schema):
@@ -64,7 +61,7 @@ def quota(request: ApiUserRequest, slug: str) -> QuotaList:
     competition = lookups.competition(request.auth, slug)
     team = team_of(request.auth, competition)
     boards = open_boards(team, lookups.boards(request.auth, competition), timezone.now())
-    return QuotaList(quota=Quota.on_boards(team, boards))
+    return QuotaList(quota=quota_reply(team, boards))
 
 
 @router.get(
@@ -114,4 +111,4 @@ def edit(request: ApiUserRequest, id: int, body: Details = _NO_CHANGE) -> Submis
 
 
 def _as_it_is_now(request: ApiUserRequest, id: int) -> SubmissionDetails:
-    return SubmissionDetails.of(request.auth, lookups.submission(request.auth, id))
+    return details_reply(request.auth, lookups.submission(request.auth, id))

@@ -7,11 +7,11 @@ from shroom_platform.access.submissions import visible_submissions
 from shroom_platform.submissions.uploading import accept_upload, admit
 from shroom_platform.web import lookups
 from shroom_platform.web.api.auth import ApiUserRequest
-from shroom_platform.web.api.paging import PageNumber, page_of
-from shroom_platform.web.api.schemas import refusals
-from shroom_platform.web.api.submission_schemas import Submission, SubmissionDetails, SubmissionList
+from shroom_platform.web.api.replies import details_reply, submission_reply
+from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
 from shroom_platform.web.receipts import received_at
 from shroom_platform.web.submissions.forms import UploadForm
+from shroom_scoring.client.replies import SubmissionDetails, SubmissionList
 
 router = Router(tags=["Submissions"])
 
@@ -39,7 +39,7 @@ def upload(
     competition = lookups.competition(user, slug)
     team = admit(user, competition)
     incoming = UploadForm(fields.model_dump(), request.FILES).incoming(received_at(request))
-    return Status(201, SubmissionDetails.of(user, accept_upload(competition, team, user, incoming)))
+    return Status(201, details_reply(user, accept_upload(competition, team, user, incoming)))
 
 
 @router.get(
@@ -48,7 +48,7 @@ def upload(
     summary="Get a submission's status and scores",
 )
 def submission(request: ApiUserRequest, id: int) -> SubmissionDetails:
-    return SubmissionDetails.of(request.auth, lookups.submission(request.auth, id))
+    return details_reply(request.auth, lookups.submission(request.auth, id))
 
 
 @router.get(
@@ -60,5 +60,5 @@ def submissions(request: ApiUserRequest, slug: str, page: PageNumber = 1) -> Sub
     """The newest come first. An organizer gets those of every team."""
     competition = lookups.competition(request.auth, slug)
     found, next_page = page_of(visible_submissions(request.auth, competition), page)
-    shown = [Submission.of(request.auth, each) for each in found]
+    shown = [submission_reply(request.auth, each) for each in found]
     return SubmissionList(submissions=shown, next_page=next_page)
