@@ -1,36 +1,46 @@
-"""Turn a file's bytes into text."""
+"""Turn a file's bytes into text, or say what the file is if it isn't one that can be read."""
 
-import math
+from shroom_scoring.problems import Findings, Refused, refusal
 
-from charset_normalizer import from_bytes
+_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp874", "cp932", "gb18030", "cp949", "big5hkscs"),
+    *(f"cp{page}" for page in range(1250, 1258)),
+)
+"""Unicode and Windows' code pages. Others, such as UTF-7, would give ASCII another meaning."""
 
-from shroom_scoring.files.other_formats import refuse_binary, refuse_other_formats
-from shroom_scoring.problems import Findings
-
-# Latin-1 takes any bytes, even the five that Windows-1252 lacks, so some encoding always fits.
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252", "latin_1"]
-_UNMARKED_UTF_16 = ["utf_16_le", "utf_16_be"]
+_SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
+    b"\xff\xff\xff\xff": "an Arrow stream",
+    b"\x93NUMPY": "a NumPy array",
+    (b"\x80\x04", b"\x80\x05"): "a Python pickle",
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
+    b"{\\rtf": "rich text",
+    (b"<!DOCTYPE html", b"<!doctype html"): "a web page",
+    b"version https://git-lfs": "a Git LFS pointer, not the file itself",
+}
+"""How the files start that people send by mistake and that chardet has no name for."""
 
 
 def decode(data: bytes, findings: Findings) -> str:
     """Return a file's text, with a warning if it isn't Unicode. Raises `Refused` for non-text."""
-    refuse_other_formats(data)
-    # Almost any even number of bytes is valid UTF-16, but a table in it has a zero byte early on.
-    may_be_wide = 0 in data[:2]
-    match = from_bytes(
-        data,
-        cp_isolation=_ENCODINGS,
-        cp_exclusion=None if may_be_wide else _UNMARKED_UTF_16,
-        threshold=math.inf,  # the default rejects what doesn't look like prose, as tables may not
-        # Every byte must decode, but only the first characters are judged for looking like text.
-        # Otherwise, unusual characters in a cell can make valid UTF-8 lose to another encoding.
-        steps=1,
-        chunk_size=16 if may_be_wide else 1,
-        preemptive_behaviour=False,  # "charset=..." inside a text says nothing about the file
-    )[0]
-    text = str(match).lstrip("\ufeff")
-    refuse_binary(text)
-    if not match.encoding.startswith("utf"):
-        warning = "Not UTF-8, so it was read as Windows-1252. Check accented letters."
+    import chardet  # slow to import, and many commands read no file
+
+    for start, description in _SIGNATURES.items():
+        if data.startswith(start):
+            raise _unreadable(description)
+    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
+    if (encoding := found["encoding"]) is None:
+        raise _unreadable(f"not a text file (its type is {found['mime_type']})")
+    try:
+        text = data.decode(encoding).lstrip("\ufeff")
+    except UnicodeDecodeError:
+        raise _unreadable(f"{encoding} text that is damaged or cut short") from None
+    if not (encoding.lower().startswith("utf") or text.isascii()):
+        warning = f"It was read as {encoding}. If its letters look wrong, save it as UTF-8."
         findings.warn("encoding", warning)
     return text
+
+
+def _unreadable(description: str) -> Refused:
+    advice = "Save it as JSON, JSON Lines, CSV, TSV, xlsx or Parquet, plain or in a zip or gzip."
+    return refusal("format", f"This is {description}. {advice}")

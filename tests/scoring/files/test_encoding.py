@@ -1,3 +1,6 @@
+import pickle
+import tarfile
+
 import pytest
 
 from shroom_scoring import Refused
@@ -26,44 +29,61 @@ def test_unicode_is_read_exactly_and_without_a_warning(text, encoding):
     assert findings.warnings == ()
 
 
+@pytest.mark.parametrize("rows", [20, 30_000])
 @pytest.mark.parametrize(
-    ("data", "text"),
+    "cell",
     [
-        (b"id,label,note\n1,1,caf\xe9\n", "id,label,note\n1,1,café\n"),
-        (b"id,label,note\n1,1,\x93\x805\x94\n", "id,label,note\n1,1,“€5”\n"),
-        (b"id,label,note\n1,1,\x81\xe9\n", "id,label,note\n1,1,\x81é\n"),
+        "é",
+        "Ã©",
+        "😀",
+        "+AGE-+ZeVnLIqe-",
+        "~{<:Ky2;S{#~}",
+        "\x1b$B$3$s\x1b(B",
+        "\x1a",
+        "a\0b",
+        '<meta charset="utf-16">',
+        '<meta charset="windows-1251">é',
     ],
 )
-def test_other_text_is_read_as_windows_1252_with_a_warning(data, text):
+def test_utf_8_is_read_exactly_whatever_one_late_cell_holds(cell, rows):
+    text = "id,label,note\n" + "1,0,a plain note of some length\n" * rows + f"2,1,{cell}\n"
     findings = Findings()
-    assert decode(data, findings) == text
-    assert decode(data + b"\n", findings) == text + "\n"
-    assert [warning.code for warning in findings.warnings] == ["encoding"]
+    assert decode(text.encode(), findings) == text
+    assert findings.warnings == ()
 
 
-@pytest.mark.parametrize("header", ["id,label,hyp", "hyp,label,id", "label\tid\thyp", '[{"hyp": '])
+@pytest.mark.parametrize("header", ["id,label,hyp", "label\tid\thyp", '[{"hyp": '])
 @pytest.mark.parametrize(
     ("cell", "encoding"),
-    [("日本語の文です", "shift_jis"), ("这是一个句子", "gbk"), ("é", "cp1252"), ("да", "cp1251")],
+    [
+        ("café", "cp1252"),
+        ("“5 €”", "cp1252"),
+        ("Это короткое предложение", "cp1251"),
+        ("Příliš žluťoučký kůň", "cp1250"),
+        ("日本語の文です", "shift_jis"),
+        ("这是一个句子", "gbk"),
+    ],
 )
-def test_a_file_in_another_encoding_keeps_its_ascii(header, cell, encoding):
-    for rows in (1, 2, 3, 40):
+def test_a_code_page_of_windows_is_read_exactly_with_a_warning(header, cell, encoding):
+    for rows in (1, 3, 40):
         for end in ("", "\n"):
-            data = (header + f"\n1,0,{cell}" * rows + end).encode(encoding)
-            text = decode(data, Findings())
-            assert text.encode("ascii", "ignore") == data.decode("ascii", "ignore").encode()
+            text, findings = header + f"\n1,0,{cell}" * rows + end, Findings()
+            assert decode(text.encode(encoding), findings) == text
+            assert [warning.code for warning in findings.warnings] == ["encoding"]
 
 
 @pytest.mark.parametrize(
-    ("data", "words"),
+    ("data", "cause"),
     [
-        (b"ARROW1\0\0", "Arrow or Feather"),
-        (b"run.json".ljust(257, b"\0") + b"ustar", "a tar archive"),
+        (b"ARROW1\0\0", "arrow"),
+        (tarfile.TarInfo("run.json").tobuf(), "x-tar"),
+        (pickle.dumps([{"id": 1}]), "pickle"),
         (bytes(200), "not a text file"),
         ("id,label\n1,1\n".encode("utf-16")[:-1], "damaged"),
     ],
-    ids=["arrow", "tar", "zeros", "cut utf-16"],
+    ids=["arrow", "tar", "pickle", "zeros", "cut utf-16"],
 )
-def test_what_is_not_text_is_refused_by_name(data, words):
-    with pytest.raises(Refused, match=words):
+def test_what_is_not_text_is_refused_by_name(data, cause):
+    with pytest.raises(Refused, match=cause) as refused:
         decode(data, Findings())
+    assert [problem.code for problem in refused.value.problems] == ["format"]

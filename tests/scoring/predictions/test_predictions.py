@@ -141,7 +141,7 @@ def test_many_faults_are_counted_and_the_first_few_shown(problems):
         ("id,label,label\n3,1,0", 'Two columns are named "label"'),
         ("3,0.1\n7,0.2", "No header row"),
         ("", "no rows"),
-        (b"%PDF-1.7", "This is a PDF"),
+        (b"%PDF-1.7", "application/pdf"),
         (zipped({"a.json": GOOD})[:-30], "damaged or cut short"),
         (zipped({"README.md": "x"}), "holds no data file"),
         (zipped({"a.json": GOOD, "b.json": GOOD}), "Can't tell which"),
