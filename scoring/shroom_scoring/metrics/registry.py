@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 ENTRY_POINTS = "shroom.metrics"
 
-_BUILT_IN = {
+_BUILT_IN: dict[tuple[str, str], Metric] = {
     (metric.kind, metric.name): metric
     for family in (characters, confusion, detection, spearman)
     for metric in family.METRICS
