@@ -20,6 +20,13 @@ from tests.releases.surface import breaks, read_surface
 
 WAYS = ("database", "backup-on-sqlite", "backup-on-postgresql")
 RELEASES = recorded_releases()
+WITH_TASKS = pytest.mark.parametrize(
+    "open_by",
+    [each for each in RELEASES if each.version != "0.1.0"],
+    indirect=True,
+    ids=lambda each: each.version,
+)
+"""Marks a test of task files or bundles, which the first release didn't have."""
 
 
 @dataclass
@@ -111,15 +118,6 @@ def open_by(request, tmp_path_factory):
         yield open_by
 
 
-@pytest.fixture
-def with_tasks(open_by):
-    """An opened release that had task files and bundles."""
-    opened = open_by("database")
-    if opened.release.version == "0.1.0":
-        pytest.skip("This release had neither task files nor bundles.")
-    return opened
-
-
 def scores_of(submission):
     names = ("phase", "track", "metrics", "intervals", "signature")
     return [{name: entry[name] for name in names} for entry in submission["entries"]]
@@ -177,6 +175,23 @@ def test_importing_a_stored_file_again_is_no_change(open_by):
     assert opened.stored(versions).keys() == opened.released(versions).keys()
 
 
+@WITH_TASKS
+def test_labels_whose_values_were_lost_are_plain_until_their_file_comes_again(open_by):
+    opened = open_by("database")
+    route = "competitions/criteria/data/val/main"
+    released = opened.release.read("answers.json.xz")["admin"][f"/api/v1/{route}"]["content"]
+    plain = {"contra": "yes", "entail": "no"}  # the release wrote only the first value of each
+    assert [
+        (row["unfaithful_yes_or_no"], row["unfaithful_yes_or_no_votes"])
+        for row in opened.answers["admin"][f"/api/v1/{route}"]["content"]
+    ] == [(plain[row["relation"]], [plain[each] for each in row["relations"]]) for row in released]
+
+    opened.import_again("criteria", into="criteria")
+    with opened.api("admin") as api:
+        values = {row["relation"] for row in api.get(route).json()}
+    assert values == {"contra", "neutr", "entail", "paraphrase"}
+
+
 def test_scoring_every_stored_entry_afresh_gives_the_stored_results(open_by):
     opened, scores = open_by("database"), "submissions_score"
     rows.forget_scores(opened.site.folder / DATABASE_IN_SITE)
@@ -224,22 +239,26 @@ def test_applying_an_exported_competition_file_changes_nothing(open_by):
     assert opened.site.json("apply", opened.release.folder / "exported.toml")["changes"] == []
 
 
-def test_applying_the_files_of_competitions_with_tasks_again_changes_nothing(with_tasks):
-    files = [with_tasks.release.folder / f"{slug}.toml" for slug in samples.SPLITS]
-    assert [with_tasks.site.json("apply", file)["changes"] for file in files] == [[]] * len(files)
+@WITH_TASKS
+def test_applying_the_files_of_competitions_with_tasks_again_changes_nothing(open_by):
+    opened = open_by("database")
+    files = [opened.release.folder / f"{slug}.toml" for slug in samples.SPLITS]
+    assert [opened.site.json("apply", file)["changes"] for file in files] == [[]] * len(files)
 
 
-def test_a_bundle_imports_and_scores_as_its_competition_did(with_tasks):
-    site, bundle = with_tasks.site, with_tasks.release.bundle
+@WITH_TASKS
+def test_a_bundle_imports_and_scores_as_its_competition_did(open_by):
+    opened = open_by("database")
+    site, bundle = opened.site, opened.release.bundle
     with zipfile.ZipFile(bundle) as archive:
         archive.extractall(site.folder / "bundle")
-    task, number = ("--task", "bundle/task.toml"), with_tasks.facts["repeatable"]["criteria"]
+    task, number = ("--task", "bundle/task.toml"), opened.facts["repeatable"]["criteria"]
     imported = site.json("import", bundle, *task, "--competition", "bundled")["splits"]
     assert {each["split"]: each["items"] for each in imported} == {"val": 24, "test": 24}
-    with with_tasks.api("admin") as api:
+    with opened.api("admin") as api:
         (site.folder / "run.json").write_bytes(api.get(f"submissions/{number}/file").content)
     found = site.json("score", "run.json", "--gold", "bundle/data/val.main.jsonl", *task)
-    [entry] = with_tasks.recorded(number)["entries"]
+    [entry] = opened.recorded(number)["entries"]
     assert differences(entry["metrics"], found["metrics"]) == []
 
 

@@ -88,6 +88,18 @@ def test_a_package_that_fails_to_load_is_named_and_spoils_nothing_else(uninstall
     assert kinds.kind_names() == ["binary", "rating", "spans", "words"]
 
 
+def test_a_kind_needs_no_judge_and_has_no_annotation(uninstall, monkeypatch):
+    monkeypatch.delattr(kinds.kind_class("rating"), "judge")
+    configure(title="Ratings", task=RATINGS)
+    rows = [{"id": n, "text": f"Text {n}", "score": n % 5 + 1} for n in range(12)]
+    owner = member(load({"val.json": rows}))
+    scored = owner.scored([{"id": n, "score": 3} for n in range(12)])
+    study = owner.get(f"/submissions/{scored['id']}/analysis/").context["study"]
+    assert [exhibit.name for exhibit in study.exhibits] == ["slices"]
+    assert broken_pages() == []
+    assert Person("chair", admin=True).get(PAGES + "organize/annotation/").status_code == 404
+
+
 @pytest.mark.parametrize("is_kept", [True, False])
 def test_a_kind_runs_to_a_board(uninstall, is_kept):
     configure(title="Ratings", task=RATINGS)

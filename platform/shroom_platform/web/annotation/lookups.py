@@ -12,6 +12,13 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.web.missing import NotHere
 
 
+def project(competition: Competition) -> Project:
+    """Return the project of a competition that the viewer is known to organize."""
+    if competition.kind.scheme() is None:
+        raise NotHere("This kind of task can't be annotated on the site.")
+    return project_of(competition)
+
+
 def selection(competition: Competition, pk: int) -> Selection:
     """Return a selection of a competition that the viewer is known to organize."""
     return get_object_or_404(project_of(competition).selections, pk=pk)

@@ -9,7 +9,6 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from shroom_platform.annotation import projects, vote_tables
-from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.quality import progress, quality, recent_skips
 from shroom_platform.annotation.release_checks import taken_names
 from shroom_platform.annotation.selections import pools_of
@@ -31,7 +30,7 @@ from shroom_scoring import Refused
 
 @organizing
 def overview(request: UserRequest, competition: Competition) -> HttpResponse:
-    project = project_of(competition)
+    project = lookups.project(competition)
     context = {
         "pools": pools_of(project),
         "progress": progress(project),
@@ -42,7 +41,7 @@ def overview(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def annotators(request: UserRequest, competition: Competition) -> HttpResponse:
-    project = project_of(competition)
+    project = lookups.project(competition)
     if "renew" in request.POST:
         carry_out(request, projects.plan_renewing_invitation(project, request.user))
         messages.success(request, "The invitation has a new link. The old one no longer works.")
@@ -64,14 +63,14 @@ def annotators(request: UserRequest, competition: Competition) -> HttpResponse:
 def remove_annotator(request: UserRequest, competition: Competition, pk: int) -> HttpResponse:
     if annotator := competition.annotators.filter(pk=pk).first():
         with outcome_shown(request, "Removed. They can join a team, or join again with the link."):
-            project = project_of(competition)
+            project = lookups.project(competition)
             carry_out(request, projects.plan_removing_annotator(project, annotator, request.user))
     return redirect("annotators", competition.slug)
 
 
 @organizing
 def agreement(request: UserRequest, competition: Competition) -> HttpResponse:
-    project = project_of(competition)
+    project = lookups.project(competition)
     context = {
         "progress": progress(project),
         "quality": quality(project, request.user),
@@ -94,7 +93,7 @@ def switch_voter(request: UserRequest, competition: Competition, pk: int) -> Htt
 
 @organizing
 def votes(request: UserRequest, competition: Competition) -> HttpResponse:
-    project = project_of(competition)
+    project = lookups.project(competition)
     form = VotesForm(posted(request), request.FILES or None)
     context: dict[str, Any] = {"form": form, "competition": competition}
     status = 200
@@ -113,11 +112,11 @@ def votes(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def items_file(request: UserRequest, competition: Competition) -> HttpResponseBase:
-    table = vote_tables.items_table(project_of(competition), request.user)
+    table = vote_tables.items_table(lookups.project(competition), request.user)
     return table_download(competition, "items", table)
 
 
 @organizing
 def votes_file(request: UserRequest, competition: Competition) -> HttpResponseBase:
-    table = vote_tables.votes_table(project_of(competition), request.user)
+    table = vote_tables.votes_table(lookups.project(competition), request.user)
     return table_download(competition, "votes", table)

@@ -10,7 +10,6 @@ from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
 from shroom_platform.annotation import exporting, releasing
-from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.release_checks import taken_names
 from shroom_platform.annotation.terms import Terms
 from shroom_platform.common.plans import Unconfirmed
@@ -26,7 +25,7 @@ from shroom_platform.web.plans import CONFIRMED, carry_out
 @organizing
 def release(request: UserRequest, competition: Competition) -> HttpResponse:
     """Preview a release, or carry it out if the preview is confirmed."""
-    project = project_of(competition)
+    project = lookups.project(competition)
     form = ReleaseForm(posted(request), project)
     context: dict[str, Any] = {
         "form": form,

@@ -7,9 +7,9 @@ from django.shortcuts import redirect
 
 from shroom_platform.annotation import assignments
 from shroom_platform.annotation.models import Project
-from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.stalls import holds, stalls
 from shroom_platform.competitions.models import Competition
+from shroom_platform.web.annotation import lookups
 from shroom_platform.web.annotation.forms import UnfinishedForm
 from shroom_platform.web.annotation.pages import project_page
 from shroom_platform.web.forms import posted, refusals_shown_on
@@ -20,7 +20,7 @@ PAGE_SIZE = 100
 
 @organizing
 def unfinished(request: UserRequest, competition: Competition) -> HttpResponse:
-    project = project_of(competition)
+    project = lookups.project(competition)
     form = UnfinishedForm(posted(request), project)
     if form.is_valid():
         with refusals_shown_on(form):
