@@ -142,12 +142,8 @@ def load(
         for each in splits
         for item in each.dataset.items
     ]
-    return _frame_of(rows) if as_frame else rows
+    if not as_frame:
+        return rows
+    import pandas  # slow to import, so scoring does without it
 
-
-def _frame_of(rows: list[Fields]) -> Any:
-    try:
-        import pandas
-    except ImportError:
-        raise refusal("no-pandas", "A DataFrame needs pandas: pip install pandas") from None
     return pandas.DataFrame(rows)
