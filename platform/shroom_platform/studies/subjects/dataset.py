@@ -7,12 +7,12 @@ from shroom_platform.access.permissions import Viewer
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.estimates import NO_NUMBER
 from shroom_platform.common.exhibits import Content, Exhibit, or_dash
-from shroom_platform.common.formatting import format_range
 from shroom_platform.datasets.models import Split
 from shroom_platform.studies.systems import Datapoints
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, slice_members
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.formatting import format_range
 from shroom_scoring.kinds.analysis import AGREEMENT
 from shroom_scoring.kinds.criteria import Criterion
 from shroom_scoring.kinds.datapoints import Datapoint
