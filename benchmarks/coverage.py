@@ -6,10 +6,10 @@ from statistics import fmean
 import numpy as np
 
 from benchmarks.report import Report
-from benchmarks.simulated import WORLDS
+from benchmarks.simulated import TASKS, WORLDS
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from shroom_scoring.uncertainty.paired import is_significant, p_value
 from shroom_scoring.uncertainty.resampling import resample
 
@@ -23,7 +23,7 @@ def simulate(name: str, items: int, trials: int, population: int) -> dict[str, t
     The truth is the score on a population. Each trial draws a split from it, for two systems that
     come from one process and err independently. A false alarm is a test that tells them apart.
     """
-    kind = kind_of(usual_task(name))
+    kind = kind_of(builtin_task(TASKS[name]))
     make_gold, make_system = WORLDS[name]
     chance = np.random.default_rng(2024)
     gold = make_gold(chance, population)

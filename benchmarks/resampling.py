@@ -10,12 +10,12 @@ from scipy import stats
 from benchmarks.report import Report, timed
 from benchmarks.simulated import binary_gold, binary_system
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from shroom_scoring.uncertainty.ranks import rank_uncertainties
 from shroom_scoring.uncertainty.resampling import RESAMPLES, draw_counts, resample
 
 ITEMS, ROUNDS, TEAMS = 1_500, 15, 1_000
-KIND = kind_of(usual_task("binary"))
+KIND = kind_of(builtin_task("shroom-2024"))
 
 
 def one_at_a_time(hits: Any, shares: Any, probabilities: Any) -> Any:

@@ -51,6 +51,8 @@ def spans_system(chance: Generator, gold: Sequence[Fields], noise: float = 0.3) 
     return [_span(a + shift, b + shift, 0.7) for (a, b), shift in zip(spans, shifts, strict=True)]
 
 
+TASKS = {"binary": "shroom-2024", "words": "frank", "spans": "mu-shroom"}
+"""The built-in task that scores each of the WORLDS."""
 WORLDS: dict[str, tuple[Callable[..., list[Fields]], Callable[..., list[Any]]]] = {
     "binary": (binary_gold, binary_system),
     "words": (words_gold, words_system),

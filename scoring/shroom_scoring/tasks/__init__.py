@@ -25,12 +25,10 @@ __all__ = [
     "parse_task",
     "read_task",
     "stored_task",
-    "usual_task",
 ]
 
 BUILT_IN = ("frank", "mu-shroom", "shroom-cap", "shroom-visions", "ragtruth", "shroom-2024")
 """The built-in tasks, in the order in which they are tried on a dataset file."""
-_USUAL = {"binary": "shroom-2024", "words": "frank", "spans": "mu-shroom"}
 
 TaskSource = Task | Mapping[str, Any] | str | os.PathLike[str]
 """A task, the content of a task file, a built-in task's name, or the path of a task file."""
@@ -93,11 +91,6 @@ def builtin_task(name: str) -> Task:
 def is_built_in(task: Task) -> bool:
     """Whether a task is a built-in one, unchanged."""
     return task.name in BUILT_IN and task == builtin_task(task.name)
-
-
-def usual_task(kind_name: str) -> Task:
-    """Return the task of a competition that has only chosen a kind."""
-    return builtin_task(_USUAL[kind_name]) if kind_name in _USUAL else Task(kind_name=kind_name)
 
 
 def _unknown(name: str, is_not: str) -> Exception:

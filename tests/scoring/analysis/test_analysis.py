@@ -16,7 +16,7 @@ from shroom_scoring.kinds.analysis import PilotCase
 from shroom_scoring.kinds.datapoints import Datapoint
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from tests.examples import (
     SCORES,
     WORD_PROBS,
@@ -30,7 +30,7 @@ from tests.examples import (
     without,
 )
 
-BINARY = kind_of(usual_task("binary"))
+BINARY = kind_of(builtin_task("shroom-2024"))
 
 
 def gold_of(*votes, **flags):
@@ -75,7 +75,7 @@ def test_a_slice_is_scored_like_a_split_unless_it_is_too_small_or_too_uniform():
 
 
 def test_words_are_sliced_into_intrinsic_and_extrinsic():
-    kind, chance = kind_of(usual_task("words")), np.random.default_rng(0)
+    kind, chance = kind_of(builtin_task("frank")), np.random.default_rng(0)
     gold = words_gold(chance, 40)
     guesses = words_system(chance, gold)
     found = {

@@ -24,7 +24,7 @@ from shroom_scoring.annotation.selection import (
 )
 from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from tests.examples import datapoints, encoded, without, zipped
 from tests.pools import answers, outputs
 
@@ -35,7 +35,9 @@ def stats(path, *options):
 
 
 def test_every_kind_has_a_scheme():
-    assert all(kind_of(usual_task(name)).scheme() for name in ("binary", "words", "spans"))
+    assert all(
+        kind_of(builtin_task(name)).scheme() for name in ("shroom-2024", "frank", "mu-shroom")
+    )
 
 
 @pytest.mark.parametrize(
@@ -56,7 +58,7 @@ def test_fleiss_kappa(counts, kappa):
 def test_with_one_other_annotator_the_kappa_is_cohens():
     marks = np.random.default_rng(0).integers(3, size=(12, 2, 7), dtype=np.int8)
     items = [(n, dict(enumerate(votes))) for n, votes in enumerate(marks)]
-    compared = compare(kind_of(usual_task("words")).scheme(), [(99, {0: marks[0, 0]}), *items])
+    compared = compare(kind_of(builtin_task("frank")).scheme(), [(99, {0: marks[0, 0]}), *items])
     expected = cohen_kappa_score(marks[:, 0].ravel(), marks[:, 1].ravel())
     assert [each.kappa for each in compared.by_annotator.values()] == pytest.approx([expected] * 2)
     assert compared.disputes == pytest.approx(
@@ -112,7 +114,7 @@ def test_stats_gives_the_published_agreement(corpus, name, figure, published):
 
 def test_a_mark_never_splits_a_grapheme_and_chinese_has_a_step_for_each_character():
     [row] = answers(1, text="किस 北京, ok")
-    pieces = kind_of(usual_task("spans")).scheme().sheet(row, sides=False).output
+    pieces = kind_of(builtin_task("mu-shroom")).scheme().sheet(row, sides=False).output
     assert [(each.text, each.units, each.word) for each in pieces] == [
         *[("कि", 2, 1), ("स", 1, 1), (" ", 1, None), ("北", 1, 3), ("京", 1, 4), (",", 1, 5)],
         *[(" ", 1, None), ("o", 1, 7), ("k", 1, 7)],
@@ -120,7 +122,7 @@ def test_a_mark_never_splits_a_grapheme_and_chinese_has_a_step_for_each_characte
 
 
 def test_marks_are_tied_if_exactly_half_mark_some_unit():
-    scheme = kind_of(usual_task("spans")).scheme()
+    scheme = kind_of(builtin_task("mu-shroom")).scheme()
     votes = [{"hard_labels": spans} for spans in ([[0, 2]], [[0, 1]], [[0, 2]], [[0, 1]])]
     assert [scheme.is_tied(votes[:count], 3) for count in range(5)] == [
         False,
@@ -190,7 +192,10 @@ def test_two_tracks_overlap_as_chosen(overlap, size, shared):
 
 
 def test_ids_say_nothing_of_labels_overlap_or_the_pools_order():
-    scheme, kind = kind_of(usual_task("binary")).scheme(), kind_of(usual_task("binary"))
+    scheme, kind = (
+        kind_of(builtin_task("shroom-2024")).scheme(),
+        kind_of(builtin_task("shroom-2024")),
+    )
 
     def splits(flipped):
         labelled = []

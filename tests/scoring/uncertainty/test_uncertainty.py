@@ -8,17 +8,17 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from benchmarks.coverage import simulate
-from benchmarks.simulated import WORLDS, binary_gold, binary_system
+from benchmarks.simulated import TASKS, WORLDS, binary_gold, binary_system
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from shroom_scoring.uncertainty import resampling
 from shroom_scoring.uncertainty.paired import all_pairs, difference, holm, mcnemar
 from shroom_scoring.uncertainty.ranks import rank_uncertainties, resampled_ranks
 from shroom_scoring.uncertainty.resampling import Resampled, draw_counts, resample
 
-BINARY = kind_of(usual_task("binary"))
+BINARY = kind_of(builtin_task("shroom-2024"))
 ORDER = ["accuracy", "spearman"]
 
 
@@ -29,7 +29,7 @@ def label(answer, share):
 def world(name, items, seed=0):
     chance, (make_gold, make_system) = np.random.default_rng(seed), WORLDS[name]
     gold = make_gold(chance, items)
-    return kind_of(usual_task(name)), gold, make_system(chance, gold)
+    return kind_of(builtin_task(TASKS[name])), gold, make_system(chance, gold)
 
 
 def plainly(kind, gold, predictions, places):
@@ -86,7 +86,7 @@ def test_tiny_binary_splits_are_undefined_in_the_same_resamples(rows):
 def test_tiny_word_splits_are_undefined_in_the_same_resamples(items):
     gold = [{"intrinsic": [w[0] for w in i], "extrinsic": [w[1] for w in i]} for i in items]
     predictions = [{"word_probs": [word[2] for word in item]} for item in items]
-    assert_each_resample_is_plain(kind_of(usual_task("words")), gold, predictions, range(15))
+    assert_each_resample_is_plain(kind_of(builtin_task("frank")), gold, predictions, range(15))
 
 
 @pytest.mark.parametrize(("name", "items"), [("binary", 500), ("words", 80), ("spans", 25)])

@@ -7,7 +7,7 @@ from scipy.stats import rankdata
 from shroom_scoring.kinds.baselines import Calibration, Scored
 from shroom_scoring.kinds.outputs.baselines import best_threshold, calibrate
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.tasks import usual_task
+from shroom_scoring.tasks import builtin_task
 from shroom_worker.detectors.registry import detector_named
 from tests.worker.helpers import example
 
@@ -92,6 +92,6 @@ def test_the_ensemble_learns_what_no_member_shows_alone():
         scored(points[200:].tolist(), name="test"),
     )
     predicted = detector_named("ensemble").predict(
-        kind_of(usual_task("binary")), target, fit, False
+        kind_of(builtin_task("shroom-2024")), target, fit, False
     )
     assert np.equal(flags(predicted), labels[200:]).mean() == pytest.approx(1, abs=0.07)
