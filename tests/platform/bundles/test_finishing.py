@@ -28,6 +28,7 @@ from tests.platform.bundles.bundling import (
 )
 from tests.platform.helpers import API, Person, configure, load, set_rules
 from tests.platform.web.test_archive import broken_links
+from tests.platform.web.test_every_route import BY_CHANCE
 
 PLANTED = {
     "hidden gold": "0.1818",
@@ -44,8 +45,8 @@ def planted_in(folder):
     for path in folder.rglob("*.zip"):
         archive = zipfile.ZipFile(path)
         contents += map(archive.read, archive.namelist())
-    whole = b"".join(contents)
-    return {name for name, secret in PLANTED.items() if secret.encode() in whole}
+    whole = BY_CHANCE.sub("", b"".join(contents).decode(errors="replace"))
+    return {name for name, secret in PLANTED.items() if secret in whole}
 
 
 def test_nothing_hidden_is_in_the_archive_or_its_bundle_until_it_is_public(

@@ -3,10 +3,12 @@
 import io
 import re
 import zipfile
+from itertools import product
 from types import SimpleNamespace
 
 import pytest
 from django.db import transaction
+from django.http import HttpResponse
 from django.urls import URLResolver, get_resolver
 from django.utils import timezone
 
@@ -35,6 +37,8 @@ HIDDEN_LABELS = re.compile(
     r"\d of 11 votes|\b0\.(1818|3636|5454|7272|9090)\d{4}|Not Hallucination \(\d"
 )
 """Matches the hidden labels, whose eleven votes give shares that no other number has."""
+BY_CHANCE = re.compile(r'\d\d:\d\d:\d\d\.\d+|"csrfmiddlewaretoken" value="\w+"')
+"""Matches a time with a fraction of a second, and a form's random token."""
 
 
 def patterns(resolver, prefix=""):
@@ -150,11 +154,17 @@ def address(name, route: Route, world):
 
 
 def whole_text(response):
+    """Return a response's content and headers, less the parts in which any digits may occur."""
     content = b"".join(response)
     if zipfile.is_zipfile(io.BytesIO(content)):
         archive = zipfile.ZipFile(io.BytesIO(content))
         content = b"".join(map(archive.read, archive.namelist()))
-    return content.decode(errors="replace") + str(response.headers)
+    return BY_CHANCE.sub("", content.decode(errors="replace") + str(response.headers))
+
+
+def test_a_time_is_never_taken_for_a_secret_number():
+    page = HttpResponse('<html data-now="2030-01-01T09:15:40.117300+00:00"> 09:15:00.2273Z 0.3373')
+    assert re.findall(r"0\.\d{4}", whole_text(page)) == ["0.3373"]
 
 
 def is_let_in(response):
@@ -165,6 +175,18 @@ def is_let_in(response):
     return response.status_code not in (401, 403, 404, 405)
 
 
+def requests_to_try(route, allowed, world):
+    """Return pairs of a role and a method. All are tried in a blind phase.
+
+    Other phases differ only in the scores that those who aren't organizers see.
+    """
+    if world.results == "blind":
+        return product(world.people, ("get", "post"))
+    roles = world.people.keys() if route.roles is BOARD else allowed
+    return [(role, route.method) for role in sorted(roles - ORGANIZERS)]
+
+
+@pytest.mark.slow
 def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
     def scores_for(own):
         return {"public": EVERYONE, "own": ORGANIZERS | own, "blind": ORGANIZERS}[world.results]
@@ -187,19 +209,21 @@ def test_each_role_gets_its_routes_and_no_secret_that_is_not_its_own(world):
     for name, route in ROUTES.items():
         allowed = scores_for(set()) if route.roles is BOARD else route.roles
         url = address(name, route, world)
-        for role, person in world.people.items():
+        for role, method in requests_to_try(route, allowed, world):
+            person = world.people[role]
             cookies = person.cookies.output(header="").replace("\r\n", ";")
-            for method in ("get", "post"):
-                with transaction.atomic():
-                    response = person.generic(method.upper(), url)
-                    content = whole_text(response)
-                    transaction.set_rollback(True)
-                person.cookies.load(cookies)
-                assert response.status_code < 500, (url, role)
-                if method == route.method or role not in allowed:
-                    assert is_let_in(response) == (role in allowed), (name, role, method, response)
-                for secret, entitled in secrets.items():
-                    if found := secret.search(content):
-                        assert role in entitled, (name, role, found[0])
-                        seen[secret].add(role)
-    assert seen == secrets, "a secret that nobody finds proves nothing"
+            with transaction.atomic():
+                response = person.generic(method.upper(), url)
+                content = whole_text(response)
+                transaction.set_rollback(True)
+            person.cookies.load(cookies)
+            assert response.status_code < 500, (url, role)
+            if method == route.method or role not in allowed:
+                assert is_let_in(response) == (role in allowed), (name, role, method, response)
+            for secret, entitled in secrets.items():
+                if found := secret.search(content):
+                    assert role in entitled, (name, role, found[0])
+                    seen[secret].add(role)
+    untried = set() if world.results == "blind" else ORGANIZERS
+    expected = {secret: entitled - untried for secret, entitled in secrets.items()}
+    assert seen == expected, "a secret that nobody finds proves nothing"

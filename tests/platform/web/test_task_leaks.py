@@ -23,7 +23,6 @@ PARTS = {
     "number": 2,
     "extension": "csv",
 }
-NEW_EACH_TIME = re.compile(r'data-now="[^"]+"|"csrfmiddlewaretoken" value="\w+"')
 
 
 def addresses(submission):
@@ -52,7 +51,7 @@ def seen_by(person, competition, shade=0, **cells):
         submission = person.scored(review_guesses())["id"]
         pages = {address: whole_text(person.get(address)) for address in addresses(submission)}
         transaction.set_rollback(True)
-    return {address: NEW_EACH_TIME.sub("", page) for address, page in pages.items()}
+    return pages
 
 
 def test_only_a_public_column_changes_what_a_participant_gets(clock):
