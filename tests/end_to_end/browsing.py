@@ -42,6 +42,11 @@ def press(page, name):
     click(page.get_by_role("button", name=name, exact=True))
 
 
+def confirm(page):
+    """Accept the plan that a confirmation page shows."""
+    click(page.locator("#confirm"))
+
+
 def follow(page, name):
     click(page.get_by_role("link", name=name, exact=True))
 

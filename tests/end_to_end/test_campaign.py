@@ -9,7 +9,17 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
-from tests.end_to_end.browsing import fetch, fill, follow, go, press, sign_in, sign_up, unfold
+from tests.end_to_end.browsing import (
+    confirm,
+    fetch,
+    fill,
+    follow,
+    go,
+    press,
+    sign_in,
+    sign_up,
+    unfold,
+)
 from tests.examples import NO, YES, P, without
 
 AWARE = "test.model-aware.json"
@@ -20,9 +30,7 @@ def tab(page, site):
     """Opens another person's browser, in New Zealand."""
 
     def tab():
-        other = page.context.browser.new_page(timezone_id="Pacific/Auckland")
-        other.on("dialog", lambda dialog: dialog.accept())
-        return other
+        return page.context.browser.new_page(timezone_id="Pacific/Auckland")
 
     return tab
 
@@ -111,6 +119,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
     # The blind phase
     go(chair, "Phases")
     press(chair, "Open evaluation")
+    confirm(chair)
     for person, name in ((ada, "a1"), (bo, "a2")):
         send(
             person,
@@ -126,6 +135,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
     go(bo, "Leaderboards")
     expect(bo.get_by_role("heading", name="This board is hidden")).to_be_visible()
     press(chair, "Close evaluation")
+    confirm(chair)
 
     # A correction: ten items on which a1 alone was wrong are turned its way.
     gold = json.loads((shroom_2024 / AWARE).read_text())

@@ -10,7 +10,7 @@ import pytest
 from playwright.sync_api import expect
 from sklearn.metrics import f1_score
 
-from tests.end_to_end.browsing import fetch, follow, press, sign_in
+from tests.end_to_end.browsing import confirm, fetch, follow, press, sign_in
 from tests.end_to_end.conftest import site_or_skip
 from tests.examples import encoded, zipped
 from tests.pictures import described, picture
@@ -143,8 +143,7 @@ def test_a_worker_scores_the_uploads_again_when_the_metrics_change(shared_site, 
     switch_to(page, shared_site, "root", "/competitions/own/organize/task/")
     page.get_by_label("First metric").select_option("precision")
     press(page, "Change the metrics")
-    page.get_by_label("Yes, do this").check()
-    press(page, "Change the metrics")
+    confirm(page)
     expect(page.get_by_text("Every score (1) is of the present metrics.")).to_be_visible()
     follow(page, "Leaderboards")
     expect(page.locator("tbody tr")).to_have_text([re.compile(r"Owls\s+0\.5000")])

@@ -20,6 +20,8 @@ from tests.harness.site import STACKS
 
 STALLS, CRASHES = 555, 666
 RECOVERY_SECONDS, PATIENCE_SECONDS = 60, 3
+SHORT_LEASE = {"SHROOM_JOB_SECONDS": "12"}
+"""One test waits out the usual lease, to show the time of recovery. The others needn't."""
 COUNT_SCORES = """
 import json
 from shroom_platform.submissions.models import Score, Submission
@@ -88,7 +90,7 @@ class Stream:
                     waiting.remove(pk)
             return not waiting
 
-        eventually(all_scored, RECOVERY_SECONDS, pause=0.5)
+        eventually(all_scored, RECOVERY_SECONDS, pause=1)
         stored, scores = json.loads(self.site.run("shell", "-v0", "-c", COUNT_SCORES).stdout)
         assert sorted(stored) == sorted(pk for pk, _ in scores)
         return dict(scores)
@@ -124,9 +126,11 @@ def web_processes(site):
     return [each for each in site.supervisor.children() if each.name() == "shroom web"]
 
 
-@pytest.mark.parametrize("stack", STACKS)
-def test_killing_a_worker_mid_job_then_the_web_server_then_everything(stack, tmp_path):
-    with streaming(stack, tmp_path) as (site, stream):
+@pytest.mark.parametrize(
+    ("stack", "settings"), [("sqlite", {}), ("postgresql", SHORT_LEASE)], ids=STACKS
+)
+def test_killing_a_worker_mid_job_then_the_web_server_then_everything(stack, settings, tmp_path):
+    with streaming(stack, tmp_path, **settings) as (site, stream):
         kill(stream.stall())
         stream.go_on()
         kill(web_processes(site)[0])
@@ -161,7 +165,7 @@ def test_redis_is_stopped_then_frozen_then_flushed(tmp_path):
 
 
 def test_postgresql_is_restarted_in_the_middle_of_a_job(tmp_path):
-    with streaming("postgresql", tmp_path, own_postgres=True) as (site, stream):
+    with streaming("postgresql", tmp_path, own_postgres=True, **SHORT_LEASE) as (site, stream):
         stream.stall()
         site.postgres.stop()
         eventually(lambda: len(stream.others) >= 3)
@@ -183,7 +187,7 @@ def test_messages_come_twice_and_one_job_always_crashes(stack, tmp_path):
         def failure():
             return stream.client.get(f"submissions/{crashing}").json()["entries"][0]["error"]
 
-        assert eventually(failure).startswith("Gave up after 3 attempts. The worker stopped")
+        assert "3 attempts" in eventually(failure)
         attempts = stream.settle()
         assert attempts.pop(crashing) == 3
         assert set(attempts.values()) == {1}

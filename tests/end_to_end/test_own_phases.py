@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.end_to_end.browsing import fill, go, press, sign_in
+from tests.end_to_end.browsing import confirm, fill, go, press, sign_in
 from tests.end_to_end.test_campaign import add_phase, preview_import, send
 from tests.examples import IDS, datapoints, encoded, predictions, without, zipped
 
@@ -35,9 +35,8 @@ def official_files(folder):
 
 def take_over(page, **fields):
     add_phase(page, opens=LONG_AGO, **fields)
-    expect(page.get_by_text(f"is deleted, as {fields['slug']} takes over")).to_be_visible()
-    page.get_by_label("Yes, do this").check()
-    press(page, "Save")
+    expect(page.locator("[data-code=takes-over]")).to_contain_text(fields["slug"])
+    confirm(page)
 
 
 def test_files_and_baselines_under_their_official_names(site, page, tmp_path_factory):
