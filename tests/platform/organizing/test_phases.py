@@ -9,6 +9,7 @@ from shroom_platform.organizing.phases import open_phase
 from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, encoded, predictions, variant
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import API, PAGES, configure, file, load, run_jobs, set_rules
 from tests.platform.web.browsing import visit
 
@@ -39,7 +40,7 @@ def refusal(response):
 
 def test_the_organizers_phase_takes_over_once_they_have_been_told(cast):
     asked = add_phase(cast.admin, "practice", "val", results="own", daily_quota="2")
-    assert "The default phase val is deleted" in asked
+    assert shown_codes(asked) == {"takes-over"}
     assert "practice" not in states()
     asked.confirm("Save")
     assert states() == {"test": "open", "practice": "open"}
@@ -121,7 +122,7 @@ def test_deleting_a_phase_leaves_its_data_released(cast):
     asked.confirm("Delete")
     assert cast.owner.get(f"{API}data/val/model-aware").status_code == 200
     answer = add_phase(cast.admin, "practice", "val", opens=FAR_AHEAD)
-    assert "Participants can download val already, before practice opens." in answer
+    assert any("practice" in warning for warning in texts(answer, ".warning[role=status]"))
 
 
 def test_a_phase_on_a_split_that_does_not_exist_is_flagged(cast):
@@ -134,8 +135,9 @@ def test_a_closed_phase_is_not_opened_by_erasing_its_deadline(cast, competition)
     set_rules(opens=FAR_AHEAD)
     left_open = visit(cast.admin, PHASES)
     set_rules(closes="2021-01-01 UTC")
-    assert "Open test" not in visit(cast.admin, PHASES)
-    assert "The deadline of test was 1 Jan 2021, 23:59 UTC." in left_open.press("Open test")
+    assert texts(left_open, "button[name=open]")
+    assert texts(visit(cast.admin, PHASES), "button[name=open]") == []
+    assert shown_codes(left_open.press("Open test")) == {"closed"}
     with pytest.raises(Refused, match="give it a later one"):
         open_phase(competition.phases.get(slug="test"), None)
     assert states()["test"] == "closed"
@@ -145,7 +147,7 @@ def test_showing_a_blind_phases_scores_must_be_confirmed(cast):
     set_rules(results="blind", total_quota=3)
     cast.owner.scored(predictions())
     asked = visit(cast.admin, f"{PHASES}test/").press("Save", results="public")
-    assert "All the scores in test, hidden until now, are shown to everyone at once." in asked
+    assert shown_codes(asked) == {"reveals"}
     assert cast.anonymous.board() == []
     asked.confirm("Save")
     assert len(cast.anonymous.board()) == 1
@@ -164,8 +166,8 @@ def test_closing_a_phase_logs_the_end_of_an_extension_and_tells_the_team(cast, c
         'Ended the extension of "Owls" in test.',
     ]
     page = visit(cast.owner, f"{PAGES}submit/")
-    assert "Your extension has ended." in page
-    assert "You can upload to the test phase until" not in page
+    ended, _ = competition.teams.get(name="Owls").notices.all()
+    assert [ended.text in notice for notice in texts(page, ".callout.warning")] == [True]
 
 
 def test_a_phase_added_later_has_the_splits_baselines(cast, competition):

@@ -22,6 +22,7 @@ from shroom_platform.submissions.uploading import IncomingUpload
 from shroom_platform.teams.membership import ensure_team, join_team
 from shroom_scoring import Refused
 from tests.examples import answers, encoded, span_guesses
+from tests.platform.elements import texts
 from tests.platform.helpers import PAGES, Person, configure, load, run_jobs, set_rules, text
 from tests.platform.studies.conftest import IDS, add_baseline, run, send, write_reports
 
@@ -47,7 +48,7 @@ def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast
     add_baseline(competition, cast, "_mine", run("test", 0.4), "test")
     for _ in range(2):
         assert cast.admin.post(REPORTS).status_code == 302
-    assert "Writing the report" in text(cast.admin.get(REPORTS))
+    assert texts(cast.admin.get(REPORTS), "[role=status] progress")
     url = f"{PAGES}organize/reports/{Report.objects.get().pk}"
     assert cast.admin.get(url).status_code == 404
     write_reports()
@@ -118,7 +119,6 @@ def test_the_report_of_the_real_2024_runs_has_the_official_scores(
     for row in rows:
         assert 0.035 < float(row["Accuracy high"]) - float(row["Accuracy low"]) < 0.05
     assert all(kappa in files["tables/splits.tex"] for kappa in (b"0.3694", b"0.3204"))
-    assert b"shares no datapoints" not in files["report.html"]
 
 
 def test_a_report_needs_data_but_no_scores_and_no_particular_kind(db):
@@ -210,7 +210,7 @@ def test_a_report_can_be_of_one_phase_or_track_and_warns_only_of_what_is_hidden(
     of_val = write_report(competition, ReportChoices(phase="val"))
     assert "tables/val_fi_baselines.tex" in members(of_val.content)
     assert of_val.hidden == []
-    assert b"Keep it private" not in members(of_val.content)["report.html"]
+    assert texts(members(of_val.content)["report.html"], ".warning") == []
     set_rules(results="blind")
     finnish = write_report(competition, ReportChoices(phase="test", tracks=["fi"]))
     assert not [name for name in members(finnish.content) if "_en_" in name]

@@ -10,12 +10,13 @@ import pytest
 from django.db import connection, transaction
 
 from tests.platform.annotation.annotating import project
+from tests.platform.elements import conflicts
 from tests.platform.helpers import configure
 from tests.platform.web.browsing import Page
 from tests.platform.web.routes import ROUTES
 from tests.platform.web.test_every_route import address, world  # noqa: F401
 
-pytestmark = pytest.mark.parametrize("world", ["blind"], indirect=True)
+pytestmark = [pytest.mark.slow, pytest.mark.parametrize("world", ["blind"], indirect=True)]
 
 BOOKKEEPING = {"shroom_cache", "django_session"}
 EDITED_TODAY = {
@@ -101,7 +102,7 @@ def test_no_form_accepts_a_stale_save(buttons):
                     continue
                 editing.add((name, label))
                 answer = form.press(label)
-                if database() != saved or "changed after the page was loaded" not in answer:
+                if database() != saved or not conflicts(answer):
                     unprotected.add((name, label, *edit))
     assert not unprotected
     assert editing >= EDITED_TODAY

@@ -113,7 +113,7 @@ def test_a_fault_that_can_pass_is_named_and_only_a_devices_ends_the_process(
     event, reason, has_ended = work()
     assert (event, has_ended) == (protocol.CRASHED, is_replaced)
     assert words in reason
-    assert "It must be a name" not in reason
+    assert "Hugging Face" not in reason
 
 
 @pytest.fixture

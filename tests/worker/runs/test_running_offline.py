@@ -158,8 +158,9 @@ def test_a_worker_reports_a_detector_that_defines_no_score(monkeypatch):
 
 
 def test_every_built_in_detector_defines_score():
-    for detector in registry.all_detectors().values():
-        assert type(detector).score is not Detector.score, detector.name
+    detectors = registry.all_detectors()
+    assert {"chrf", "bart-gbp"} <= detectors.keys()
+    assert [name for name, each in detectors.items() if type(each).score is Detector.score] == []
 
 
 def test_meteor_matches_stems():

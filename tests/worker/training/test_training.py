@@ -55,7 +55,7 @@ def test_only_the_arcs_that_a_change_made_are_labelled():
         children = [sentence[start:end] for _, (start, end) in example.claim.parts]
         labelled = {word for word, label in zip(children, example.labels, strict=True) if label}
         assert labelled == set(children) - set(claim.sentence[:-1].split())
-        assert (sentence == claim.sentence) == (not labelled) or sentence.split()[0] != "She"
+        assert (sentence == claim.sentence) == (not labelled)
         assert not {"was", ".", "invited"} & set(children)
         made |= labelled
     assert made >= {"not", "Oslo", "nine", "We"}
@@ -79,7 +79,7 @@ def test_a_trained_folder_works_as_a_model_and_records_its_data(name, data, tmp_
     other = {"dae": "tagger", "tagger": "dae"}[name]
     options = ("--model", tmp_path / "model", "--output", tmp_path / "out.json")
     [problem] = shroom("baseline", "run", other, data, *options, status=1)["problems"]
-    assert f"a model for the baseline {name}" in problem["message"]
+    assert (problem["code"], name in problem["message"]) == ("wrong-model", True)
 
 
 def test_a_tagger_learns_labelled_words(data, tmp_path, tiny):
@@ -160,19 +160,21 @@ def test_a_training_that_diverges_makes_no_model(data, tmp_path, tiny, monkeypat
 
 def test_a_training_that_cant_work_is_refused_and_harms_no_folder(data, tmp_path, tiny):
     def refused(name, output, *options):
-        return train(name, data, output, tiny, *options, status=1)["problems"][0]["message"]
+        return train(name, data, output, tiny, *options, status=1)["problems"][0]["code"]
 
     new = tmp_path / "new"
-    assert "Those that are: dae, tagger" in refused("chrf", new)
-    assert "Only tagger takes" in refused("dae", new, "--labels")
-    assert "no sentence to learn from" in refused("dae", new, "--exclude", data)
-    assert "at most 96 tokens" in refused("dae", new, "--tokens", 97)
-    assert "Can't load the model" in refused("tagger", new, "--denoiser", tiny("t5"))
+    assert refused("chrf", new) == "no-training"
+    assert refused("dae", new, "--labels") == "bad-option"
+    assert refused("dae", new, "--exclude", data) == "no-examples"
+    [problem] = train("dae", data, new, tiny, "--tokens", 97, status=1)["problems"]
+    assert "96" in problem["message"]
+    assert refused("tagger", new, "--denoiser", tiny("t5")) == "no-model"
     assert not new.exists()
-    assert "isn't an empty folder" in refused("dae", tmp_path)
-    assert "can't be written" in refused("dae", data / "below")
+    assert refused("dae", tmp_path) == "unwritable"
+    assert refused("dae", data / "below") == "unwritable"
     train("dae", data, new, tiny)
-    assert "other settings: epochs, seed" in refused("dae", new, "--seed", 1, "--epochs", 1)
+    [problem] = train("dae", data, new, tiny, "--seed", 1, "--epochs", 1, status=1)["problems"]
+    assert (problem["code"], "epochs, seed" in problem["message"]) == ("other-training", True)
     for options, words in (
         ((), "needs a model that"),
         (("--model", tiny("masked")), "has no training.json"),
