@@ -7,7 +7,9 @@ from tests.platform.helpers import run_jobs
 
 def test_boards_come_with_all_that_they_refer_to(competition, django_assert_num_queries):
     with django_assert_num_queries(2):
-        for board in boards_of(competition):
+        boards = boards_of(competition)
+        assert len(boards) == 4
+        for board in boards:
             assert board.split.is_released()
             assert board.phase.competition == board.track.competition == competition
 

@@ -73,7 +73,7 @@ def test_an_imports_phase_with_uploads_is_closed_and_keeps_its_board(cast):
 def test_an_imports_phase_that_was_given_rules_is_the_organizers_own(cast):
     visit(cast.admin, f"{PHASES}val/").press("Save", daily_quota="5")
     answer = add_phase(cast.admin, "practice", "val")
-    assert 'The phase practice is open on val at the same time as "val"' in answer
+    assert any('"val"' in each for each in texts(answer, "[data-code=overlap]"))
     assert "val / model-aware or practice / model-aware" in refusal(cast.owner.upload(FOR_VAL, VAL))
     assert landed(cast.owner.upload(FOR_VAL, f"practice/{VAL}", phase="val")) == ["val"]
     assert landed(cast.owner.upload(FOR_VAL, "practice.model-aware.json")) == ["practice"]
@@ -122,13 +122,13 @@ def test_deleting_a_phase_leaves_its_data_released(cast):
     asked.confirm("Delete")
     assert cast.owner.get(f"{API}data/val/model-aware").status_code == 200
     answer = add_phase(cast.admin, "practice", "val", opens=FAR_AHEAD)
-    assert any("practice" in warning for warning in texts(answer, ".warning[role=status]"))
+    assert "released" in shown_codes(answer)
 
 
 def test_a_phase_on_a_split_that_does_not_exist_is_flagged(cast):
     answer = add_phase(cast.admin, "evaluation", "tset")
-    assert "The split tset isn't imported yet, so evaluation takes no uploads." in answer
-    assert 'The imported splits are "val", "test".' in answer
+    assert "tset" in texts(answer, "[data-code=no-split]")[0]
+    assert '"val", "test"' in texts(answer, "[data-code=no-split]")[0]
 
 
 def test_a_closed_phase_is_not_opened_by_erasing_its_deadline(cast, competition):

@@ -91,11 +91,10 @@ def shows(person, url, label, edit):
 
 
 def test_no_form_accepts_a_stale_save(buttons):
-    editing, unprotected = set(), set()
+    editing, unprotected, before = set(), set(), database()
     for name, url, form, label in buttons:
         for edit in edits_of(form):
             with undone(form.person):
-                before = database()
                 form.send(label, follow=False, csrfmiddlewaretoken="another tab", **edit)
                 saved = database()
                 if saved == before or not shows(form.person, url, label, edit):

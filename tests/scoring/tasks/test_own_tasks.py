@@ -49,7 +49,9 @@ def exported(dataset):
 
 
 def test_the_official_scorers_figures_hold(corpus):
-    for case in json.loads((corpus / "expected-tasks.json").read_text()):
+    cases = json.loads((corpus / "expected-tasks.json").read_text())
+    assert cases
+    for case in cases:
         for task in (case["task"], None):
             files = corpus / case["predictions"], corpus / case["gold"]
             result = shroom_scoring.score(*files, task=task)

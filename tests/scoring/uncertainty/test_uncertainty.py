@@ -104,8 +104,11 @@ def test_intervals_agree_with_scipys_bootstrap(name, items):
     assert (abs(ours.T - theirs.confidence_interval) < 0.45 * theirs.standard_error).all()
 
 
+@pytest.mark.slow
 def test_intervals_cover_the_truth_and_equal_systems_are_seldom_told_apart():
-    for covered, rejected in simulate("binary", 300, trials=600, population=50_000).values():
+    rates = simulate("binary", 300, trials=600, population=50_000)
+    assert set(rates) >= set(ORDER)
+    for covered, rejected in rates.values():
         assert 0.925 < covered < 0.975
         assert 0.02 < rejected < 0.075
 
