@@ -11,7 +11,7 @@ from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import builtin_task
 from shroom_scoring.uncertainty.paired import is_significant, p_value
-from shroom_scoring.uncertainty.resampling import resample
+from shroom_scoring.uncertainty.resamples import resample
 
 TRIALS, POPULATION = 5_000, 200_000
 ITEMS = {"binary": 1_500, "words": 250, "spans": 150}

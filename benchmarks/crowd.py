@@ -11,14 +11,14 @@ from django.utils import timezone
 from shroom_fixtures.outputs import SHARE, WORDS
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import start_runs
-from shroom_platform.boards.scoring import compute_score
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.boards.scores import compute_score
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.submissions.models import Entry, Score, Submission
-from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
+from shroom_platform.submissions.uploads import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team
 from shroom_platform.teams.models import Team
 from shroom_worker.detectors.registry import detector_named

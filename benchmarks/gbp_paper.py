@@ -17,7 +17,7 @@ from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.words.labels import either_type
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import optional_task
-from shroom_scoring.uncertainty.resampling import resample
+from shroom_scoring.uncertainty.resamples import resample
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.gbp import RawScores, to_probabilities

@@ -12,7 +12,7 @@ from benchmarks.simulated import binary_gold, binary_system
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import builtin_task
 from shroom_scoring.uncertainty.ranks import rank_uncertainties
-from shroom_scoring.uncertainty.resampling import RESAMPLES, draw_counts, resample
+from shroom_scoring.uncertainty.resamples import RESAMPLES, draw_counts, resample
 
 ITEMS, ROUNDS, TEAMS = 1_500, 15, 1_000
 KIND = kind_of(builtin_task("shroom-2024"))

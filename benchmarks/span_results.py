@@ -7,7 +7,7 @@ import numpy as np
 from benchmarks.models import parser_for
 from benchmarks.shroom_results import scored
 from shroom_scoring.kinds.spans.labels import HARD, SOFT
-from shroom_scoring.uncertainty.resampling import Resampled, interval, resample
+from shroom_scoring.uncertainty.resamples import Resampled, interval, resample
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.offline import read_fit

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 
 from shroom_scoring import Limits
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.datasets.loading import load_datasets
+from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.kinds.fields import FieldChoice
-from shroom_scoring.predictions.allowance import scaled
-from shroom_scoring.predictions.reading import prediction_tables, read_predictions
-from shroom_scoring.predictions.scoring import evaluate
+from shroom_scoring.predictions.files import prediction_tables, read_predictions, scaled
+from shroom_scoring.predictions.scores import evaluate
 from shroom_scoring.problems import Findings
 from tests import examples
 from tests.scoring import forms

@@ -9,11 +9,11 @@ from shroom_fixtures.demo import NOTICE, SAMPLE_NAME, SYSTEMS, Demo
 from shroom_platform.accounts.models import User
 from shroom_platform.accounts.users import add_user, generate_password, issue_token
 from shroom_platform.baselines.runs import detectors_for, start_runs
-from shroom_platform.common.packing import NamedFile, pack
+from shroom_platform.common.compression import NamedFile, pack
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.imports.applying import plan_import
-from shroom_platform.organizing.imports.planning import ImportChoices, read_import
-from shroom_platform.submissions.uploading import IncomingUpload, accept_upload
+from shroom_platform.organizing.imports.plans import plan_import
+from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.submissions.uploads import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal
 from shroom_worker import Needs

@@ -6,8 +6,14 @@ from urllib.parse import urlsplit
 
 import environ
 
-from shroom_platform.common.environment import database, mail_server, names, number, text
-from shroom_platform.common.secret import stored_secret
+from shroom_platform.common.environment import (
+    database,
+    mail_server,
+    names,
+    number,
+    stored_secret,
+    text,
+)
 from shroom_scoring import Limits
 from shroom_scoring.problems import refusal
 from shroom_worker.transport.environment import data_dir
@@ -79,8 +85,7 @@ INSTALLED_APPS = [
     "shroom_platform.baselines",
     "shroom_platform.boards",
     "shroom_platform.operations",
-    "shroom_platform.analysis",
-    "shroom_platform.studies",
+    "shroom_platform.reports",
     "shroom_platform.annotation",
     "allauth",
     "allauth.account",

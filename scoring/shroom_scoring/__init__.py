@@ -3,14 +3,14 @@
 The names in `__all__` are the public interface. Submodules are internal and may change.
 """
 
-from shroom_scoring.analysis.comparing import Comparison
+from shroom_scoring.analysis.comparisons import Comparison
 from shroom_scoring.client.site import Client
 from shroom_scoring.kinds.analysis import Judged
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.limits import Limits
 from shroom_scoring.metrics import Metric, Undefined
 from shroom_scoring.offline import compare, load, score, validate
-from shroom_scoring.predictions.results import Result
+from shroom_scoring.predictions.scores import Result
 from shroom_scoring.problems import Problem, Refused
 
 __all__ = [

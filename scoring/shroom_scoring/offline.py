@@ -9,7 +9,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal, overload
 
-from shroom_scoring.analysis.comparing import Comparison, System, compare_systems
+from shroom_scoring.analysis.comparisons import Comparison, System, compare_systems
 from shroom_scoring.datasets.splits import Split, pick_splits, read_splits
 from shroom_scoring.files.sources import Source, read_source
 from shroom_scoring.kinds.datapoints import Fields
@@ -22,7 +22,7 @@ from shroom_scoring.predictions.offline import (
     score_track,
     tracks_left_out,
 )
-from shroom_scoring.predictions.results import Result
+from shroom_scoring.predictions.scores import Result
 from shroom_scoring.problems import Problem, refusal
 from shroom_scoring.tasks import TaskSource, optional_task
 

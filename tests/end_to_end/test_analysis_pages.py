@@ -6,7 +6,7 @@ from axe_playwright_python.sync_playwright import Axe
 from tests.end_to_end.browsing import follow, press, sign_in
 from tests.harness.services import eventually
 from tests.harness.site import scored, upload
-from tests.platform.studies.conftest import run, split
+from tests.platform.reports.conftest import run, split
 
 
 def faults(page):

@@ -10,11 +10,11 @@ from django.test import Client
 
 from shroom_platform.accounts.users import add_user, issue_token
 from shroom_platform.boards import tasks
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import apply_file, export_file
-from shroom_platform.organizing.imports.applying import plan_import
-from shroom_platform.organizing.imports.planning import ImportChoices, read_import
+from shroom_platform.organizing.imports.plans import plan_import
+from shroom_platform.organizing.imports.preview import ImportChoices, read_import
 from shroom_platform.submissions.models import Score
 from tests.examples import encoded
 

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from django.db import connection, transaction
 
-from shroom_platform.boards.scoring import compute_score
+from shroom_platform.boards.scores import compute_score
 from shroom_platform.jobs import lifecycle
 from shroom_platform.submissions.models import Score, Submission
 from shroom_platform.teams.models import Team

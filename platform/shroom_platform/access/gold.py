@@ -18,9 +18,9 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
-from shroom_platform.common.searching import search_terms
+from shroom_platform.common.forms import search_terms
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.formats import FORMATS
+from shroom_platform.datasets.downloads import FORMATS
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_platform.datasets.store import BATCH, gold_of, version_with_gold
 from shroom_scoring.datasets.dataset import Dataset

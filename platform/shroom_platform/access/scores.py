@@ -13,11 +13,11 @@ from django.db.models import QuerySet
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.analysis.resamples import load_resamples
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.boards.overall import OverallTable, overall_table
-from shroom_platform.boards.ranking import ranking_metrics
-from shroom_platform.boards.staleness import changes_since_publishing
+from shroom_platform.boards.ranks import ranking_metrics
+from shroom_platform.boards.resamples import load_resamples
+from shroom_platform.boards.snapshots import changes_since_publishing
 from shroom_platform.boards.uncertainty import intervals_of
 from shroom_platform.boards.view import BoardView, rankings_on, whole_board
 from shroom_platform.common.precision import EXACT, Precision
@@ -29,7 +29,7 @@ from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.models import Team
 from shroom_scoring import Problem
 from shroom_scoring.metrics import ordered_values
-from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled
+from shroom_scoring.uncertainty.resamples import Interval, Metrics, Resampled
 
 MOST_OWN_SCORES = 100
 

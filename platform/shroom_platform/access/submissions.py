@@ -11,12 +11,12 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import ScoreView, view_scores
 from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_be_withdrawn
-from shroom_platform.boards.lineups import Lineup, lineups_of
+from shroom_platform.boards.standings import Lineup, lineups_of
 from shroom_platform.competitions.models import Competition, Counts
 from shroom_platform.submissions.models import Entry, Submission, SubmissionQuerySet
 from shroom_platform.teams.membership import team_of
 from shroom_scoring import Problem
-from shroom_scoring.uncertainty.resampling import Interval, Metrics
+from shroom_scoring.uncertainty.resamples import Interval, Metrics
 
 
 @dataclass(frozen=True)

@@ -7,37 +7,42 @@ import json
 from collections.abc import Collection
 
 from shroom_platform.annotation.models import Project
+from shroom_platform.annotation.release_options import ReleaseOptions
 from shroom_platform.annotation.sampling import SelectionOptions
-from shroom_platform.annotation.terms import Terms
 from shroom_platform.annotation.votes import Tally
 from shroom_platform.common.tables import Table, markdown_text
-from shroom_platform.competitions.licences import licence_statement
+from shroom_platform.competitions.names import licence_statement
 from shroom_scoring.annotation.agreement import agreement
-from shroom_scoring.annotation.releasing import DEV, TEST, TRAIN, Splits, has_two_tracks
+from shroom_scoring.annotation.releases import DEV, TEST, TRAIN, Splits, has_two_tracks
 from shroom_scoring.datasets.dataset import Dataset
 
 _LABELS = {TRAIN: "none", DEV: "public", TEST: "hidden during the task"}
 
 
-def _licence(terms: Terms) -> str:
-    return licence_statement(terms.licence, terms.licence_text)
+def _licence(options: ReleaseOptions) -> str:
+    return licence_statement(options.licence, options.licence_text)
 
 
-def licence_notice(project: Project, terms: Terms) -> str:
+def licence_notice(project: Project, options: ReleaseOptions) -> str:
     """Return the text of the dataset's licence file."""
-    credit = f"Credit: {terms.credit}" if terms.credit else ""
-    return "\n\n".join(filter(None, (project.competition.title, _licence(terms), credit))) + "\n"
+    credit = f"Credit: {options.credit}" if options.credit else ""
+    return "\n\n".join(filter(None, (project.competition.title, _licence(options), credit))) + "\n"
 
 
 def dataset_card(
-    project: Project, terms: Terms, splits: Splits, tallies: Collection[Tally], *, has_targets: bool
+    project: Project,
+    options: ReleaseOptions,
+    splits: Splits,
+    tallies: Collection[Tally],
+    *,
+    has_targets: bool,
 ) -> str:
     """Return the dataset's card as Markdown, with the front matter that dataset hubs read.
 
     `tallies` are those of the items in the splits.
     """
     title = project.competition.title
-    labels = {name: _LABELS[usual] for usual, name in terms.names.items()}
+    labels = {name: _LABELS[usual] for usual, name in options.names.items()}
     sizes = [
         (split, track, len(dataset.items), labels[split])
         for (split, track), dataset in splits.datasets.items()
@@ -45,13 +50,13 @@ def dataset_card(
     example = next(d.items[0] for d in splits.datasets.values() if d.has_gold)
     fields = project.kind.export(example.inputs, example.gold, project.kind.schema.spellings[0])
     blocks = [
-        f"---\npretty_name: {json.dumps(title)}\nlicense: {terms.licence}\n---",
+        f"---\npretty_name: {json.dumps(title)}\nlicense: {options.licence}\n---",
         f"# {markdown_text(title)}",
         f"Outputs of text generation models, labelled for hallucination by {project.scheme.unit}.",
-        terms.about,
+        options.about,
         "## Splits",
         Table(("Split", "Track", "Datapoints", "Labels"), sizes).as_markdown().strip(),
-        _about_splitting(project, terms),
+        _about_splitting(project, options),
         "`targets.jsonl` lists every distinct target of all splits." if has_targets else "",
         f"A labelled datapoint has the fields {', '.join(f'`{name}`' for name in fields)}.",
         "## Selection",
@@ -63,28 +68,28 @@ def dataset_card(
         "So the share of hallucinations here is no estimate of any model's. The texts are "
         "generated, and may be false or offensive.",
         "## Annotation",
-        _about_annotation(project, terms, splits, tallies),
-        f"### Guidelines\n\n{project.guidelines_text.strip()}" if terms.shows_guidelines else "",
+        _about_annotation(project, options, splits, tallies),
+        f"### Guidelines\n\n{project.guidelines_text.strip()}" if options.shows_guidelines else "",
         "## Licence",
-        _licence(terms),
-        f"Credit: {markdown_text(terms.credit)}" if terms.credit else "",
+        _licence(options),
+        f"Credit: {markdown_text(options.credit)}" if options.credit else "",
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
-def _about_splitting(project: Project, terms: Terms) -> str:
+def _about_splitting(project: Project, options: ReleaseOptions) -> str:
     text = (
-        f"About {terms.dev_percent}% of the labelled items are in {terms.dev_name} and the "
-        f"others in {terms.test_name}, stratified by task, checkpoint and label. No source is in "
+        f"About {options.dev_percent}% of the labelled items are in {options.dev_name} and the "
+        f"others in {options.test_name}, stratified by task, checkpoint and label. No source is in "
         "both. Ids were drawn by lot."
     )
-    if has_two_tracks(project.kind) and terms.overlap_percent:
+    if has_two_tracks(project.kind) and options.overlap_percent:
         text += " The tracks' test sets share some items, under different ids."
     return text
 
 
 def _about_annotation(
-    project: Project, terms: Terms, splits: Splits, tallies: Collection[Tally]
+    project: Project, options: ReleaseOptions, splits: Splits, tallies: Collection[Tally]
 ) -> str:
     items = splits.labelled_items()
     kappa = agreement(Dataset(project.kind, items))["fleiss_kappa"]
@@ -97,6 +102,6 @@ def _about_annotation(
     )
     if kappa is not None:
         text += f" Fleiss' κ is {kappa:.4f}."
-    if project.scheme.has_fluency and not terms.keeps_disfluent:
+    if project.scheme.has_fluency and not options.keeps_disfluent:
         text += " Outputs that most voted non-fluent are left out."
     return text

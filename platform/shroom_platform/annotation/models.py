@@ -13,7 +13,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job
 from shroom_platform.teams.models import new_invitation
-from shroom_scoring.annotation.releasing import scheme_of
+from shroom_scoring.annotation.releases import scheme_of
 from shroom_scoring.annotation.votes import LONGEST_NAME
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.schemes import Scheme

@@ -14,7 +14,7 @@ from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Annotator, Competition
 from shroom_platform.teams.membership import add_annotator
 from shroom_platform.teams.models import new_invitation
-from shroom_scoring.annotation.selection import plain_text
+from shroom_scoring.annotation.sampling import plain_text
 
 
 def project_of(competition: Competition) -> Project:

@@ -13,7 +13,7 @@ from shroom_platform.annotation.models import Assignment, Item, Project, Stage, 
 from shroom_platform.annotation.stalls import stalls
 from shroom_platform.annotation.votes import counted_votes
 from shroom_platform.audit.log import record_hourly
-from shroom_scoring.annotation.annotators import AnnotatorAgreement, compare
+from shroom_scoring.annotation.agreement import AnnotatorAgreement, compare
 from shroom_scoring.kinds.schemes import Marks, Sheet
 
 MOST_LISTED = 20

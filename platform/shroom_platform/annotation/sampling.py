@@ -11,10 +11,9 @@ from shroom_platform.baselines.results import columns_of
 from shroom_platform.datasets.models import Item as StoredItem
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.store import inputs_of_version
-from shroom_scoring.annotation import selection as rules
-from shroom_scoring.annotation.releasing import whole_identity
-from shroom_scoring.annotation.selection import BANDS, Candidate
-from shroom_scoring.annotation.shuffling import shuffle_key
+from shroom_scoring.annotation import sampling
+from shroom_scoring.annotation.releases import whole_identity
+from shroom_scoring.annotation.sampling import BANDS, Candidate, shuffle_key
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.kinds.datapoints import Fields
@@ -207,19 +206,22 @@ class _Draw:
             key = f"{whole.key}-{number}" if len(parts) > 1 else whole.key
             example = self.kind.baselines.example(key, inputs)
             words = [example.output[start:end] for start, end in example.words]
-            score = rules.abstractiveness(words, list(islice(places, len(words))), example.source)
+            score = sampling.abstractiveness(
+                words, list(islice(places, len(words))), example.source
+            )
             yield replace(whole, key=key, inputs=inputs, example=example, score=score)
 
     def _distinct(self, outputs: list[_Output]) -> Iterator[_Output]:
         """Yield the outputs that aren't empty, and repeat no earlier output or item."""
         earlier = self.project.items.values_list("inputs", flat=True)
         seen = {
-            rules.identity(self.kind.baselines.example("", inputs)) for inputs in earlier.iterator()
+            sampling.identity(self.kind.baselines.example("", inputs))
+            for inputs in earlier.iterator()
         }
         for each in outputs:
             if not each.example.words:
                 self.dropped["Empty outputs"] += 1
-            elif (identity := rules.identity(each.example)) in seen:
+            elif (identity := sampling.identity(each.example)) in seen:
                 self.dropped["Duplicates"] += 1
             else:
                 seen.add(identity)
@@ -229,13 +231,13 @@ class _Draw:
         """Return the names of the outputs to annotate."""
         size, seed = self.options.size, self.options.seed
         if self.options.is_abstractive:
-            return set(rules.choose_abstractive({o.name: o.score for o in outputs}, size, seed))
-        candidates = rules.with_bands(
+            return set(sampling.choose_abstractive({o.name: o.score for o in outputs}, size, seed))
+        candidates = sampling.with_bands(
             Candidate(each.name, each.cell if self.options.balances else (), _as_number(each.score))
             for each in outputs
         )
         self.bands = {each.name: each.band for each in candidates if each.band is not None}
-        return {each.name for each in rules.choose_evenly(candidates, size, seed)}
+        return {each.name for each in sampling.choose_evenly(candidates, size, seed)}
 
     def _summary(self, outputs: list[_Output], chosen: list[_Output]) -> Fields:
         """Count the eligible and the chosen outputs, in each cell and each band of scores."""

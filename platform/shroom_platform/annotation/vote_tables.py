@@ -10,8 +10,8 @@ from shroom_platform.annotation.models import VOTED, Assignment, Project, Stage
 from shroom_platform.annotation.projects import voter_named
 from shroom_platform.annotation.votes import BATCH, settle
 from shroom_platform.audit.log import record
-from shroom_platform.common.capped.trial import refuse_if_too_costly
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.capped.pool import refuse_if_too_costly
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import SplitVersion
 from shroom_scoring.annotation.votes import Ballot, VotableItem, read_votes

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from django.db.models import QuerySet
 
 from shroom_platform.annotation.models import VOTED, Assignment, Item, Opening, Project, Stage
-from shroom_scoring.annotation.releasing import Output
-from shroom_scoring.annotation.shuffling import shuffle_key
+from shroom_scoring.annotation.releases import Output
+from shroom_scoring.annotation.sampling import shuffle_key
 from shroom_scoring.kinds.schemes import Vote
 
 BATCH = 500

@@ -8,7 +8,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from shroom_platform.baselines.models import Chunk, Run, Worker
-from shroom_platform.common.packing import pack_json
+from shroom_platform.common.compression import pack_json
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_scoring.problems import printable

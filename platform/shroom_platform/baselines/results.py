@@ -1,22 +1,25 @@
-"""Putting baselines on the boards, from a finished run or from an organizer's file."""
+"""Putting baselines on the boards, from a run or a file, and keeping them as phases change."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.models import Baseline, Run, examples_in
-from shroom_platform.common.packing import NamedFile, unpack_json
-from shroom_platform.competitions.models import Competition
+from shroom_platform.common.compression import NamedFile, unpack_json
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
-from shroom_platform.submissions.checking import UploadChoices
-from shroom_platform.submissions.uploading import (
+from shroom_platform.submissions.checks import UploadChoices
+from shroom_platform.submissions.models import Entry, Submission
+from shroom_platform.submissions.queue import score_entries
+from shroom_platform.submissions.uploads import (
     IncomingUpload,
     PreparedUpload,
     prepare_upload,
@@ -128,3 +131,38 @@ def remove_baseline(baseline: Baseline, by: User) -> None:
     alike = Baseline.objects.filter(name=baseline.name, is_proxy=baseline.is_proxy)
     alike.filter(submission__competition=competition).update(is_removed=True)
     record(competition, by, "results", f"Took the baseline {baseline.name} off the boards.")
+
+
+def copy_baselines_to(phase: Phase) -> None:
+    """Put the baselines of the split's other phases on this phase's boards too."""
+    shown = Entry.objects.eligible().filter(
+        phase__competition=phase.competition,
+        split__slug=phase.split_slug,
+        submission__baseline__is_removed=False,
+    )
+    latest = {}
+    shown = shown.select_related("submission__baseline", "split__current")
+    for entry in shown.order_by("submission__received_at", "pk"):
+        baseline = entry.submission.baseline
+        latest[entry.split_id, baseline.name, baseline.is_proxy] = entry
+    copies = [
+        Entry(
+            submission=entry.submission,
+            phase=phase,
+            split=entry.split,
+            checked_against_id=entry.checked_against_id,
+            packed=entry.packed,
+            digest=entry.digest,
+        )
+        for entry in latest.values()
+        if not phase.entries.filter(submission=entry.submission, split=entry.split).exists()
+    ]
+    score_entries(Entry.objects.bulk_create(copies))
+
+
+def delete_baselines_among(entries: QuerySet[Entry]) -> None:
+    """Delete those of the entries that are baselines', and the baselines that have no other."""
+    doomed = entries.filter(submission__team=None)
+    submissions = list(doomed.values_list("submission", flat=True))
+    doomed.delete()
+    Submission.objects.filter(pk__in=submissions, entries=None).delete()

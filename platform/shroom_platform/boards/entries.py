@@ -13,15 +13,14 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.boards.lineups import Lineup, lineups_of
-from shroom_platform.boards.standings import refresh_standings
+from shroom_platform.boards.standings import Lineup, lineups_of, refresh_standings
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Counts
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.quotas import allowance
-from shroom_platform.submissions.uploading import open_for
+from shroom_platform.submissions.uploads import open_for
 from shroom_platform.teams.membership import notify_team
 from shroom_scoring.problems import listing, refusal
 

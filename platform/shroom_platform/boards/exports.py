@@ -9,16 +9,16 @@ from datetime import datetime
 from pydantic import TypeAdapter
 
 from shroom_platform.boards.overall import OverallTable
-from shroom_platform.boards.ranking import Row
+from shroom_platform.boards.ranks import Row
 from shroom_platform.boards.replies import board_reply, overall_reply
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.estimates import NO_NUMBER
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.exhibits import Content, Exhibit, Placed, or_dash
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.precision import NO_NUMBER
 from shroom_platform.teams.profiles import FIELDS as PROFILE_FIELDS
 from shroom_scoring.client.replies import Leaderboard, OverallLeaderboard
-from shroom_scoring.formatting import format_range
+from shroom_scoring.numbers import format_range
 
 FORMATS = {"csv": "CSV", "json": "JSON", "md": "Markdown", "tex": "LaTeX"}
 """Each format's title, by its file extension."""

@@ -1,4 +1,4 @@
-"""What is stored of boards: standings, snapshots of published rankings, and rescoring jobs."""
+"""What is stored of boards: standings, snapshots, resamples and rescoring jobs."""
 
 from typing import Any
 
@@ -60,3 +60,20 @@ class Rescoring(Job):
 
     def message(self) -> dict[str, Any]:
         return {"queue": CPU, "args": [self.pk]}  # New uploads don't wait behind this queue.
+
+
+class Resamples(models.Model):
+    """A score's metrics in each resample. A row is never changed.
+
+    They have a table of their own, so that lists of scores stay quick to read.
+    """
+
+    score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
+    layout = models.JSONField()
+    """The number of datapoints, and the metrics that the two fields below hold, in their order."""
+    vectors = models.BinaryField()
+    hits = models.BinaryField()
+    """Which datapoints were got right, a bit for each. With the predictions, this is the gold."""
+
+    class Meta:
+        app_label = "analysis"  # its table and its migrations are those of `reports`

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from statistics import fmean
 
-from shroom_platform.boards.ranking import Row, labelled, ranks_of
+from shroom_platform.boards.ranks import Row, labelled, ranks_of
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.precision import Precision
 from shroom_platform.competitions.models import Overall, Phase, Skipped, Track

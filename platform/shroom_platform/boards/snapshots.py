@@ -1,47 +1,123 @@
-"""The rows of a board as they were when it was published."""
+"""Taking snapshots of published boards, and telling how they differ from today's boards.
 
+A snapshot holds all that it shows, so that no later change alters published results.
+"""
+
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 
+from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL, Snapshot
-from shroom_platform.boards.ranking import Row
-from shroom_platform.datasets.boards import Board
-from shroom_scoring.metrics import Metric
-
-_METRIC_FIELDS = ("name", "title", "description", "version", "higher_is_better", "missing")
-
-
-def stored_row(row: Row) -> dict[str, object]:
-    """Return the row as a snapshot stores it in JSON."""
-    return row._asdict() | {"received_at": row.received_at.isoformat()}
-
-
-def stored_metric(metric: Metric) -> dict[str, object]:
-    """Return the metric's definition as a snapshot stores it in JSON."""
-    return {name: getattr(metric, name) for name in _METRIC_FIELDS}
+from shroom_platform.boards.ranks import Row
+from shroom_platform.boards.uncertainty import uncertainty_of
+from shroom_platform.boards.view import (
+    BoardView,
+    rankings_on,
+    stored_metric,
+    stored_row,
+    whole_board,
+)
+from shroom_platform.competitions.models import Phase
+from shroom_platform.datasets.boards import Board, boards_of
+from shroom_platform.datasets.models import SplitVersion
 
 
-def metrics_of(snapshot: Snapshot) -> list[Metric]:
-    """Return the metrics that the board had when the snapshot was taken."""
-    return [Metric(**stored) for stored in snapshot.metrics]
+def take_snapshot(board: Board, metric: str, published_at: datetime) -> None:
+    """Store one of the board's rankings as it stands now."""
+    view = whole_board(board, metric, live=True)
+    Snapshot.objects.create(
+        phase=board.phase,
+        split=board.split,
+        version=view.version,
+        metric=metric,
+        ranked_by=view.order,
+        rows=[stored_row(row) for row in view.rows],
+        metrics=[stored_metric(each) for each in view.metrics],
+        uncertainty=uncertainty_of(view, view.rows),
+        published_at=published_at,
+    )
 
 
-def published_rankings(board: Board) -> list[str]:
-    """Return the rankings of the board's latest publication, or none if it has had none."""
-    snapshots = board.phase.snapshots.filter(split=board.split)
-    overall = snapshots.filter(metric=OVERALL).order_by("-pk").values("published_at")[:1]
-    latest = snapshots.filter(published_at=overall).order_by("pk")
-    return list(dict.fromkeys(latest.values_list("metric", flat=True)))
+def gold_label(board: Board, version: SplitVersion) -> str:
+    """Say which version of the gold some figures are on, or return "" if there is no doubt.
+
+    There is doubt once the split of a published board is corrected, until it is published again.
+    """
+    if not board.phase.is_published:
+        return ""
+    snapshots = board.phase.snapshots.filter(split=board.split, metric=OVERALL).order_by("pk")
+    official = snapshots.values_list("version__number", flat=True).last()
+    current = board.split.version.number
+    if official is None or official == current:
+        return ""
+    start = f"These figures are on version {version.number} of {board.split}"
+    if version.number == official:
+        return f"{start}, like the official results. Version {current} has corrected it since."
+    return f"{start}, and the official results are on version {official}, so the two can differ."
 
 
-def snapshot_of(board: Board, metric: str) -> Snapshot | None:
-    """Return the latest snapshot of the board's ranking by this metric, if it has one."""
-    snapshots = board.phase.snapshots.filter(split=board.split, metric=metric)
-    return snapshots.select_related("version").order_by("pk").last()
+def removed_baselines(rows: Iterable[Row]) -> set[int]:
+    """Return the ids of the rows' baselines that were taken off the boards after publishing."""
+    ids = [row.baseline_id for row in rows if row.baseline_id]
+    return set(Baseline.objects.filter(pk__in=ids, is_removed=True).values_list("pk", flat=True))
 
 
-def rows_of(snapshot: Snapshot) -> list[Row]:
-    """Read a snapshot's rows back from their JSON."""
-    return [
-        Row(**row | {"received_at": datetime.fromisoformat(row["received_at"])})
-        for row in snapshot.rows
-    ]
+def changes_since_publishing(phase: Phase) -> list[str]:
+    """Say in sentences what publishing the phase again would change. Empty if nothing would."""
+    if not phase.is_published:
+        return []
+    boards = [board for board in boards_of(phase.competition) if board.phase == phase]
+    return list(dict.fromkeys(change for board in boards for change in _board_changes(board)))
+
+
+def _board_changes(board: Board) -> Iterator[str]:
+    then, now = whole_board(board), whole_board(board, live=True)
+    if then.published_at is None:
+        yield f"The track {board.track} has been added."
+        return
+    if then.version != now.version:
+        yield f"{board.split} has been corrected."
+    if _columns(then) != _columns(now):
+        yield "The metrics, or the order in which they rank, have changed."
+    yield from _baseline_changes(then.rows, now.rows)
+    yield from _team_changes(then, now)
+    for metric in rankings_on(board):
+        if metric != OVERALL and metric in rankings_on(board, live=True):
+            views = whole_board(board, metric), whole_board(board, metric, live=True)
+            yield from _team_changes(*views)
+
+
+def _columns(view: BoardView) -> tuple[list[str], list[str]]:
+    return [metric.name for metric in view.metrics], view.order
+
+
+def _baseline_changes(then: list[Row], now: list[Row]) -> Iterator[str]:
+    before, after = (
+        {(row.name, row.is_proxy): row.baseline_id for row in rows if row.baseline_id}
+        for rows in (then, now)
+    )
+    for key in before | after:
+        name, _ = key
+        if key not in after:
+            yield f"The baseline {name} has been removed."
+        elif key not in before:
+            yield f"The baseline {name} has been added."
+        elif before[key] != after[key]:
+            yield f"The baseline {name} has been replaced."
+
+
+def _team_changes(then: BoardView, now: BoardView) -> Iterator[str]:
+    before, after = ({row.team_id: row for row in view.rows if row.team_id} for view in (then, now))
+    for team, row in (before | after).items():
+        if team not in after:
+            yield f'"{row.name}" is no longer on every board that it was on.'
+        elif team not in before:
+            yield f'"{row.name}" is on a board that it was not on.'
+        else:
+            old = before[team]
+            if old.name != row.name:
+                yield f'"{old.name}" has been renamed to "{row.name}".'
+            if old.system != row.system:
+                yield f'The system of "{row.name}" has another name.'
+            if (old.rank, old.metrics) != (row.rank, row.metrics):
+                yield f"Scores or ranks on {then.board.track} have changed."

@@ -1,7 +1,7 @@
 """The Celery tasks that run scoring and rescoring jobs."""
 
 from shroom_platform.boards.models import Rescoring
-from shroom_platform.boards.scoring import compute_score, recompute_score
+from shroom_platform.boards.scores import compute_score, recompute_score
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.worker import database_task
 from shroom_platform.submissions.models import Score

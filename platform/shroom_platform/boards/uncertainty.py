@@ -4,15 +4,14 @@ from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from shroom_platform.analysis.resamples import load_resamples
-from shroom_platform.boards.ranking import Row, ranking_key
+from shroom_platform.boards.ranks import Row, ranking_key
+from shroom_platform.boards.resamples import load_resamples
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.estimates import Estimate
-from shroom_platform.common.precision import Precision
+from shroom_platform.common.precision import Estimate, Precision
 from shroom_platform.submissions.models import Score
 from shroom_scoring.metrics import Metric, ordered_values
 from shroom_scoring.uncertainty.ranks import RankUncertainty, rank_uncertainties
-from shroom_scoring.uncertainty.resampling import Interval, Metrics
+from shroom_scoring.uncertainty.resamples import Interval, Metrics
 
 CACHED_BOARDS = 128
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from shroom_platform.cli import administration, baselines, importing, operations, reporting, running
+from shroom_platform.cli import administration, baselines, imports, operations, reports, server
 from shroom_platform.cli.output import refusals_reported
 from shroom_scoring.cli import OFFLINE, add_commands, build_app, prepare_process
 
@@ -17,16 +17,16 @@ app.add_typer(baselines.baseline, name="baseline", rich_help_panel=OFFLINE)
 add_commands(
     app,
     _ON_THE_SERVER,
-    running.serve,
-    running.web,
-    running.worker,
-    running.sweeper,
-    importing.import_,
+    server.serve,
+    server.web,
+    server.worker,
+    server.sweeper,
+    imports.import_,
     administration.apply,
     administration.export,
-    reporting.report,
-    reporting.bundle,
-    reporting.archive,
+    reports.report,
+    reports.bundle,
+    reports.archive,
     operations.backup,
     operations.restore,
     operations.doctor,

@@ -8,8 +8,7 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from shroom_platform.cli.output import refusals_reported
-from shroom_platform.cli.plans import DryRun, Yes, carry_out, print_plan
+from shroom_platform.cli.output import DryRun, Yes, carry_out, print_plan, refusals_reported
 from shroom_scoring.cli.options import Competition
 from shroom_scoring.cli.output import AsJson, print_json
 from shroom_scoring.files import read_bytes
@@ -29,7 +28,7 @@ def apply(
     with refusals_reported(as_json):
         content = read_bytes(file)
         open_database()
-        from shroom_platform.common.packing import NamedFile
+        from shroom_platform.common.compression import NamedFile
         from shroom_platform.organizing.competition_file import plan_file, slug_in
 
         toml = NamedFile(file.name, content)
@@ -44,7 +43,7 @@ def export(competition: Competition) -> None:
 
     with refusals_reported(as_json=False):
         open_database()
-        from shroom_platform.competitions.finding import competition_named
+        from shroom_platform.competitions.slugs import competition_named
         from shroom_platform.organizing.competition_file import export_file
 
         sys.stdout.buffer.write(export_file(competition_named(competition)).encode())

@@ -70,7 +70,7 @@ def _print_counts(done: str, file: Path, rows: dict[str, int], as_json: bool) ->
 def doctor(as_json: AsJson = False) -> None:
     """Check the database, migrations, broker, workers and disk, and say how to mend each."""
     with _database_as_it_is(as_json):
-        from shroom_platform.operations.doctor import examine
+        from shroom_platform.operations.health import examine
 
         findings = examine()
     failed = [finding for finding in findings if finding.status == "failed"]

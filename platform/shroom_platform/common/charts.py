@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from shroom_scoring.uncertainty.resampling import Interval
+from shroom_scoring.uncertainty.resamples import Interval
 
 Point = tuple[float, float]
 

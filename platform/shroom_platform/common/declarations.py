@@ -12,7 +12,7 @@ from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
-from shroom_platform.common.fields import LongTextField, MomentField
+from shroom_platform.common.forms import LongTextField, MomentField
 
 Settings = dict[str, Any]
 Column = TypeVar("Column", bound="models.Field[Any, Any]")

@@ -1,8 +1,14 @@
-"""Reading settings from environment variables. A bad value is refused by its variable's name."""
+"""Reading settings from environment variables, and a site's own secret key.
+
+A bad value is refused by its variable's name. There is no fallback key.
+"""
 
 import os
+import secrets
+import tempfile
 import warnings
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlparse
 
@@ -56,3 +62,15 @@ def mail_server(name: str) -> dict[str, Any]:
         f"{name} must be like smtp+tls://USER:PASSWORD@HOST:587, or start with smtp:// or "
         f"smtp+ssl://. {_ESCAPES}",
     )
+
+
+def stored_secret(path: Path) -> str:
+    """Read the key, creating it first if it is missing. Processes that race get the same key."""
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent) as draft:  # readable by us alone
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.fsync(draft.fileno())
+            with suppress(FileExistsError):
+                path.hardlink_to(draft.name)
+    return path.read_text().strip()

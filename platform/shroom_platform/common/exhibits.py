@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from itertools import pairwise
 
 from shroom_platform.common.charts import Chart, Ranges
-from shroom_platform.common.estimates import NO_NUMBER, Dash, Estimate
+from shroom_platform.common.precision import NO_NUMBER, Dash, Estimate
 from shroom_platform.common.tables import Cell, Marked, Table, latex_text, markdown_text
-from shroom_scoring.formatting import DECIMALS, format_metric, format_p
 from shroom_scoring.metrics import Metric
+from shroom_scoring.numbers import DECIMALS, format_metric, format_p
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from shroom_scoring.formatting import format_metric
+from shroom_scoring.numbers import format_metric
 
 
 @dataclass(frozen=True)

@@ -12,14 +12,13 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.declarations import setting
-from shroom_platform.common.fields import LinesField, LongTextField, MomentField, NamesField
+from shroom_platform.common.forms import LinesField, LongTextField, MomentField, NamesField
 from shroom_platform.common.times import Moment
-from shroom_platform.competitions.languages import language_name
-from shroom_platform.competitions.licences import LICENCE_CHOICES
-from shroom_scoring.formatting import MOST_DECIMALS
+from shroom_platform.competitions.names import LICENCE_CHOICES, language_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
+from shroom_scoring.numbers import MOST_DECIMALS
 from shroom_scoring.tasks import Task, builtin_task, stored_task
 
 SLUG_RULE = "up to 50 lower-case letters, digits and -"

@@ -17,7 +17,7 @@ from django.utils import timezone
 from shroom_platform.accounts.models import User
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.datasets.loading import Tracker
+from shroom_scoring.datasets.files import Tracker
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields
 

@@ -10,13 +10,12 @@ from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.exports import FORMATS, board_file, interval_cells, overall_file
-from shroom_platform.common.packing import NamedFile, unpack
+from shroom_platform.common.compression import NamedFile, unpack, zipped
 from shroom_platform.common.tables import Table
-from shroom_platform.common.zipping import zipped
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of, with_several_tracks
-from shroom_platform.organizing.approaches import team_table
 from shroom_platform.organizing.competition_file import export_file
+from shroom_platform.organizing.roster import team_table
 from shroom_platform.submissions.models import Submission, Upload
 
 

@@ -14,12 +14,12 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.accounts.users import account_named
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.declarations import Settings, describe, settings_of
-from shroom_platform.common.fields import LinesField, NamesField, error_lines
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.forms import LinesField, NamesField, error_lines
 from shroom_platform.common.plans import Effects, Plan
-from shroom_platform.competitions.finding import lock_named
 from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.competitions.slugs import lock_named
 from shroom_platform.organizing.competitions import (
     dangers_of_organizing,
     save_competition,
@@ -27,7 +27,7 @@ from shroom_platform.organizing.competitions import (
 )
 from shroom_platform.organizing.content import Content, delete_content, save_content
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
-from shroom_platform.organizing.phase_advice import scores_revealed_by, warnings_about
+from shroom_platform.organizing.phase_plans import scores_revealed_by, warnings_about
 from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away, save_phases
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode

@@ -6,7 +6,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.boards.rescoring import queue_rescoring
+from shroom_platform.boards.scores import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence

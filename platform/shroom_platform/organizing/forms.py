@@ -7,11 +7,10 @@ from django import forms
 from django.conf import settings
 from django.db.models import QuerySet
 
+from shroom_platform.common.compression import pack, stored_name
 from shroom_platform.common.declarations import Settings, describe, settings_of
-from shroom_platform.common.editing import EditForm
-from shroom_platform.common.packing import pack, stored_name
+from shroom_platform.common.forms import EditForm
 from shroom_platform.competitions.answers import fault_of_choices
-from shroom_platform.competitions.licences import OTHER_LICENCE
 from shroom_platform.competitions.models import (
     Announcement,
     Attachment,
@@ -22,6 +21,7 @@ from shroom_platform.competitions.models import (
     Question,
     Track,
 )
+from shroom_platform.competitions.names import OTHER_LICENCE
 from shroom_scoring.kinds.registry import kind_names
 from shroom_scoring.problems import listing, quote
 

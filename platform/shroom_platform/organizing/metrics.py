@@ -10,7 +10,7 @@ from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.boards.rescoring import queue_rescoring
+from shroom_platform.boards.scores import queue_rescoring
 from shroom_platform.common.plans import Effects, Plan, Preview, consequence
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of

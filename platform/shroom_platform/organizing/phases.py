@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.baselines.boards import copy_baselines_to, delete_baselines_among
+from shroom_platform.baselines.results import copy_baselines_to, delete_baselines_among
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.declarations import describe
 from shroom_platform.competitions.models import USUAL_DECIMALS, Competition, Phase, Results
@@ -17,6 +17,13 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Extension
 from shroom_scoring.problems import refusal
+
+
+def running_extensions(phase: Phase) -> list[Extension]:
+    """Return the phase's extensions that haven't run out, the one that ends first at the front."""
+    running = phase.extensions.filter(closes_at__gt=timezone.now())
+    return list(running.select_related("team").order_by("closes_at", "pk"))
+
 
 PROBING_RISK = (
     "Scores give hidden gold away: one exact score can tell the votes on several datapoints, and "

@@ -7,18 +7,17 @@ from django.utils import timezone
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
-from shroom_platform.boards.freezing import take_snapshot
-from shroom_platform.boards.rescoring import count_stale
+from shroom_platform.boards.scores import count_stale
+from shroom_platform.boards.snapshots import take_snapshot
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.common.declarations import describe, inherited_values
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
-from shroom_platform.organizing.extensions import running_extensions
-from shroom_platform.organizing.phases import others_on_same_split, save_phases
+from shroom_platform.organizing.phases import others_on_same_split, running_extensions, save_phases
 from shroom_platform.submissions.arrivals import count_being_checked
-from shroom_platform.submissions.queueing import entries_in_state
+from shroom_platform.submissions.queue import entries_in_state
 from shroom_platform.teams.membership import email_members
 from shroom_scoring.problems import Problem, Refused, listing
 

@@ -5,9 +5,9 @@ from django.db.models import ProtectedError, Q, RestrictedError
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.baselines.boards import delete_baselines_among
 from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.baselines.results import delete_baselines_among
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import delete_phase

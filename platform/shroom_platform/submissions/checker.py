@@ -6,9 +6,13 @@ from shroom_platform.common.capped.child import caps
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
-from shroom_scoring.predictions.allowance import scaled
-from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions
-from shroom_scoring.predictions.routing import Target, route
+from shroom_scoring.predictions.files import (
+    Predictions,
+    prediction_tables,
+    read_predictions,
+    scaled,
+)
+from shroom_scoring.predictions.targets import Target, route
 from shroom_scoring.problems import Findings, Problem
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.competitions.models import Counts, Results
 from shroom_platform.submissions.models import Entry, Score, Submission
-from shroom_platform.submissions.queueing import score_entries
+from shroom_platform.submissions.queue import score_entries
 from shroom_scoring.problems import Problem, quote
 
 _FIELD_CHOICES = ("label_field", "probability_field")

@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 from django.contrib import messages
 from django.http import HttpRequest
 
-from shroom_platform.common.editing import EditForm
+from shroom_platform.common.forms import EditForm
 from shroom_platform.web.forms import refusals_shown_on
 from shroom_platform.web.http import UserRequest
 from shroom_platform.web.receipts import received_at

@@ -13,7 +13,7 @@ from shroom_platform.access import permissions
 from shroom_platform.common.storage import storage_problem
 from shroom_platform.competitions.models import Competition
 from shroom_platform.web.http import is_htmx
-from shroom_platform.web.missing import NotHere
+from shroom_platform.web.lookups import NotHere
 from shroom_scoring import Problem
 
 _DEFAULT_PROBLEMS = {

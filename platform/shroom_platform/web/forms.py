@@ -9,8 +9,8 @@ from django.conf import settings
 from django.forms.renderers import TemplatesSetting
 from django.http import HttpRequest, QueryDict
 
-from shroom_platform.common.fields import error_lines
-from shroom_platform.common.packing import NamedFile, from_uploads
+from shroom_platform.common.compression import NamedFile, from_uploads
+from shroom_platform.common.forms import error_lines
 from shroom_scoring import Problem, Refused
 
 

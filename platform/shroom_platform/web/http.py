@@ -1,4 +1,4 @@
-"""Decorators and responses that views share."""
+"""Decorators and responses that pages and the API share."""
 
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
@@ -14,9 +14,12 @@ from django.shortcuts import render
 from django.utils.http import content_disposition_header
 
 from shroom_platform.access import permissions
+from shroom_platform.access.gold import SplitView
 from shroom_platform.accounts.models import User
-from shroom_platform.common.editing import SEEN
+from shroom_platform.common.forms import SEEN
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.downloads import FORMATS
+from shroom_platform.reports.kit import Kit
 from shroom_platform.teams.membership import membership
 from shroom_platform.web import lookups
 from shroom_scoring import Refused
@@ -120,3 +123,15 @@ def download(
         "Cache-Control": "private, no-store",
     }
     return StreamingHttpResponse(content, content_type=content_type, headers=headers)
+
+
+def split_download(
+    user: User, view: SplitView, spelling: str | None, file_format: str = "json"
+) -> HttpResponseBase:
+    content = view.download(user, spelling, file_format)
+    return download(view.file_name(file_format), content, FORMATS[file_format].content_type)
+
+
+def kit_download(request: HttpRequest, user: User, competition: Competition) -> HttpResponseBase:
+    kit = Kit(competition, user, site_url(request))
+    return download(f"{kit.name}.zip", kit.as_zip(), "application/zip")

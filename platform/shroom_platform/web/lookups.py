@@ -1,12 +1,18 @@
 """Fetching what routes ask for. Whatever is missing, or hidden from the viewer, is a 404."""
 
-from django.http import Http404
+from django.http import (
+    Http404,
+    HttpRequest,
+)
+from django.http.response import HttpResponseBase
 from django.shortcuts import get_object_or_404
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import rankings_for, view_board, view_overall
-from shroom_platform.baselines.models import Baseline
+from shroom_platform.accounts.models import Token, User
+from shroom_platform.baselines.models import Baseline, Run
+from shroom_platform.boards.exports import FORMATS
 from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.overall import OverallTable
 from shroom_platform.boards.view import BoardView
@@ -14,6 +20,14 @@ from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.models import Submission
+from shroom_platform.teams.models import Team
+
+
+class NotHere(Http404):
+    """Raised with a text for the error page, which names the cause and a next step.
+
+    The text must be the same whether the thing is hidden or doesn't exist.
+    """
 
 
 def competitions(viewer: Viewer) -> list[Competition]:
@@ -109,5 +123,75 @@ def own_submission(viewer: Viewer, pk: int) -> Submission:
     """Return a submission of the viewer's own team. Organizing gives no right to act for it."""
     found = submission(viewer, pk)
     if not permissions.is_sender(viewer, found):
+        raise Http404
+    return found
+
+
+def own_token(user: User, pk: int) -> Token:
+    return get_object_or_404(user.tokens, pk=pk)
+
+
+def public_response(request: HttpRequest) -> HttpResponseBase | None:
+    """Return the answer of the view that the request was resolved to, or None for a 404."""
+    assert request.resolver_match is not None
+    view, arguments, parts = request.resolver_match
+    try:
+        response: HttpResponseBase = view(request, *arguments, **parts)
+    except Http404:
+        return None
+    return response
+
+
+def require_admin(viewer: Viewer) -> None:
+    """Answer 404 unless the viewer is a site admin."""
+    if not permissions.is_admin(viewer):
+        raise Http404
+
+
+def inviting_team(competition: Competition, invitation: str) -> Team:
+    """Return the team that an invitation link leads to. Knowing the link is the permission."""
+    if team := competition.teams.filter(invitation=invitation).first():
+        return team
+    cause = "This invitation no longer works: its team has a new link, or is gone."
+    raise NotHere(f"{cause} Ask a member for the link on their Team page.")
+
+
+def exportable_board(
+    viewer: Viewer, slug: str, phase: str, track: str, metric: str, *, live: bool, extension: str
+) -> BoardView:
+    """Return a board, if the viewer may see all its rows and the extension names a format."""
+    view = board_view(viewer, slug, phase, track, metric, live=live)
+    if extension not in FORMATS or not view.is_whole:
+        raise Http404
+    return view
+
+
+def exportable_overall(
+    viewer: Viewer, slug: str, phase: str, metric: str, *, live: bool, extension: str
+) -> OverallTable:
+    """Return a table of all tracks, on the terms of `exportable_board`."""
+    table = overall(viewer, slug, phase, metric, live=live)
+    if extension not in FORMATS or not table.is_whole:
+        raise Http404
+    return table
+
+
+def run(competition: Competition, pk: int) -> Run:
+    """Return a run of a competition that the viewer is known to organize."""
+    return get_object_or_404(Run, pk=pk, track__competition=competition)
+
+
+def downloadable_baseline(viewer: Viewer, pk: int) -> Baseline:
+    """Return a baseline whose predictions file the viewer may download."""
+    found = baseline(viewer, pk)
+    if not permissions.can_get_baseline_file(viewer, found):
+        raise Http404
+    return found
+
+
+def organized_baseline(viewer: Viewer, pk: int) -> Baseline:
+    """Return a baseline of a competition that the viewer organizes."""
+    found = baseline(viewer, pk)
+    if not permissions.can_organize(viewer, found.submission.competition):
         raise Http404
     return found

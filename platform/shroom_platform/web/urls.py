@@ -7,20 +7,21 @@ from django.contrib.auth.decorators import login_required
 from django.urls import URLPattern, URLResolver, include, path, re_path
 from django.views.generic import RedirectView
 
-from shroom_platform.web import errors, health
+from shroom_platform.web import errors
 from shroom_platform.web.accounts import views as accounts
 from shroom_platform.web.api.root import api
-from shroom_platform.web.baselines import run_views
 from shroom_platform.web.baselines import views as baselines
-from shroom_platform.web.boards import overall_views
 from shroom_platform.web.boards import views as boards
+from shroom_platform.web.boards.views import entrants, export_overall, overall
 from shroom_platform.web.competitions import views as competitions
-from shroom_platform.web.datasets import bundle_views, datapoint_views, import_views
+from shroom_platform.web.datasets import imports
 from shroom_platform.web.datasets import views as datasets
+from shroom_platform.web.datasets.views import bundle, datapoint
 from shroom_platform.web.operations import views as operations
-from shroom_platform.web.organizing import setup_views
-from shroom_platform.web.submissions import upload_views
+from shroom_platform.web.operations.views import healthz
+from shroom_platform.web.organizing.competitions import create
 from shroom_platform.web.submissions import views as submissions
+from shroom_platform.web.submissions.views import upload
 from shroom_platform.web.teams import views as teams
 
 handler400 = errors.bad_request
@@ -37,20 +38,18 @@ _competition_routes: list[URLPattern | URLResolver] = [
     path("team/", teams.team, name="team"),
     path("join/<str:invitation>/", teams.join, name="join"),
     path("data/", datasets.splits, name="splits"),
-    path("data/<slug:bundle>.zip", bundle_views.bundle, name="bundle"),
+    path("data/<slug:bundle>.zip", bundle, name="bundle"),
     path("data/<slug:split>/<slug:track>/", datasets.browse, name="browse"),
     path("data/<slug:split>/<slug:track>/download", datasets.download_split, name="download"),
-    path(
-        "data/<slug:split>/<slug:track>/<int:number>/", datapoint_views.datapoint, name="datapoint"
-    ),
-    path("submit/", upload_views.upload, name="upload"),
+    path("data/<slug:split>/<slug:track>/<int:number>/", datapoint, name="datapoint"),
+    path("submit/", upload, name="upload"),
     path("submissions/", submissions.history, name="history"),
     path("leaderboards/", boards.leaderboards, name="leaderboards"),
-    path("teams/", overall_views.entrants, name="entrants"),
-    path("leaderboards/<slug:phase>/", overall_views.overall, name="overall"),
+    path("teams/", entrants, name="entrants"),
+    path("leaderboards/<slug:phase>/", overall, name="overall"),
     path(
         "leaderboards/<slug:phase>.<slug:extension>",
-        overall_views.export_overall,
+        export_overall,
         name="export_overall",
     ),
     path("leaderboards/<slug:phase>/<slug:track>/", boards.board, name="board"),
@@ -59,10 +58,10 @@ _competition_routes: list[URLPattern | URLResolver] = [
         boards.export_board,
         name="export_board",
     ),
-    path("baselines/", run_views.baselines, name="baselines"),
-    path("baselines/upload/", run_views.upload, name="upload_baseline"),
-    path("baselines/runs/<int:pk>/", run_views.switch_run, name="switch_run"),
-    path("baselines/runs/<int:pk>/models/", run_views.run_models, name="run_models"),
+    path("baselines/", baselines.baselines, name="baselines"),
+    path("baselines/upload/", baselines.upload, name="upload_baseline"),
+    path("baselines/runs/<int:pk>/", baselines.switch_run, name="switch_run"),
+    path("baselines/runs/<int:pk>/models/", baselines.run_models, name="run_models"),
     path("", include("shroom_platform.web.images.urls")),
     path("organize/", include("shroom_platform.web.organizing.urls")),
 ]
@@ -89,15 +88,15 @@ if not settings.SENDS_EMAIL:
 urlpatterns = [
     path("", competitions.home, name="home"),
     path("help/", competitions.help_page, name="help"),
-    path("new/", setup_views.create, name="create"),
+    path("new/", create, name="create"),
     path("competitions/<slug:slug>/", include(_competition_routes)),
     path("submissions/<int:pk>/", submissions.submission, name="submission"),
     path("submissions/<int:pk>/file", submissions.submitted_file, name="submitted_file"),
     path("baselines/<int:pk>/", baselines.baseline, name="baseline"),
     path("baselines/<int:pk>/file", baselines.baseline_file, name="baseline_file"),
     path("baselines/<int:pk>/remove/", baselines.remove, name="remove_baseline"),
-    path("import/", import_views.import_splits, name="import"),
-    path("import/<int:pk>/", import_views.save_import, name="save_import"),
+    path("import/", imports.import_splits, name="import"),
+    path("import/<int:pk>/", imports.save_import, name="save_import"),
     path("accounts/", accounts.account, name="account"),
     path("accounts/tokens/<int:pk>/revoke/", accounts.revoke_token, name="revoke_token"),
     path("accounts/email/", accounts.email, name="change_email"),
@@ -110,11 +109,11 @@ urlpatterns = [
     path("accounts/password/set/", allauth.password_set, name="account_set_password"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("", include("shroom_platform.web.tasks.urls")),
-    path("", include("shroom_platform.web.studies.urls")),
+    path("", include("shroom_platform.web.reports.urls")),
     path("", include("shroom_platform.web.annotation.urls")),
     path("api/v1/", api.urls),
     path("status/", operations.status, name="status"),
-    path("healthz", health.healthz, name="healthz"),
+    path("healthz", healthz, name="healthz"),
     # Django's own login form has no limit on attempts, so sign-in goes through ours.
     path("django-admin/login/", login_required(errors.forbidden)),
     path("django-admin/", admin.site.urls),

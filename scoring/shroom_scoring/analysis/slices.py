@@ -9,7 +9,7 @@ import numpy as np
 from shroom_scoring.kinds.analysis import Analysis
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import Findings
-from shroom_scoring.uncertainty.resampling import Interval, Metrics, Resampled, resample
+from shroom_scoring.uncertainty.resamples import Interval, Metrics, Resampled, resample
 
 MIN_SLICE_SIZE = 10
 """The fewest datapoints that a slice needs to be scored."""

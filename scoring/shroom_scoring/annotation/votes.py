@@ -3,12 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from shroom_scoring.annotation.selection import plain_text
+from shroom_scoring.annotation.sampling import plain_text
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import is_blank, to_id
-from shroom_scoring.files.rows import RowReader, rows_of
+from shroom_scoring.files.rows import RowReader, rows_of, warn_if_text_differs
 from shroom_scoring.files.table import Table, plain_name
-from shroom_scoring.files.texts import warn_if_text_differs
 from shroom_scoring.kinds.criteria import ANNOTATOR
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.schemes import Scheme, Vote

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from typer import Argument
 
 from shroom_scoring import Limits
-from shroom_scoring.analysis.describing import describe
+from shroom_scoring.analysis.datasets import describe
 from shroom_scoring.cli.options import TaskName
 from shroom_scoring.cli.output import (
     AsJson,
@@ -17,7 +17,7 @@ from shroom_scoring.cli.output import (
     refusals_reported,
 )
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.datasets.loading import load_datasets
+from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.files import read_bytes
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.problems import Findings, printable, refusal

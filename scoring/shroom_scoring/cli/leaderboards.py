@@ -20,7 +20,7 @@ from shroom_scoring.client.replies import (
     OverallLeaderboardRow,
     TrackResult,
 )
-from shroom_scoring.formatting import format_interval, format_metric, format_range
+from shroom_scoring.numbers import format_interval, format_metric, format_range
 from shroom_scoring.problems import refusal
 
 MOST_COLUMNS = 5

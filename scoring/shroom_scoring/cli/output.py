@@ -12,7 +12,7 @@ from rich.console import Console
 from rich.table import Table
 
 from shroom_scoring import Refused
-from shroom_scoring.formatting import format_interval, format_metric
+from shroom_scoring.numbers import format_interval, format_metric
 from shroom_scoring.problems import printable
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]

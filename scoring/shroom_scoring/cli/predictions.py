@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from typer import Argument, BadParameter, Option
 
 import shroom_scoring
-from shroom_scoring.analysis.comparing import Comparison, DifferingItem, System, compare_systems
+from shroom_scoring.analysis.comparisons import Comparison, DifferingItem, System, compare_systems
 from shroom_scoring.cli.options import Gold, LabelField, Predictions, ProbabilityField, TaskName
 from shroom_scoring.cli.output import (
     AsJson,
@@ -18,8 +18,8 @@ from shroom_scoring.cli.output import (
     refusals_reported,
 )
 from shroom_scoring.datasets.splits import Split, read_splits
-from shroom_scoring.formatting import format_difference, format_interval, format_p
 from shroom_scoring.kinds.fields import FieldChoice
+from shroom_scoring.numbers import format_difference, format_interval, format_p
 from shroom_scoring.offline import validate_tracks
 from shroom_scoring.problems import shorten
 from shroom_scoring.tasks import optional_task

@@ -26,7 +26,7 @@ from shroom_scoring.cli.output import (
     refusals_reported,
 )
 from shroom_scoring.client.replies import Quota, SubmissionDetails, SubmissionEntry
-from shroom_scoring.formatting import format_metric
+from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import printable, refusal
 
 Id = Annotated[int, Argument(help="The submission's number.")]

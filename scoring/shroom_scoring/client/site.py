@@ -11,7 +11,7 @@ from typing import Any, TypeVar, cast
 from shroom_scoring.client import replies
 from shroom_scoring.client.connection import Connection
 from shroom_scoring.client.credentials import find_credentials
-from shroom_scoring.client.saving import save_downloads
+from shroom_scoring.client.downloads import save_downloads
 from shroom_scoring.files.sources import Source, SourceFile, read_source
 from shroom_scoring.problems import Refused, printable, refusal
 

@@ -17,8 +17,8 @@ from shroom_scoring.kinds.metrics import TaskMetrics
 from shroom_scoring.kinds.schema import RELEASE, TaskSchema
 from shroom_scoring.kinds.schemes import Scheme
 from shroom_scoring.kinds.task import Task
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.metrics.registry import metric_named
-from shroom_scoring.metrics.running import Pairing
 from shroom_scoring.problems import Findings
 
 

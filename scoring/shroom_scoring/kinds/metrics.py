@@ -13,8 +13,8 @@ from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.metrics import CLASSES, PROBABILITIES, VOTES, Metric, Undefined
 from shroom_scoring.metrics.counts import Counts, Values
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.metrics.registry import metrics_of
-from shroom_scoring.metrics.running import Pairing
 from shroom_scoring.problems import Findings
 
 Pair = Callable[[Criterion, Sequence[Fields], Sequence[Any]], dict[str, Pairing]]

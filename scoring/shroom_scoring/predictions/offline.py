@@ -13,14 +13,21 @@ from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.datapoints import Fields, text_digest
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
-from shroom_scoring.predictions.allowance import scaled
-from shroom_scoring.predictions.datapoints import scores_by_datapoint
-from shroom_scoring.predictions.reading import Predictions, prediction_tables, read_predictions
-from shroom_scoring.predictions.results import Result
-from shroom_scoring.predictions.routing import Target, divide_by_track, pair_files
-from shroom_scoring.predictions.scoring import evaluate_with_resamples, signature_of
+from shroom_scoring.predictions.files import (
+    Predictions,
+    prediction_tables,
+    read_predictions,
+    scaled,
+)
+from shroom_scoring.predictions.scores import (
+    Result,
+    evaluate_with_resamples,
+    scores_by_datapoint,
+    signature_of,
+)
+from shroom_scoring.predictions.targets import Target, divide_by_track, pair_files
 from shroom_scoring.problems import Findings, Problem, listing, refusal
-from shroom_scoring.uncertainty.resampling import Resampled
+from shroom_scoring.uncertainty.resamples import Resampled
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from shroom_scoring.files.encoding import decode
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.problems import Findings, listing, quote, refusal
-from shroom_scoring.tasks.parsing import task_from
+from shroom_scoring.tasks.parser import task_from
 
 __all__ = [
     "BUILT_IN",
@@ -65,7 +65,7 @@ def parse_task(text: str, file: str = "") -> Task:
 
 
 def _checked(settings: Mapping[str, Any], findings: Findings) -> Task:
-    from shroom_scoring.tasks.checking import check_task  # built-in tasks need no check
+    from shroom_scoring.tasks.parser import check_task  # built-in tasks need no check
 
     task = task_from(settings, findings)
     findings.refuse_if_faulty()

@@ -8,7 +8,7 @@ from itertools import combinations
 
 import numpy as np
 
-from shroom_scoring.uncertainty.resampling import ALPHA, Interval, Resampled, interval
+from shroom_scoring.uncertainty.resamples import ALPHA, Interval, Resampled, interval
 
 EXACT, NORMAL = "McNemar's exact test", "a normal approximation"
 

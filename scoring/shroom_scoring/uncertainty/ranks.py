@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.paired import is_significant, p_value
-from shroom_scoring.uncertainty.resampling import ALPHA, Resampled
+from shroom_scoring.uncertainty.resamples import ALPHA, Resampled
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ import time
 from pathlib import Path
 
 if "serve" in sys.orig_argv:
-    from shroom_scoring.predictions import scoring
+    from shroom_scoring.predictions import scores
 
-    honest = scoring.evaluate_with_resamples
+    honest = scores.evaluate_with_resamples
 
     def evaluate(*arguments, **options):
         marks, stalled = repr(arguments[2]), Path(os.environ["STALLED"])
@@ -21,4 +21,4 @@ if "serve" in sys.orig_argv:
             time.sleep(4)
         return honest(*arguments, **options)
 
-    scoring.evaluate_with_resamples = evaluate
+    scores.evaluate_with_resamples = evaluate

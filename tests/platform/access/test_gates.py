@@ -48,21 +48,17 @@ SCORES = Gate(
     attribute=r"\.current_score\b",
     storage={
         "shroom_platform.submissions.models": "defines scores, and reads a status from one",
-        "shroom_platform.submissions.queueing": "queues scoring jobs, and tells their states",
+        "shroom_platform.submissions.queue": "queues scoring jobs, and tells their states",
         "shroom_platform.submissions.repeats": "drops the scores of a guess that nobody saw",
-        "shroom_platform.analysis.models": "defines resamples",
-        "shroom_platform.analysis.resamples": "stores and loads resamples",
-        "shroom_platform.boards.models": "defines standings and snapshots",
+        "shroom_platform.boards.resamples": "stores and loads resamples",
+        "shroom_platform.boards.models": "defines standings, snapshots and resamples",
         "shroom_platform.boards.tasks": "starts scoring jobs",
-        "shroom_platform.boards.scoring": "is the scoring job",
-        "shroom_platform.boards.rescoring": "finds the scores to compute again",
+        "shroom_platform.boards.scores": "is the scoring job, and finds what to score again",
         "shroom_platform.boards.standings": "stores which score counts",
-        "shroom_platform.boards.ranking": "ranks a board for the gate",
+        "shroom_platform.boards.ranks": "ranks a board for the gate",
         "shroom_platform.boards.view": "picks the live or the published board for the gate",
         "shroom_platform.boards.uncertainty": "adds intervals to rows that the gate gave",
-        "shroom_platform.boards.freezing": "stores snapshots",
-        "shroom_platform.boards.snapshots": "loads snapshots",
-        "shroom_platform.boards.staleness": "compares snapshots with live boards for the gate",
+        "shroom_platform.boards.snapshots": "stores snapshots, and compares them with live boards",
     },
 )
 GOLD = Gate(
@@ -73,20 +69,19 @@ GOLD = Gate(
     storage={
         "shroom_platform.datasets.drafts": "stores gold",
         "shroom_platform.datasets.store": "loads and caches gold",
-        "shroom_platform.boards.scoring": "is the scoring job",
+        "shroom_platform.boards.scores": "is the scoring job",
         "shroom_platform.baselines.results": "is the job that fits baselines on labelled splits",
         "shroom_platform.access.bundles": "puts only public gold into a bundle, for every viewer",
     },
     views=("SplitView",),
 )
 AS_OPERATOR = {
-    "shroom_platform.studies.report.scope": "a job or a command writes the organizers' report",
-    "shroom_platform.organizing.imports.planning": "an import merges with the stored gold",
+    "shroom_platform.reports.paper.scope": "a job or a command writes the organizers' report",
+    "shroom_platform.organizing.imports.preview": "an import merges with the stored gold",
     "shroom_platform.organizing.imports.corrections": "a plan shows organizers how ranks move",
     "shroom_platform.organizing.metrics": "a plan scores entries with other metrics",
-    "shroom_platform.annotation.releasing": "a release rewrites the gold",
-    "shroom_platform.annotation.release_checks": "a plan names the labels that would change",
-    "shroom_platform.annotation.since_release": "a release keeps imported corrections",
+    "shroom_platform.annotation.releases": "a release rewrites the gold",
+    "shroom_platform.annotation.release_checks": "a plan names changed and corrected labels",
 }
 """The modules that may pass a gate with no viewer of their own, each with its reason."""
 

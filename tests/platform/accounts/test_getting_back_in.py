@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from shroom_platform.organizing.recovery import issue_reset_link
+from shroom_platform.organizing.accounts import issue_reset_link
 from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import Person
 from tests.platform.web.browsing import Page, visit

@@ -1,7 +1,7 @@
 import pytest
 
-from shroom_platform.annotation import releasing
-from shroom_platform.annotation.since_release import changes_since_release
+from shroom_platform.annotation import releases
+from shroom_platform.annotation.release_checks import changes_since_release
 from shroom_platform.datasets.models import Split
 from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import P, datapoints
@@ -96,11 +96,11 @@ def test_a_vote_during_a_release_stops_it_and_a_later_one_is_noticed(monkeypatch
 
     def plan_and_vote(*arguments):
         monkeypatch.undo()
-        planned = releasing.release_contents(*arguments)
+        planned = releases.release_contents(*arguments)
         slow.vote()
         return planned
 
-    monkeypatch.setattr(releasing, "release_contents", plan_and_vote)
+    monkeypatch.setattr(releases, "release_contents", plan_and_vote)
     assert "changed" in shown_codes(organizer.preview(confirmed=plan.effects.digest))
     assert len(organizer.release().splits.origins) == 8
     slower.vote()

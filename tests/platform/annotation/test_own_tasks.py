@@ -7,7 +7,7 @@ import pytest
 from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.datasets.models import Split
-from shroom_scoring.analysis.describing import describe
+from shroom_scoring.analysis.datasets import describe
 from shroom_scoring.tasks import builtin_task
 from tests.platform.annotation.annotating import Organizer, project
 from tests.platform.elements import texts

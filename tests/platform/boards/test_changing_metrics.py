@@ -7,18 +7,18 @@ import re
 import pytest
 
 from shroom_platform.access.permissions import OPERATOR
-from shroom_platform.boards import scoring, tasks
+from shroom_platform.boards import scores, tasks
 from shroom_platform.boards.models import Rescoring
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.metrics import plan_metrics
 from shroom_platform.organizing.results import publish, publishing_obstacles
-from shroom_platform.studies.report.contents import contents_of
-from shroom_platform.studies.report.scope import ReportChoices, scope_of
-from shroom_platform.studies.subjects.progress import progress
+from shroom_platform.reports.analyses.progress import progress
+from shroom_platform.reports.paper.contents import contents_of
+from shroom_platform.reports.paper.scope import ReportChoices, scope_of
 from shroom_platform.submissions.models import Entry, Score
-from shroom_scoring.datasets.loading import untracked
+from shroom_scoring.datasets.files import untracked
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import stored_task
 from tests.examples import predictions
@@ -186,7 +186,7 @@ def test_published_results_stay_until_they_are_published_again(scored, cast, org
 
 
 def test_a_score_that_ends_after_the_change_is_computed_again(cast, monkeypatch):
-    evaluate = scoring.evaluate_with_resamples
+    evaluate = scores.evaluate_with_resamples
 
     def slowly(*arguments):
         monkeypatch.undo()
@@ -194,7 +194,7 @@ def test_a_score_that_ends_after_the_change_is_computed_again(cast, monkeypatch)
         return evaluate(*arguments)
 
     cast.owner.upload(BOLD)
-    monkeypatch.setattr(scoring, "evaluate_with_resamples", slowly)
+    monkeypatch.setattr(scores, "evaluate_with_resamples", slowly)
     run_jobs()
     rescore()
     assert list(Score.objects.get().metrics) == ["brier"]

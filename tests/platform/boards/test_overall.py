@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from shroom_platform.boards.overall import overall_table
-from shroom_platform.boards.ranking import Row, ranking_key, ranks_of
+from shroom_platform.boards.ranks import Row, ranking_key, ranks_of
 from shroom_platform.common.tables import Table
 from shroom_platform.competitions.models import Phase, Track
 from shroom_platform.organizing.phases import close_phase

@@ -9,14 +9,14 @@ from django.db import transaction
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from shroom_platform.bundles.writing import write_bundle
-from shroom_platform.datasets.formats import FORMATS
+from shroom_platform.datasets.downloads import FORMATS
 from shroom_platform.datasets.models import Gold, SplitVersion
+from shroom_platform.reports.bundles.archive import write_bundle
 from shroom_scoring import load as rows_of
 from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.tasks import read_task
-from tests.platform.bundles.bundling import offer
 from tests.platform.helpers import API, PAGES, Person, configure, load, plan, text
+from tests.platform.reports.bundles.bundling import offer
 from tests.scoring.forms import delimited, lines, workbook
 
 VALUES = ["contra", "neutr", "entail", "unsure"]

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from shroom_platform.boards.scoring import compute_score
+from shroom_platform.boards.scores import compute_score
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.sweeper import sweep
 from shroom_platform.submissions.models import Score

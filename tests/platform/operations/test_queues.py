@@ -1,6 +1,6 @@
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.runs import start_runs, stop
-from shroom_platform.operations.queues import queue_of
+from shroom_platform.operations.health import queue_of
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 

@@ -2,10 +2,10 @@ import tomllib
 
 import pytest
 
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
-from shroom_platform.organizing.checklist import checklist
 from shroom_platform.organizing.competition_file import apply_file, export_file
+from shroom_platform.organizing.dashboard import checklist
 from shroom_scoring import Refused
 from tests.examples import answers, codes, predictions
 from tests.platform.helpers import PAGES, Person, configure, file, load, set_rules, text

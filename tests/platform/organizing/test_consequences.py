@@ -1,6 +1,6 @@
 """What an organizer wouldn't expect of an action is said before it happens."""
 
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import apply_file, export_file, plan_file
 from tests.examples import codes

@@ -6,7 +6,7 @@ from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Item, Split, SplitVersion
-from shroom_platform.organizing.imports.applying import plan_import
+from shroom_platform.organizing.imports.plans import plan_import
 from shroom_platform.submissions.models import Score
 from shroom_scoring import Refused
 from tests.examples import IDS, SCORES, YES, changed, codes, datapoints, predictions, without

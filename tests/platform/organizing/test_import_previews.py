@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from shroom_platform.organizing.imports import applying
+from shroom_platform.organizing.imports import plans
 from shroom_platform.submissions.models import Entry
 from tests.examples import changed, datapoints, predictions
 from tests.platform.elements import shown_codes
@@ -30,7 +30,7 @@ def test_an_upload_after_the_preview_is_not_outdated_unseen(cast):
 
 
 def test_nor_is_one_that_arrives_while_the_import_is_written(cast, monkeypatch):
-    page, write = preview(cast.admin), applying._writing
+    page, write = preview(cast.admin), plans._writing
 
     @contextmanager
     def write_during_an_upload(*arguments):
@@ -38,6 +38,6 @@ def test_nor_is_one_that_arrives_while_the_import_is_written(cast, monkeypatch):
             cast.owner.upload(predictions())
             yield
 
-    monkeypatch.setattr(applying, "_writing", write_during_an_upload)
+    monkeypatch.setattr(plans, "_writing", write_during_an_upload)
     assert "changed" in shown_codes(page.press("Save"))
     assert not Entry.objects.get().is_outdated

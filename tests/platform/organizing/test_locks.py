@@ -5,14 +5,14 @@ from django.db import connection
 from django.utils import timezone
 
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets import drafts
 from shroom_platform.datasets.models import Item, Split, SplitVersion
-from shroom_platform.organizing.imports.applying import plan_import
+from shroom_platform.organizing.imports.plans import plan_import
 from shroom_platform.organizing.results import publishing_obstacles
-from shroom_platform.submissions import arrivals, checking, uploading
-from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.submissions import arrivals, checks, uploads
+from shroom_platform.submissions.checks import UploadChoices
 from shroom_platform.teams.models import Team
 from tests.examples import changed, datapoints, encoded, predictions
 from tests.platform.helpers import PAGES, file, load, plan, set_rules
@@ -22,19 +22,19 @@ from tests.platform.web.browsing import visit
 @pytest.fixture
 def depths(monkeypatch):
     """How many transactions, beyond the test's own, were open at each check of a file."""
-    own, found, check = len(connection.atomic_blocks), [], uploading.check_upload
+    own, found, check = len(connection.atomic_blocks), [], uploads.check_upload
 
     def noting(*arguments):
         found.append(len(connection.atomic_blocks) - own)
         return check(*arguments)
 
-    monkeypatch.setattr(uploading, "check_upload", noting)
+    monkeypatch.setattr(uploads, "check_upload", noting)
     return found
 
 
 def test_organizers_files_are_checked_before_the_lock_is_taken(competition, cast, depths):
     run = NamedFile("run.json", encoded(predictions()))
-    incoming = uploading.IncomingUpload(run, timezone.now(), UploadChoices("test"), "mine")
+    incoming = uploads.IncomingUpload(run, timezone.now(), UploadChoices("test"), "mine")
     upload_baseline(competition, cast.admin.user, incoming)
     page = visit(cast.admin, f"{PAGES}organize/teams/{Team.objects.first().pk}/")
     page.press("File an upload for it", phase="test", file=file(predictions(), "run.json"))
@@ -88,13 +88,13 @@ def test_publishing_waits_only_for_uploads_that_came_in_time(competition, settin
 def test_a_huge_closed_split_is_not_loaded_to_check_an_upload_for_another(cast, monkeypatch):
     load({"train.model-aware.json": datapoints(range(200, 206), model="org/maker")})
     SplitVersion.objects.filter(split__slug="train").update(item_count=300_000)
-    offered, call = set(), checking.CAPPED.call
+    offered, call = set(), checks.CAPPED.call
 
     def noting(function, offers, *arguments, **options):
         offered.update(offer.split for offer in offers)
         return call(function, offers, *arguments, **options)
 
-    monkeypatch.setattr(checking.CAPPED, "call", noting)
+    monkeypatch.setattr(checks.CAPPED, "call", noting)
     assert cast.owner.upload(predictions()).status_code == 201
     assert offered == {"val", "test"}
     cast.owner.upload(predictions(), "train.json")

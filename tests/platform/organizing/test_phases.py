@@ -3,10 +3,10 @@
 import pytest
 
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.phases import open_phase
-from shroom_platform.submissions.uploading import IncomingUpload
+from shroom_platform.submissions.uploads import IncomingUpload
 from shroom_scoring import Refused
 from tests.examples import codes, datapoints, encoded, predictions, variant
 from tests.platform.elements import shown_codes, texts

@@ -7,12 +7,12 @@ from django.db import connection
 
 from shroom_platform.cli import administration
 from shroom_platform.common import startup
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.plans import Effects, Plan, Unconfirmed, consequence
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing import metrics
 from shroom_platform.organizing.competition_file import plan_file
-from shroom_platform.organizing.phase_advice import plan_deleting
+from shroom_platform.organizing.phase_plans import plan_deleting
 from shroom_scoring import Refused
 from tests.examples import codes, predictions
 from tests.platform.helpers import PAGES, file, set_rules

@@ -3,10 +3,10 @@
 from django.utils import timezone
 
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.submissions.models import Submission
-from shroom_platform.submissions.uploading import IncomingUpload
+from shroom_platform.submissions.uploads import IncomingUpload
 from tests.examples import datapoints, encoded, predictions
 from tests.platform.annotation.annotating import Organizer
 from tests.platform.elements import shown_codes, texts

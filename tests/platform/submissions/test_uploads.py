@@ -3,7 +3,7 @@ import itertools
 import pytest
 
 from shroom_platform.organizing.phases import close_phase
-from shroom_platform.submissions import uploading
+from shroom_platform.submissions import uploads
 from shroom_platform.submissions.models import Submission
 from shroom_scoring import Limits
 from tests.examples import IDS, SCORES, P, changed, codes, datapoints, predictions, zipped
@@ -141,14 +141,14 @@ def test_the_page_takes_two_files_without_javascript(cast):
 
 
 def test_an_import_between_check_and_store_leaves_the_upload_on_the_new_version(cast, monkeypatch):
-    check = uploading.check_upload
+    check = uploads.check_upload
 
     def check_then_import(*arguments):
         checked = check(*arguments)
         load({"test.model-aware.json": datapoints(IDS, [0, 2, 1, 2, 5, 4])})
         return checked
 
-    monkeypatch.setattr(uploading, "check_upload", check_then_import)
+    monkeypatch.setattr(uploads, "check_upload", check_then_import)
     assert cast.owner.scored(AWARE)["entries"][0]["metrics"]["accuracy"] == 1 != SCORES["accuracy"]
 
 

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 import pytest
 from lxml import html
 
-from shroom_platform.web.archive.site import write_archive
+from shroom_platform.web.archive import write_archive
 from shroom_scoring import Refused
 from tests.examples import variant
 from tests.platform.elements import shown_codes

@@ -14,14 +14,14 @@ from django.utils import timezone
 
 from shroom_platform.annotation.assignments import next_assignment
 from shroom_platform.baselines.results import upload_baseline
-from shroom_platform.common.packing import NamedFile, pack, pack_json
+from shroom_platform.common.compression import NamedFile, pack, pack_json
 from shroom_platform.datasets.images.archives import Source
 from shroom_platform.datasets.images.store import plan_images, save_images
-from shroom_platform.organizing.imports.planning import ImportChoices
-from shroom_platform.organizing.imports.staging import stage_import
-from shroom_platform.organizing.recovery import issue_reset_link
+from shroom_platform.organizing.accounts import issue_reset_link
+from shroom_platform.organizing.imports.preview import ImportChoices
+from shroom_platform.organizing.imports.uploads import stage_import
 from shroom_platform.submissions.models import Score
-from shroom_platform.submissions.uploading import IncomingUpload
+from shroom_platform.submissions.uploads import IncomingUpload
 from tests.examples import datapoints, encoded, variant, zipped
 from tests.pictures import picture
 from tests.platform.annotation.annotating import Organizer, project

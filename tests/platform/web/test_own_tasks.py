@@ -6,7 +6,7 @@ import tomllib
 
 import pytest
 
-from shroom_platform.common.packing import NamedFile
+from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.competition_file import apply_file, export_file

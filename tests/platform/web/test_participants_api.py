@@ -3,7 +3,7 @@
 import json
 from typing import get_type_hints
 
-from shroom_platform.common.packing import pack
+from shroom_platform.common.compression import pack
 from shroom_platform.web.api import schemas
 from shroom_platform.web.api.root import api
 from shroom_scoring.client import replies

@@ -8,7 +8,7 @@ import shroom_scoring
 from benchmarks.simulated import binary_gold, binary_system, words_gold, words_system
 from shroom_platform.cli import app
 from shroom_scoring.analysis import curves, errors
-from shroom_scoring.analysis.overlap import shared_keys
+from shroom_scoring.analysis.datasets import shared_keys
 from shroom_scoring.analysis.pilot import Method, pilot_study
 from shroom_scoring.analysis.slices import score_slices
 from shroom_scoring.datasets.dataset import Dataset

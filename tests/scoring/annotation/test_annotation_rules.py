@@ -13,16 +13,16 @@ from sklearn.metrics import cohen_kappa_score
 from typer.testing import CliRunner
 
 from shroom_platform.cli import app
-from shroom_scoring.annotation.agreement import fleiss_kappa
-from shroom_scoring.annotation.annotators import compare
-from shroom_scoring.annotation.releasing import Output, SplitOptions, make_splits
-from shroom_scoring.annotation.selection import (
-    Candidate,
-    abstractiveness,
-    choose_evenly,
-    with_bands,
+from shroom_scoring.annotation.agreement import compare, fleiss_kappa
+from shroom_scoring.annotation.releases import (
+    Item,
+    Output,
+    SplitOptions,
+    dev_and_test,
+    make_splits,
+    two_tracks,
 )
-from shroom_scoring.annotation.splitting import Item, dev_and_test, two_tracks
+from shroom_scoring.annotation.sampling import Candidate, abstractiveness, choose_evenly, with_bands
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.tasks import builtin_task
 from tests.examples import datapoints, encoded, without, zipped

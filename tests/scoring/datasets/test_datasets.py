@@ -1,7 +1,7 @@
 import pytest
 
 from shroom_scoring import Limits, Refused
-from shroom_scoring.datasets.loading import load_datasets
+from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.files.names import official_name
 from shroom_scoring.kinds.outputs.inputs import reference
 from shroom_scoring.problems import Findings

@@ -3,10 +3,10 @@ import random
 import pytest
 
 from shroom_scoring import Limits, Refused
-from shroom_scoring.datasets.loading import dataset_tables
+from shroom_scoring.datasets.files import dataset_tables
 from shroom_scoring.files.table import Table
 from shroom_scoring.mapping.columns import columns_of
-from shroom_scoring.mapping.guessing import guess_uses
+from shroom_scoring.mapping.guesses import guess_uses
 from shroom_scoring.mapping.leaks import leak_in
 from shroom_scoring.mapping.uses import Use, task_from
 from shroom_scoring.problems import Findings

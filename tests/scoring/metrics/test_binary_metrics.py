@@ -11,7 +11,7 @@ from sklearn import metrics as theirs
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import read_task
-from shroom_scoring.uncertainty.resampling import draw_counts
+from shroom_scoring.uncertainty.resamples import draw_counts
 
 OF_LABELS = {
     "accuracy": theirs.accuracy_score,

@@ -9,7 +9,7 @@ import pytest
 import shroom_scoring
 from shroom_scoring import Limits, Refused
 from shroom_scoring.annotation.votes import VotableItem, read_votes
-from shroom_scoring.datasets.loading import load_datasets
+from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.problems import Findings
 from tests.examples import (
     IDS,

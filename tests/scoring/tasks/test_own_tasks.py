@@ -6,9 +6,8 @@ import pytest
 
 import shroom_scoring
 from shroom_scoring import Limits, Refused
-from shroom_scoring.datasets.loading import load_datasets
-from shroom_scoring.datasets.locating import locate
-from shroom_scoring.datasets.merging import merge
+from shroom_scoring.datasets.files import load_datasets
+from shroom_scoring.datasets.splits import locate, merge
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import optional_task, read_task

@@ -13,10 +13,10 @@ from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import builtin_task
-from shroom_scoring.uncertainty import resampling
+from shroom_scoring.uncertainty import resamples
 from shroom_scoring.uncertainty.paired import all_pairs, difference, holm, mcnemar
 from shroom_scoring.uncertainty.ranks import rank_uncertainties, resampled_ranks
-from shroom_scoring.uncertainty.resampling import Resampled, draw_counts, resample
+from shroom_scoring.uncertainty.resamples import Resampled, draw_counts, resample
 
 BINARY = kind_of(builtin_task("shroom-2024"))
 ORDER = ["accuracy", "spearman"]
@@ -56,7 +56,7 @@ def test_each_resample_equals_the_metric_computed_plainly(name, items):
 
 
 @pytest.mark.parametrize("decimals", [0, 1, 2, 15])
-@pytest.mark.parametrize("items", [300, resampling.MOST_RESAMPLED])
+@pytest.mark.parametrize("items", [300, resamples.MOST_RESAMPLED])
 def test_spearman_in_a_resample_is_scipys_with_ties_on_both_sides(items, decimals):
     chance = np.random.default_rng(decimals)
     shares = chance.random(items).round(decimals)
@@ -125,7 +125,7 @@ def test_resamples_depend_on_the_seed_alone_and_draw_every_item_alike():
 def test_a_split_too_large_to_resample_gets_as_wide_an_interval(monkeypatch):
     kind, gold, predictions = world("binary", 8000)
     whole = resample(kind.metrics, gold, predictions, "seed")
-    monkeypatch.setattr(resampling, "MOST_RESAMPLED", 2000)
+    monkeypatch.setattr(resamples, "MOST_RESAMPLED", 2000)
     scaled = resample(kind.metrics, gold, predictions, "seed")
     for name in ORDER:
         assert scaled.intervals[name] != whole.intervals[name]

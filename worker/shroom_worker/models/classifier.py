@@ -19,7 +19,7 @@ import torch
 import transformers
 from torch import Tensor
 
-from shroom_scoring.datasets.loading import Tracker
+from shroom_scoring.datasets.files import Tracker
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_scoring.problems import refusal
 from shroom_worker.models.batches import in_batches, padded_inputs

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.datasets.loading import Tracker, untracked
+from shroom_scoring.datasets.files import Tracker, untracked
 from shroom_scoring.datasets.splits import read_splits
 from shroom_scoring.files.sources import Source
 from shroom_scoring.kinds.datapoints import Fields

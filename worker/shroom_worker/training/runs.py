@@ -13,7 +13,7 @@ from functools import partial
 from pathlib import Path
 from statistics import fmean
 
-from shroom_scoring.datasets.loading import Tracker, untracked
+from shroom_scoring.datasets.files import Tracker, untracked
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Machine

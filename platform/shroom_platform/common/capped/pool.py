@@ -1,4 +1,7 @@
-"""Calling a function in one of a few capped processes, which start when needed and are reused."""
+"""Calling a function in one of a few capped processes, which start when needed and are reused.
+
+An organizer's file is tried out in one of them before the web process reads it.
+"""
 
 import atexit
 import os
@@ -9,10 +12,14 @@ import sys
 import threading
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from shroom_platform.common.capped import child
-from shroom_scoring.problems import Refused, refusal
+from shroom_platform.common.capped.child import caps
+from shroom_scoring.files import read_tables
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, Refused, refusal
 
 T = TypeVar("T")
 
@@ -155,3 +162,22 @@ def _too_costly(resource: str) -> Refused:
 CAPPED = Pool()
 atexit.register(CAPPED.stop)
 os.register_at_fork(after_in_child=CAPPED.disown)
+
+
+_MEMORY_PER_MEGABYTE_UNPACKED = 8
+_MEGABYTES_UNPACKED_PER_SECOND = 4
+
+
+def refuse_if_too_costly(content: bytes, limits: Limits) -> None:
+    """Refuse a file that takes more to read than the largest honest one. It may have any fault."""
+    CAPPED.call(_read, content, limits)
+
+
+def _read(kept: list[Any], content: bytes, limits: Limits) -> None:
+    largest = replace(
+        limits,
+        check_mb=limits.check_mb + _MEMORY_PER_MEGABYTE_UNPACKED * limits.unpacked_mb,
+        check_seconds=limits.check_seconds + limits.unpacked_mb // _MEGABYTES_UNPACKED_PER_SECOND,
+    )
+    with caps(largest):
+        read_tables(content, "", (), limits, Findings())

@@ -10,7 +10,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
-from shroom_platform.common.zipping import zipped
+from shroom_platform.common.compression import zipped
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.images.archives import FORMATS, Source, pictures_in, plain_path
 from shroom_platform.datasets.images.models import Image, NamedImage

@@ -8,21 +8,21 @@ from django.db.models import Q
 
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.access.scores import view_board
-from shroom_platform.boards.ranking import ranking_key, ranking_metrics, ranks_of
+from shroom_platform.boards.ranks import ranking_key, ranking_metrics, ranks_of
 from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
-from shroom_platform.common.packing import unpack_json
+from shroom_platform.common.compression import unpack_json
 from shroom_platform.common.plans import Preview
 from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.submissions.queueing import rescore
+from shroom_platform.submissions.queue import rescore
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.formatting import format_metric
 from shroom_scoring.metrics import Metric
+from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import Findings
-from shroom_scoring.uncertainty.resampling import Metrics
+from shroom_scoring.uncertainty.resamples import Metrics
 
 
 def outdated_versions(split: Split, dataset: Dataset) -> list[int]:

@@ -32,7 +32,7 @@ class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
         return str(credentials.get("email") or credentials.get("username", "")).lower()
 
     def get_login_stages(self) -> list[str]:
-        return ["shroom_platform.web.accounts.stages.VerificationStage"]
+        return ["shroom_platform.web.accounts.views.VerificationStage"]
 
 
 def forget_wrong_passwords(request: HttpRequest, user: User) -> None:

@@ -1,5 +1,10 @@
-"""The account's page with its API tokens, and the page of a password reset link."""
+"""The account's page with its API tokens, and the steps that mend an address or a password."""
 
+from typing import Any
+
+from allauth.account.adapter import get_adapter
+from allauth.account.stages import EmailVerificationStage
+from allauth.core import ratelimit
 from django import forms
 from django.conf import settings
 from django.contrib import messages
@@ -9,14 +14,57 @@ from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from shroom_platform.accounts.models import Token
+from shroom_platform.accounts.models import Token, User
 from shroom_platform.accounts.users import change_email, issue_token
-from shroom_platform.organizing.recovery import account_of_link, reset_password
-from shroom_platform.web.accounts import lookups
+from shroom_platform.common.forms import EditForm
+from shroom_platform.organizing.accounts import account_of_link, reset_password
+from shroom_platform.web import lookups
 from shroom_platform.web.accounts.adapter import forget_wrong_passwords
-from shroom_platform.web.accounts.forms import EmailForm
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, signed_in
+
+
+class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
+    """Asks for confirmation only from accounts that have `must_verify` set.
+
+    That leaves out those that an admin made, an organizer activated, or that signed up before the
+    site could send email.
+    """
+
+    def handle(self) -> Any:
+        return super().handle() if self.login.user.must_verify else (None, True)
+
+
+class EmailForm(EditForm):
+    """It asks for the password, so it also serves those who can't sign in before they confirm."""
+
+    account = forms.CharField(label="Username", max_length=254)
+    password = forms.CharField(
+        strip=False, widget=forms.PasswordInput({"autocomplete": "current-password"})
+    )
+    email = forms.EmailField(label="Email address", max_length=254)
+
+    owner: User
+    """The account whose password was given, once the form is valid."""
+
+    def __init__(self, request: HttpRequest) -> None:
+        super().__init__(posted(request))
+        self.request = request
+        if isinstance(request.user, User):
+            self.initial = {"account": request.user.username, "email": request.user.email}
+            self.fields["account"].disabled = True
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        name, password = self.cleaned_data["account"], self.cleaned_data["password"]
+        # The adapter counts wrong passwords together with those of signing in.
+        owner = get_adapter().authenticate(self.request, username=name, password=password)
+        if owner is None or not owner.is_active:
+            raise forms.ValidationError("The username or the password is wrong.")
+        if not ratelimit.consume(self.request, action="manage_email", user=owner):
+            raise forms.ValidationError("That is too many changes. Try again in a minute.")
+        self.owner = owner
 
 
 class TokenForm(forms.ModelForm):  # type: ignore[type-arg]

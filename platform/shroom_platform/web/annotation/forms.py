@@ -7,7 +7,8 @@ from django import forms
 from django.http import QueryDict
 
 from shroom_platform.annotation.models import Item, Project, Voter
-from shroom_platform.annotation.releasing import proposed_terms
+from shroom_platform.annotation.release_options import NAME_OPTIONS
+from shroom_platform.annotation.releases import proposed_options
 from shroom_platform.annotation.sampling import (
     ABSTRACTIVE,
     SelectionOptions,
@@ -15,14 +16,13 @@ from shroom_platform.annotation.sampling import (
 )
 from shroom_platform.annotation.selections import has_summaries, pools_of
 from shroom_platform.annotation.stalls import working_voters
-from shroom_platform.annotation.terms import NAME_TERMS
-from shroom_platform.common.editing import EditForm
-from shroom_platform.competitions.licences import LICENCE_CHOICES, OTHER_LICENCE
+from shroom_platform.common.forms import EditForm
 from shroom_platform.competitions.models import is_slug
+from shroom_platform.competitions.names import LICENCE_CHOICES, OTHER_LICENCE
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.forms import FileForm
-from shroom_scoring.annotation.releasing import has_two_tracks
+from shroom_scoring.annotation.releases import has_two_tracks
 from shroom_worker import Needs
 
 
@@ -214,7 +214,7 @@ class ReleaseForm(forms.Form):
     shows_guidelines = _checkbox("Put the guidelines on the card")
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
-        super().__init__(data, initial=vars(proposed_terms(project)))
+        super().__init__(data, initial=vars(proposed_options(project)))
         if not project.releases.exists():
             del self.fields["keeps_splits"], self.fields["undoes_corrections"]
         if not has_two_tracks(project.kind):
@@ -226,7 +226,7 @@ class ReleaseForm(forms.Form):
         data = self.cleaned_data
         if data.get("licence") == OTHER_LICENCE and not data.get("licence_text"):
             self.add_error("licence_text", "Give the terms of that licence.")
-        for field in NAME_TERMS.values():
+        for field in NAME_OPTIONS.values():
             data[field] = data.get(field) or self.initial[field]
         # Browsers send line ends in two ways, and a preview must match its release.
         return {k: v.replace("\r\n", "\n") if isinstance(v, str) else v for k, v in data.items()}

@@ -9,7 +9,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import Project, Release, Selection, Voter
 from shroom_platform.annotation.projects import project_of, voter_of
 from shroom_platform.competitions.models import Competition
-from shroom_platform.web.missing import NotHere
+from shroom_platform.web.lookups import NotHere
 
 
 def project(competition: Competition) -> Project:

@@ -5,7 +5,7 @@ from ninja import Router
 
 from shroom_platform.boards.replies import board_reply, overall_reply
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.web.api.accounts import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import refusals
 from shroom_scoring.client.replies import Leaderboard, OverallLeaderboard
 

@@ -5,7 +5,7 @@ from ninja import Router
 
 from shroom_platform.access.gold import SplitView
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
+from shroom_platform.web.api.accounts import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
 from shroom_scoring.client.replies import (
     BoardSummary,

@@ -7,9 +7,9 @@ from ninja import Router
 
 from shroom_platform.access.gold import SplitView
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.accounts import ApiUserRequest
 from shroom_platform.web.api.schemas import refusals
-from shroom_platform.web.downloads import split_download
+from shroom_platform.web.http import split_download
 from shroom_platform.web.images.views import images_download
 
 router = Router(tags=["Data"])

@@ -3,13 +3,12 @@
 from django.http.response import HttpResponseBase
 from ninja import Router
 
-from shroom_platform.common.packing import unpack
+from shroom_platform.common.compression import unpack
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.accounts import ApiUserRequest
 from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
 from shroom_platform.web.competitions import lookups as content
-from shroom_platform.web.downloads import kit_download
-from shroom_platform.web.http import download
+from shroom_platform.web.http import download, kit_download
 from shroom_scoring.client.replies import Attachment, AttachmentList
 
 router = Router(tags=["Data"])

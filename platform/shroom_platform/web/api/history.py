@@ -7,11 +7,11 @@ from django.utils import timezone
 from ninja import Field, Router, Schema
 
 from shroom_platform.boards import entries
-from shroom_platform.common.packing import unpack
-from shroom_platform.submissions.deadlines import open_boards
+from shroom_platform.common.compression import unpack
+from shroom_platform.submissions.uploads import open_boards
 from shroom_platform.teams.membership import team_of
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.accounts import ApiUserRequest
 from shroom_platform.web.api.replies import details_reply, quota_reply
 from shroom_platform.web.api.schemas import refusals
 from shroom_platform.web.http import download

@@ -7,8 +7,8 @@ from django.utils import timezone
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.datasets.boards import Board
-from shroom_platform.submissions.deadlines import deadlines_of
 from shroom_platform.submissions.models import Submission
+from shroom_platform.submissions.uploads import deadlines_of
 from shroom_platform.teams.models import Team
 from shroom_scoring.client import replies
 

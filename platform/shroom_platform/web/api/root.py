@@ -5,8 +5,8 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from shroom_platform.common.plans import Unconfirmed
+from shroom_platform.web.api.accounts import TOKEN
 from shroom_platform.web.api.accounts import router as accounts
-from shroom_platform.web.api.auth import TOKEN
 from shroom_platform.web.api.boards import router as boards
 from shroom_platform.web.api.competitions import router as competitions
 from shroom_platform.web.api.datasets import router as datasets

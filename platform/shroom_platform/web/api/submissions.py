@@ -4,9 +4,9 @@ from ninja import Field, File, Form, Router, Schema, Status
 from ninja.files import UploadedFile
 
 from shroom_platform.access.submissions import visible_submissions
-from shroom_platform.submissions.uploading import accept_upload, admit
+from shroom_platform.submissions.uploads import accept_upload, admit
 from shroom_platform.web import lookups
-from shroom_platform.web.api.auth import ApiUserRequest
+from shroom_platform.web.api.accounts import ApiUserRequest
 from shroom_platform.web.api.replies import details_reply, submission_reply
 from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
 from shroom_platform.web.receipts import received_at

@@ -10,8 +10,7 @@ from shroom_platform.baselines.runs import (
     last_choices,
     ready_to_run,
 )
-from shroom_platform.common.editing import EditForm
-from shroom_platform.common.fields import LongTextField
+from shroom_platform.common.forms import EditForm, LongTextField
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker import Detector, Needs

@@ -1,4 +1,4 @@
-"""The leaderboard pages, and a board as a download."""
+"""The leaderboards and the table of all tracks, as pages and downloads, and the list of teams."""
 
 from dataclasses import replace
 from typing import Any
@@ -10,23 +10,23 @@ from django.shortcuts import redirect
 from django.urls import reverse
 
 from shroom_platform.access.permissions import Viewer, can_organize
-from shroom_platform.access.scores import entries_on, rankings_for
-from shroom_platform.boards.exports import FORMATS, board_file
-from shroom_platform.boards.ranking import Row
-from shroom_platform.boards.rescoring import count_being_rescored
-from shroom_platform.boards.staleness import gold_label, removed_baselines
+from shroom_platform.access.scores import entries_on, rankings_for, teams_on_boards
+from shroom_platform.boards.exports import FORMATS, board_file, overall_file
+from shroom_platform.boards.ranks import Row
+from shroom_platform.boards.scores import count_being_rescored
+from shroom_platform.boards.snapshots import gold_label, removed_baselines
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView, main_board
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board, with_several_tracks
-from shroom_platform.studies.drawing import bar_scale
-from shroom_platform.submissions.queueing import count_being_scored
+from shroom_platform.reports.svg import bar_scale
+from shroom_platform.submissions.queue import count_being_scored
 from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.profiles import profiles_of
 from shroom_platform.web import lookups
-from shroom_platform.web.boards.lookups import exportable_board
-from shroom_platform.web.boards.sorting import sort_rows
+from shroom_platform.web.boards.columns import sort_rows
 from shroom_platform.web.http import competition_page, download
+from shroom_platform.web.lookups import exportable_board, exportable_overall
 
 PAGE_SIZE = 100
 
@@ -111,3 +111,44 @@ def export_board(
     )
     file = board_file(view, extension)
     return download(file.name, [file.content])
+
+
+def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
+    metric, live = request.GET.get("metric", ""), "live" in request.GET
+    table = lookups.overall(request.user, slug, phase, metric, live=live)
+    competition = table.phase.competition
+    page = Paginator(table.rows, PAGE_SIZE).get_page(request.GET.get("page"))
+    team = team_of(request.user, competition)
+    # The viewer's own row is added to every page that doesn't have it.
+    own = [row for row in table.rows if team and row.team_id == team.pk and row not in page]
+    rows = [*page, *own]
+    profiles = profiles_of(row.team_id for row in rows)
+    boards = lookups.boards(request.user, competition)
+    first = next(board for board in boards if board.phase == table.phase)
+    rankings = rankings_for(request.user, first, live=live)
+    context = {
+        "table": table,
+        "phase_tabs": first_pages(boards),
+        "metric_tabs": [each for each in table.metrics if each.name in rankings],
+        "page": page,
+        "rows": [
+            (row, profiles[row.team_id], zip(table.tracks, row.results, strict=True))
+            for row in rows
+        ],
+        "formats": FORMATS,
+    }
+    return competition_page(request, competition, "boards/overall.html", context)
+
+
+def export_overall(request: HttpRequest, slug: str, phase: str, extension: str) -> HttpResponseBase:
+    metric, live = request.GET.get("metric", ""), "live" in request.GET
+    table = exportable_overall(request.user, slug, phase, metric, live=live, extension=extension)
+    file = overall_file(table, extension)
+    return download(file.name, [file.content])
+
+
+def entrants(request: HttpRequest, slug: str) -> HttpResponse:
+    """List the teams that are on a board which the viewer may see, with their papers and code."""
+    competition = lookups.competition(request.user, slug)
+    teams = teams_on_boards(request.user, competition)
+    return competition_page(request, competition, "boards/entrants.html", {"teams": teams})

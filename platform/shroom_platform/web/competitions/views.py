@@ -4,13 +4,19 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
 
-from shroom_platform.common.packing import unpack
+from shroom_platform.common.compression import unpack
 from shroom_platform.teams.membership import extensions_of
 from shroom_platform.web import lookups
 from shroom_platform.web.competitions import lookups as own_lookups
-from shroom_platform.web.downloads import kit_download
 from shroom_platform.web.errors import error_response
-from shroom_platform.web.http import UserRequest, competition_page, download, signed_in, status_of
+from shroom_platform.web.http import (
+    UserRequest,
+    competition_page,
+    download,
+    kit_download,
+    signed_in,
+    status_of,
+)
 from shroom_scoring import Refused
 
 

@@ -1,4 +1,4 @@
-"""Listing, browsing and downloading splits."""
+"""Listing, browsing and downloading splits and data releases, and the page of one datapoint."""
 
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
@@ -8,10 +8,20 @@ from django.http.response import HttpResponseBase
 from shroom_platform.access import permissions
 from shroom_platform.access.bundles import offered_bundles
 from shroom_platform.access.gold import SplitView
-from shroom_platform.datasets.release import describe_release
+from shroom_platform.common.compression import unpack_json
+from shroom_platform.datasets.downloads import describe_release
+from shroom_platform.reports.bundles.archive import write_bundle
+from shroom_platform.reports.systems import entry_name
 from shroom_platform.web import lookups
-from shroom_platform.web.downloads import split_download
-from shroom_platform.web.http import UserRequest, competition_page, signed_in
+from shroom_platform.web.datasets import lookups as own_lookups
+from shroom_platform.web.datasets.lookups import downloadable_bundle
+from shroom_platform.web.http import (
+    UserRequest,
+    competition_page,
+    download,
+    signed_in,
+    split_download,
+)
 from shroom_scoring import Refused
 from shroom_scoring.problems import printable
 
@@ -62,3 +72,33 @@ def download_split(request: UserRequest, slug: str, split: str, track: str) -> H
         return split_download(request.user, view, spelling, file_format)
     except Refused as refused:
         raise BadRequest from refused
+
+
+@signed_in
+def datapoint(request: UserRequest, slug: str, split: str, track: str, number: int) -> HttpResponse:
+    """Show a datapoint with the prediction of the entry in `?system=`, or else of the newest."""
+    competition = lookups.competition(request.user, slug)
+    found = lookups.readable_split(request.user, competition, split, track)
+    view = SplitView.for_viewer(request.user, found)
+    row = own_lookups.datapoint(view, number)
+    view.record_reading(request.user)
+
+    entries = own_lookups.recent_entries(request.user, found)
+    newest = str(entries[0].pk) if entries else ""
+    chosen, prediction = None, None
+    if wanted := request.GET.get("system", newest):
+        chosen = own_lookups.readable_entry(request.user, found, wanted)
+        prediction = unpack_json(chosen.packed).get(row["key"])
+        entries.append(chosen)  # It may be older than those that are offered.
+    context = {
+        "view": view,
+        "item": view.present(row, prediction),
+        "systems": {entry.pk: entry_name(entry) for entry in entries},
+        "chosen": chosen.pk if chosen else "",
+    }
+    return competition_page(request, competition, "datasets/datapoint.html", context)
+
+
+def bundle(request: HttpRequest, slug: str, bundle: str) -> HttpResponseBase:
+    found = downloadable_bundle(request.user, lookups.competition(request.user, slug), bundle)
+    return download(f"{found.name}.zip", write_bundle(found), "application/zip")

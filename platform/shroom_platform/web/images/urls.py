@@ -2,12 +2,12 @@
 
 from django.urls import path
 
-from shroom_platform.web.images import organizer_views, views
+from shroom_platform.web.images import views
 
 urlpatterns = [
     path("data/<slug:split>/<slug:track>/<int:number>/image", views.datapoint_image, name="image"),
     path("data/<slug:split>/<slug:track>/images.zip", views.download_images, name="images_zip"),
     path("annotate/<int:pk>/image", views.assigned_image, name="assigned_image"),
-    path("organize/images/", organizer_views.images, name="images"),
-    path("organize/images/add/", organizer_views.add_images, name="add_images"),
+    path("organize/images/", views.images, name="images"),
+    path("organize/images/add/", views.add_images, name="add_images"),
 ]

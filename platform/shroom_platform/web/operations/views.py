@@ -1,17 +1,21 @@
-"""The admins' status page."""
+"""The admins' status page, and the readiness check that supervisors and proxies poll."""
 
-from django.http import HttpResponse
+import time
+from functools import lru_cache
+
+from django.db import DatabaseError, InterfaceError
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 
+from shroom_platform.common.storage import storage_problem
 from shroom_platform.mail.tasks import (
     plan_discarding_mail,
     resend_unsent_mail,
     unsent_mail,
 )
-from shroom_platform.operations.doctor import examine
-from shroom_platform.operations.queues import queues, seconds_to_score
+from shroom_platform.operations.health import examine, queues, seconds_to_score, try_writing
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in
-from shroom_platform.web.operations.lookups import require_admin
+from shroom_platform.web.lookups import require_admin
 from shroom_platform.web.plans import carry_out
 
 
@@ -33,3 +37,20 @@ def status(request: UserRequest) -> HttpResponse:
     }
     template = "operations/_status.html" if is_htmx(request) else "operations/status.html"
     return render(request, template, context)
+
+
+@lru_cache(1)
+def _try_writing_once(second: int) -> None:
+    """Remember a success for the rest of the second, as anyone may ask as often as they like."""
+    try_writing()
+
+
+def healthz(request: HttpRequest) -> JsonResponse:
+    """Say whether uploads can be stored, which takes the database and room but not the broker."""
+    try:
+        _try_writing_once(int(time.monotonic()))
+    except (DatabaseError, InterfaceError, OSError) as error:
+        problem = storage_problem(error)
+        problems = [problem.as_dict()] if problem else []
+        return JsonResponse({"ready": False, "problems": problems}, status=503)
+    return JsonResponse({"ready": True})

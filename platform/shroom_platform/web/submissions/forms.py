@@ -4,21 +4,51 @@ import json
 from collections.abc import Callable
 from dataclasses import fields
 from datetime import datetime
+from typing import Any
 
 from django import forms
 
 from shroom_platform.boards import entries
-from shroom_platform.common.fields import LongTextField
-from shroom_platform.competitions.models import Competition
-from shroom_platform.submissions.checking import UploadChoices
+from shroom_platform.common.forms import LongTextField
+from shroom_platform.competitions.answers import choices_in, joined
+from shroom_platform.competitions.models import Competition, Question, QuestionType
+from shroom_platform.submissions.checks import UploadChoices
 from shroom_platform.submissions.models import Entry, Submission
-from shroom_platform.submissions.queueing import retry_scoring
-from shroom_platform.submissions.uploading import IncomingUpload
+from shroom_platform.submissions.queue import retry_scoring
+from shroom_platform.submissions.uploads import IncomingUpload
 from shroom_platform.web.actions import ActionForm
 from shroom_platform.web.forms import FileForm, refuse_if_invalid
 from shroom_platform.web.plans import carry_out
-from shroom_platform.web.submissions.answer_fields import answer_field
 from shroom_scoring.files.cells import storable
+
+
+class _SeveralChoicesField(forms.MultipleChoiceField):
+    """Tick boxes that clean to one text, as answers are stored."""
+
+    widget = forms.CheckboxSelectMultiple
+
+    def clean(self, value: Any) -> str:
+        return joined(super().clean(value))
+
+
+def answer_field(question: Question, answer: str) -> tuple[forms.Field, str | list[str]]:
+    """Return the question's field, and the initial value with which it shows the stored answer.
+
+    An answer from before the question had its present options stays on offer, so that saving the
+    form doesn't erase it.
+    """
+    if question.type == QuestionType.TEXT:
+        return forms.CharField(required=False, max_length=2_000, label=question.text), answer
+    ticked = choices_in(question, answer)
+    choices = [(option, option) for option in question.options]
+    if ticked is None:
+        ticked = [answer]
+        choices.append((answer, f"{answer} (your earlier answer)"))
+    if question.type == QuestionType.MULTIPLE:
+        return _SeveralChoicesField(choices=choices, required=False, label=question.text), ticked
+    choices.insert(0, ("", "No answer yet"))
+    return forms.ChoiceField(choices=choices, required=False, label=question.text), joined(ticked)
+
 
 _ANSWER_PREFIX = "answer-"
 

@@ -2,10 +2,10 @@
 
 from django.urls import path
 
-from shroom_platform.web.tasks import mapping_views, views
+from shroom_platform.web.tasks import mapping, metrics
 
 urlpatterns = [
-    path("import/<int:pk>/columns/", mapping_views.map_columns, name="map_columns"),
-    path("competitions/<slug:slug>/organize/task/", views.task, name="task"),
-    path("competitions/<slug:slug>/organize/task.toml", views.task_file, name="task_file"),
+    path("import/<int:pk>/columns/", mapping.map_columns, name="map_columns"),
+    path("competitions/<slug:slug>/organize/task/", metrics.task, name="task"),
+    path("competitions/<slug:slug>/organize/task.toml", metrics.task_file, name="task_file"),
 ]

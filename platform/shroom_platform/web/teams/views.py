@@ -19,8 +19,8 @@ from shroom_platform.web import lookups
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import UserRequest, competition_page, locked_for_edits, signed_in
+from shroom_platform.web.lookups import inviting_team
 from shroom_platform.web.teams import forms
-from shroom_platform.web.teams.lookups import inviting_team
 
 
 @signed_in

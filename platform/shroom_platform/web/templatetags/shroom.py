@@ -17,7 +17,7 @@ from markdown_it import MarkdownIt
 from shroom_platform.access import permissions
 from shroom_platform.common.times import Moment
 from shroom_platform.web import http
-from shroom_scoring.formatting import format_metric
+from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import Problem, advice
 from shroom_scoring.tasks import is_built_in
 

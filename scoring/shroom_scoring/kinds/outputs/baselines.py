@@ -23,7 +23,7 @@ from shroom_scoring.kinds.outputs.criteria import as_output_criterion, label_of
 from shroom_scoring.kinds.outputs.folds import Sample, cross_fit, prediction_rows
 from shroom_scoring.kinds.outputs.inputs import reference
 from shroom_scoring.metrics import Metric, Undefined
-from shroom_scoring.metrics.running import Pairing
+from shroom_scoring.metrics.evaluation import Pairing
 
 FEWEST_PER_TASK = 20
 _MOST_THRESHOLDS_TRIED = 200

@@ -31,7 +31,7 @@ from shroom_scoring.kinds.outputs.criteria import (
     read_column,
 )
 from shroom_scoring.kinds.outputs.kind import Outputs
-from shroom_scoring.metrics.running import Pairing
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings, quote
 
 _PLAIN_ANSWERS: dict[object, bool] = {

@@ -14,14 +14,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
 from shroom_scoring.files.cells import is_blank, to_list, to_structure
-from shroom_scoring.files.ids import locate
-from shroom_scoring.files.rows import RowReader
+from shroom_scoring.files.rows import RowReader, locate
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.analysis import Judged
 from shroom_scoring.kinds.criteria import Criterion, Value, votes_by_annotator
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.task import Task
-from shroom_scoring.metrics.running import Pairing
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings, quote
 
 CRITERIA, FLAGS, GIVEN = "criteria", "flags", "given"

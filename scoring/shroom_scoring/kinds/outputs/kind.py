@@ -26,7 +26,7 @@ from shroom_scoring.kinds.outputs.predictions import read_predictions
 from shroom_scoring.kinds.outputs.scheme import OutputScheme
 from shroom_scoring.kinds.schema import RELEASE, TaskSchema
 from shroom_scoring.kinds.schemes import MOST_CLASSES, Scheme
-from shroom_scoring.metrics.running import Pairing
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings
 
 

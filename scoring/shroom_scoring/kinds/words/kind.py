@@ -38,7 +38,7 @@ from shroom_scoring.kinds.words.labels import (
     sizes,
 )
 from shroom_scoring.kinds.words.scheme import WordsScheme
-from shroom_scoring.metrics.running import Pairing
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings, listing, quote
 
 RELEASE_CHECKPOINT = "facebook/bart-large-cnn"

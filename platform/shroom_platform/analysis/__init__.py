@@ -1,1 +1,0 @@
-"""The stored models of analysis. The analyses themselves are in `studies`."""

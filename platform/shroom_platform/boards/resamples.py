@@ -1,0 +1,66 @@
+"""Keeping each score's resamples, so that comparing scores is only arithmetic."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from shroom_platform.boards.models import Resamples
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.uncertainty.resamples import Metrics, Resampled
+
+_NUMBER = "<f4"
+
+
+def pack_resamples(score_id: int, kind: Kind, resampled: Resampled) -> Resamples:
+    """Pack a score's resamples into an unsaved row, for the metrics that boards show."""
+    return _packed(score_id, [metric.name for metric in kind.metrics], resampled)
+
+
+def replace_resamples(score_id: int, kind: Kind, resampled: Resampled) -> None:
+    """Store a score's new resamples. Call it before the score itself gets its new values.
+
+    Those of metrics that the kind no longer has are kept, for paired tests of published results.
+    """
+    names = [metric.name for metric in kind.metrics]
+    old = load_resamples([score_id]).get(score_id, resampled)
+    retired = {name: value for name, value in old.metrics.items() if name not in resampled.metrics}
+    both = replace(resampled, values=old.values | resampled.values, hits=old.hits | resampled.hits)
+    row = _packed(score_id, [*names, *retired], both)
+    row.layout["retired"] = retired
+    row.save()
+
+
+def _packed(score_id: int, names: list[str], resampled: Resampled) -> Resamples:
+    return Resamples(
+        score_id=score_id,
+        layout={"size": resampled.size, "vectors": names, "hits": list(resampled.hits)},
+        vectors=np.array([resampled.values[name] for name in names], dtype=_NUMBER).tobytes(),
+        hits=np.packbits(np.array(list(resampled.hits.values()), dtype=bool)).tobytes(),
+    )
+
+
+def load_resamples(score_ids: Iterable[int]) -> dict[int, Resampled]:
+    """Return the resamples of each of these scores that has any, by the score's id."""
+    rows = Resamples.objects.filter(pk__in=score_ids).values_list(
+        "pk", "score__metrics", "layout", "vectors", "hits"
+    )
+    return {
+        pk: _unpacked(
+            layout.get("retired", {}) | (metrics or {}), layout, bytes(vectors), bytes(hits)
+        )
+        for pk, metrics, layout, vectors, hits in rows
+    }
+
+
+def _unpacked(metrics: Metrics, layout: dict[str, Any], vectors: bytes, hits: bytes) -> Resampled:
+    size, names, exact = layout["size"], layout["vectors"], layout["hits"]
+    values = np.frombuffer(vectors, _NUMBER).reshape(len(names), -1)
+    bits = np.unpackbits(np.frombuffer(hits, np.uint8), count=size * len(exact)).view(bool)
+    return Resampled(
+        metrics={name: metrics[name] for name in names},
+        values=dict(zip(names, values, strict=True)),
+        hits=dict(zip(exact, bits.reshape(len(exact), size), strict=True)),
+        size=size,
+    )

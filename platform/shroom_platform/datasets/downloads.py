@@ -1,0 +1,65 @@
+"""When participants get a split's inputs, and the file formats that they can have them in."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
+
+from shroom_platform.datasets.models import Split
+from shroom_platform.datasets.store import BATCH
+from shroom_scoring.files.parquet import write_parquet
+from shroom_scoring.kinds.datapoints import Fields
+
+
+class Format(NamedTuple):
+    content_type: str
+    write: Callable[[Iterable[Fields]], Iterator[bytes]]
+
+
+def _batches(rows: Iterable[Fields]) -> Iterator[list[str]]:
+    lines = map(json.dumps, rows)
+    while batch := list(islice(lines, BATCH)):
+        yield batch
+
+
+def _json_array(rows: Iterable[Fields]) -> Iterator[bytes]:
+    """Yield one JSON array, with one datapoint on each line."""
+    opening = "[\n"
+    for batch in _batches(rows):
+        yield (opening + ",\n".join(batch)).encode()
+        opening = ",\n"
+    yield b"\n]\n"
+
+
+def _json_lines(rows: Iterable[Fields]) -> Iterator[bytes]:
+    for batch in _batches(rows):
+        yield ("\n".join(batch) + "\n").encode()
+
+
+def _parquet(rows: Iterable[Fields]) -> Iterator[bytes]:
+    """Yield a Parquet file. It is built whole, since a column's type depends on all its rows."""
+    yield write_parquet(list(rows))
+
+
+FORMATS = {
+    "json": Format("application/json", _json_array),
+    "jsonl": Format("application/jsonl", _json_lines),
+    "parquet": Format("application/vnd.apache.parquet", _parquet),
+}
+"""Each format by its name, which is also its file's extension."""
+
+
+def describe_release(split: Split) -> str:
+    """Say which phase released the split, or when one will."""
+    phases = [
+        each for each in split.track.competition.phases.all() if each.split_slug == split.slug
+    ]
+    openings = {phase.opens: phase for phase in phases if phase.opens}
+    if split.is_released_early:
+        return "Released, whatever its phases"
+    if not openings:
+        return "Private until a phase on it opens"
+    first = min(openings)
+    if split.is_released():
+        return f"Released by {openings[first]}"
+    return f"Private until {first.in_words}, when {openings[first]} opens"

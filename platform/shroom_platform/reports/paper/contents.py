@@ -1,0 +1,171 @@
+"""What the report says, apart from how it is written."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from shroom_platform.access.permissions import Viewer
+from shroom_platform.access.scores import systems_on
+from shroom_platform.boards.exports import overall_exhibit
+from shroom_platform.boards.overall import overall_table
+from shroom_platform.boards.snapshots import gold_label
+from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Exhibit
+from shroom_platform.organizing.roster import approaches_on
+from shroom_platform.reports.analyses import campaign, datasets, errors, results, teams
+from shroom_platform.reports.analyses.comparisons import compare_tracks, pair_list
+from shroom_platform.reports.analyses.pilot import baselines_to_study, pilot
+from shroom_platform.reports.analyses.progress import progress
+from shroom_platform.reports.paper.scope import Scope
+from shroom_platform.reports.systems import MOST_ANALYSED, Datapoints, best_systems
+from shroom_scoring.datasets.files import Tracker
+from shroom_scoring.uncertainty.paired import all_pairs
+from shroom_scoring.uncertainty.resamples import RESAMPLES
+
+SLICED_SYSTEMS = 4
+METHOD = (
+    f"Intervals are the middle 95% of {RESAMPLES:,} resamples of the datapoints, and all systems "
+    "on a split get the same resamples. They show how a score would vary on other datapoints of "
+    "the same sort, and not how it would with other annotators or another training run."
+)
+_SECTIONS = ("Dataset", "Participation", "Results", "Baselines", "Significance")
+
+
+@dataclass(frozen=True)
+class Part:
+    """A subsection of the appendix, usually about one board."""
+
+    title: str
+    exhibits: Sequence[Exhibit]
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Contents:
+    main: list[Exhibit]
+    """The few exhibits that an overview paper prints."""
+    appendix: dict[str, list[Part]]
+    """The parts of each section that has any, by its title."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        parts = [part for section in self.appendix.values() for part in section]
+        return [*self.main, *(exhibit for part in parts for exhibit in part.exhibits)]
+
+
+def contents_of(scope: Scope, decimals: int, tracker: Tracker) -> Contents:
+    """Compute all the report's exhibits."""
+
+    def rounded(exhibits: Sequence[Exhibit]) -> list[Exhibit]:
+        return [replace(exhibit, decimals=decimals) for exhibit in exhibits]
+
+    appendix: dict[str, list[Part]] = {title: [] for title in _SECTIONS}
+    for section, part in _appendix(scope, tracker):
+        if part.exhibits or part.notes:
+            appendix[section].append(replace(part, exhibits=rounded(part.exhibits)))
+    filled = {title: parts for title, parts in appendix.items() if parts}
+    return Contents(rounded(_main(scope)), filled)
+
+
+def _main(scope: Scope) -> list[Exhibit]:
+    """Return the main exhibits. One that would have nothing to show is left out."""
+    views = scope.main
+    data = _labelled([datasets.data_by_track(scope.viewer, scope.splits, views)], views)
+    if not any(view.rows for view in views):
+        return data
+    table = overall_table(views)
+    if len(views) == 1:
+        scores = [replace(results.results(views[0])[0], name="overall")]
+    else:
+        scores = [overall_exhibit(table), campaign.best_by_track(table)]
+        scores += filter(None, [campaign.scores_by_track(table)])
+    if not any(view.has_teams for view in views):
+        return [*_labelled(scores[:1], views), *data]
+    approaches, questions = approaches_on(views), list(table.phase.competition.questions.all())
+    return [
+        *_labelled(scores, views),
+        *data,
+        campaign.participation_by_track(views),
+        teams.teams(table, approaches),
+        *filter(None, [teams.by_approach(table, approaches, questions)]),
+    ]
+
+
+def _labelled(exhibits: Sequence[Exhibit], views: Sequence[BoardView]) -> list[Exhibit]:
+    """Add to the captions which gold they rest on, if it was corrected after publishing."""
+    labels = dict.fromkeys(filter(None, (gold_label(view.board, view.version) for view in views)))
+    return [replace(each, caption=" ".join([each.caption, *labels])) for each in exhibits]
+
+
+def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
+    """Yield each part of the appendix, with the title of its section."""
+    viewer, views = scope.viewer, scope.views
+    yield "Dataset", Part("", [datasets.splits_table(viewer, scope.splits)])
+    if any(view.has_teams for view in views):
+        links = filter(None, [teams.papers(overall_table(scope.main))])
+        yield "Participation", Part("", [results.participation(views), *links])
+    methods: list[str] = []
+    for view in tracker(views, len(views), "Analysing the boards"):
+        board = view.board
+        live = replace(view, version=board.split.version)
+        yield "Participation", _board_part(live, progress(viewer, board))
+        yield "Results", _results(viewer, view, views)
+        if found := results.baselines(view):
+            yield "Baselines", _board_part(view, [found[0], *_pilot(viewer, view)])
+            methods += found[1]
+        yield "Significance", _pairs(view)
+    yield "Baselines", Part("Methods", [], list(dict.fromkeys(methods)))
+    for view in {view.board.split: view for view in views}.values():
+        split = view.board.split
+        tables = [
+            each.named(table)
+            for each in Datapoints(viewer, split, view.version).by_criterion()
+            if (table := datasets.agreement_table(each))
+        ]
+        yield "Dataset", _board_part(view, tables, under=split.slug)
+
+
+def _board_part(
+    view: BoardView, exhibits: Sequence[Exhibit], notes: Sequence[str] = (), under: str = ""
+) -> Part:
+    """Return a part whose exhibits name their phase and track, as each may be printed alone.
+
+    `under` is a name to use in place of the phase's.
+    """
+    name, track = under or view.board.phase.slug, view.board.track
+    title = f"{name}, {track.title}"
+    named = [
+        replace(each, name=f"{name}_{track}_{each.name}", title=f"{each.title} ({title})")
+        for each in _labelled(exhibits, [view])
+    ]
+    return Part(title, named, notes)
+
+
+def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Part:
+    """Return a board's results, its best systems by slice, and comparisons with later tracks."""
+    exhibits = results.results(view)
+    if best := best_systems(view, SLICED_SYSTEMS):
+        for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
+            exhibits.append(each.named(errors.slices_of_all(each, best)))
+    later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
+    comparisons, _ = compare_tracks(viewer, view, later)
+    return _board_part(view, [*exhibits, *comparisons])
+
+
+def _pilot(viewer: Viewer, view: BoardView) -> list[Exhibit]:
+    split = view.board.split
+    if not split.kind.analysis().has_pilot_study:
+        return []
+    return pilot(
+        Datapoints(viewer, split, view.version), systems_on(view, baselines_to_study(view.rows))
+    )
+
+
+def _pairs(view: BoardView) -> Part:
+    systems = best_systems(view)
+    if len(systems) < 2:
+        return _board_part(view, [])
+    resampled = [system.resampled for system in systems]
+    tables = [pair_list(systems, all_pairs(resampled, m.name), m) for m in view.ranking]
+    is_cut_short = len(view.rows) > len(systems)
+    notes = [f"These are the best {MOST_ANALYSED} systems."] if is_cut_short else []
+    return _board_part(view, tables, notes)

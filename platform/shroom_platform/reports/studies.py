@@ -1,0 +1,282 @@
+"""What the pages of analysis show: a whole board, one entry, and comparisons of systems."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from shroom_platform.access import permissions
+from shroom_platform.access.permissions import Viewer, can_read_predictions
+from shroom_platform.access.scores import (
+    System,
+    further_scores,
+    systems_for,
+    systems_on,
+    view_baselines,
+    view_board,
+    view_scores,
+)
+from shroom_platform.boards.view import BoardView
+from shroom_platform.common.exhibits import Exhibit
+from shroom_platform.datasets.boards import Board, boards_of
+from shroom_platform.reports.analyses import errors
+from shroom_platform.reports.analyses.comparisons import compare_tracks, pair_list, two_systems
+from shroom_platform.reports.analyses.datasets import agreement_table
+from shroom_platform.reports.analyses.errors import Notes, item_lists
+from shroom_platform.reports.analyses.pilot import baselines_to_study, pilot
+from shroom_platform.reports.analyses.progress import progress
+from shroom_platform.reports.systems import (
+    Datapoints,
+    best_systems,
+    datapoints_for,
+    entry_name,
+    names_of,
+)
+from shroom_platform.submissions.models import Entry
+from shroom_platform.teams.membership import team_of
+from shroom_scoring.analysis.errors import Disagreement, confident_errors, differing
+from shroom_scoring.metrics import Metric
+from shroom_scoring.uncertainty.paired import Pair, all_pairs, is_significant
+
+
+@dataclass(frozen=True)
+class Insights:
+    """What organizers can learn from a board about their data and their participants."""
+
+    datapoints: Datapoints
+    lists: list[tuple[Exhibit, Notes]]
+    agreement: Exhibit | None
+    charts: list[Exhibit]
+    tracks: list[Exhibit]
+    track_notes: list[str]
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        lists = [exhibit for exhibit, _ in self.lists]
+        agreement = [self.agreement] if self.agreement else []
+        return [*lists, *agreement, *self.charts, *self.tracks]
+
+
+@dataclass(frozen=True)
+class PilotStudy:
+    """The pilot study of the chosen baselines. `offered` and `chosen` hold names by score id."""
+
+    offered: dict[int, str]
+    chosen: dict[int, str]
+    exhibits: list[Exhibit]
+
+
+def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insights | None:
+    """Study the board as it stands now, even if it is published. None if it has no gold."""
+    datapoints = datapoints_for(organizer, board.split, board.split.version, criterion)
+    if datapoints is None:
+        return None
+    view = view_board(organizer, board, live=True)
+    other_tracks = [
+        view_board(organizer, other, live=True)
+        for other in boards_of(board.track.competition)
+        if other.phase == board.phase and other.track != board.track
+    ]
+    tracks, notes = compare_tracks(organizer, view, other_tracks)
+    lists = item_lists(datapoints, best_systems(view))
+    return Insights(
+        datapoints, lists, agreement_table(datapoints), progress(organizer, board), tracks, notes
+    )
+
+
+def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> PilotStudy | None:
+    """Study the baselines whose score ids are wanted, or all of them if none is.
+
+    The result is None unless the viewer may see both the board and its gold.
+    """
+    if not permissions.can_see_board(viewer, board.phase):
+        return None
+    datapoints = datapoints_for(viewer, board.split, board.split.version)
+    if datapoints is None:
+        return None
+    view = view_baselines(viewer, board)
+    offered = baselines_to_study(view.rows)
+    chosen = {pk: name for pk, name in offered.items() if str(pk) in wanted} or offered
+    exhibits = pilot(datapoints, systems_on(view, chosen)) if chosen else []
+    return PilotStudy(offered, chosen, exhibits)
+
+
+Obstacle = Literal["scores-hidden", "not-scored", "gold-hidden"]
+"""Why a viewer gets no study of an entry."""
+
+
+@dataclass(frozen=True)
+class EntryStudy:
+    score_id: int
+    datapoints: Datapoints
+    predictions: list[Any]
+    slices: Exhibit
+    confusion: Exhibit | None
+    """This and what follows are empty for a kind that doesn't tell right labels from wrong."""
+    charts: list[Exhibit]
+    errors: list[int]
+    """The positions of the datapoints with a wrong label, the most confident error first."""
+
+    @property
+    def exhibits(self) -> list[Exhibit]:
+        if self.confusion is None:
+            return [self.slices]
+        return [self.slices, self.confusion, *self.charts, self.error_list]
+
+    @property
+    def error_list(self) -> Exhibit:
+        """A table of all the errors, by which they can be found in the split's file."""
+        inputs = self.datapoints.inputs
+        return Exhibit(
+            "errors",
+            "Errors",
+            f"Datapoints with a wrong label: {len(self.errors):,}. The most confident come first.",
+            ["Number", "Id", "Output"],
+            [
+                [place + 1, str(inputs[place].get("id", "")), self._output(place)]
+                for place in self.errors
+            ],
+        )
+
+    def _output(self, place: int) -> str:
+        return str(self.datapoints.inputs[place][self.datapoints.split.kind.schema.output_field])
+
+
+def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Obstacle:
+    """Study an entry on the last version that it was scored on, or say what prevents that."""
+    scores = view_scores(viewer, entry.submission)
+    if entry not in scores:
+        return "scores-hidden"
+    score = scores[entry]
+    if score is None or not (systems := systems_for(viewer, {score.pk: entry_name(entry)})):
+        return "not-scored"
+    datapoints = datapoints_for(viewer, entry.split, score.version, criterion)
+    if datapoints is None:
+        return "gold-hidden"
+    predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.display.unit
+    slices, judged = errors.slices(datapoints, predictions), datapoints.judge(predictions)
+    if judged.is_empty:
+        return EntryStudy(score.pk, datapoints, predictions, slices, None, [], [])
+    return EntryStudy(
+        score_id=score.pk,
+        datapoints=datapoints,
+        predictions=predictions,
+        slices=slices,
+        confusion=errors.confusion(judged, datapoints.analysis.criterion, unit),
+        charts=[*errors.threshold_curves(judged, unit), errors.calibration(judged, unit)],
+        errors=confident_errors(judged),
+    )
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The scores that a viewer may compare, and the two that they asked for."""
+
+    offered: dict[int, str]
+    """The name of each score's system, by the score's id."""
+    wanted: Sequence[int | None]
+    """The ids of the scores for sides A and B, with None for a side that was left open."""
+
+    @property
+    def is_allowed(self) -> bool:
+        return all(pk is None or pk in self.offered for pk in self.wanted)
+
+
+@dataclass(frozen=True)
+class Disagreements:
+    """The datapoints that two systems label differently, the starkest first."""
+
+    datapoints: Datapoints
+    predictions: list[list[Any]]
+    """Each system's predictions, in the order of the datapoints."""
+    found: list[Disagreement]
+
+    @property
+    def wins(self) -> list[int]:
+        """On how many of them each system is the better one."""
+        return [sum(each.better == side for each in self.found) for side in (0, 1)]
+
+
+@dataclass(frozen=True)
+class TwoSystems:
+    systems: list[System]
+    table: Exhibit
+    disagreements: Disagreements | None
+    """Where they differ, or None if the viewer may not see the gold and both sides' predictions."""
+
+
+@dataclass(frozen=True)
+class AllPairs:
+    systems: list[System]
+    table: Exhibit
+    rows: list[tuple[System, list[tuple[Pair, System, bool]]]]
+    """A row for each system but the first. It has a cell for each system ranked above it, with
+    their pair, that other system, and whether their difference is significant."""
+
+
+def choice_for(viewer: Viewer, view: BoardView, wanted: Sequence[int | None]) -> Choice:
+    """Offer the viewer the board's rows, and then the other scores that they may see.
+
+    Where several of a team's entries are offered, each is named, as the team's name fits them all.
+    """
+    offered = names_of(view.rows)
+    further = further_scores(viewer, view, [pk for pk in wanted if pk])
+    with_several = {entry.submission.team_id for pk, entry in further.items() if pk not in offered}
+    for pk, entry in further.items():
+        if entry.submission.team_id in with_several:
+            offered[pk] = entry_name(entry)
+    return Choice(offered, wanted)
+
+
+def compare_two(
+    viewer: Viewer, view: BoardView, choice: Choice, criterion: str = ""
+) -> TwoSystems | None:
+    """Compare the two chosen systems, or return None if there aren't two."""
+    sides = [{pk: choice.offered[pk]} for pk in _fill_open_sides(viewer, view, choice)]
+    systems = [
+        each for side in sides for each in systems_on(view, side) or systems_for(viewer, side)
+    ]
+    if len(systems) < 2:
+        return None
+    table = two_systems(systems[0], systems[1], view.metrics, view.precision)
+    return TwoSystems(systems, table, _disagreements(viewer, view, systems, criterion))
+
+
+def _fill_open_sides(viewer: Viewer, view: BoardView, choice: Choice) -> list[int]:
+    """Return the scores to compare. Open sides get the leader, the viewer's team, then the rest."""
+    team = team_of(viewer, view.board.track.competition)
+    own = [row.score_id for row in view.rows if team and row.team_id == team.pk]
+    offered = list(choice.offered)
+    preferred = dict.fromkeys([*offered[:1], *own, *offered])
+    defaults = (pk for pk in preferred if pk not in choice.wanted)
+    chosen = [pk or next(defaults, None) for pk in choice.wanted]
+    return [pk for pk in chosen if pk]
+
+
+def _disagreements(
+    viewer: Viewer, view: BoardView, systems: list[System], criterion: str
+) -> Disagreements | None:
+    split = view.board.split
+    if not can_read_predictions(viewer, split, {system.entry_id for system in systems}):
+        return None
+    datapoints = datapoints_for(viewer, split, view.version, criterion)
+    if datapoints is None:
+        return None
+    first, second = (datapoints.predictions(system) for system in systems)
+    if (judged := datapoints.judge(first)).is_empty:
+        return None
+    found = differing(judged, datapoints.judge(second))
+    return Disagreements(datapoints, [first, second], found)
+
+
+def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
+    """Test every pair of the board's systems on a metric, or return None if there aren't two."""
+    systems = best_systems(view)
+    if len(systems) < 2:
+        return None
+    pairs = all_pairs([system.resampled for system in systems], metric.name)
+    cells: list[list[tuple[Pair, System, bool]]] = [[] for _ in systems]
+    for pair in pairs:
+        shown = view.precision.pair(pair)
+        cells[pair.second].append((shown, systems[pair.first], is_significant(pair.corrected)))
+    rows = list(zip(systems, cells, strict=True))
+    return AllPairs(systems, pair_list(systems, pairs, metric, view.precision), rows[1:])

@@ -1,1 +1,0 @@
-"""The starter kit that each competition offers its participants."""

@@ -1,1 +1,0 @@
-"""Analyses of the results, as tables and charts for pages and for the report."""

@@ -1,1 +1,0 @@
-"""A competition as a static site, which lasts after the server is switched off."""

@@ -1,0 +1,315 @@
+"""Reading datasets from a file: finding their tables and their task, and skipping broken rows."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, Protocol, TypeVar
+
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.files import read_tables
+from shroom_scoring.files.cells import storable, to_id
+from shroom_scoring.files.rows import read_ids, rows_of
+from shroom_scoring.files.table import INDEX, Row, Table, plain_name
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
+from shroom_scoring.kinds.registry import kind_of
+from shroom_scoring.kinds.schema import COMMON_ROLES
+from shroom_scoring.limits import Limits
+from shroom_scoring.problems import Findings, Problem, listing, quote
+from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
+
+
+def is_shared(table: Table, kind: Kind) -> bool:
+    """Whether a table holds what several datapoints share, and no datapoints itself."""
+    key = kind.task.join_on
+    has_datapoints = kind.schema.has_outputs(table) or table.find(*kind.schema.gold_columns)
+    return bool(key and table.find(key) and not has_datapoints)
+
+
+def joined(table: Table, shared: Sequence[Table], kind: Kind, findings: Findings) -> Table:
+    """Return the table with the shared columns in each row. A row's own value wins."""
+    key = kind.task.join_on
+    if not shared or not table.find(key):
+        return table
+    by_key: dict[object, Row] = {}
+    for each in shared:
+        for index, (row, value) in enumerate(zip(each.rows, each.column(key), strict=True)):
+            if by_key.setdefault(to_id(value), row) != row:
+                example = f"{quote(value)} ({each.place(index)})"
+                findings.about(each.name).fault("repeated-id", f"Repeated {quote(key)}", example)
+    rows = []
+    for index, (row, value) in enumerate(zip(table.rows, table.column(key), strict=True)):
+        if to_id(value) not in by_key:
+            text = f"Rows whose {quote(key)} is not in {shared[0].name}"
+            example = f"{table.place(index)} ({quote(value)})"
+            findings.about(table.name).fault("unknown-source", text, example)
+        rows.append(by_key.get(to_id(value), {}) | row)
+    return replace(table, rows=rows)
+
+
+_MOST_OFFERED = 100
+
+
+def kinds_of(
+    tables: Sequence[Table], task: Task | None, findings: Findings
+) -> list[tuple[Table, Kind]]:
+    """Return the tables that hold datasets, each with the kind that reads it.
+
+    Any other table is a fault, or only a warning if a dataset came in the same archive.
+    """
+    kinds = [_kind_for(table, task, tables) for table in tables]
+    found = [(table, kind) for table, kind in zip(tables, kinds, strict=True) if kind]
+    files = {_file_of(table) for table, _ in found}
+    for table, kind in zip(tables, kinds, strict=True):
+        if kind is None and not any(is_shared(table, other) for _, other in found):
+            about = findings.about(table.name)
+            note = about.warn if _file_of(table) in files else about.fault
+            other = recognized(table) if task else None
+            if task and other and other.schema.has_outputs(table) and other.name != task.kind_name:
+                note("wrong-kind", f"It is {other.name} data, and the task is {task.kind_name}.")
+            else:
+                note("not-a-dataset", _why_not(table, task), fields=table.fields[:_MOST_OFFERED])
+    return found
+
+
+def recognized(table: Table) -> Kind | None:
+    """Return the kind of the built-in task whose file this is."""
+    kinds = (kind_of(builtin_task(name)) for name in BUILT_IN)
+    return next((kind for kind in kinds if kind.schema.recognizes(table)), None)
+
+
+def _file_of(table: Table) -> str:
+    return table.name.partition("/")[0]
+
+
+def _kind_for(table: Table, task: Task | None, tables: Sequence[Table]) -> Kind | None:
+    if task is None:
+        return recognized(table)
+    shared = [each for each in tables if is_shared(each, kind_of(task))]
+    missing = [
+        name for name in _missing(table, kind_of(task)) if not any(t.find(name) for t in shared)
+    ]
+    return None if missing else kind_of(task)
+
+
+def _missing(table: Table, kind: Kind) -> list[str]:
+    """Return the columns for lack of which a table isn't a dataset of this kind's task."""
+    missing, output = kind.schema.missing_columns(table), kind.columns[kind.schema.output_field]
+    if kind.schema.has_outputs(table):
+        return missing
+    # Labels beside unknown sentences are no file of labels alone: the task misnames its output.
+    if kind.schema.is_gold_alone(table) and (
+        output in kind.task.optional or not _has_prose(table, kind)
+    ):
+        return missing
+    return list(dict.fromkeys([output, *missing]))
+
+
+def _has_prose(table: Table, kind: Kind) -> bool:
+    """Whether most rows have several words in some column that has no role."""
+    for name in table.fields:
+        if not kind.schema.knows(name):
+            cells = table.column(name)
+            if 2 * sum(isinstance(c, str) and " " in c.strip() for c in cells) > len(cells):
+                return True
+    return False
+
+
+def _why_not(table: Table, task: Task | None) -> str:
+    has = listing(table.fields)
+    if task is None:
+        for kind in (kind_of(builtin_task(name)) for name in BUILT_IN):
+            if is_shared(table, kind):
+                return _shared_alone(kind)
+        return f"No built-in task fits it, so it needs a task file. Its fields are {has}."
+    if is_shared(table, kind_of(task)):
+        return _shared_alone(kind_of(task))
+    missing = listing(_missing(table, kind_of(task)))
+    return f"Not a dataset of this task: it has no field {missing}, only {has}."
+
+
+def _shared_alone(kind: Kind) -> str:
+    key = quote(kind.task.join_on)
+    return f"It holds only what rows with the same {key} share. Import it together with those rows."
+
+
+T = TypeVar("T")
+
+
+class Tracker(Protocol):
+    """A function that yields `steps` unchanged, and may show a progress bar meanwhile."""
+
+    def __call__(self, steps: Iterable[T], total: int, description: str) -> Iterable[T]: ...
+
+
+def untracked(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
+    return steps
+
+
+def load_datasets(
+    data: bytes,
+    name: str,
+    limits: Limits,
+    findings: Findings,
+    *,
+    with_gold: bool = True,
+    tracker: Tracker = untracked,
+    task: Task | None = None,
+) -> list[tuple[str, Dataset]]:
+    """Return each dataset in a file, with its name. They are usable only if no fault was found.
+
+    Without a `task`, each is read as the built-in task that recognizes it.
+    """
+    tables = dataset_tables(data, name, limits, findings, task)
+    return read_datasets(tables, findings, with_gold=with_gold, tracker=tracker, task=task)
+
+
+def dataset_tables(
+    data: bytes, name: str, limits: Limits, findings: Findings, task: Task | None = None
+) -> list[Table]:
+    """Read the tables in a file that is meant to hold datasets."""
+    tasks = [task] if task else map(builtin_task, BUILT_IN)
+    expected = {
+        plain_name(field) for each in tasks for field in kind_of(each).schema.dataset_fields
+    }
+    return read_tables(data, name, expected, limits, findings)
+
+
+def read_datasets(
+    tables: Sequence[Table],
+    findings: Findings,
+    *,
+    with_gold: bool = True,
+    tracker: Tracker = untracked,
+    task: Task | None = None,
+) -> list[tuple[str, Dataset]]:
+    """Read the datasets in some tables, which may come from several files."""
+    datasets = []
+    for table, kind in kinds_of(tables, task, findings):
+        shared = [each for each in tables if is_shared(each, kind)]
+        whole = joined(table, shared, kind, findings)
+        about = findings.about(table.name)
+        datasets.append((table.name, _read_dataset(whole, kind, about, with_gold, tracker)))
+    return datasets
+
+
+def _read_dataset(
+    table: Table, kind: Kind, findings: Findings, with_gold: bool, tracker: Tracker
+) -> Dataset:
+    keyed = kind.schema.with_ids(table)
+    ids = None if kind.schema.ignores_ids else read_ids(keyed, findings)
+    extras = _extra_reader(table, kind, findings)
+    inputs = _read_inputs(keyed, kind, findings)
+    gold = kind.read_gold(keyed, findings) if with_gold else None
+    repeats: Counter[str] = Counter()
+    items = []
+    description = f"Reading {table.name.rpartition('/')[2]}"
+    for index, fields in enumerate(tracker(inputs, len(table.rows), description)):
+        if ids is None:
+            digest = text_digest([fields.get(name) for name in kind.schema.text_fields])
+            repeats[digest] += 1
+            key = f"{digest}-{repeats[digest]}"
+        else:
+            fields["id"] = ids[index]
+            key = str(ids[index])
+        items.append(Datapoint(key, fields, None if gold is None else next(gold), extras(index)))
+    return Dataset(kind, items)
+
+
+def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Fields]:
+    """Read each row's inputs: the kind's own, unless it is gold alone, and the common ones."""
+    has_outputs = kind.schema.has_outputs(table)
+    own = kind.read_inputs(table, findings) if has_outputs else ({} for _ in table.rows)
+    common = [
+        field
+        for field in map(kind.schema.field_of, COMMON_ROLES)
+        if kind.columns.find(table, field)
+    ]
+    for row, inputs in zip(rows_of(table, findings), own, strict=True):
+        for field in common:
+            if field not in inputs:
+                inputs[field] = kind.columns.text(row, field).strip()
+        yield inputs
+
+
+def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int], Any]:
+    """Return a function that gives a row's fields without a role, and warn of the private ones."""
+    others = dict.fromkeys(
+        name
+        for name in table.fields
+        if plain_name(name) != INDEX
+        and (not kind.schema.knows(name) or (kind.schema.ignores_ids and plain_name(name) == "id"))
+    )
+    if not others:
+        return lambda _: None
+    public = set(map(plain_name, kind.task.public))
+    if private := [name for name in others if plain_name(name) not in public]:
+        text = f"Unknown fields are kept private: {listing(private)}."
+        # An organizer's own task may have misnamed the labels.
+        if not (table.find(*kind.schema.gold_columns) or is_built_in(kind.task)):
+            text += f" It is unlabelled, as it has no {listing(kind.schema.label_columns)}."
+        findings.warn("extra-fields", text)
+    return lambda index: storable({k: v for k, v in table.rows[index].items() if k in others})
+
+
+OPTION = "skip_broken_rows"
+
+
+def _is_of_rows(fault: Problem, tables: Sequence[Table]) -> bool:
+    """Whether a fault is only about single lines of one of the tables."""
+    return any(
+        table.name == fault.file and own.text == fault.text
+        for table in tables
+        for own in table.faults
+    )
+
+
+def with_advice(faults: Sequence[Problem], tables: Sequence[Table]) -> list[Problem]:
+    """Return the faults, with `OPTION` as the advice for those that it would solve."""
+    return [
+        replace(fault, options=(*fault.options, OPTION))
+        if fault.code in ("repeated-id", "bad-id") or _is_of_rows(fault, tables)
+        else fault
+        for fault in faults
+    ]
+
+
+def without_broken_rows(
+    tables: Sequence[Table], task: Task | None, findings: Findings
+) -> tuple[list[Table], Findings]:
+    """Return the tables without their broken rows, and findings in which those are only warnings.
+
+    Every row with a repeated id goes, as nothing tells which of them another file's row means.
+    """
+    lenient = Findings(warn=findings.warn)
+    for fault in findings.fault.gathered():
+        if _is_of_rows(fault, tables):
+            lenient.warn.extend([replace(fault, code="left-out", text=f"Left out. {fault.text}")])
+        else:
+            lenient.fault.extend([fault])
+    kept = []
+    for table in tables:
+        about = lenient.about(table.name)
+        broken = table.broken_rows | _without_own_id(table, task, about)
+        if indices := [index for index in range(len(table.rows)) if index not in broken]:
+            kept.append(table.part(indices) if broken else table)
+        else:
+            about.fault("empty", "No row is left without the broken ones.")
+    return kept, lenient
+
+
+def _without_own_id(table: Table, task: Task | None, findings: Findings) -> set[int]:
+    """Return the indices of the rows whose id is missing or repeated, if the table has ids."""
+    kind = kind_of(task) if task else recognized(table)
+    if kind is None or kind.schema.ignores_ids:
+        return set()
+    cells = table.column(kind.schema.id_column)
+    ids = [to_id(cell) for cell in cells]
+    counts = Counter(ids)
+    if counts[None] == len(ids):
+        return set()
+    faulty = [index for index, each in enumerate(ids) if each is None or counts[each] > 1]
+    for index in faulty:
+        example = f"{table.place(index)} ({quote(cells[index])})"
+        findings.warn("left-out", "Left out. Rows whose id is missing or repeated", example)
+    return set(faulty)

@@ -1,0 +1,118 @@
+"""Reading a predictions file within limits that suit its split, and checking it."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.files import read_tables
+from shroom_scoring.files.names import official_name
+from shroom_scoring.files.rows import RowReader, warn_if_text_differs
+from shroom_scoring.files.table import VALUE, Table, plain_name
+from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.fields import FieldChoice
+from shroom_scoring.limits import MEGABYTE, Limits
+from shroom_scoring.predictions.rows import match_rows
+from shroom_scoring.problems import Findings, shorten
+
+Predictions = dict[str, Any]
+"""Each datapoint's prediction by its key, as JSON in the shape that its kind gives it."""
+
+
+def prediction_tables(
+    data: bytes, name: str, kind: Kind, choice: FieldChoice, limits: Limits, findings: Findings
+) -> list[Table]:
+    """Read an upload's tables, leaving out small ones that hold no predictions."""
+    limits.check_upload(len(data), name)
+    names = [
+        "id",
+        kind.schema.id_column,
+        *kind.schema.prediction_fields,
+        *filter(None, (choice.label, choice.probability)),
+    ]
+    read = read_tables(data, name, set(map(plain_name, names)), limits, findings)
+    tables = [kind.schema.with_ids(_with_values_named(table, kind)) for table in read]
+
+    def is_meant(table: Table) -> bool:
+        return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)
+
+    shortest = min((len(table.rows) for table in tables if is_meant(table)), default=0)
+    kept = []
+    for table in tables:
+        if is_meant(table) or len(table.rows) >= shortest:
+            kept.append(table)
+        else:
+            findings.about(table.name).warn("ignored", "Ignored: it holds no predictions.")
+    return kept
+
+
+def _with_values_named(table: Table, kind: Kind) -> Table:
+    """Give the values of an object by id, as in `{"7": 0.9}`, the field that they belong in."""
+    if VALUE not in table.fields or not (
+        field := kind.schema.field_for_values(table.column(VALUE))
+    ):
+        return table
+    rows = [{field if k == VALUE else k: v for k, v in row.items()} for row in table.rows]
+    return replace(table, rows=rows)
+
+
+def read_predictions(
+    table: Table, dataset: Dataset, choice: FieldChoice, findings: Findings
+) -> Predictions:
+    """Check a table against a dataset's inputs. The result is usable only if no fault was found."""
+    dataset = _without_gold(dataset)
+    findings = findings.about(table.name)
+    kind = dataset.kind
+    rows = kind.read_predictions(table, choice, findings)
+    order = match_rows(table, rows, dataset, findings)
+    texts = {f: found for f in kind.schema.text_fields if (found := kind.columns.find(table, f))}
+    predictions = {}
+    for item, row in zip(dataset.items, order or (), strict=False):
+        if row is not None and rows[row] is not None:
+            for field, column in texts.items():
+                if field in item.inputs:
+                    exactly = kind.schema.has_offsets and field == kind.schema.output_field
+                    reader = RowReader(table, row, findings)
+                    warn_if_text_differs(reader, column, item.inputs[field], exactly=exactly)
+            name = f"id {shorten(item.key)}" if dataset.has_ids else table.place(row)
+            predictions[item.key] = kind.checked_prediction(rows[row], item.inputs, name, findings)
+    return predictions
+
+
+def _without_gold(dataset: Dataset) -> Dataset:
+    """Return the dataset without its gold, so that validation can't leak it."""
+    if not dataset.has_gold:
+        return dataset
+    return Dataset(dataset.kind, [replace(item, gold=None) for item in dataset.items])
+
+
+ROWS_PER_DATAPOINT = 4
+VALUES_PER_DATAPOINT = 50
+VALUES_PER_UNIT = 6
+"""Enough for a span with a class and a probability on every character."""
+
+_BYTES_PER_VALUE = 100
+_VALUES_PER_SECOND = 500_000
+_MEMORY_PER_BYTE_SENT = 12
+_MEGABYTES_SENT_PER_SECOND = 2
+
+
+def scaled(limits: Limits, datasets: Iterable[Dataset], file_size: int) -> Limits:
+    """Return the limits for a file of this many bytes with predictions for these splits.
+
+    There is room for the file to repeat each datapoint's inputs and gold beside its predictions.
+    """
+    datapoints, bulk = 0, 0
+    for dataset in datasets:
+        datapoints += len(dataset.items)
+        bulk += dataset.bulk
+    values = VALUES_PER_DATAPOINT * datapoints + VALUES_PER_UNIT * bulk
+    memory = _BYTES_PER_VALUE * values + _MEMORY_PER_BYTE_SENT * file_size
+    seconds = values // _VALUES_PER_SECOND + file_size // MEGABYTE // _MEGABYTES_SENT_PER_SECOND
+    return replace(
+        limits,
+        rows=min(limits.rows, limits.spare_rows + ROWS_PER_DATAPOINT * datapoints),
+        values=min(limits.values, limits.spare_values + values),
+        check_mb=limits.check_mb + memory // MEGABYTE,
+        check_seconds=limits.check_seconds + seconds,
+    )

@@ -1,0 +1,238 @@
+"""Matching the rows of a predictions file to a split's datapoints, by id or by another key."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.files.cells import is_blank, storable_text, to_id
+from shroom_scoring.files.rows import Id, read_ids
+from shroom_scoring.files.table import INDEX, Table, plain_name
+from shroom_scoring.problems import Findings, quote, shorten
+
+_KEY_NAME = re.compile(
+    r"index|idx|level_0|row|unnamed: \d+|key|u?uid|.*[_ -](id|idx|index|key)", re.IGNORECASE
+)
+_DIGITS = re.compile(r"\d+")
+
+
+def order_by_key(table: Table, dataset: Dataset, findings: Findings) -> list[int] | None:
+    """Return each datapoint's row by a column that the split has too, with the same unique values.
+
+    The column may also hold the split's ids under another name.
+    """
+    for name in table.fields:
+        if name == INDEX or not (wanted := _keys_in_split(name, table, dataset)):
+            continue
+        rows = {key: row for row, key in enumerate(_keys(table.column(name)))}
+        if len(rows) == len(wanted) and rows.keys() == set(wanted):
+            order = [rows[key] for key in wanted]
+            if order != sorted(order):
+                text = f"The rows are not in the split's order, and were matched by {quote(name)}."
+                findings.warn("by-column", text)
+            return order
+    return None
+
+
+def _keys_in_split(name: str, table: Table, dataset: Dataset) -> list[str]:
+    """Return what a column would hold in the split's order, or [] if that isn't known."""
+    if name in (dataset.items[0].extra or ()):
+        return _keys([(item.extra or {}).get(name) for item in dataset.items])
+    if dataset.has_ids and _KEY_NAME.fullmatch(name):
+        # A column that only counts the file's own rows may equal shuffled ids by chance.
+        counts = [list(map(str, range(start, start + len(table.rows)))) for start in (0, 1)]
+        if _keys(table.column(name)) not in counts:
+            return list(dataset.positions)
+    return []
+
+
+def _keys(values: list[object]) -> list[str]:
+    return [str(to_id(value)) for value in values]
+
+
+def warn_if_reordered(table: Table, findings: Findings) -> None:
+    """Warn of a column that is named like an index and is out of order.
+
+    The official scorer ignores such a column, so the rows stay as they are.
+    """
+    for name in filter(_KEY_NAME.fullmatch, table.fields):
+        keys = [_DIGITS.sub(lambda n: n[0].zfill(20), key) for key in _keys(table.column(name))]
+        if len(set(keys)) == len(keys) and keys != sorted(keys):
+            text = f"{quote(name)} suggests that the rows were reordered. Sort by it if so"
+            findings.warn("maybe-reordered", f"{text}: they were matched by position.")
+
+
+Order = list[int]
+"""For each datapoint, the index of its row."""
+
+
+def match_rows(
+    table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
+) -> Sequence[int | None] | None:
+    """Return the index of each datapoint's row, or None if the rows can't be matched.
+
+    Rows are matched by id. Without ids they are matched by position, unless their texts or
+    another column that the split has show another order.
+    """
+    if dataset.has_ids:
+        ids = read_ids(table, findings) or _index_as_ids(table, dataset)
+        if ids is not None:
+            return _by_id(ids, table, dataset, findings)
+    if len(table.rows) != len(dataset.items):
+        text = f"Expected {len(dataset.items):,} rows and found {len(table.rows):,}."
+        findings.fault("row-count", f"{text} Without ids, every datapoint needs one row, in order.")
+        return None
+
+    if keyed := order_by_key(table, dataset, findings):
+        return keyed
+    texts = _Texts(table, dataset)
+    order = _position_order(table, findings)
+    if texts.show_another_order(order):
+        return texts.match(predictions, findings)
+    if texts.given and texts.overlap() < 0.1:
+        text = "Almost none of its outputs are this split's. Is it for another one?"
+        if dataset.has_ids:
+            findings.fault("other-texts", text)
+        else:  # the official scorer would score it by position too
+            findings.warn("other-texts", text)
+    if dataset.has_ids:
+        findings.warn("by-position", "The file has no ids, so its rows were matched by position.")
+    elif table.find("id") and not _counts_up([to_id(value) for value in table.column("id")]):
+        findings.warn("by-position", "This split has no ids, so rows were matched by position.")
+    return order
+
+
+def match_quality(table: Table, dataset: Dataset) -> float:
+    """Rate from 0 to 1 how well a file's ids, or else its row count, suit a dataset."""
+    ids = table.column("id") if table.find("id") else _index_as_ids(table, dataset) or []
+    keys = {str(key) for value in ids if (key := to_id(value)) is not None}
+    if keys and dataset.has_ids:
+        shared = len(keys & dataset.positions.keys())
+        return shared / (len(keys) + len(dataset.items) - shared)
+    if len(table.rows) != len(dataset.items):
+        return 0.0
+    # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
+    return 0.8 + 0.1 * _Texts(table, dataset).overlap()
+
+
+def _by_id(
+    ids: list[Id | None], table: Table, dataset: Dataset, findings: Findings
+) -> list[int | None]:
+    rows = {str(key): index for index, key in enumerate(ids) if key is not None}
+    for key, index in rows.items():
+        if key not in dataset.positions:
+            example = f"{shorten(key)} ({table.place(index)})"
+            findings.fault("unknown-id", "Ids that are not in this split", example)
+    for key in dataset.positions:
+        if key not in rows:
+            findings.fault("missing-id", "Missing ids", shorten(key))
+    return [rows.get(key) for key in dataset.positions]
+
+
+def _counts_up(values: list[Id | None]) -> bool:
+    start = values[0]
+    return isinstance(start, int) and values == list(range(start, start + len(values)))
+
+
+def _numbering(values: list[Id | None]) -> Order | None:
+    """Return the rows in the order of their values, if those number them from 0 or 1."""
+    rows = {value: row for row, value in enumerate(values)}
+    for start in (0, 1):
+        numbers = range(start, start + len(values))
+        if rows.keys() == set(numbers):
+            return [rows[number] for number in numbers]
+    return None
+
+
+def _index(table: Table) -> list[Id | None]:
+    return [to_id(row.get(INDEX)) for row in table.rows]
+
+
+def _index_as_ids(table: Table, dataset: Dataset) -> list[Id | None] | None:
+    """Return the unnamed index if it holds ids, as after pandas' `set_index("id")`."""
+    index = _index(table)
+    if None in index or len(set(index)) < len(index) or _counts_up(index):
+        return None
+    if set(map(str, index)) == dataset.positions.keys() or not _numbering(index):
+        return index
+    return None
+
+
+def _position_order(table: Table, findings: Findings) -> Order:
+    """Return the rows in the file's order, or in that of its index if that numbers them."""
+    as_written = list(range(len(table.rows)))
+    if (order := _numbering(_index(table))) and order != as_written:
+        findings.warn("by-index", "The rows were put in the order of the file's index column.")
+        return order
+    warn_if_reordered(table, findings)
+    return as_written
+
+
+def _plain(value: object) -> str:
+    return "" if is_blank(value) else " ".join(storable_text(str(value)).casefold().split())
+
+
+class _Texts:
+    """The texts that both a file and a dataset have, output first, without case and spacing."""
+
+    def __init__(self, table: Table, dataset: Dataset) -> None:
+        kind = dataset.kind
+        usable = dataset.has_texts and kind.columns.find(table, kind.schema.output_field)
+        texts = (
+            dict.fromkeys((kind.schema.output_field, *kind.schema.text_fields)) if usable else {}
+        )
+        names = [name for name in texts if kind.columns.find(table, name)]
+        columns = (table.column(*kind.columns.names(name)) for name in names)
+        self.table = table
+        self.given = list(zip(*(map(_plain, column) for column in columns), strict=True))
+        items = dataset.items if usable else []
+        self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
+
+    def overlap(self) -> float:
+        """Return the share of the file's outputs that are in the dataset."""
+        outputs = {plain_name(texts[0]) for texts in self.wanted}
+        shared = sum(plain_name(texts[0]) in outputs for texts in self.given)
+        return shared / max(len(self.given), 1)
+
+    def show_another_order(self, order: Order) -> bool:
+        """Whether some row has another datapoint's texts. A merely edited text doesn't count."""
+        if not self.given:
+            return False
+        whole, outputs = set(self.wanted), {texts[0] for texts in self.wanted}
+        for wanted, row in zip(self.wanted, order, strict=True):
+            given = self.given[row]
+            has_another_output = given[0] != wanted[0] and given[0] in outputs
+            if has_another_output or (given != wanted and given in whole):
+                return True
+        return False
+
+    def match(self, predictions: Sequence[Any], findings: Findings) -> Order | None:
+        """Match rows to datapoints by all their texts, and then the rest by output alone."""
+        rows: dict[int, int] = {}
+        for width in (len(self.wanted[0]), 1):
+            taken = set(rows.values())
+            groups: dict[tuple[str, ...], tuple[list[int], list[int]]]
+            groups = defaultdict(lambda: ([], []))
+            for position, texts in enumerate(self.wanted):
+                if position not in rows:
+                    groups[texts[:width]][0].append(position)
+            for row, texts in enumerate(self.given):
+                if row not in taken:
+                    groups[texts[:width]][1].append(row)
+            for positions, found in groups.values():
+                # Rows with the same texts can be swapped only if they predict the same.
+                alike = all(predictions[row] == predictions[found[0]] for row in found)
+                if alike and len(positions) == len(found):
+                    rows.update(zip(positions, found, strict=True))
+        doubtful = sorted(set(range(len(self.given))) - set(rows.values()))
+        for row in doubtful:
+            text = (
+                "The texts show another order than the split's. Restore the order, as these rows "
+                "can't be matched with certainty"
+            )
+            findings.fault("order", text, self.table.place(row))
+        if doubtful:
+            return None
+        findings.warn("by-text", "The rows are not in the split's order, and were matched by text.")
+        return [rows[position] for position in range(len(self.wanted))]
