@@ -96,6 +96,7 @@ class QuestionChoices(TypedDict):
 class CompetitionDetails(CompetitionName):
     kind: str
     task: Annotated[dict[str, Any], _About("Its task, with the keys of a task file.")]
+    phases: Annotated[list[dict[str, Any]], _About("With the keys of a competition file.")]
     splits: list[SplitSummary]
     boards: list[BoardSummary]
     questions: Annotated[dict[str, str], _About("By the names that an upload's `answers` use.")]

@@ -8,7 +8,7 @@ from shroom_platform.common.declarations import settings_of
 from shroom_platform.competitions.models import Phase
 from shroom_platform.organizing.competition_file import export_file
 from shroom_platform.organizing.results import publish
-from tests.platform.helpers import PAGES, set_rules
+from tests.platform.helpers import API, PAGES, set_rules
 from tests.platform.web.browsing import visit
 
 EDIT = f"{PAGES}organize/phases/test/"
@@ -31,6 +31,7 @@ def test_each_setting_goes_from_the_page_to_the_file_the_api_and_the_audit_log(c
     visit(cast.admin, EDIT).press("Save", **CHANGED)
     expected = {"slug": "test", **CHANGED}
     assert expected in tomllib.loads(export_file(competition))["phases"]
+    assert expected in cast.owner.json(API.rstrip("/"))["phases"]
     logged = competition.events.first().text
     assert [key for key in CHANGED if f"{key}: " not in logged] == []
 

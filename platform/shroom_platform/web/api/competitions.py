@@ -4,6 +4,7 @@ from django.http import HttpRequest
 from ninja import Router
 
 from shroom_platform.access.gold import SplitView
+from shroom_platform.common.declarations import describe
 from shroom_platform.web import lookups
 from shroom_platform.web.api.accounts import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import PageNumber, page_of, refusals
@@ -67,6 +68,7 @@ def competition(request: HttpRequest, slug: str) -> CompetitionDetails:
         title=found.title,
         kind=found.task.kind_name,
         task=found.task.as_dict(),
+        phases=[describe(phase) for phase in lookups.phases(viewer, found)],
         splits=splits,
         boards=boards,
         questions={each.slug: each.text for each in questions},
