@@ -12,12 +12,12 @@ import numpy as np
 from benchmarks.keeping import kept_scores
 from benchmarks.models import parser_for
 from benchmarks.report import Report
-from shroom_platform.cli.options import assignments
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.words.labels import either_type
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import optional_task
 from shroom_scoring.uncertainty.resamples import resample
+from shroom_worker.cli.options import assignments
 from shroom_worker.detectors.base import Needs
 from shroom_worker.detectors.context import Machine
 from shroom_worker.detectors.gbp import RawScores, to_probabilities

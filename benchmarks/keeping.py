@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from shroom_platform.cli.output import progress_bar
+from shroom_scoring.cli.output import progress_bar
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.datapoints import text_digest
 from shroom_worker.detectors.base import Detector

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.models import parser_for, sampled
 from shroom_fixtures.outputs import SHARE, WORDS
-from shroom_platform.cli.output import progress_bar
+from shroom_scoring.cli.output import progress_bar
 from shroom_scoring.datasets.splits import merge
 from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import Findings

@@ -1,19 +1,17 @@
 """The `shroom` command. Commands import what they need when they run, so each starts quickly."""
 
 import sys
+from importlib.resources import files
+from pathlib import Path
 
-from shroom_platform.cli import administration, baselines, imports, operations, reports, server
+from shroom_platform.cli import administration, imports, operations, reports, server
 from shroom_platform.cli.output import refusals_reported
-from shroom_scoring.cli import OFFLINE, add_commands, build_app, prepare_process
+from shroom_scoring.cli import add_commands, prepare_process
+from shroom_worker.cli import build_app
 
 _ON_THE_SERVER = "On the server"
 
-app = build_app(
-    "shroom-platform",
-    epilog="Django's own commands work too, such as `shroom changepassword NAME`.",
-)
-add_commands(app, OFFLINE, baselines.summarize)
-app.add_typer(baselines.baseline, name="baseline", rich_help_panel=OFFLINE)
+app = build_app(epilog="Django's own commands work too, such as `shroom changepassword NAME`.")
 add_commands(
     app,
     _ON_THE_SERVER,
@@ -47,8 +45,21 @@ def main() -> None:
     prepare_process()
     name = sys.argv[1] if len(sys.argv) > 1 else "-"
     ours = [each.name for each in app.registered_commands] + [g.name for g in app.registered_groups]
-    if name.startswith("-") or name in ours or not _run_django_command(name):
-        app(prog_name="shroom")
+    try:
+        may_be_djangos = name not in ours and name in _django_commands()
+        if not (may_be_djangos and _run_django_command(name)):
+            app(prog_name="shroom")
+    except ModuleNotFoundError as error:
+        if error.name not in ("fcntl", "resource"):
+            raise
+        sys.exit("Error: A site runs on Linux or macOS. On Windows, use WSL or Docker for it.")
+
+
+def _django_commands() -> set[str]:
+    """Return the names of Django's commands, so that a mistyped name sets up no site."""
+    folder = Path(str(files("django")))
+    patterns = ("core/management/commands/*.py", "contrib/*/management/commands/*.py")
+    return {path.stem for pattern in patterns for path in folder.glob(pattern)}
 
 
 def _run_django_command(name: str) -> bool:

@@ -12,11 +12,10 @@ from shroom_platform.cli.output import (
     Yes,
     carry_out,
     print_plan,
-    progress_bar,
     refusals_reported,
 )
 from shroom_scoring.cli.options import Competition, TaskName
-from shroom_scoring.cli.output import AsJson
+from shroom_scoring.cli.output import AsJson, progress_bar
 from shroom_scoring.files import read_bytes
 from shroom_scoring.tasks import optional_task
 

@@ -1,23 +1,18 @@
 """What the site's commands print: refusals, progress, and plans to confirm."""
 
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any
 
-from rich.console import Console
-from rich.progress import track
 from typer import Option
 
 from shroom_platform.common.storage import refusing_failed_writes
 from shroom_scoring.cli import output
 from shroom_scoring.cli.output import print_json, print_problems, print_table
-from shroom_scoring.problems import printable
 
 if TYPE_CHECKING:
     from shroom_platform.common.plans import Effects, Plan
-
-T = TypeVar("T")
 
 
 @contextmanager
@@ -25,15 +20,6 @@ def refusals_reported(as_json: bool) -> Iterator[None]:
     """Print a refusal's problems, or that storage is full or read-only, and exit with status 1."""
     with output.refusals_reported(as_json), refusing_failed_writes():
         yield
-
-
-def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
-    """Pass the steps through, while showing a progress bar if standard error is a terminal."""
-    console = Console(stderr=True)
-    text = printable(description).replace("[", r"\[")
-    return track(
-        steps, text, total, console=console, transient=True, disable=not console.is_terminal
-    )
 
 
 DryRun = Annotated[bool, Option("--dry-run", help="Save nothing, and show what would happen.")]

@@ -6,19 +6,15 @@ from typing import Annotated
 
 from typer import Option
 
-from shroom_platform.cli.output import progress_bar, refusals_reported
+from shroom_platform.cli.output import refusals_reported
 from shroom_scoring.cli.options import Competition
-from shroom_scoring.cli.output import AsJson, print_json
+from shroom_scoring.cli.output import AsJson, print_json, progress_bar, writing
 from shroom_scoring.numbers import DECIMALS, MOST_DECIMALS
-from shroom_scoring.problems import refusal
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    try:
-        with path.open("wb") as file:
-            file.writelines(pieces)
-    except OSError as error:
-        raise refusal("output", f"Can't write {path}: {error.strerror}.") from None
+    with writing(path), path.open("wb") as file:
+        file.writelines(pieces)
 
 
 def report(

@@ -7,9 +7,9 @@ from typing import Annotated
 import typer
 from typer import Option
 
-from shroom_platform.cli.options import Device, Precision, Precisions
 from shroom_platform.cli.output import refusals_reported
 from shroom_scoring.problems import refusal
+from shroom_worker.cli.options import Device, Precision, Precisions
 
 Host = Annotated[str, Option(help="The address to listen on.")]
 Port = Annotated[int, Option(min=0, max=65535, help="The port to listen on; 0 picks a free one.")]

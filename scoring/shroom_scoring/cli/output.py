@@ -5,18 +5,20 @@ import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
 import typer
 from rich.console import Console
+from rich.progress import track
 from rich.table import Table
 
 from shroom_scoring import Refused
 from shroom_scoring.numbers import format_interval, format_metric
-from shroom_scoring.problems import printable
+from shroom_scoring.problems import printable, refusal
 
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 ProblemData = Mapping[str, Any]
+T = TypeVar("T")
 
 
 @contextmanager
@@ -31,6 +33,24 @@ def refusals_reported(as_json: bool) -> Iterator[None]:
         else:
             print_problems("Error", problems)
         sys.exit(1)
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Refuse, with the system's reason, if the file or folder can't be written."""
+    try:
+        yield
+    except OSError as error:
+        raise refusal("output", f"Can't write {path}: {error.strerror or error}.") from None
+
+
+def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
+    """Pass the steps through, while showing a progress bar if standard error is a terminal."""
+    console = Console(stderr=True)
+    text = printable(description).replace("[", r"\[")
+    return track(
+        steps, text, total, console=console, transient=True, disable=not console.is_terminal
+    )
 
 
 def print_json(value: Mapping[str, Any]) -> None:

@@ -1,7 +1,6 @@
 """Choosing a device and a precision."""
 
 import logging
-import resource
 import sys
 from dataclasses import dataclass
 
@@ -46,12 +45,19 @@ class Hardware:
         if self.device.type == "cuda":
             torch.cuda.reset_peak_memory_stats(self.device)
 
-    def peak_gigabytes(self) -> float:
-        """Return the most memory used: on CUDA since it was forgotten, on a CPU since the start."""
+    def peak_gigabytes(self) -> float | None:
+        """Return the most memory used: on CUDA since it was forgotten, on a CPU since the start.
+
+        On Windows, a CPU's is unknown.
+        """
         if self.device.type == "cuda":
             return torch.cuda.max_memory_allocated(self.device) / 1e9
         if self.device.type == "mps":  # it records no peak, but keeps what it has freed in a cache
             return torch.mps.driver_allocated_memory() / 1e9
+        if sys.platform == "win32":
+            return None
+        import resource  # Windows has no such module
+
         bytes_per_unit = 1 if sys.platform == "darwin" else 1024
         return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * bytes_per_unit / 1e9
 

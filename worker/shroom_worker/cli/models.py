@@ -7,11 +7,17 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
-from shroom_platform.cli.options import Device, Precision, Precisions, assignments
-from shroom_platform.cli.output import progress_bar, refusals_reported
 from shroom_scoring.cli.options import TaskName
-from shroom_scoring.cli.output import AsJson, print_json, print_table
+from shroom_scoring.cli.output import (
+    AsJson,
+    print_json,
+    print_table,
+    progress_bar,
+    refusals_reported,
+    writing,
+)
 from shroom_scoring.problems import printable
+from shroom_worker.cli.options import Device, Precision, Precisions, assignments
 
 if TYPE_CHECKING:
     from shroom_worker.diagnostics import Check
@@ -70,7 +76,10 @@ def train(
         detector, defined = detector_named(name), optional_task(task)
         splits = read_fit(data, defined) if labels else read_inputs(data, defined)
         excluded = read_inputs(exclude or (), defined)
-        record = train_baseline(detector, splits, excluded, output, choices, machine, progress_bar)
+        with writing(output):
+            record = train_baseline(
+                detector, splits, excluded, output, choices, machine, progress_bar
+            )
     if as_json:
         print_json(asdict(record))
     else:

@@ -1,6 +1,7 @@
 """Commands that run baselines on this machine, and write and describe what they predict."""
 
 import os
+import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -11,12 +12,16 @@ from rich.console import Console
 from rich.text import Text
 from typer import Argument, Option
 
-from shroom_platform.cli.models import check, train
-from shroom_platform.cli.options import Device, Precision, Precisions, assignments
-from shroom_platform.cli.output import progress_bar, refusals_reported
-from shroom_platform.common.compression import zipped
 from shroom_scoring.cli.options import TaskName
-from shroom_scoring.cli.output import AsJson, print_json, print_problems, print_table
+from shroom_scoring.cli.output import (
+    AsJson,
+    print_json,
+    print_problems,
+    print_table,
+    progress_bar,
+    refusals_reported,
+    writing,
+)
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.splits import Split, pick_splits, read_splits
 from shroom_scoring.files import read_bytes
@@ -25,6 +30,8 @@ from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.kinds.words.kind import RELEASE_CHECKPOINT
 from shroom_scoring.problems import Findings, Problem, listing, printable, refusal
 from shroom_scoring.tasks import optional_task
+from shroom_worker.cli.models import check, train
+from shroom_worker.cli.options import Device, Precision, Precisions, assignments
 
 if TYPE_CHECKING:
     from shroom_worker import Summary
@@ -63,7 +70,9 @@ def write_outcomes(outcomes: Mapping[str, "RunOutcome"], output: Path) -> None:
         return
     files = [(f"{name}.json", outcome.as_file()) for name, outcome in outcomes.items()]
     if output.suffix == ".zip":
-        output.write_bytes(b"".join(zipped(files)))
+        with zipfile.ZipFile(output, "w") as archive:
+            for name, content in files:
+                archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
         return
     output.mkdir(exist_ok=True)
     for name, content in files:
@@ -201,7 +210,8 @@ def run(
             outcomes[place] = run_baseline(
                 detector, first, labelled, choices, machine, members, progress_bar
             )
-        write_outcomes(outcomes, output)
+        with writing(output):
+            write_outcomes(outcomes, output)
     print_outcomes(outcomes, output, as_json)
 
 

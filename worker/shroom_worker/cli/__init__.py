@@ -1,0 +1,19 @@
+"""The `shroom` command of the light wheel: the library's commands and those of the baselines."""
+
+import typer
+
+from shroom_scoring import cli
+from shroom_worker.cli import baselines
+
+
+def build_app(epilog: str = "") -> typer.Typer:
+    """Return an app with every command that needs no site on this machine."""
+    app = cli.build_app("shroom-platform", epilog)
+    cli.add_commands(app, cli.OFFLINE, baselines.summarize)
+    app.add_typer(baselines.baseline, name="baseline", rich_help_panel=cli.OFFLINE)
+    return app
+
+
+def main() -> None:
+    cli.prepare_process()
+    build_app()(prog_name="shroom")
