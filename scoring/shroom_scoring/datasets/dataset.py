@@ -1,6 +1,7 @@
 """A split's datapoints, with the kind that read them."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -35,6 +36,25 @@ class Dataset:
     @cached_property
     def positions(self) -> dict[str, int]:
         return {item.key: position for position, item in enumerate(self.items)}
+
+    @cached_property
+    def groups(self) -> list[str | None] | None:
+        """Each datapoint's group, or None if none has one. One in no group stands alone.
+
+        The column may be a private one, so the datapoints need their `extra`.
+        """
+        return self._sets("group", self.kind.schema.group_of)
+
+    @cached_property
+    def portions(self) -> list[str | None] | None:
+        """Each datapoint's portion, "public" or "private", or None if none has one. It is gold."""
+        return self._sets("portion", self.kind.schema.portion_of)
+
+    def _sets(
+        self, role: str, name_of: Callable[[Datapoint], str | None]
+    ) -> list[str | None] | None:
+        names = list(map(name_of, self.items)) if role in self.kind.task.fields else []
+        return names if any(names) else None
 
     @cached_property
     def bulk(self) -> int:

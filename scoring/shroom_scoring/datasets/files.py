@@ -8,12 +8,13 @@ from typing import Any, Protocol, TypeVar
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import storable, to_id
+from shroom_scoring.files.nesting import has_column, value_at
 from shroom_scoring.files.rows import read_ids, rows_of
 from shroom_scoring.files.table import INDEX, Row, Table, plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.kinds.schema import COMMON_ROLES
+from shroom_scoring.kinds.schema import COMMON_ROLES, PORTIONS, SET_ROLES
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, Problem, listing, quote
 from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
@@ -201,6 +202,7 @@ def _read_dataset(
     extras = _extra_reader(table, kind, findings)
     inputs = _read_inputs(keyed, kind, findings)
     gold = kind.read_gold(keyed, findings) if with_gold else None
+    _check_portions(keyed, kind.task.fields.get("portion", ""), findings)
     repeats: Counter[str] = Counter()
     items = []
     description = f"Reading {table.name.rpartition('/')[2]}"
@@ -214,6 +216,15 @@ def _read_dataset(
             key = str(ids[index])
         items.append(Datapoint(key, fields, None if gold is None else next(gold), extras(index)))
     return Dataset(kind, items)
+
+
+def _check_portions(table: Table, column: str, findings: Findings) -> None:
+    if column and has_column(table, column):
+        for row in rows_of(table, findings):
+            cell = value_at(table.rows[row.index], column)
+            if plain_name(str(cell)) not in PORTIONS:
+                text = f"Rows whose {quote(column)} is not one of {listing(PORTIONS)}"
+                row.fault("bad-portion", text, quote(cell))
 
 
 def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Fields]:
@@ -242,8 +253,8 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
     )
     if not others:
         return lambda _: None
-    public = set(map(plain_name, kind.task.public))
-    if private := [name for name in others if plain_name(name) not in public]:
+    named = [*kind.task.public, *filter(None, map(kind.task.fields.get, SET_ROLES))]
+    if private := [name for name in others if plain_name(name) not in map(plain_name, named)]:
         text = f"Unknown fields are kept private: {listing(private)}."
         # An organizer's own task may have misnamed the labels.
         if not (table.find(*kind.schema.gold_columns) or is_built_in(kind.task)):

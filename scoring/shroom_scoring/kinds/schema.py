@@ -5,15 +5,21 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
+from shroom_scoring.files.cells import is_blank, to_id
+from shroom_scoring.files.nesting import value_at
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import Table, plain_name
-from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json
 from shroom_scoring.kinds.task import Task
 
 RELEASE = "release"
 """The spelling of the task's own columns. `Task.spellings` has any others."""
 COMMON_ROLES = ("image", "track", "split")
 """The roles that every kind has beside `id`. Each is stored under its own name."""
+SET_ROLES = ("group", "portion")
+"""The roles that put datapoints into sets. Each only points to a column, which is stored as it
+would be without the role. So adding one changes no hash, and makes nothing public."""
+PORTIONS = ("public", "private")
 PUBLIC = "public"
 """Where `public_inputs` puts the task's further public columns."""
 
@@ -173,6 +179,23 @@ class TaskSchema:
         ids = table.column(column)
         rows = [row | {"id": value} for row, value in zip(table.rows, ids, strict=True)]
         return replace(table, rows=rows)
+
+    def group_of(self, item: Datapoint) -> str | None:
+        """Return the name of a datapoint's group, or None if it is in none."""
+        value = self._value_of(item, self.task.fields.get("group", ""))
+        if isinstance(value, list | dict):
+            return canonical_json(value)
+        return None if is_blank(value) else str(value if to_id(value) is None else to_id(value))
+
+    def portion_of(self, item: Datapoint) -> str | None:
+        """Return which of the `PORTIONS` the organizer's file put a datapoint in, if any."""
+        word = plain_name(str(self._value_of(item, self.task.fields.get("portion", ""))))
+        return word if word in PORTIONS else None
+
+    def _value_of(self, item: Datapoint, column: str) -> object:
+        if not column:
+            return None
+        return value_at((item.extra or {}) | self.export_inputs(item.inputs), column)
 
     def is_model_aware(self, track: str) -> bool:
         """Whether a new track of this name shows checkpoints."""

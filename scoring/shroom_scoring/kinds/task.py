@@ -66,7 +66,7 @@ class Task:
             return "the names and the order of its criteria can't change"
         if not set(stored.classes) <= set(self.classes):
             return "its classes can't be renamed or removed"
-        if lost := sorted(stored.fields.keys() - self.fields.keys() - {"id"}):
+        if lost := sorted(stored.fields.keys() - self.fields.keys() - {"id", "group", "portion"}):
             return f"its fields can't lose {', '.join(lost)}"
         return ""
 

@@ -9,11 +9,12 @@ from itertools import chain
 from typing import Any
 
 from shroom_scoring.files.cells import storable_text
+from shroom_scoring.files.nesting import is_within
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.criteria import Criterion, Value
 from shroom_scoring.kinds.registry import kind_class, kind_names, kind_of
-from shroom_scoring.kinds.schema import COMMON_ROLES, RELEASE
+from shroom_scoring.kinds.schema import COMMON_ROLES, RELEASE, SET_ROLES
 from shroom_scoring.kinds.task import FileName, Task
 from shroom_scoring.problems import Findings, listing, quote
 
@@ -167,7 +168,7 @@ def _keys(kind: Kind) -> Iterator[str]:
 
 
 def _roles(kind: Kind) -> Iterator[str]:
-    roles = ["id", *kind.roles, *COMMON_ROLES, *kind.gold_roles]
+    roles = ["id", *kind.roles, *COMMON_ROLES, *SET_ROLES, *kind.gold_roles]
     for role, column in kind.task.fields.items():
         if role not in roles:
             yield f"[fields] {quote(role)} is not one of {listing(roles)}."
@@ -195,13 +196,17 @@ def _criterion(criterion: Criterion) -> Iterator[str]:
 
 def _leaks(kind: Kind) -> Iterator[str]:
     """Refuse to give participants a column that holds the gold."""
-    gold = set(map(plain_name, kind.schema.gold_columns))
-    for role, column in kind.task.fields.items():
-        if role not in kind.gold_roles and plain_name(column) in gold:
+    task = kind.task
+    gold = [*kind.schema.gold_columns, *filter(None, [task.fields.get("portion")])]
+
+    def holds_gold(column: str) -> bool:
+        return any(is_within(each, column) or is_within(column, each) for each in gold)
+
+    for role, column in task.fields.items():
+        if role not in (*kind.gold_roles, *SET_ROLES) and holds_gold(column):
             yield f"[fields] {role}: {quote(column)} holds gold, and participants would get it."
-    for column in kind.task.public:
-        if plain_name(column) in gold:
-            yield f"public: {quote(column)} holds gold, so it can't be public."
+    for column in filter(holds_gold, task.public):
+        yield f"public: {quote(column)} holds gold, so it can't be public."
 
 
 def _metrics(kind: Kind) -> Iterator[str]:
