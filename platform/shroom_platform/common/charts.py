@@ -39,10 +39,12 @@ class Lines:
     in_steps: bool = False
     guide: Series | None = None
     """A reference line, such as the performance of chance."""
+    is_scatter: bool = False
+    """Whether it has only the points, with no lines between them."""
 
     def has_dots(self, series: Series) -> bool:
         """Whether to mark the series' points, as a bare line through few would mislead."""
-        return len(set(series.points)) <= (1 if self.in_steps else FEW_POINTS)
+        return self.is_scatter or len(set(series.points)) <= (1 if self.in_steps else FEW_POINTS)
 
 
 @dataclass(frozen=True)

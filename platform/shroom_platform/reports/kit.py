@@ -28,7 +28,13 @@ from shroom_scoring.kinds.registry import MissingKind
 
 TASK_FILE = "task.toml"
 SAMPLE_FOLDER = "sample-submission"
-DETECTORS = {"binary": "chrf", "words": "lexical-1", "spans": "mark-all"}
+DETECTORS = {
+    "binary": "chrf",
+    "classes": "random",
+    "ratings": "random",
+    "words": "lexical-1",
+    "spans": "mark-all",
+}
 """For each built-in kind, a baseline that needs no model."""
 
 

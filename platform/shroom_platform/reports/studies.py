@@ -111,7 +111,7 @@ class EntryStudy:
     predictions: list[Any]
     slices: Exhibit
     confusion: Exhibit | None
-    """This and what follows are empty for a kind that doesn't tell right labels from wrong."""
+    """None for a kind that doesn't tell right labels from wrong, which has no errors either."""
     charts: list[Exhibit]
     errors: list[int]
     """The positions of the datapoints with a wrong label, the most confident error first."""
@@ -119,7 +119,7 @@ class EntryStudy:
     @property
     def exhibits(self) -> list[Exhibit]:
         if self.confusion is None:
-            return [self.slices]
+            return [self.slices, *self.charts]
         return [self.slices, self.confusion, *self.charts, self.error_list]
 
     @property
@@ -154,17 +154,15 @@ def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy
         return "gold-hidden"
     predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.display.unit
     slices, judged = errors.slices(datapoints, predictions), datapoints.judge(predictions)
+    compared = errors.against_gold(datapoints, judged)
     if judged.is_empty:
-        return EntryStudy(score.pk, datapoints, predictions, slices, None, [], [])
-    return EntryStudy(
-        score_id=score.pk,
-        datapoints=datapoints,
-        predictions=predictions,
-        slices=slices,
-        confusion=errors.confusion(judged, datapoints.analysis.criterion, unit),
-        charts=[*errors.threshold_curves(judged, unit), errors.calibration(judged, unit)],
-        errors=confident_errors(judged),
-    )
+        scatter = [compared] if compared else []
+        return EntryStudy(score.pk, datapoints, predictions, slices, None, scatter, [])
+    charts = []
+    if datapoints.analysis.criterion.has_sides:
+        charts = [*errors.threshold_curves(judged, unit), errors.calibration(judged, unit)]
+    mistakes = confident_errors(judged)
+    return EntryStudy(score.pk, datapoints, predictions, slices, compared, charts, mistakes)
 
 
 @dataclass(frozen=True)

@@ -43,10 +43,12 @@ def differing(first: Judged, second: Judged) -> list[Disagreement]:
 
     They are ordered by the gap between the shares of errors, and then between the probabilities.
     """
+    if first.is_empty:
+        return []
     ours, theirs = first.sum_by_item(first.wrong), second.sum_by_item(second.wrong)
     lead = abs(ours - theirs) / np.maximum(first.sizes, 1)
     gap = first.mean_by_item(abs(first.probabilities.clip(0, 1) - second.probabilities.clip(0, 1)))
-    positions = _ordered(first.sum_by_item(first.flags ^ second.flags) > 0, lead, gap)
+    positions = _ordered(first.sum_by_item(first.verdicts != second.verdicts) > 0, lead, gap)
     return [Disagreement(place, int(ours[place]), int(theirs[place])) for place in positions]
 
 

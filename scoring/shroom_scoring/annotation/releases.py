@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
+from typing import Any
 
 from shroom_scoring.annotation.sampling import identity, shuffle_key, source_of
 from shroom_scoring.datasets.dataset import Dataset
@@ -139,7 +140,7 @@ def scheme_of(kind: Kind) -> Scheme:
         return scheme
     text = (
         "This task can't be annotated on the site, which takes a built-in kind with at most "
-        f"{MOST_CLASSES} criteria or classes."
+        f"{MOST_CLASSES} criteria or classes, and ratings only with a range."
     )
     raise refusal("wrong-kind", text)
 
@@ -191,9 +192,9 @@ def make_splits(
     return _numbered(kind, rows)
 
 
-def _labels(kind: Kind, inputs: Fields, gold: Fields) -> list[list[int]]:
+def _labels(kind: Kind, inputs: Fields, gold: Fields) -> list[list[Any]]:
     scheme, size = scheme_of(kind), kind.size(inputs)
-    return sorted(scheme.marks(vote, size).tolist() for vote in scheme.votes_in(gold).values())
+    return sorted(scheme.as_compared(vote, size) for vote in scheme.votes_in(gold).values())
 
 
 def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
@@ -203,8 +204,7 @@ def same_votes(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> boo
 
 def same_label(kind: Kind, inputs: Fields, first: Fields, second: Fields) -> bool:
     """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
-    scheme, size = scheme_of(kind), kind.size(inputs)
-    return bool((scheme.gold_marks(first, size) == scheme.gold_marks(second, size)).all())
+    return scheme_of(kind).same_label(first, second, kind.size(inputs))
 
 
 def _to_item(kind: Kind, each: Output) -> Item:

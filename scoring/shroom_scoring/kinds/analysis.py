@@ -32,6 +32,9 @@ class Judged:
     flags: Mask
     """The system's labels."""
     probabilities: Numbers
+    gold_answers: NDArray[Any] | None = None
+    answers: NDArray[Any] | None = None
+    """The gold's and the system's classes, by position, or their ratings. None for yes or no."""
 
     @classmethod
     def nothing(cls, datapoints: int) -> "Judged":
@@ -51,7 +54,14 @@ class Judged:
 
     @cached_property
     def wrong(self) -> Mask:
-        return self.flags ^ self.labels
+        return (
+            self.flags ^ self.labels if self.answers is None else self.verdicts != self.gold_answers
+        )
+
+    @property
+    def verdicts(self) -> NDArray[Any]:
+        """What the system says of each unit: its class, or else whether it is flagged."""
+        return self.flags if self.answers is None else self.answers
 
     @cached_property
     def items(self) -> Indices:
@@ -70,6 +80,8 @@ def side_by_side(parts: Sequence[Judged]) -> Judged:
 
     parts = [part for part in parts if not part.is_empty] or parts[:1]
 
+    has_classes = parts[0].answers is not None and not parts[0].is_empty
+
     def joined(name: str) -> NDArray[Any]:
         return np.column_stack([getattr(part, name) for part in parts]).ravel()
 
@@ -79,6 +91,8 @@ def side_by_side(parts: Sequence[Judged]) -> Judged:
         shares=joined("shares"),
         flags=joined("flags"),
         probabilities=joined("probabilities"),
+        gold_answers=joined("gold_answers") if has_classes else None,
+        answers=joined("answers") if has_classes else None,
     )
 
 

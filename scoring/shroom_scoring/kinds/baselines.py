@@ -122,8 +122,8 @@ class Baselines:
         """Return one of the rows of `predict` in the task's own columns and values."""
         return dict(predicted)
 
-    def gold_to_fit(self, criterion: Criterion, gold: Fields) -> Fields:
-        """Return what detectors are fitted on for a criterion, from a datapoint's gold."""
+    def gold_to_fit(self, criterion: Criterion, gold: Sequence[Fields]) -> Sequence[Fields]:
+        """Return what detectors are fitted on for a criterion, from the datapoints' gold."""
         return gold
 
     def predict_all(
@@ -138,7 +138,7 @@ class Baselines:
         notes: list[str] = []
         for criterion in self.metrics.criteria:
             own = fit and replace(
-                fit, criterion=criterion, gold=[self.gold_to_fit(criterion, g) for g in fit.gold]
+                fit, criterion=criterion, gold=self.gold_to_fit(criterion, fit.gold)
             )
             predicted = predict(replace(target, criterion=criterion), own)
             for row, answer in zip(rows, predicted.rows, strict=True):

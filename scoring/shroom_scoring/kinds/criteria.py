@@ -57,6 +57,15 @@ class Criterion:
     def has_votes(self) -> bool:
         return bool(self.votes)
 
+    @property
+    def has_sides(self) -> bool:
+        """Whether the task says which answers are hallucinations, as curves and detectors need."""
+        return True
+
+    def conflict_with(self, stored: "Criterion") -> str:
+        """Return what keeps it from using labels that were read with `stored`, or ""."""
+        return ""
+
     def faults(self) -> Iterator[str]:
         """Yield a sentence for each of its keys that makes no sense."""
         yield from ()

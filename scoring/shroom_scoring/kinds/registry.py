@@ -17,6 +17,8 @@ from shroom_scoring.problems import Findings, refusal
 ENTRY_POINTS = "shroom.kinds"
 _BUILT_IN = {
     "binary": "shroom_scoring.kinds.outputs.binary:Binary",
+    "classes": "shroom_scoring.kinds.outputs.classes:Classes",
+    "ratings": "shroom_scoring.kinds.outputs.ratings:Ratings",
     "spans": "shroom_scoring.kinds.spans.kind:Spans",
     "words": "shroom_scoring.kinds.words.kind:Words",
 }

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from shroom_scoring.files.cells import to_number
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import refusal
@@ -36,7 +37,28 @@ class Question:
     field: str
     """Where a vote keeps the answer."""
     options: Mapping[str, Any]
-    """What the vote keeps for each answer that can be picked."""
+    """What the vote keeps for each answer that can be picked. Empty if it asks for a number."""
+    limits: tuple[float, ...] = ()
+    """The lowest and highest number that it takes."""
+
+    @property
+    def keys(self) -> list[tuple[str, str]]:
+        """Each option with the key that picks it: Y and N, or else its number."""
+        if list(self.options) == ["yes", "no"]:
+            return [(word, word[0]) for word in self.options]
+        return [(word, str(number)) for number, word in enumerate(self.options, start=1)]
+
+    def read(self, text: str) -> Any:
+        """Return what a vote keeps for an answer in the form, or None if that is no answer."""
+        if self.options:
+            return self.options.get(text)
+        number = to_number(text)
+        return number if number is not None and self.limits[0] <= number <= self.limits[1] else None
+
+    def written(self, answer: Any) -> str:
+        """Return a vote's answer as the form has it."""
+        words = (word for word, kept in self.options.items() if kept == answer)
+        return next(words, None) or f"{answer:.15g}"
 
 
 @dataclass(frozen=True)
@@ -148,6 +170,19 @@ class Scheme(ABC):
     def stratum(self, marks: Marks) -> str:
         """Name the group of datapoints with such gold. Dev and test get equal shares of each."""
         return str(marks.any())
+
+    @property
+    def flagged_bits(self) -> int:
+        """The bits of `Marks` that mean a hallucination. 0 if the task doesn't say which do."""
+        return (1 << len(self.classes)) - 1
+
+    def as_compared(self, vote: Vote, size: int) -> list[Any]:
+        """Return a vote in a form that is equal for votes that say the same."""
+        return list(self.marks(vote, size).tolist())
+
+    def same_label(self, first: Fields, second: Fields, size: int) -> bool:
+        """Whether two versions of a datapoint's gold come to the same verdict on every unit."""
+        return bool((self.gold_marks(first, size) == self.gold_marks(second, size)).all())
 
     def is_tied(self, votes: Sequence[Vote], size: int) -> bool:
         """Whether exactly half call some unit a hallucination. One more vote settles that."""

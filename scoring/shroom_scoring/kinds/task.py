@@ -64,6 +64,9 @@ class Task:
             return "its kind can't change"
         if [each.name for each in self.criteria] != [each.name for each in stored.criteria]:
             return "the names and the order of its criteria can't change"
+        for criterion, earlier in zip(self.criteria, stored.criteria, strict=True):
+            if conflict := criterion.conflict_with(earlier):
+                return conflict
         if not set(stored.classes) <= set(self.classes):
             return "its classes can't be renamed or removed"
         if lost := sorted(stored.fields.keys() - self.fields.keys() - {"id", "group", "portion"}):

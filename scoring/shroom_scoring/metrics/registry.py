@@ -6,7 +6,15 @@ from dataclasses import replace
 from functools import cache
 from typing import TYPE_CHECKING
 
-from shroom_scoring.metrics import Metric, characters, confusion, detection, spearman
+from shroom_scoring.metrics import (
+    Metric,
+    characters,
+    classes,
+    confusion,
+    detection,
+    numbers,
+    spearman,
+)
 
 if TYPE_CHECKING:
     from importlib.metadata import EntryPoint
@@ -15,7 +23,7 @@ ENTRY_POINTS = "shroom.metrics"
 
 _BUILT_IN: dict[tuple[str, str], Metric] = {
     (metric.kind, metric.name): metric
-    for family in (characters, confusion, detection, spearman)
+    for family in (characters, classes, confusion, detection, numbers, spearman)
     for metric in family.METRICS
 }
 """One name can serve several kinds, with a metric of its own for each."""

@@ -64,6 +64,12 @@ def _values(value: Any) -> tuple[Any, ...]:
     return tuple(_text(each) if isinstance(each, str) else each for each in _listed(value))
 
 
+def _numbers(value: Any) -> tuple[float, ...]:
+    if not all(type(each) in (int, float) and math.isfinite(each) for each in _listed(value)):
+        raise _Unfit("a list of numbers")
+    return _listed(value)
+
+
 def _names(value: Any) -> dict[str, str]:
     if not isinstance(value, Mapping) or not all(isinstance(v, str) for v in value.values()):
         raise _Unfit("a table in which each key has one column's name in quotes")
@@ -88,6 +94,7 @@ _READERS: dict[object, Reader] = {
     int: _count,
     tuple[str, ...]: _texts,
     tuple[Value, ...]: _values,
+    tuple[float, ...]: _numbers,
     Mapping[str, str]: _names,
     Mapping[str, Mapping[str, str]]: _spellings,
     tuple[Criterion, ...]: _tables,

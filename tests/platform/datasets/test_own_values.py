@@ -55,6 +55,14 @@ SHAPES = {
         NLI | {"criteria": [RELATION, RELATION | {"name": "odd", "field": "style"}]},
         lambda picks: {"relation": VALUES[picks[0]], "style": VALUES[picks[1]]},
     ),
+    "classes": (
+        NLI | {"kind": "classes", "criteria": [{"name": "relation", "classes": VALUES}]},
+        lambda picks: {"relation": VALUES[picks[0]]},
+    ),
+    "ratings": (
+        NLI | {"kind": "ratings", "criteria": [{"name": "stars"}]},
+        lambda picks: {"stars": picks[0] / 2},
+    ),
     "words": (
         {
             "kind": "words",

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Calibration, Example, Predicted, Scored
+from shroom_scoring.kinds.outputs.kind import Outputs
 from shroom_scoring.problems import refusal
 
 if TYPE_CHECKING:
@@ -97,9 +98,17 @@ class Detector:
         return ""
 
     def suits(self, kind: Kind) -> bool:
-        """Whether it can run on a task. One for words can also mark spans against a source."""
-        has_spans_and_source = kind.name == "spans" and "source" in kind.columns
-        return kind.name in self.kinds or (has_spans_and_source and "words" in self.kinds)
+        """Whether it can run on a task.
+
+        One for words can also mark spans against a source. One for yes or no can also judge
+        classes or ratings, if the task says which of them are hallucinations.
+        """
+        if kind.name in self.kinds:
+            return True
+        if kind.name == "spans":
+            return "words" in self.kinds and "source" in kind.columns
+        has_sides = isinstance(kind, Outputs) and all(each.has_sides for each in kind.criteria)
+        return has_sides and "binary" in self.kinds
 
     def is_fitted_for(self, kind: Kind) -> bool:
         """Whether it makes use of labelled splits on a task."""

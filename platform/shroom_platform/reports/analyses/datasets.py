@@ -84,9 +84,10 @@ def _about_gold(dataset: Dataset, criterion: Criterion | None = None) -> list[Co
     if scheme is None:
         return [NO_NUMBER] * 3
     marks = [scheme.gold_marks(item.gold, size(item.inputs)) for item in dataset.items if item.gold]
+    flagged = sum(int((each & scheme.flagged_bits > 0).sum()) for each in marks)
     votes = [len(scheme.votes_in(gold)) for gold in dataset.gold.values()]
     return [
-        sum(int((each > 0).sum()) for each in marks) / max(sum(map(len, marks)), 1),
+        flagged / max(sum(map(len, marks)), 1) if scheme.flagged_bits else NO_NUMBER,
         format_range((min(votes), max(votes))),
         or_dash(agreement(dataset, criterion)["fleiss_kappa"]),
     ]

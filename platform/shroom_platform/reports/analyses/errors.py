@@ -4,12 +4,14 @@ For one system: its scores by slice, its confusion matrix and its curves. For a 
 datapoints that most of its systems get wrong.
 """
 
+import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
 from shroom_platform.access.scores import System
-from shroom_platform.common.charts import Lines, Series, share_axis
+from shroom_platform.common.charts import Axis, Lines, Point, Series, share_axis
 from shroom_platform.common.exhibits import Content, Exhibit, best_in_columns, or_dash
 from shroom_platform.common.precision import Estimate
 from shroom_platform.reports.systems import Datapoints
@@ -18,7 +20,10 @@ from shroom_scoring.analysis.errors import contradicted, hardest
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE, score_slices
 from shroom_scoring.kinds.analysis import Judged
 from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.outputs.criteria import as_output_criterion
 
+MOST_SCATTERED = 500
+_FARTHEST = 1e9
 _DIAGONAL = [(0, 0), (1, 1)]
 _NO_NUMBER = (
     f"A slice has no number if it has fewer than {MIN_SLICE_SIZE} datapoints, or if its gold or "
@@ -77,7 +82,47 @@ def slices_of_all(datapoints: Datapoints, systems: Sequence[System]) -> Exhibit:
     )
 
 
-def confusion(judged: Judged, criterion: Criterion, unit: str) -> Exhibit:
+def against_gold(datapoints: Datapoints, judged: Judged) -> Exhibit | None:
+    """Set one system's answers against the gold's: a confusion matrix, or a scatter of ratings."""
+    criterion, unit = datapoints.analysis.criterion, datapoints.split.kind.display.unit
+    if judged.gold_answers is None or judged.answers is None:
+        return None if judged.is_empty else _confusion(judged, criterion, unit)
+    pairs = list(zip(judged.gold_answers.tolist(), judged.answers.tolist(), strict=True))
+    if classes := list(as_output_criterion(criterion).options):
+        return _class_confusion(Counter(pairs), classes)
+    return _scatter(pairs)
+
+
+def _class_confusion(counts: Counter[tuple[int, int]], classes: Sequence[str]) -> Exhibit:
+    places = range(len(classes))
+    return Exhibit(
+        "confusion",
+        "Confusion matrix",
+        "Numbers of outputs. Rows are the gold classes, and columns the predicted ones.",
+        ["Gold", *classes],
+        [[classes[gold], *(counts[gold, predicted] for predicted in places)] for gold in places],
+    )
+
+
+def _scatter(pairs: Sequence[Point]) -> Exhibit:
+    step = math.ceil(len(pairs) / MOST_SCATTERED)
+    points = [(_plottable(gold), _plottable(predicted)) for gold, predicted in pairs[::step]]
+    sample = f", from an even sample of {len(points):,}" if step > 1 else ""
+    return Exhibit(
+        "scatter",
+        "Predictions against the gold",
+        f"Each dot is a datapoint{sample}.",
+        ["Gold", "Prediction"],
+        [list(point) for point in points],
+        Lines(Axis("Gold"), Axis("Prediction"), [Series("This system", points)], is_scatter=True),
+    )
+
+
+def _plottable(number: float) -> float:
+    return min(max(number, -_FARTHEST), _FARTHEST)
+
+
+def _confusion(judged: Judged, criterion: Criterion, unit: str) -> Exhibit:
     matrix, (yes, no) = curves.confusion(judged), criterion.sides
     return Exhibit(
         "confusion",

@@ -146,6 +146,10 @@ def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Par
     if best := best_systems(view, SLICED_SYSTEMS):
         for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
             exhibits.append(each.named(errors.slices_of_all(each, best)))
+            judged = each.judge(each.predictions(best[0]))
+            if judged.answers is not None and (compared := errors.against_gold(each, judged)):
+                title = f"{compared.title} of {best[0].name}"
+                exhibits.append(each.named(replace(compared, title=title)))
     later = [v for v in views[views.index(view) + 1 :] if v.board.phase == view.board.phase]
     comparisons, _ = compare_tracks(viewer, view, later)
     return _board_part(view, [*exhibits, *comparisons])

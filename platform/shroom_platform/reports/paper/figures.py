@@ -130,7 +130,7 @@ def _lines(axes: Axes, chart: Lines) -> None:
         handles += axes.plot(
             *np.transpose(series.points),
             color=_COLOURS[number % len(_COLOURS)],
-            linestyle=(0, dashes) if dashes else "-",
+            linestyle="" if chart.is_scatter else (0, dashes) if dashes else "-",
             linewidth=1.2,
             marker=_MARKERS[number % len(_MARKERS)] if chart.has_dots(series) else "",
             markersize=3,

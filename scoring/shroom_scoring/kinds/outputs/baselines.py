@@ -1,6 +1,6 @@
 """Baselines for whole outputs: a detector's raw scores become labels and probabilities."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from statistics import fmean
@@ -58,15 +58,23 @@ class OutputBaselines(Baselines):
         suits = first.name != "accuracy" and not (first.needs or first.missing)
         return calibrate(target, fit, calibration, first if suits else None)
 
-    def gold_to_fit(self, criterion: Criterion, gold: Fields) -> Fields:
-        answer, share = as_output_criterion(criterion).suspicion(label_of(criterion, gold))
-        return {"answer": answer, "share": share}
+    def gold_to_fit(self, criterion: Criterion, gold: Sequence[Fields]) -> list[Fields]:
+        """Give each label as yes or no with a share, and with its `own` answer beside them."""
+        labels = [label_of(criterion, each) for each in gold]
+        pairs = zip(labels, as_output_criterion(criterion).suspicions(labels), strict=True)
+        return [
+            {"answer": answer, "share": share, "own": label["answer"]}
+            for label, (answer, share) in pairs
+        ]
 
     def prediction_row(self, criterion: Criterion, predicted: Mapping[str, Any]) -> Fields:
+        """Spell a detector's `answer` and `probability`, or else its whole `prediction`."""
         own = as_output_criterion(criterion)
+        if "prediction" in predicted:
+            return own.prediction_cells(predicted["prediction"], with_probability=True)
         prediction = own.from_suspicion(predicted["answer"], predicted["probability"])
         row = own.prediction_cells(prediction, with_probability=True)
-        return row | {"score": predicted["score"]}
+        return row if "score" in row else row | {"score": predicted["score"]}
 
 
 def calibrate(

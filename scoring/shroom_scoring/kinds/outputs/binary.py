@@ -4,6 +4,7 @@ A label also has the `share` of votes for yes. If the gold has several columns f
 has the answer in each. A prediction is 1 or 0, and the probability of yes.
 """
 
+import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,7 +12,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from shroom_scoring.files.cells import storable_text, to_number
+from shroom_scoring.files.cells import to_number
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.analysis import Judged
@@ -27,6 +28,7 @@ from shroom_scoring.kinds.outputs.criteria import (
     PickedFields,
     Prediction,
     agrees_with_votes,
+    as_given,
     label_of,
     read_column,
 )
@@ -83,6 +85,13 @@ class YesOrNo(OutputCriterion):
     def options(self) -> Mapping[str, bool]:
         return {"yes": True, "no": False}
 
+    @property
+    def marks(self) -> Mapping[str, bool]:
+        return {self.name: True}
+
+    def marks_of(self, answer: bool) -> list[bool]:
+        return [answer]
+
     @cached_property
     def _listed(self) -> dict[object, Value]:
         return {value_key(value): value for value in reversed((*self.yes, *self.no))}
@@ -95,14 +104,14 @@ class YesOrNo(OutputCriterion):
         """Return whether a cell says yes, or None if it is in neither `yes` nor `no`."""
         return self._answers.get(value_key(cell))
 
-    def prediction_reader(self, column: str) -> Callable[[object], bool | None]:
+    def answer_reader(self, column: str) -> Callable[[object], bool | None]:
         """Return a function that reads the predicted answers in a column.
 
         Beside the task's values, it takes 1 and 0, true and false, and yes and no. The gold's own
         column doesn't take them where they would be ambiguous, as in one called "faithful".
         """
         if self.stand_in and plain_name(column) == plain_name(self.stand_in.column):
-            return self.stand_in.prediction_reader(column)
+            return self.stand_in.answer_reader(column)
         is_golds = plain_name(column) in map(plain_name, self.field)
         is_named_after = plain_name(column) == plain_name(self.name)
         is_plain = self._answers.items() <= _PLAIN_ANSWERS.items()
@@ -115,11 +124,7 @@ class YesOrNo(OutputCriterion):
         return lambda cell: answers.get(value_key(cell))
 
     def own_value(self, cell: Any) -> Value:
-        """Keep a cell as it is, unless it is only text because a table has no other type."""
-        listed = self._listed[value_key(cell)]
-        if not isinstance(cell, str):
-            return int(cell) if type(listed) is int and type(cell) is float else cell
-        return storable_text(cell.strip()) if isinstance(listed, str) else listed
+        return as_given(cell, self._listed[value_key(cell)])
 
     def written(self, answer: bool) -> Value:
         return self.yes[0] if answer else self.no[0]
@@ -208,7 +213,7 @@ class YesOrNo(OutputCriterion):
         self, table: Table, fields: PickedFields, findings: Findings
     ) -> list[Prediction | None]:
         """Read labels and probabilities. Where a file has only one, the other follows from it."""
-        readers = {f: CellReader(self.prediction_reader(f), self.expected) for f in fields.labels}
+        readers = {f: CellReader(self.answer_reader(f), self.expected) for f in fields.labels}
         columns = [read_column(table, *each, "bad-label", findings) for each in readers.items()]
         labels = [None if None in each else any(each) for each in zip(*columns, strict=True)]
         if fields.probability is None:
@@ -233,6 +238,14 @@ class YesOrNo(OutputCriterion):
     def from_suspicion(self, is_flagged: bool, probability: float) -> Prediction:
         return int(is_flagged), probability
 
+    def most_usual(self, answers: Sequence[bool]) -> Prediction:
+        is_yes = bool(self.settle(answers))
+        return int(is_yes), float(is_yes)
+
+    def guess(self, chance: random.Random) -> Prediction:
+        probability = chance.random()
+        return int(probability > 0.5), probability
+
     # Scores and analysis
 
     def pairing(self, labels: Sequence[Fields], predictions: Sequence[Prediction]) -> Pairing:
@@ -250,8 +263,8 @@ class YesOrNo(OutputCriterion):
             probabilities=np.array([each[1] for each in predictions], dtype=float),
         )
 
-    def suspicion(self, label: Fields) -> tuple[bool, float]:
-        return label["answer"], label["share"]
+    def suspicions(self, labels: Sequence[Fields]) -> list[tuple[bool, float]]:
+        return [(label["answer"], label["share"]) for label in labels]
 
 
 class Binary(Outputs):

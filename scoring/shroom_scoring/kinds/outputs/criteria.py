@@ -8,12 +8,13 @@ A datapoint's gold has a *label* for each criterion, by name, under `CRITERIA`:
 of answer may add keys of its own. A prediction maps each criterion's name to a `Prediction`.
 """
 
+import random
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from shroom_scoring.files.cells import is_blank, to_list, to_structure
+from shroom_scoring.files.cells import is_blank, storable_text, to_list, to_structure
 from shroom_scoring.files.rows import RowReader, locate
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.analysis import Judged
@@ -49,6 +50,10 @@ class PickedFields(NamedTuple):
 class OutputCriterion(Criterion, ABC):
     """A criterion that a whole output has one answer to. Each type of answer is a subclass."""
 
+    def faults(self) -> Iterator[str]:
+        if len(self.field) > 1:
+            yield "field: Only a criterion with yes and no can have several columns."
+
     # Values
 
     @property
@@ -61,17 +66,34 @@ class OutputCriterion(Criterion, ABC):
     def options(self) -> Mapping[str, Answer]:
         """Each answer that can be picked, by its word. Empty if the answer is a number."""
 
+    @property
+    def limits(self) -> tuple[float, ...]:
+        """The lowest and highest answer, if it is a number in a range."""
+        return ()
+
+    @property
+    @abstractmethod
+    def marks(self) -> Mapping[str, bool]:
+        """The marks by which annotators' agreement is counted, and which mean a hallucination.
+
+        Without any, the site can't ask for this criterion.
+        """
+
+    @abstractmethod
+    def marks_of(self, answer: Answer) -> list[bool]:
+        """Return whether an answer has each of the `marks`."""
+
     @abstractmethod
     def read(self, cell: object) -> Answer | None:
         """Return the answer in a cell of the gold, or None if it holds none."""
 
-    def prediction_reader(self, column: str) -> Callable[[object], Answer | None]:
-        """Return a function that reads the answers in a column of predictions or of votes."""
+    def answer_reader(self, column: str) -> Callable[[object], Answer | None]:
+        """Return a function that reads the answers in a column of a table of votes."""
         return self.read
 
+    @abstractmethod
     def own_value(self, cell: Any) -> Value:
         """Return a cell that `read` took as downloads give it back."""
-        return self.written(self.read(cell))
 
     def written(self, answer: Answer) -> Value:
         """Return an answer as the task's files have it."""
@@ -207,6 +229,14 @@ class OutputCriterion(Criterion, ABC):
     def from_suspicion(self, is_flagged: bool, probability: float) -> Prediction:
         """Return the prediction of a detector, which says only how likely a hallucination is."""
 
+    @abstractmethod
+    def most_usual(self, answers: Sequence[Answer]) -> Prediction:
+        """Return the best prediction for someone who knows only these answers of the gold."""
+
+    @abstractmethod
+    def guess(self, chance: random.Random) -> Prediction:
+        """Return a prediction that is drawn evenly from all that are possible."""
+
     # Scores and analysis
 
     @abstractmethod
@@ -218,8 +248,22 @@ class OutputCriterion(Criterion, ABC):
         """Line up labels and predictions by whether they point to a hallucination."""
 
     @abstractmethod
+    def suspicions(self, labels: Sequence[Fields]) -> list[tuple[bool, float]]:
+        """Return whether each label points to a hallucination, and how strongly, from 0 to 1."""
+
     def suspicion(self, label: Fields) -> tuple[bool, float]:
-        """Return whether a label points to a hallucination, and the share of votes that does."""
+        return self.suspicions([label])[0]
+
+
+def as_given(cell: Any, listed: Value) -> Value:
+    """Keep a cell that means the task's `listed` value, unless only a table's format changed it.
+
+    CSV makes a text of every number, and a spreadsheet makes a float of every whole one.
+    """
+    if isinstance(cell, str):
+        return storable_text(cell.strip()) if isinstance(listed, str) else listed
+    value: Value = listed if type(listed) is int and type(cell) is float else cell
+    return value
 
 
 def as_output_criterion(criterion: Criterion) -> OutputCriterion:

@@ -67,13 +67,18 @@ def _facet_of(criterion: OutputCriterion) -> Facet:
 
 def _shown_label(criterion: OutputCriterion, label: Fields) -> Fields:
     votes = label.get("votes", [])
-    counted = next(iter(criterion.options.values()), None)
+    if criterion.options:
+        counted = True if isinstance(label["answer"], bool) else label["answer"]
+        tally = (
+            f"{votes.count(counted)} of {len(votes)} votes for {criterion.word(counted).lower()}"
+        )
+    else:
+        tally = f"Votes: {', '.join(map(criterion.word, votes))}"
+    has_side = criterion.has_sides and bool(criterion.marks)
     return {
         "label": criterion.verdict(label["answer"]),
-        "is_yes": criterion.suspicion(label)[0],
-        "votes": len(votes),
-        "votes_for": votes.count(counted),
-        "yes": criterion.word(counted).lower(),
+        "is_yes": criterion.suspicion(label)[0] if has_side else None,
+        "tally": tally if votes else "",
     }
 
 
@@ -99,7 +104,8 @@ class OutputAnalysis(Analysis):
 
     def slices(self, inputs: Fields, gold: Fields) -> dict[str, str]:
         label, task = label_of(self.criterion, gold), inputs.get("task", "")
-        votes = label.get("votes", [])
+        criterion = as_output_criterion(self.criterion)
+        votes = label.get("votes", []) if criterion.options else []
         return {
             "NLG task": TASKS.get(task, task),
             "Reference": _REFERENCES[reference(inputs)] if _has_two_sides(self.schema) else "",

@@ -121,7 +121,7 @@ class Outputs(Kind):
         return {"": as_output_criterion(criterion).pairing(*_about(criterion, gold, predictions))}
 
     def _can_judge(self, criterion: Criterion) -> bool:
-        return True
+        return bool(as_output_criterion(criterion).options)
 
     def _judge(
         self, criterion: Criterion, gold: Sequence[Fields], predictions: Sequence[Any]
@@ -130,9 +130,11 @@ class Outputs(Kind):
 
     def scheme(self, criterion: Criterion | None = None) -> Scheme | None:
         criteria = (as_output_criterion(criterion),) if criterion else criteria_of(self.task)
-        if len(criteria) > MOST_CLASSES:
+        marks = [len(each.marks) for each in criteria]
+        if not all(marks) or not 0 < sum(marks) <= MOST_CLASSES:
             return None
-        has_sides = len(self.criteria) == 1 and bool(self.columns.names("label_src", "label_tgt"))
+        is_yes_or_no = self.name == "binary" and len(self.criteria) == 1
+        has_sides = is_yes_or_no and bool(self.columns.names("label_src", "label_tgt"))
         return OutputScheme(criteria, asks_entailment=has_sides)
 
 

@@ -71,6 +71,8 @@ class FieldPicker:
             text = f"It has no field {listing(absent)}. {found}"
             self._ask(self.findings.fault, "unknown-field", text)
             return None
+        if not share:
+            return self._pick_one(choice.label or choice.probability, found)
         labels = self._found(choice.label) if choice.label else self._usual_labels()
         probability = table.find(choice.probability or share)
         if not labels and probability is None:
@@ -84,6 +86,17 @@ class FieldPicker:
         if labels != self._usual_labels() and not choice.probability and self._share_is_copied():
             probability = None
         return PickedFields(labels, probability)
+
+    def _pick_one(self, chosen: str | None, found: str) -> PickedFields | None:
+        """Pick the only field of a type of answer that has no probability beside it."""
+        if chosen:
+            return PickedFields(self._found(chosen), None)
+        if labels := self._usual_labels():
+            return self._unless_copied(PickedFields(labels, None), FieldChoice())
+        pick = " Pick the one to score." if self.can_choose else ""
+        text = f"It has no field {quote(self.criterion.column)}. {found}{pick}"
+        self._ask(self.findings.fault, "which-fields", text, ("label_field",))
+        return None
 
     def _found(self, *names: str) -> tuple[str, ...]:
         """Return the table's spelling of the names, or nothing unless it has them all."""
@@ -125,7 +138,7 @@ class FieldPicker:
             code, option = "derived-label", "label_field"
             verdict = quote(self.criterion.sides[0])
             text = f"No label to score, so {quote(picked.probability)} above 0.5 means {verdict}."
-        elif picked.probability is None and needs_probabilities:
+        elif not picked.probability and needs_probabilities and self.criterion.probability_column:
             code, option = "derived-probability", "probability_field"
             share = quote(self.criterion.probability_column)
             text = f"No {share} to score, so it is taken as 1 or 0 from {listing(picked.labels)}."

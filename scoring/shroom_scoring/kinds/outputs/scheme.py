@@ -4,7 +4,8 @@ A task with one criterion and a label against each side is asked as SHROOM 2024 
 reference entail the output, and is the output fluent? Its votes may also have the flags.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -47,7 +48,7 @@ Skip an item only if you can't judge it.
 
 
 class OutputScheme(Scheme):
-    """Each criterion is a class of the marks, so votes agree only if they do on all criteria."""
+    """Each criterion has its own bits of the marks, so votes agree only if they do on all."""
 
     unit = "item"
 
@@ -59,6 +60,8 @@ class OutputScheme(Scheme):
         self.other_vote_fields = (*self.names, *(each.column for each in criteria))
         self.vote_format = (
             "Each criterion has 1 for yes or 0 for no. The gold's own columns and values work too."
+            if all(list(each.options) == ["yes", "no"] for each in criteria)
+            else " ".join(f"“{each.name}” is {each.expected}." for each in criteria)
         )
         if asks_entailment:
             self.guidelines = _ENTAILMENT_GUIDELINES
@@ -67,7 +70,11 @@ class OutputScheme(Scheme):
                 "“label_src” and “label_tgt”."
             )
         else:
-            self.classes = self.names
+            self.classes = tuple(
+                name if name == each.name or len(criteria) == 1 else f"{each.name}_{name}"
+                for each in criteria
+                for name in each.marks
+            )
             questions = "".join(f"- **{_question(each).text}**\n" for each in criteria)
             self.guidelines = (
                 "You see an output of a model. Answer each question on its own.\n\n"
@@ -87,8 +94,22 @@ class OutputScheme(Scheme):
         return {str(place): dict(zip(self.names, row, strict=True)) for place, row in rows}
 
     def marks(self, vote: Vote, size: int) -> Marks:
-        mark = sum(1 << bit for bit, name in enumerate(self.names) if vote[name])
-        return np.array([mark], dtype=np.int8)
+        bits = (has for each in self.criteria for has in each.marks_of(vote[each.name]))
+        return np.array([_as_bits(bits)], dtype=np.int8)
+
+    @property
+    def flagged_bits(self) -> int:
+        return _as_bits(flagged for each in self.criteria for flagged in each.marks.values())
+
+    def as_compared(self, vote: Vote, size: int) -> list[Any]:
+        """Add any ratings, as their marks tell only the half of the range."""
+        ratings = [vote[each.name] for each in self.criteria if not each.options]
+        return super().as_compared(vote, size) + ratings
+
+    def same_label(self, first: Fields, second: Fields, size: int) -> bool:
+        return all(
+            label_of(c, first)["answer"] == label_of(c, second)["answer"] for c in self.criteria
+        )
 
     def gold_marks(self, gold: Fields, size: int) -> Marks:
         return self.marks({c.name: label_of(c, gold)["answer"] for c in self.criteria}, size)
@@ -145,9 +166,9 @@ class OutputScheme(Scheme):
     def read_answers(self, answers: Mapping[str, str], inputs: Fields, *, sides: bool) -> Vote:
         vote = {}
         for question in self.sheet(inputs, sides=sides).questions:
-            if answers.get(question.name) not in question.options:
+            vote[question.field] = question.read(answers.get(question.name, ""))
+            if vote[question.field] is None:
                 raise refusal("bad-vote", f"Answer this too: {question.text}")
-            vote[question.field] = question.options[answers[question.name]]
         if self.names[0] not in vote:
             vote[self.names[0]] = all(vote[f"label_{side}"] for side in _references(inputs))
         return vote
@@ -156,18 +177,13 @@ class OutputScheme(Scheme):
         questions = [_question(each) for each in self.criteria]
         if self.has_sides:
             questions = [_FLUENCY if f == "fluent" else _entailment(f, []) for f in vote]
-        return {
-            question.name: word
-            for question in questions
-            for word, answer in question.options.items()
-            if answer == vote[question.field]
-        }
+        return {each.name: each.written(vote[each.field]) for each in questions}
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         readers = {}
         for each in self.criteria:
             column = row.table.find(each.name, each.column) or each.name
-            readers[each.name] = column, CellReader(each.prediction_reader(column), each.expected)
+            readers[each.name] = column, CellReader(each.answer_reader(column), each.expected)
             if self.has_sides and plain_name(str(row.get(column))) in _ENTAILS:
                 text = 'The label "yes" was read as a hallucination, and "no" as none.'
                 row.findings.warn("yes-or-no", text)
@@ -193,6 +209,10 @@ class OutputScheme(Scheme):
         return ", ".join([*verdicts, "not fluent"] if is_disfluent else verdicts)
 
 
+def _as_bits(flags: Iterable[bool]) -> int:
+    return sum(1 << bit for bit, is_set in enumerate(flags) if is_set)
+
+
 def _vote_cell(criterion: OutputCriterion, answer: object) -> object:
     """Write an answer in the task's own values if its name is the gold's column, else plainly."""
     if criterion.name in criterion.field or not isinstance(answer, bool):
@@ -202,8 +222,12 @@ def _vote_cell(criterion: OutputCriterion, answer: object) -> object:
 
 def _question(criterion: OutputCriterion) -> Question:
     text = criterion.question or f"{criterion.heading}?"
+    if criterion.limits:
+        text += f" Give {criterion.expected}."
     # The prefix keeps its name apart from the form's own fields.
-    return Question(f"criterion-{criterion.name}", text, criterion.name, criterion.options)
+    return Question(
+        f"criterion-{criterion.name}", text, criterion.name, criterion.options, criterion.limits
+    )
 
 
 def _entailment(field: str, sides: Sequence[str]) -> Question:

@@ -2,21 +2,27 @@
 
 import random
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example, Predicted, Scored
-from shroom_scoring.kinds.outputs.folds import Sample, cross_fit, prediction_rows
+from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.outputs.criteria import as_output_criterion
+from shroom_scoring.kinds.outputs.folds import Folds
 from shroom_worker.detectors.base import Detector, WholeSplitDetector
 from shroom_worker.detectors.context import Context
 
 
 class Majority(WholeSplitDetector):
     name = "majority"
-    method = "Gives every output the most frequent label of the split that it is fitted on."
+    method = (
+        "Gives every output the most frequent label, or the mean rating, of the split that it is "
+        "fitted on."
+    )
+    kinds = ("binary", "classes", "ratings")
     needs_fit = True
     is_constant = True
     chunk_size = 2_000
@@ -24,23 +30,22 @@ class Majority(WholeSplitDetector):
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
         assert fit is not None
 
-        def no_scores(scored: Scored) -> Numbers:
-            return np.zeros(len(scored.scores))
-
-        def most_frequent(known: Sample, wanted: Sample) -> Numbers:
-            return np.full(len(wanted), float(known.labels.mean() > 0.5))
-
-        answers, notes = cross_fit(target, fit, no_scores, most_frequent)
-        return Predicted(prediction_rows(answers, answers.tolist()), notes=notes)
+        criterion, folds = as_output_criterion(target.criterion), Folds.of(target, fit)
+        predictions = [criterion.from_suspicion(False, 0.5)] * len(target.examples)
+        for kept, held_out in folds.rounds():
+            usual = criterion.most_usual([gold["own"] for gold in compress(fit.gold, kept)])
+            for place in np.flatnonzero(held_out).tolist():
+                predictions[place] = usual
+        return Predicted([{"prediction": each} for each in predictions], notes=folds.notes())
 
 
 class Random(Detector):
     name = "random"
     method = (
         "Gives each output, or each of its words, a probability drawn evenly from 0 to 1, and "
-        "flags those above 0.5. It is never fitted."
+        "flags those above 0.5. A class or a rating is drawn evenly too. It is never fitted."
     )
-    kinds = ("binary", "words", "spans")
+    kinds = ("binary", "classes", "ratings", "words", "spans")
     free_options = {"seed": "0"}
     is_constant = True
     chunk_size = 2_000
@@ -56,13 +61,15 @@ class Random(Detector):
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
         name = target.criterion.name if len(kind.criteria) > 1 else ""
         rows = [
-            _guess(kind, example, random.Random(f"{seed}:{name}"))
+            _guess(kind, target.criterion, example, random.Random(f"{seed}:{name}"))
             for example, seed in zip(target.examples, target.scores, strict=True)
         ]
         return Predicted(rows)
 
 
-def _guess(kind: Kind, example: Example, chance: random.Random) -> dict[str, Any]:
+def _guess(
+    kind: Kind, criterion: Criterion, example: Example, chance: random.Random
+) -> dict[str, Any]:
     if kind.name == "words":
         return {"word_probs": [chance.random() for _ in example.words]}
     if kind.name == "spans":
@@ -71,8 +78,7 @@ def _guess(kind: Kind, example: Example, chance: random.Random) -> dict[str, Any
         ]
         marked = [[span["start"], span["end"]] for span in spans if span["prob"] > 0.5]
         return {"hard_labels": marked, "soft_labels": spans}
-    probability = chance.random()
-    return prediction_rows(np.array([probability]), [probability])[0]
+    return {"prediction": as_output_criterion(criterion).guess(chance)}
 
 
 class Mark(Detector):

@@ -17,30 +17,30 @@ let retry = 0;
 function setUpQuestions(form) {
   const questions = [...form.querySelectorAll(".question")];
   const entry = (question) => question.querySelector(":checked") ?? question.querySelector("input");
-  const unanswered = () => questions.find((each) => !each.querySelector(":checked"));
+  const unanswered = () => questions.find((each) => each.querySelector(":invalid"));
   return {
     start: entry(questions[0]),
     // Where to go on with answers that are partly there, so that the next key overwrites none.
     resume: () => (unanswered() ? entry(unanswered()) : byId("save")),
     press(key) {
-      const value = { y: "yes", n: "no" }[key];
-      if (!value) return false;
       const current = document.activeElement.closest(".question") ?? unanswered();
-      if (current) {
-        current.querySelector(`[value=${value}]`).click();
-        const next = questions[questions.indexOf(current) + 1];
-        (next ? entry(next) : byId("save")).focus();
-      }
+      const options = [...(current?.querySelectorAll("[data-key]") ?? [])];
+      const option = options.find((each) => each.dataset.key === key);
+      if (!option) return false;
+      option.click();
+      const next = questions[questions.indexOf(current) + 1];
+      (next ? entry(next) : byId("save")).focus();
       return true;
     },
   };
 }
 
 // What isn't saved yet outlasts a reload, and signing in again.
-const drafted = (form) => [...form.querySelectorAll("[type=radio], [type=checkbox], #made")];
+const drafted = (form) => [...form.querySelectorAll("[type=radio], [type=checkbox], [type=number], #made")];
+const stateOf = (input) => (["radio", "checkbox"].includes(input.type) ? "checked" : "value");
 
 function keepDraft(form) {
-  const values = drafted(form).map((input) => (input.type === "hidden" ? input.value : input.checked));
+  const values = drafted(form).map((input) => input[stateOf(input)]);
   sessionStorage.setItem(DRAFT, JSON.stringify({ of: form.dataset.draft, values }));
 }
 
@@ -48,7 +48,7 @@ function restoreDraft(form) {
   const draft = JSON.parse(sessionStorage.getItem(DRAFT));
   if (draft?.of !== form.dataset.draft || draft.values.length !== drafted(form).length) return;
   drafted(form).forEach((input, index) => {
-    input[input.type === "hidden" ? "value" : "checked"] = draft.values[index];
+    input[stateOf(input)] = draft.values[index];
   });
 }
 
