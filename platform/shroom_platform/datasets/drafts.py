@@ -34,6 +34,7 @@ def start_draft(dataset: Dataset, source: str, user: User | None) -> SplitVersio
         item_count=len(dataset.items),
         has_gold=dataset.has_gold,
         facet_counts=dataset.kind.display.count_facets(dataset.items),
+        skipped=list(dataset.skipped),
         source=source,
         created_by=user,
     )

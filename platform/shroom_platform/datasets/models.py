@@ -73,6 +73,8 @@ class SplitVersion(models.Model):
 
     It includes gold labels and checkpoints, so show it only through `access.gold.SplitView`.
     """
+    skipped = models.JSONField(default=list)
+    """The rows of its files that the task skips, as in `Dataset.skipped`."""
     source = models.TextField()
     """The names of the files that made it."""
     created_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")

@@ -16,7 +16,7 @@ CACHED_VERSIONS = 64
 def version_with_gold(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints, with their gold and extra fields."""
     rows = version.items.values_list("key", "inputs", "gold__data", "extra")
-    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)], tuple(version.skipped))
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ def inputs_of(split: Split) -> Dataset:
 
 def inputs_of_version(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints without their gold. The result is cached."""
-    return _inputs(_CacheKey(version.content_hash, version.pk), kind)
+    return _inputs(_CacheKey(version.content_hash, version.pk), kind, tuple(version.skipped))
 
 
 @lru_cache(CACHED_VERSIONS)
-def _inputs(key: _CacheKey, kind: Kind) -> Dataset:
+def _inputs(key: _CacheKey, kind: Kind, skipped: tuple[str, ...]) -> Dataset:
     rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs")
-    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)])
+    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)], skipped)
 
 
 def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[str, Fields | None]:

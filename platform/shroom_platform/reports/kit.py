@@ -151,7 +151,7 @@ def _steps(outline: Outline) -> list[Step]:
 def _baseline(kind: Kind) -> str:
     if kind.name in DETECTORS:
         return f"detect({DETECTORS[kind.name]!r}, rows, task=TASK)"
-    own_id = f"{{name: row[name] for name in row if name == {kind.schema.id_column!r}}}"
+    own_id = f"{{name: row[name] for name in row if name in {list(kind.schema.id_columns)!r}}}"
     return f"[{own_id} | {kind.sample_predictions()[0]!r} for row in rows]"
 
 

@@ -1,7 +1,6 @@
 """A split's datapoints, with the kind that read them."""
 
 import hashlib
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +13,8 @@ class Dataset:
     kind: Kind
     items: list[Datapoint]
     """At least one datapoint. Either all have ids or none does, and the same goes for gold."""
+    skipped: tuple[str, ...] = ()
+    """The ids of its file's rows that the task skips, or their indices if the file has no ids."""
 
     @property
     def has_ids(self) -> bool:
@@ -43,17 +44,14 @@ class Dataset:
 
         The column may be a private one, so the datapoints need their `extra`.
         """
-        return self._sets("group", self.kind.schema.group_of)
+        schema = self.kind.schema
+        names = list(map(schema.group_of, self.items)) if schema.group_column else []
+        return names if any(names) else None
 
     @cached_property
     def portions(self) -> list[str | None] | None:
         """Each datapoint's portion, "public" or "private", or None if none has one. It is gold."""
-        return self._sets("portion", self.kind.schema.portion_of)
-
-    def _sets(
-        self, role: str, name_of: Callable[[Datapoint], str | None]
-    ) -> list[str | None] | None:
-        names = list(map(name_of, self.items)) if role in self.kind.task.fields else []
+        names = list(map(self.kind.schema.portion_of, self.items))
         return names if any(names) else None
 
     @cached_property

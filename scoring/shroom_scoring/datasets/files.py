@@ -6,15 +6,17 @@ from dataclasses import replace
 from typing import Any, Protocol, TypeVar
 
 from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.datasets.shapes import flattened, numbered, rows_to_skip
 from shroom_scoring.files import read_tables
-from shroom_scoring.files.cells import storable, to_id
-from shroom_scoring.files.nesting import has_column, value_at
-from shroom_scoring.files.rows import read_ids, rows_of
+from shroom_scoring.files.cells import storable
+from shroom_scoring.files.ids import as_typed, matched_keys, read_ids
+from shroom_scoring.files.nesting import has_column, is_within, value_at, with_nested
+from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import INDEX, Row, Table, plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.kinds.schema import COMMON_ROLES, PORTIONS, SET_ROLES
+from shroom_scoring.kinds.schema import PORTIONS
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, Problem, listing, quote
 from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
@@ -22,29 +24,33 @@ from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
 
 def is_shared(table: Table, kind: Kind) -> bool:
     """Whether a table holds what several datapoints share, and no datapoints itself."""
-    key = kind.task.join_on
-    has_datapoints = kind.schema.has_outputs(table) or table.find(*kind.schema.gold_columns)
-    return bool(key and table.find(key) and not has_datapoints)
+    schema, spelled = kind.schema, kind.columns.spelled
+    if not table.find(*spelled(kind.task.join_on)) or table.find(*schema.gold_columns):
+        return False
+    has_ids = all(table.find(*spelled(column)) for column in kind.task.id_columns)
+    return not (schema.has_outputs(table) and has_ids)
 
 
 def joined(table: Table, shared: Sequence[Table], kind: Kind, findings: Findings) -> Table:
     """Return the table with the shared columns in each row. A row's own value wins."""
-    key = kind.task.join_on
-    if not shared or not table.find(key):
+    key, names = kind.task.join_on, kind.columns.spelled(kind.task.join_on)
+    if not shared or not (own_column := table.find(*names)):
         return table
-    by_key: dict[object, Row] = {}
+    by_key: dict[str, Row] = {}
     for each in shared:
-        for index, (row, value) in enumerate(zip(each.rows, each.column(key), strict=True)):
-            if by_key.setdefault(to_id(value), row) != row:
+        column = each.find(*names) or key
+        for index, value in enumerate(as_typed(each.column(column))):
+            row = {name: cell for name, cell in each.rows[index].items() if name != column}
+            if by_key.setdefault(str(value), row) != row:
                 example = f"{quote(value)} ({each.place(index)})"
                 findings.about(each.name).fault("repeated-id", f"Repeated {quote(key)}", example)
     rows = []
-    for index, (row, value) in enumerate(zip(table.rows, table.column(key), strict=True)):
-        if to_id(value) not in by_key:
+    for index, value in enumerate(matched_keys(as_typed(table.column(own_column)), by_key)):
+        if str(value) not in by_key:
             text = f"Rows whose {quote(key)} is not in {shared[0].name}"
             example = f"{table.place(index)} ({quote(value)})"
             findings.about(table.name).fault("unknown-source", text, example)
-        rows.append(by_key.get(to_id(value), {}) | row)
+        rows.append(by_key.get(str(value), {}) | table.rows[index])
     return replace(table, rows=rows)
 
 
@@ -88,9 +94,11 @@ def _kind_for(table: Table, task: Task | None, tables: Sequence[Table]) -> Kind 
         return recognized(table)
     shared = [each for each in tables if is_shared(each, kind_of(task))]
     missing = [
-        name for name in _missing(table, kind_of(task)) if not any(t.find(name) for t in shared)
+        name
+        for name in _missing(table, kind_of(task))
+        if not any(has_column(each, name) for each in shared)
     ]
-    return None if missing else kind_of(task)
+    return None if missing or is_shared(table, kind_of(task)) else kind_of(task)
 
 
 def _missing(table: Table, kind: Kind) -> list[str]:
@@ -109,7 +117,7 @@ def _missing(table: Table, kind: Kind) -> list[str]:
 def _has_prose(table: Table, kind: Kind) -> bool:
     """Whether most rows have several words in some column that has no role."""
     for name in table.fields:
-        if not kind.schema.knows(name):
+        if not kind.schema.knows(name) and name not in kind.task.skip:
             cells = table.column(name)
             if 2 * sum(isinstance(c, str) and " " in c.strip() for c in cells) > len(cells):
                 return True
@@ -170,9 +178,8 @@ def dataset_tables(
 ) -> list[Table]:
     """Read the tables in a file that is meant to hold datasets."""
     tasks = [task] if task else map(builtin_task, BUILT_IN)
-    expected = {
-        plain_name(field) for each in tasks for field in kind_of(each).schema.dataset_fields
-    }
+    fields = [field for each in tasks for field in kind_of(each).schema.dataset_fields]
+    expected = {plain_name(name) for field in fields for name in (field, field.partition(".")[0])}
     return read_tables(data, name, expected, limits, findings)
 
 
@@ -186,17 +193,38 @@ def read_datasets(
 ) -> list[tuple[str, Dataset]]:
     """Read the datasets in some tables, which may come from several files."""
     datasets = []
+    if task:
+        tables = [flattened(table, kind_of(task).schema) for table in tables]
     for table, kind in kinds_of(tables, task, findings):
         shared = [each for each in tables if is_shared(each, kind)]
         whole = joined(table, shared, kind, findings)
         about = findings.about(table.name)
-        datasets.append((table.name, _read_dataset(whole, kind, about, with_gold, tracker)))
+        if not task:  # its task is known only now
+            whole = flattened(whole, kind.schema)
+        whole, skipped = _without_skipped(numbered(whole, kind.schema, about), kind, about)
+        if not whole.rows:
+            about.fault("empty", "The task leaves none of its rows.")
+            continue
+        items = _read_items(kind.schema.gathered(whole, about), kind, about, with_gold, tracker)
+        datasets.append((table.name, Dataset(kind, items, skipped)))
     return datasets
 
 
-def _read_dataset(
+def _without_skipped(table: Table, kind: Kind, findings: Findings) -> tuple[Table, tuple[str, ...]]:
+    """Return the rows that the task doesn't skip, and the others as `Dataset.skipped`."""
+    if not (skipped := rows_to_skip(table, kind.schema, findings)):
+        return table, ()
+    kept = [index for index in range(len(table.rows)) if index not in skipped]
+    ids = [] if kind.schema.ignores_ids else as_typed(kind.schema.with_ids(table).column("id"))
+    if all(each is None for each in ids):
+        return table.part(kept), tuple(map(str, sorted(skipped)))
+    gone = {ids[index] for index in skipped} - {None, *(ids[index] for index in kept)}
+    return table.part(kept), tuple(sorted(map(str, gone)))
+
+
+def _read_items(
     table: Table, kind: Kind, findings: Findings, with_gold: bool, tracker: Tracker
-) -> Dataset:
+) -> list[Datapoint]:
     keyed = kind.schema.with_ids(table)
     ids = None if kind.schema.ignores_ids else read_ids(keyed, findings)
     extras = _extra_reader(table, kind, findings)
@@ -215,7 +243,7 @@ def _read_dataset(
             fields["id"] = ids[index]
             key = str(ids[index])
         items.append(Datapoint(key, fields, None if gold is None else next(gold), extras(index)))
-    return Dataset(kind, items)
+    return items
 
 
 def _check_portions(table: Table, column: str, findings: Findings) -> None:
@@ -231,11 +259,7 @@ def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Field
     """Read each row's inputs: the kind's own, unless it is gold alone, and the common ones."""
     has_outputs = kind.schema.has_outputs(table)
     own = kind.read_inputs(table, findings) if has_outputs else ({} for _ in table.rows)
-    common = [
-        field
-        for field in map(kind.schema.field_of, COMMON_ROLES)
-        if kind.columns.find(table, field)
-    ]
+    common = [field for field in kind.schema.common_fields if kind.columns.find(table, field)]
     for row, inputs in zip(rows_of(table, findings), own, strict=True):
         for field in common:
             if field not in inputs:
@@ -253,8 +277,8 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
     )
     if not others:
         return lambda _: None
-    named = [*kind.task.public, *filter(None, map(kind.task.fields.get, SET_ROLES))]
-    if private := [name for name in others if plain_name(name) not in map(plain_name, named)]:
+    named = [*kind.task.public, *kind.task.fields.values(), *kind.schema.dataset_fields]
+    if private := [name for name in others if not any(is_within(each, name) for each in named)]:
         text = f"Unknown fields are kept private: {listing(private)}."
         # An organizer's own task may have misnamed the labels.
         if not (table.find(*kind.schema.gold_columns) or is_built_in(kind.task)):
@@ -312,10 +336,12 @@ def without_broken_rows(
 def _without_own_id(table: Table, task: Task | None, findings: Findings) -> set[int]:
     """Return the indices of the rows whose id is missing or repeated, if the table has ids."""
     kind = kind_of(task) if task else recognized(table)
-    if kind is None or kind.schema.ignores_ids:
+    if kind is None or kind.schema.ignores_ids or kind.task.rows or kind.task.span_rows:
         return set()
-    cells = table.column(kind.schema.id_column)
-    ids = [to_id(cell) for cell in cells]
+    if is_shared(table, kind):
+        return set()
+    cells = kind.schema.with_ids(with_nested(table, kind.schema.id_columns)).column("id")
+    ids = as_typed(cells)
     counts = Counter(ids)
     if counts[None] == len(ids):
         return set()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import load_datasets
+from shroom_scoring.files.ids import matched_keys
 from shroom_scoring.files.names import mentioned, usual_split
 from shroom_scoring.files.sources import Source, read_source
 from shroom_scoring.kinds.base import Kind
@@ -44,7 +45,7 @@ def divide(dataset: Dataset, *roles: str) -> dict[tuple[str, ...], Dataset]:
         groups.setdefault(tuple(item.inputs.get(f, "").lower() for f in fields), []).append(item)
     if len(groups) == 1:
         return dict.fromkeys(groups, dataset)
-    return {values: Dataset(dataset.kind, items) for values, items in groups.items()}
+    return {values: replace(dataset, items=items) for values, items in groups.items()}
 
 
 def has_one_track(task: Task) -> bool:
@@ -78,6 +79,9 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
     A file with gold leaves the loaded texts as they are, and a file without gold keeps the loaded
     gold.
     """
+    new = _with_same_ids(old, new)
+    old, new = _without_skipped(old, new), _without_skipped(new, old)
+    old, new = _with_omitted(old, new), _with_omitted(new, old)
     if not _same_items(old, new, findings):
         return old
     _check_for_wrong_file(old, new, findings)
@@ -100,7 +104,38 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
         if given.gold and gold and stored.gold and not same_gold(old.kind, gold, stored.gold):
             findings.warn("gold-differs", "Rows whose gold changes", _name(old, stored))
         items.append(Datapoint(stored.key, inputs, gold, extra or None))
-    return Dataset(old.kind, items)
+    return Dataset(old.kind, items, tuple(sorted({*old.skipped, *new.skipped})))
+
+
+def _without_skipped(dataset: Dataset, other: Dataset) -> Dataset:
+    """Leave out what the other file skips. Only one of them may have the column that says so."""
+    skipped = set(other.skipped) - other.positions.keys() if other.has_ids else set()
+    kept = [item for item in dataset.items if item.key not in skipped]
+    return replace(dataset, items=kept) if skipped and kept else dataset
+
+
+def _with_omitted(labels: Dataset, inputs: Dataset) -> Dataset:
+    """Complete a file of labels alone, if its task lets it omit the datapoints with no span."""
+    omitted = labels.kind.schema.omitted_labels
+    if omitted is None or labels.has_texts or not labels.has_gold or not inputs.has_texts:
+        return labels
+    rest = [item for item in inputs.items if item.key not in labels.positions]
+    added = [Datapoint(item.key, {"id": item.inputs.get("id")}, omitted) for item in rest]
+    return replace(labels, items=labels.items + added)
+
+
+def _with_same_ids(old: Dataset, new: Dataset) -> Dataset:
+    """Give `new` the ids of `old` where they are only written in another way, as 7 and "007"."""
+    if not (old.has_ids and new.has_ids):
+        return new
+    keys = list(map(str, matched_keys([item.key for item in new.items], old.positions)))
+    if len(set(keys)) < len(keys):
+        return new
+    items = []
+    for key, item in zip(keys, new.items, strict=True):
+        known = old.items[old.positions[key]] if key in old.positions else item
+        items.append(replace(item, key=known.key, inputs=item.inputs | {"id": known.inputs["id"]}))
+    return replace(new, items=items)
 
 
 def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> None:
@@ -147,17 +182,18 @@ def newly_given_values(old: Dataset, new: Dataset) -> dict[str, Fields]:
 
 
 def with_keys_of(old: Dataset, new: Dataset) -> Dataset:
-    """Give `new` the keys of `old`, if they have no ids and fewer than half the texts changed.
+    """Give `new` the keys of `old`, where they are the same datapoints.
 
-    Without ids, a key is a digest of the texts, so a corrected text would be a new datapoint.
+    Without ids, a key is a digest of the texts, so a corrected text would be a new datapoint. Such
+    keys are kept if fewer than half the texts changed.
     """
     if old.has_ids or new.has_ids or len(old.items) != len(new.items):
-        return new
+        return _with_same_ids(old, new)
     moved = [(a, b) for a, b in zip(old.items, new.items, strict=True) if a.key != b.key]
     if 2 * len(moved) >= len(old.items) or any(b.key in old.positions for _, b in moved):
         return new
     items = [replace(b, key=a.key) for a, b in zip(old.items, new.items, strict=True)]
-    return Dataset(new.kind, items)
+    return replace(new, items=items)
 
 
 def _differing(first: Fields, second: Fields) -> list[str]:
@@ -250,12 +286,23 @@ def _only(names: set[str | None]) -> str:
 
 
 def _join_labels_to_inputs(splits: list[Split], findings: Findings) -> list[Split]:
-    """Merge each file that has no texts into the file that has the texts of the same split."""
-    joined = [each for each in splits if each.dataset.has_texts]
-    places = [(each.split, each.track) for each in joined]
+    """Merge each file that has no texts into the file that has the texts of the same split.
+
+    Where the files' names don't tell which that is, their ids do.
+    """
+    inputs = [each for each in splits if each.dataset.has_texts]
+    joined = list(inputs)
     for labels in (each for each in splits if not each.dataset.has_texts):
-        if labels.split and places.count((labels.split, labels.track)) == 1:
-            at = places.index((labels.split, labels.track))
+        place, keys = (labels.split, labels.track), labels.dataset.positions.keys()
+        found = [at for at, e in enumerate(inputs) if e.split and (e.split, e.track) == place] or [
+            at
+            for at, each in enumerate(inputs)
+            if not each.dataset.has_gold
+            and not (each.split and labels.split and each.split != labels.split)
+            and 2 * len(keys & each.dataset.positions.keys()) > len(keys)
+        ]
+        if len(found) == 1:
+            [at] = found
             whole = merge(joined[at].dataset, labels.dataset, findings.about(labels.name))
             joined[at] = replace(joined[at], dataset=whole)
         else:

@@ -65,6 +65,12 @@ def to_id(value: object) -> int | str | None:
     return None
 
 
+def typed_text(text: str) -> str:
+    """Return an id as it was typed, without padding or the text marks of a spreadsheet."""
+    bare = _bare(text)
+    return bare if _WHOLE.fullmatch(bare) else storable_text(text.strip(_INVISIBLE))
+
+
 def to_list(value: object) -> list[Any] | None:
     """Read a list of short values, also from a cell such as `['a', 'b']`, `a;b` or `[0 1 1]`."""
     value = to_structure(value)

@@ -17,7 +17,8 @@ def value_at(row: Mapping[str, Any], column: str, default: Any = None) -> Any:
     """
     if column in row:
         return row[column]
-    for end in (place for place, mark in enumerate(column) if mark == "."):
+    ends = [place for place, mark in enumerate(column) if mark == "."]
+    for end in reversed(ends):
         around = to_structure(_loosely(row, column[:end]))
         if (found := _inside(around, column[end + 1 :])) is not ABSENT:
             return found

@@ -5,15 +5,19 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
-from shroom_scoring.files.cells import is_blank, to_id
-from shroom_scoring.files.nesting import value_at
+from shroom_scoring.files.cells import is_blank, typed_text
+from shroom_scoring.files.ids import Id, joined_ids, parts_of
+from shroom_scoring.files.nesting import ABSENT, has_column, is_within, value_at
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json
 from shroom_scoring.kinds.task import Task
+from shroom_scoring.problems import Findings
 
 RELEASE = "release"
 """The spelling of the task's own columns. `Task.spellings` has any others."""
+PARENT = "parent"
+"""The input that names the row in whose list a datapoint stood, if the task has `rows`."""
 COMMON_ROLES = ("image", "track", "split")
 """The roles that every kind has beside `id`. Each is stored under its own name."""
 SET_ROLES = ("group", "portion")
@@ -27,11 +31,10 @@ PUBLIC = "public"
 class Columns:
     """Translates from stored names, which are the same for all tasks of a kind, to a task's own."""
 
-    def __init__(self, task: Task, roles: Mapping[str, str]) -> None:
+    def __init__(self, task: Task, roles: Mapping[str, str], implied: Mapping[str, str]) -> None:
         self._spellings = task.spellings
-        self._columns = {
-            stored: task.fields[role] for role, stored in roles.items() if task.fields.get(role)
-        }
+        fields = {**implied, **task.fields}
+        self._columns = {stored: fields[role] for role, stored in roles.items() if fields.get(role)}
         self._names = {stored: self.spelled(column) for stored, column in self._columns.items()}
 
     def __contains__(self, stored: str) -> bool:
@@ -85,14 +88,35 @@ class TaskSchema:
         self.task, self.roles, self.gold_roles = task, roles, gold_roles
         self.spellings = (RELEASE, *task.spellings)
         """The forms that a split can be exported in, the usual one first."""
-        common = {role: role for role in COMMON_ROLES}
-        self.columns = Columns(task, {**self.roles, **common, **self.gold_roles})
-        self.id_column = task.fields.get("id") or "id"
+        common = {role: role for role in (*COMMON_ROLES, PARENT)}
+        roles = {**self.roles, **common, **self.gold_roles}
+        self.columns = Columns(task, roles, self._implied_fields())
+        self.group_column = task.fields.get("group") or self.columns[PARENT]
+        """The column that puts datapoints into groups, or "" if the task has none."""
+        self.named_ids = task.id_columns or tuple(filter(None, [task.fields.get("id")]))
+        """The id's columns that the task names, and that its files must therefore have."""
         self.ignores_ids = task.fields.get("id") == ""
         """Whether rows are matched by position even if the files have an "id" column."""
         self.output_field = self.roles["output"]
         self.checkpoint_field = self.roles.get("checkpoint", "")
         self.has_images = "image" in self.columns
+
+    def _implied_fields(self) -> dict[str, str]:
+        """Return the columns, by role, that follow from the shape of the task's files."""
+        return {PARENT: f"{self.task.rows}.parent"} if self.task.rows else {}
+
+    @cached_property
+    def position_column(self) -> str:
+        """The column that numbers the entries of `rows`, if the id is only their parent's."""
+        rows = self.task.rows
+        if not rows or self.ignores_ids or any(is_within(each, rows) for each in self.named_ids):
+            return ""
+        return f"{rows}.position"
+
+    @cached_property
+    def id_columns(self) -> tuple[str, ...]:
+        """The columns that together identify a datapoint. Most tasks have one."""
+        return tuple(filter(None, (*(self.named_ids or ["id"]), self.position_column)))
 
     @cached_property
     def text_fields(self) -> tuple[str, ...]:
@@ -108,8 +132,13 @@ class TaskSchema:
     @cached_property
     def input_fields(self) -> tuple[str, ...]:
         """The stored inputs that the task has columns for. Participants may receive them all."""
-        fields = (*self.roles.values(), *map(self.field_of, COMMON_ROLES))
+        fields = (*self.roles.values(), *self.common_fields)
         return tuple(field for field in dict.fromkeys(fields) if field in self.columns)
+
+    @cached_property
+    def common_fields(self) -> tuple[str, ...]:
+        """Where the inputs are stored that any kind may have."""
+        return (*map(self.field_of, COMMON_ROLES), PARENT)
 
     @cached_property
     def gold_columns(self) -> tuple[str, ...]:
@@ -126,7 +155,8 @@ class TaskSchema:
     @cached_property
     def dataset_fields(self) -> tuple[str, ...]:
         """Every column that is read for a role, in any spelling."""
-        return (self.id_column, *self.columns.names(*self.input_fields), *self.gold_columns)
+        ids = self.columns.spelled(*self.id_columns)
+        return (*ids, *self.columns.names(*self.input_fields), *self.gold_columns)
 
     @cached_property
     def prediction_fields(self) -> tuple[str, ...]:
@@ -155,16 +185,17 @@ class TaskSchema:
 
     def missing_columns(self, table: Table) -> list[str]:
         """Return the columns that the task names and a dataset lacks, unless they are optional."""
-        wanted = [self.task.fields.get("id", "")]
+        wanted = list(self.named_ids)
         if not self.is_gold_alone(table):
             wanted += [*(self.columns[field] for field in self.input_fields), *self.task.public]
-        optional = {"", *self.task.optional}
+        optional = {"", self.columns[PARENT], *self.task.optional}
         if self.task.checkpoint_tracks:  # the other tracks' downloads lack it
             optional.add(self.columns[self.checkpoint_field])
         return [
             column
             for column in dict.fromkeys(wanted)
-            if column not in optional and not table.find(*self.columns.spelled(column))
+            if column not in optional
+            and not any(has_column(table, name) for name in self.columns.spelled(column))
         ]
 
     def recognizes(self, table: Table) -> bool:
@@ -172,20 +203,32 @@ class TaskSchema:
         return self.has_outputs(table) and not self.missing_columns(table)
 
     def with_ids(self, table: Table) -> Table:
-        """Return the table with the task's id column also under the name "id"."""
-        column = table.find(self.id_column)
-        if column is None or plain_name(column) == "id":
+        """Return the table with each row's id under "id", if it has all of the id's columns."""
+        found = [table.find(*self.columns.spelled(column)) for column in self.id_columns]
+        if None in found or [plain_name(column or "") for column in found] == ["id"]:
             return table
-        ids = table.column(column)
+        parts = [table.column(column or "") for column in found]
+        ids = joined_ids(parts) if len(parts) > 1 else parts[0]
         rows = [row | {"id": value} for row, value in zip(table.rows, ids, strict=True)]
         return replace(table, rows=rows)
 
+    def gathered(self, table: Table, findings: Findings) -> Table:
+        """Return a table with one row for each datapoint, if the task lets one have several."""
+        return table
+
+    @property
+    def omitted_labels(self) -> Fields | None:
+        """The labels of a datapoint that a file has no row for, or None if it must have one."""
+        return None
+
     def group_of(self, item: Datapoint) -> str | None:
         """Return the name of a datapoint's group, or None if it is in none."""
-        value = self._value_of(item, self.task.fields.get("group", ""))
+        value = self._value_of(item, self.group_column)
         if isinstance(value, list | dict):
             return canonical_json(value)
-        return None if is_blank(value) else str(value if to_id(value) is None else to_id(value))
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        return None if is_blank(value) else typed_text(str(value))
 
     def portion_of(self, item: Datapoint) -> str | None:
         """Return which of the `PORTIONS` the organizer's file put a datapoint in, if any."""
@@ -215,17 +258,15 @@ class TaskSchema:
         return shown
 
     def _public_of(self, extra: Fields) -> Fields:
-        if not extra.keys() >= set(self.task.public):  # the file may have spelled them otherwise
-            wanted = {plain_name(column): column for column in self.task.public}
-            extra = {wanted.get(plain_name(name), name): v for name, v in extra.items()} | extra
-        return {column: extra[column] for column in self.task.public if column in extra}
+        values = {column: value_at(extra, column, ABSENT) for column in self.task.public}
+        return {column: value for column, value in values.items() if value is not ABSENT}
 
     def export_inputs(self, inputs: Fields) -> Fields:
         """Return a datapoint's inputs under the task's own column names."""
         row = {}
         for field, value in inputs.items():
             if field == "id":
-                row[self.id_column] = value
+                row |= self.id_cells(value)
             elif field in self.columns:
                 row[self.columns[field]] = value
         public: Fields = inputs.get(PUBLIC, {})
@@ -233,4 +274,9 @@ class TaskSchema:
 
     def with_id(self, inputs: Fields, row: Fields) -> Fields:
         """Return a row of predictions with its datapoint's id in front, if that has one."""
-        return {self.id_column: inputs["id"], **row} if "id" in inputs else row
+        return self.id_cells(inputs["id"]) | row if "id" in inputs else row
+
+    def id_cells(self, identifier: Id) -> Fields:
+        """Return an id as a file has it, by column."""
+        parts = parts_of(identifier) if len(self.id_columns) > 1 else [identifier]
+        return dict(zip(self.id_columns, parts, strict=False))

@@ -5,7 +5,7 @@ from dataclasses import MISSING, dataclass, field, is_dataclass
 from dataclasses import fields as fields_of
 from typing import Any
 
-from shroom_scoring.kinds.criteria import Criterion
+from shroom_scoring.kinds.criteria import Criterion, Value
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,7 +30,16 @@ class Task:
     optional: tuple[str, ...] = ()
     classes: tuple[str, ...] = ()
     class_key: str = "label"
+    start_key: str = "start"
+    end_key: str = "end"
+    probability_key: str = "prob"
+    span_rows: bool = False
+    no_span: tuple[str, ...] = ()
     join_on: str = ""
+    rows: str = ""
+    skip: Mapping[str, tuple[Value, ...]] = field(default_factory=dict, hash=False)
+    id_columns: tuple[str, ...] = field(default=(), metadata={"key": "id"})
+    """The columns of an id that has several. A task file lists them under `[fields]`."""
     tracks: tuple[str, ...] = ()
     checkpoint_tracks: tuple[str, ...] = ()
     fields: Mapping[str, str] = field(default_factory=dict, hash=False)
@@ -41,6 +50,8 @@ class Task:
     def as_dict(self) -> dict[str, Any]:
         """Return the task as `read_task` takes it, without the keys that have their default."""
         settings: dict[str, Any] = _as_data(self)
+        if self.id_columns:
+            settings["fields"] = {"id": settings.pop("id"), **self.fields}
         for criterion in settings.get("criteria", ()):
             if len(criterion.get("field", ())) == 1:
                 [criterion["field"]] = criterion["field"]

@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.datasets.shapes import flattened, numbered
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.names import official_name
 from shroom_scoring.files.rows import RowReader, warn_if_text_differs
@@ -12,8 +13,8 @@ from shroom_scoring.files.table import VALUE, Table, plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import MEGABYTE, Limits
-from shroom_scoring.predictions.rows import match_rows
-from shroom_scoring.problems import Findings, shorten
+from shroom_scoring.predictions.rows import match_rows, without_skipped
+from shroom_scoring.problems import Findings, listing, shorten
 
 Predictions = dict[str, Any]
 """Each datapoint's prediction by its key, as JSON in the shape that its kind gives it."""
@@ -24,14 +25,16 @@ def prediction_tables(
 ) -> list[Table]:
     """Read an upload's tables, leaving out small ones that hold no predictions."""
     limits.check_upload(len(data), name)
-    names = [
-        "id",
-        kind.schema.id_column,
-        *kind.schema.prediction_fields,
-        *filter(None, (choice.label, choice.probability)),
-    ]
-    read = read_tables(data, name, set(map(plain_name, names)), limits, findings)
-    tables = [kind.schema.with_ids(_with_values_named(table, kind)) for table in read]
+    schema = kind.schema
+    answers = [*schema.prediction_fields, *filter(None, (choice.label, choice.probability))]
+    names = ["id", *schema.id_columns, *answers]
+    expected = {plain_name(part) for each in names for part in (each, each.partition(".")[0])}
+    tables = []
+    for table in read_tables(data, name, expected, limits, findings):
+        about = findings.about(table.name)
+        flat = numbered(flattened(_with_values_named(table, kind), schema, answers), schema, about)
+        _check_id_columns(flat, kind, about)
+        tables.append(schema.with_ids(schema.gathered(flat, about)))
 
     def is_meant(table: Table) -> bool:
         return any(official_name(table.name)) or bool(table.find(*names) and len(table.rows) > 1)
@@ -44,6 +47,15 @@ def prediction_tables(
         else:
             findings.about(table.name).warn("ignored", "Ignored: it holds no predictions.")
     return kept
+
+
+def _check_id_columns(table: Table, kind: Kind, findings: Findings) -> None:
+    """Refuse a file with only some of an id's columns, whose rows can't be told apart by them."""
+    wanted = kind.task.id_columns
+    absent = [column for column in wanted if not table.find(*kind.columns.spelled(column))]
+    if absent and table.find(*wanted):
+        text = f"It has no {listing(absent)}. A row is identified by {listing(wanted)} together."
+        findings.fault("id-columns", text)
 
 
 def _with_values_named(table: Table, kind: Kind) -> Table:
@@ -63,12 +75,15 @@ def read_predictions(
     dataset = _without_gold(dataset)
     findings = findings.about(table.name)
     kind = dataset.kind
+    table = without_skipped(table, dataset, findings)
     rows = kind.read_predictions(table, choice, findings)
     order = match_rows(table, rows, dataset, findings)
     texts = {f: found for f in kind.schema.text_fields if (found := kind.columns.find(table, f))}
     predictions = {}
     for item, row in zip(dataset.items, order or (), strict=False):
-        if row is not None and rows[row] is not None:
+        if row is None and (omitted := kind.schema.omitted_labels):
+            predictions[item.key] = omitted
+        elif row is not None and rows[row] is not None:
             for field, column in texts.items():
                 if field in item.inputs:
                     exactly = kind.schema.has_offsets and field == kind.schema.output_field
@@ -83,7 +98,7 @@ def _without_gold(dataset: Dataset) -> Dataset:
     """Return the dataset without its gold, so that validation can't leak it."""
     if not dataset.has_gold:
         return dataset
-    return Dataset(dataset.kind, [replace(item, gold=None) for item in dataset.items])
+    return replace(dataset, items=[replace(item, gold=None) for item in dataset.items])
 
 
 ROWS_PER_DATAPOINT = 4

@@ -7,7 +7,7 @@ from typing import Any
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import is_blank, storable_text, to_id
-from shroom_scoring.files.rows import Id, read_ids
+from shroom_scoring.files.ids import Id, as_typed, loose_key, matched_keys, read_ids
 from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.problems import Findings, quote, shorten
 
@@ -43,12 +43,12 @@ def _keys_in_split(name: str, table: Table, dataset: Dataset) -> list[str]:
         # A column that only counts the file's own rows may equal shuffled ids by chance.
         counts = [list(map(str, range(start, start + len(table.rows)))) for start in (0, 1)]
         if _keys(table.column(name)) not in counts:
-            return list(dataset.positions)
+            return list(map(loose_key, dataset.positions))
     return []
 
 
 def _keys(values: list[object]) -> list[str]:
-    return [str(to_id(value)) for value in values]
+    return [loose_key(to_id(value)) for value in values]
 
 
 def warn_if_reordered(table: Table, findings: Findings) -> None:
@@ -67,6 +67,24 @@ Order = list[int]
 """For each datapoint, the index of its row."""
 
 
+def without_skipped(table: Table, dataset: Dataset, findings: Findings) -> Table:
+    """Leave out the predictions for rows of the organizer's file that the task skips."""
+    if not dataset.skipped:
+        return table
+    if dataset.has_ids:
+        known = dict.fromkeys((*dataset.positions, *dataset.skipped))
+        keys = list(map(str, matched_keys(as_typed(table.column("id")), known)))
+    elif len(table.rows) == len(dataset.items) + len(dataset.skipped):
+        keys = list(map(str, range(len(table.rows))))
+    else:
+        return table
+    skipped = set(dataset.skipped) - dataset.positions.keys()
+    for index in (index for index, key in enumerate(keys) if key in skipped):
+        text = "Predictions that are ignored, as the task skips their rows"
+        findings.warn("skipped", text, table.place(index))
+    return table.part([index for index, key in enumerate(keys) if key not in skipped] or [0])
+
+
 def match_rows(
     table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
 ) -> Sequence[int | None] | None:
@@ -76,7 +94,7 @@ def match_rows(
     another column that the split has show another order.
     """
     if dataset.has_ids:
-        ids = read_ids(table, findings) or _index_as_ids(table, dataset)
+        ids = read_ids(table, findings, dataset.positions) or _index_as_ids(table, dataset)
         if ids is not None:
             return _by_id(ids, table, dataset, findings)
     if len(table.rows) != len(dataset.items):
@@ -105,11 +123,13 @@ def match_rows(
 
 def match_quality(table: Table, dataset: Dataset) -> float:
     """Rate from 0 to 1 how well a file's ids, or else its row count, suit a dataset."""
-    ids = table.column("id") if table.find("id") else _index_as_ids(table, dataset) or []
-    keys = {str(key) for value in ids if (key := to_id(value)) is not None}
+    table = without_skipped(table, dataset, Findings())
+    ids = as_typed(table.column("id")) if table.find("id") else _index_as_ids(table, dataset) or []
+    keys = {str(key) for key in matched_keys(ids, dataset.positions) if key is not None}
     if keys and dataset.has_ids:
         shared = len(keys & dataset.positions.keys())
-        return shared / (len(keys) + len(dataset.items) - shared)
+        wanted = shared if dataset.kind.schema.omitted_labels else len(dataset.items)
+        return shared / (len(keys) + wanted - shared)
     if len(table.rows) != len(dataset.items):
         return 0.0
     # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
@@ -125,7 +145,11 @@ def _by_id(
             example = f"{shorten(key)} ({table.place(index)})"
             findings.fault("unknown-id", "Ids that are not in this split", example)
     for key in dataset.positions:
-        if key not in rows:
+        if key in rows:
+            continue
+        if dataset.kind.schema.omitted_labels:
+            findings.warn("missing-id", "Ids without a row, taken to have no span", shorten(key))
+        else:
             findings.fault("missing-id", "Missing ids", shorten(key))
     return [rows.get(key) for key in dataset.positions]
 
@@ -152,10 +176,11 @@ def _index(table: Table) -> list[Id | None]:
 def _index_as_ids(table: Table, dataset: Dataset) -> list[Id | None] | None:
     """Return the unnamed index if it holds ids, as after pandas' `set_index("id")`."""
     index = _index(table)
-    if None in index or len(set(index)) < len(index) or _counts_up(index):
+    ids = matched_keys(as_typed([row.get(INDEX) for row in table.rows]), dataset.positions)
+    if None in ids or len(set(ids)) < len(ids) or _counts_up(index):
         return None
-    if set(map(str, index)) == dataset.positions.keys() or not _numbering(index):
-        return index
+    if set(map(str, ids)) == dataset.positions.keys() or not _numbering(index):
+        return ids
     return None
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.files.cells import to_id
+from shroom_scoring.files.ids import as_typed, matched_keys
 from shroom_scoring.files.names import mentioned, official_name
 from shroom_scoring.files.table import Table
 from shroom_scoring.predictions.rows import match_quality
@@ -57,8 +57,9 @@ def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
     """Divide a table that covers several tracks by its ids, if no id is in two of them."""
     if not table.find("id"):
         return [table]
-    keys = [str(to_id(value)) for value in table.column("id")]
     splits = {(t.split, t.track): t.dataset.positions for t in targets if t.dataset.has_ids}
+    known = dict.fromkeys(key for ids in splits.values() for key in ids)
+    keys = list(map(str, matched_keys(as_typed(table.column("id")), known)))
     covered = _covered_splits(splits, set(keys))
     owner = {key: name for name, ids in covered.items() for key in ids}
     if len(covered) < 2 or len(owner) < sum(map(len, covered.values())):

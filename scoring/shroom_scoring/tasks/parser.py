@@ -82,6 +82,18 @@ def _spellings(value: Any) -> dict[str, dict[str, str]]:
     return {_text(name): _names(columns) for name, columns in value.items()}
 
 
+def _values_by_column(value: Any) -> dict[str, tuple[Any, ...]]:
+    if not isinstance(value, Mapping):
+        raise _Unfit("a table in which each column has a list of values")
+    by_column = {}
+    for column, values in value.items():
+        if isinstance(values, Mapping):  # TOML reads an unquoted `a.b` as a table in a table
+            by_column |= {f"{column}.{key}": v for key, v in _values_by_column(values).items()}
+        else:
+            by_column[_text(column)] = _values(values)
+    return by_column
+
+
 def _tables(value: Any) -> tuple[Mapping[str, Any], ...]:
     if not all(isinstance(each, Mapping) for each in _listed(value)):
         raise _Unfit("tables, each under its own name in double brackets")
@@ -96,6 +108,7 @@ _READERS: dict[object, Reader] = {
     tuple[Value, ...]: _values,
     tuple[float, ...]: _numbers,
     Mapping[str, str]: _names,
+    Mapping[str, tuple[Value, ...]]: _values_by_column,
     Mapping[str, Mapping[str, str]]: _spellings,
     tuple[Criterion, ...]: _tables,
     tuple[FileName, ...]: _tables,
@@ -105,7 +118,7 @@ _READERS: dict[object, Reader] = {
 
 def task_from(settings: Mapping[str, Any], findings: Findings) -> Task:
     """Build a task. It is usable only if no fault was found."""
-    values = _read(Task, settings, "", findings)
+    values = _read(Task, _with_id_apart(settings), "", findings)
     tables, criteria = values.pop("criteria", ()), []
     kind = kind_class(values["kind_name"]) if tables else None
     if kind and kind.criterion_type:
@@ -120,6 +133,16 @@ def task_from(settings: Mapping[str, Any], findings: Findings) -> Task:
         for number, table in enumerate(values.pop("file_names", ()), start=1)
     ]
     return Task(criteria=tuple(criteria), file_names=tuple(file_names), **values)
+
+
+def _with_id_apart(settings: Mapping[str, Any]) -> Mapping[str, Any]:
+    """Take an id of several columns out of `[fields]`, where each other role has just one."""
+    roles = settings.get("fields")
+    if not isinstance(roles, Mapping) or not isinstance(ids := roles.get("id"), list | tuple):
+        return settings
+    if len(ids) < 2:
+        return {**settings, "fields": {**roles, "id": ids[0] if ids else ""}}
+    return {**settings, "id": ids, "fields": {k: v for k, v in roles.items() if k != "id"}}
 
 
 def _read(shape: type, table: Mapping[str, Any], place: str, findings: Findings) -> dict[str, Any]:
@@ -181,7 +204,7 @@ def _roles(kind: Kind) -> Iterator[str]:
             yield f"[fields] {quote(role)} is not one of {listing(roles)}."
         elif role != "id" and not plain_name(column):
             yield f"[fields] {role}: {quote(column)} can't name a column."
-        elif role != "id" and plain_name(column) == "id" and kind.schema.id_column != column:
+        elif role != "id" and plain_name(column) == "id" and column not in kind.schema.id_columns:
             yield f"[fields] {role}: A column called {quote(column)} can only hold the ids."
 
 
@@ -212,6 +235,8 @@ def _leaks(kind: Kind) -> Iterator[str]:
     for role, column in task.fields.items():
         if role not in (*kind.gold_roles, *SET_ROLES) and holds_gold(column):
             yield f"[fields] {role}: {quote(column)} holds gold, and participants would get it."
+    for column in filter(holds_gold, task.id_columns):
+        yield f"[fields] id: {quote(column)} holds gold, and participants would get it."
     for column in filter(holds_gold, task.public):
         yield f"public: {quote(column)} holds gold, so it can't be public."
 

@@ -95,7 +95,7 @@ def test_the_competition_file_and_the_api_carry_the_task(competition):
     assert tomllib.loads(exported)["task"] == Person().json(API.rstrip("/"))["task"] == REVIEWS
     assert apply_file(NamedFile("task.toml", exported.encode()), None).changes == []
     assert (
-        configure("cap", title="CAP", task="shroom-cap").competition.kind.schema.id_column
+        configure("cap", title="CAP", task="shroom-cap").competition.kind.schema.id_columns[0]
         == "index"
     )
 

@@ -161,7 +161,7 @@ def test_a_download_has_the_tasks_columns_and_no_other():
     [(reviews(), REVIEWS, ("wrong", "reads_well")), (captions(), "shroom-visions", ("labels",))],
 )
 def test_inputs_and_labels_join_in_either_order(rows, task, labels):
-    key = kind_of(read_task(task)).schema.id_column
+    [key] = kind_of(read_task(task)).schema.id_columns
     inputs = load(without(rows, *labels), task)
     gold = load([{name: row[name] for name in (key, *labels)} for row in rows], task)
     for first, second in ((inputs, gold), (gold, inputs)):

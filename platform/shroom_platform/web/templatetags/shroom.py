@@ -85,7 +85,7 @@ def sample_predictions(competition: Any) -> SafeString:
     """Show the first lines of a predictions file in the task's own columns and values."""
     schema, rows = competition.kind.schema, competition.kind.sample_predictions()
     if not schema.ignores_ids:
-        rows = [schema.with_id({"id": number}, row) for number, row in enumerate(rows, start=1)]
+        rows = [dict.fromkeys(schema.id_columns, n) | row for n, row in enumerate(rows, start=1)]
     lines = [json.dumps(row, ensure_ascii=False) for row in rows]
     return format_html('<pre class="sample"><code>{}</code></pre>', "\n".join(lines))
 

@@ -144,7 +144,7 @@ class FieldPicker:
             text = f"No {share} to score, so it is taken as 1 or 0 from {listing(picked.labels)}."
         else:
             return
-        ids = (self.table.find("id"), self.table.find(self.schema.id_column))
+        ids = map(self.table.find, ("id", *self.schema.id_columns))
         used = (*ids, *picked.labels, picked.probability)
         if self.can_choose and (unused := [name for name in self.offered if name not in used]):
             text += f" If one of {listing(unused)} holds it, pick that."

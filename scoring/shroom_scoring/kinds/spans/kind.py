@@ -1,6 +1,5 @@
 """Reading, checking, writing and scoring spans."""
 
-import json
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -160,7 +159,7 @@ def _read_inputs(row: RowReader, columns: Columns) -> Fields:
         "model_id": columns.text(row, "model_id"),
     }
     if "source" in columns:
-        inputs["source"] = _source(row, columns)
+        inputs["source"] = columns.text(row, "source")
     if "task" in columns:
         inputs["task"] = columns.text(row, "task").strip()
     for field in BY_PRODUCTS:
@@ -172,14 +171,6 @@ def _read_inputs(row: RowReader, columns: Columns) -> Fields:
             "token-count", "Rows with unequal numbers of tokens and logits, loaded as they are"
         )
     return inputs
-
-
-def _source(row: RowReader, columns: Columns) -> str:
-    """Read the source. One that is structured data, as in data-to-text, becomes JSON text."""
-    cell = columns.get(row, "source")
-    if isinstance(cell, list | dict):
-        return json.dumps(storable(cell), ensure_ascii=False)
-    return columns.text(row, "source")
 
 
 def _read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
