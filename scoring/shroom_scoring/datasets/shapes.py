@@ -41,10 +41,7 @@ def _unrolled(table: Table, schema: TaskSchema, answers: Sequence[str]) -> Table
         if entries is None:
             rows.append(row)
         else:
-            shared = {
-                k: v for k, v in row.items() if k != INDEX and k not in table.spellings(column)
-            }
-            shared |= _parent(row, schema)
+            shared = {k: v for k, v in row.items() if k not in dropped} | _parent(row, schema)
             for position, entry in enumerate(entries):
                 own = entry if isinstance(entry, dict) else {}
                 rows.append(shared | {k: v for k, v in own.items() if plain_name(k) in wanted})
