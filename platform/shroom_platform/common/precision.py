@@ -3,8 +3,10 @@
 `access/scores.py` says who gets which precision.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 from shroom_scoring.numbers import DECIMALS, format_difference, format_interval, format_metric
 from shroom_scoring.uncertainty.paired import Difference, Pair
@@ -20,13 +22,22 @@ class Rounded(float):
 @dataclass(frozen=True)
 class Precision:
     decimals: int | None = None
-    """The decimals to round to, or None to leave numbers exact."""
+    """The decimals to round to, or None to leave numbers exact.
+
+    A number also keeps at most two more significant digits than this, or a huge one would tell
+    more of the gold than any decimals.
+    """
 
     def rounded(self, value: float) -> float:
         if self.decimals is None:
             return value
-        number = Rounded(round(value, self.decimals) + 0.0)  # the sum turns -0.0 into 0.0
-        number.decimals = self.decimals
+        if abs(value) < 100 or not math.isfinite(value):
+            rounded, decimals = round(value, self.decimals), self.decimals
+        else:
+            digits = f"{value:.{self.decimals + 1}e}"
+            rounded, decimals = float(digits), self.decimals + 1 - Decimal(digits).adjusted()
+        number = Rounded(rounded + 0.0)  # the sum turns -0.0 into 0.0
+        number.decimals = max(decimals, 0)
         return number
 
     def number(self, value: float | None) -> float | None:

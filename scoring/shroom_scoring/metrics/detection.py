@@ -23,6 +23,9 @@ from shroom_scoring.metrics.counts import (
     steps,
 )
 
+LEEWAY = 1e-6
+"""How far outside 0 to 1 a probability may be, from rounding, and still have a Brier score."""
+
 Totals = NDArray[np.int32]
 
 NAMES = ("pr_auc", "best_f1", "roc_auc_strict", "average_precision", "roc_auc")
@@ -157,12 +160,19 @@ def average_precision_of_outputs(gold: Indices, probabilities: Values) -> float:
     return detection_metrics(gold, probabilities)["average_precision"] or 0.0
 
 
+def _squared_errors(gold: Indices, probabilities: Values) -> Values:
+    """Return each squared error. Huge values would spell out the gold in the digits of the mean."""
+    if probabilities.min() < -LEEWAY or probabilities.max() > 1 + LEEWAY:
+        raise Undefined("some probabilities are outside 0 to 1")
+    return (probabilities - gold) ** 2
+
+
 def brier(gold: Indices, probabilities: Values) -> float:
-    return float(((probabilities - gold) ** 2).mean())
+    return float(_squared_errors(gold, probabilities).mean())
 
 
 def resampled_brier(gold: Indices, probabilities: Values, counts: Counts) -> Values:
-    return resampled_mean((probabilities - gold) ** 2, counts)
+    return resampled_mean(_squared_errors(gold, probabilities), counts)
 
 
 _AVERAGE_PRECISION = from_curve(

@@ -7,12 +7,14 @@ from urllib.parse import urljoin
 
 import pytest
 
+from shroom_platform.common.precision import Precision
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.competition_file import export_file
 from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import publish
 from shroom_platform.submissions.models import Score
+from shroom_scoring.numbers import format_metric
 from tests.examples import datapoints
 from tests.platform.helpers import API, PAGES, load, set_rules, text
 from tests.platform.reports.conftest import IDS, VOTES, add_baseline, board, run, send, table
@@ -126,3 +128,18 @@ def test_organizers_are_warned_of_exact_scores_even_with_a_quota(competition, ca
         return "One exact score can tell" in text(cast.admin.get(f"{PAGES}organize/phases/"))
 
     assert [is_warned(), is_warned(decimals=4), is_warned(results="blind")] == [True, False, False]
+
+
+@pytest.mark.parametrize(
+    ("value", "written"),
+    [
+        (0.123456, "0.1235"),
+        (-99.123456, "-99.1235"),
+        (123.456789, "123.457"),
+        (-987654321.123, "-987654000"),
+        (2.0**70, f"{1.18059e21:.0f}"),
+    ],
+)
+def test_rounding_keeps_two_more_significant_digits_than_decimals(value, written):
+    rounded = Precision(4).rounded(value)
+    assert (rounded, format_metric(rounded)) == (float(written), written)

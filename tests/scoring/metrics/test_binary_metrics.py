@@ -1,5 +1,6 @@
 """The binary metrics against scikit-learn's, on whole splits and on their resamples."""
 
+from contextlib import nullcontext
 from functools import partial
 
 import numpy as np
@@ -9,6 +10,8 @@ from hypothesis import strategies as st
 from sklearn import metrics as theirs
 
 from shroom_scoring.kinds.registry import kind_of
+from shroom_scoring.metrics import Undefined
+from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import read_task
 from shroom_scoring.uncertainty.resamples import draw_counts
@@ -74,3 +77,16 @@ def test_each_metric_equals_scikit_learns(rows):
 
 def test_only_the_brier_score_is_better_when_lower():
     assert [metric.name for metric in KIND.metrics if not metric.higher_is_better] == ["brier"]
+
+
+@pytest.mark.parametrize(
+    ("number", "is_defined"),
+    [(1 + 9e-7, True), (-9e-7, True), (1 + 2e-6, False), (-2e-6, False), (2.0**40, False)],
+)
+def test_brier_is_undefined_outside_0_to_1(number, is_defined):
+    labels, numbers = np.array([0, 1]), np.array([0.5, number])
+    [metric] = [each for each in KIND.metrics if each.name == "brier"]
+    resampled = Pairing(labels, numbers).resampled([metric], draw_counts(2, "seed"))["brier"]
+    assert np.isfinite(resampled).any() == is_defined
+    with nullcontext() if is_defined else pytest.raises(Undefined):
+        Pairing(labels, numbers).value(metric)
