@@ -20,6 +20,20 @@ def binary_system(chance: Generator, gold: Sequence[Fields], noise: float = 0.3)
     return [{"label": [int(guess > 0.5), guess]} for guess in guesses.tolist()]
 
 
+def grouped_binary(chance: Generator, groups: int, size: int) -> tuple[list[Fields], ...]:
+    """Draw gold and two equally good systems, for consecutive groups of `size` outputs.
+
+    A group shares its rate of hallucinations, and each system misjudges a group as a whole.
+    """
+    votes = chance.binomial(5, chance.beta(0.7, 0.9, groups).repeat(size))
+    gold = [{"criteria": {"label": {"answer": n > 2, "share": n / 5}}} for n in votes.tolist()]
+    systems = []
+    for _ in range(2):
+        errors = chance.normal(0, 0.25, groups).repeat(size) + chance.normal(0, 0.2, len(gold))
+        systems.append([{"label": [int(p > 0.5), p]} for p in (votes / 5 + errors).tolist()])
+    return gold, *systems
+
+
 def words_gold(chance: Generator, items: int) -> list[Fields]:
     """Draw word labels in which hallucinations cluster in some datapoints, as real ones do."""
     gold = []

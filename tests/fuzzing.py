@@ -8,7 +8,7 @@ from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.predictions.files import prediction_tables, read_predictions, scaled
-from shroom_scoring.predictions.scores import evaluate
+from shroom_scoring.predictions.scores import evaluate_with_resamples
 from shroom_scoring.problems import Findings
 from tests import examples
 from tests.scoring import forms
@@ -37,7 +37,9 @@ def as_predictions(content: bytes, dataset: Dataset) -> None:
     found = [read_predictions(table, dataset, choice, findings) for table in tables]
     findings.refuse_if_faulty()
     for predictions in found:
-        result = evaluate(dataset.kind, dataset.gold, predictions, dataset.content_hash)
+        result, _ = evaluate_with_resamples(
+            dataset.kind, dataset.gold, predictions, dataset.content_hash
+        )
         json.dumps([predictions, result.metrics], allow_nan=False)
 
 

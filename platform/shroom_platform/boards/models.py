@@ -70,7 +70,7 @@ class Resamples(models.Model):
 
     score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
     layout = models.JSONField()
-    """The number of datapoints, and the metrics that the two fields below hold, in their order."""
+    """`Resampled.size`, and the metrics that the two fields below hold, in their order."""
     vectors = models.BinaryField()
     hits = models.BinaryField()
     """Which datapoints were got right, a bit for each. With the predictions, this is the gold."""

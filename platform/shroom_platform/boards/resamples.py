@@ -26,7 +26,8 @@ def replace_resamples(score_id: int, kind: Kind, resampled: Resampled) -> None:
     names = [metric.name for metric in kind.metrics]
     old = load_resamples([score_id]).get(score_id, resampled)
     retired = {name: value for name, value in old.metrics.items() if name not in resampled.metrics}
-    both = replace(resampled, values=old.values | resampled.values, hits=old.hits | resampled.hits)
+    hits = old.hits if old.size == resampled.size else {}  # grouped scores have no exact test
+    both = replace(resampled, values=old.values | resampled.values, hits=hits | resampled.hits)
     row = _packed(score_id, [*names, *retired], both)
     row.layout["retired"] = retired
     row.save()

@@ -11,8 +11,8 @@ from shroom_platform.boards.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.standings import count_new_score
 from shroom_platform.common.compression import unpack_json
 from shroom_platform.competitions.models import Competition
-from shroom_platform.datasets.models import Split
-from shroom_platform.datasets.store import gold_of
+from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.datasets.store import gold_of, groups_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Progress, State
 from shroom_platform.submissions.models import Entry, Score, Submission
@@ -32,7 +32,7 @@ def compute_score(score: Score) -> None:
         pack_resamples(score.pk, competition.kind, resampled).save(force_insert=True)
         submission = _refresh_standing(entry)
         # The metrics may have changed while this score was being computed.
-        if score.signature != signature_of(submission.competition.kind, score.version.content_hash):
+        if score.signature != _signature(submission.competition, score.version):
             lifecycle.enqueue([Rescoring(score=score)])
 
 
@@ -47,6 +47,12 @@ def recompute_score(job: Rescoring) -> None:
             replace_resamples(job.score_id, competition.kind, resampled)
             Score.objects.filter(pk=job.score_id).update(**fields)
             _refresh_standing(entry)
+
+
+def _signature(competition: Competition, version: SplitVersion) -> str:
+    """Return the signature that a score on this version would get now."""
+    is_grouped = groups_of(version, competition.kind) is not None
+    return signature_of(competition.kind, version.content_hash, is_grouped)
 
 
 def _entry_of(score: Score) -> Entry:
@@ -65,6 +71,7 @@ def _evaluate(entry: Entry, score: Score) -> tuple[dict[str, Any], Resampled]:
         gold_of(score.version),
         unpack_json(entry.packed),
         score.version.content_hash,
+        groups_of(score.version, entry.split.kind),
     )
     fields = {
         "metrics": result.metrics,
@@ -105,12 +112,10 @@ def count_stale(competition: Competition, entries: QuerySet[Entry]) -> int:
 def _stale_scores(competition: Competition) -> QuerySet[Score]:
     """Return the scores on current versions whose signature isn't what it would be now.
 
-    That happens when the organizers change the metrics, and when a plug-in's version changes.
+    That happens when the organizers change the metrics or the groups, or a plug-in's version does.
     """
-    hashes = Split.objects.filter(track__competition=competition).values_list(
-        "current__content_hash", flat=True
-    )
-    signatures = [signature_of(competition.kind, content_hash) for content_hash in hashes]
+    splits = Split.objects.filter(track__competition=competition).select_related("current")
+    signatures = [_signature(competition, split.version) for split in splits]
     return _current_scores(competition).filter(~Q(signature__in=signatures))
 
 

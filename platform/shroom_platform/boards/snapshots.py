@@ -79,6 +79,8 @@ def _board_changes(board: Board) -> Iterator[str]:
         yield f"{board.split} has been corrected."
     if _columns(then) != _columns(now):
         yield "The metrics, or the order in which they rank, have changed."
+    elif then.version == now.version and _has_other_intervals(then, now):
+        yield "The intervals have changed."
     yield from _baseline_changes(then.rows, now.rows)
     yield from _team_changes(then, now)
     for metric in rankings_on(board):
@@ -89,6 +91,12 @@ def _board_changes(board: Board) -> Iterator[str]:
 
 def _columns(view: BoardView) -> tuple[list[str], list[str]]:
     return [metric.name for metric in view.metrics], view.order
+
+
+def _has_other_intervals(then: BoardView, now: BoardView) -> bool:
+    """Whether a published score has been resampled anew, as after its task got groups."""
+    frozen, present = then.frozen_uncertainty or {}, uncertainty_of(now, now.rows)
+    return any(frozen[score][0] != present[score][0] for score in frozen.keys() & present.keys())
 
 
 def _baseline_changes(then: list[Row], now: list[Row]) -> Iterator[str]:

@@ -1,9 +1,13 @@
 """The intervals and possible ranks of a board's rows, for pages, the API, exports and reports."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from django.db.models import Max
+
+from shroom_platform.boards.models import Rescoring
 from shroom_platform.boards.ranks import Row, ranking_key
 from shroom_platform.boards.resamples import load_resamples
 from shroom_platform.boards.view import BoardView
@@ -71,9 +75,11 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
         for row in view.rows
         if row.rank
     )
-    by_score = _cached_rank_uncertainties(
-        ranked, tuple(view.ranking), view.version.created_at.timestamp()
+    rescored = Rescoring.objects.filter(score__version=view.version).aggregate(
+        at=Max("finished_at")
     )
+    changed_at = rescored["at"] or view.version.created_at
+    by_score = _cached_rank_uncertainties(ranked, tuple(view.ranking), changed_at)
     found = {}
     for row in rows:
         ranks = by_score.get(row.score_id)
@@ -86,12 +92,12 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
 def _cached_rank_uncertainties(
     ranked: tuple[tuple[int, int, tuple[float, ...]], ...],
     order: tuple[Metric, ...],
-    _version_time: float,
+    _changed_at: datetime,
 ) -> dict[int, RankUncertainty]:
     """Return the uncertainty of each rank by score id, given each score's id, rank and ranking key.
 
-    The rest of the arguments only complete the cache's key. The ranking keys change if scores are
-    computed again, and `_version_time` tells apart databases that reuse the same ids.
+    The rest of the arguments only complete the cache's key. `_changed_at` is when a score was last
+    computed again, or else the version's time, which tells apart databases with the same ids.
     """
     resampled = load_resamples(score for score, _, _ in ranked)
     ranks = {score: rank for score, rank, _ in ranked if score in resampled}

@@ -51,6 +51,23 @@ def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[
     return dict(items.values_list("key", "extra").iterator(BATCH))
 
 
+def groups_of(version: SplitVersion, kind: Kind) -> dict[str, str | None] | None:
+    """Return each item's group by its key, or None if they have none. The result is cached."""
+    if not kind.schema.group_column:
+        return None
+    return _groups(_CacheKey(version.content_hash, version.pk), kind)
+
+
+@lru_cache(CACHED_VERSIONS)
+def _groups(key: _CacheKey, kind: Kind) -> dict[str, str | None] | None:
+    rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs", "extra")
+    groups = {
+        name: kind.schema.group_of(Datapoint(name, inputs, extra=extra))
+        for name, inputs, extra in rows.iterator(BATCH)
+    }
+    return groups if any(groups.values()) else None
+
+
 def tasks_in(version: SplitVersion) -> list[str]:
     """Return the tasks that a version's datapoints name, such as `MT`, without reading them."""
     return list(version.facet_counts.get("task", ()))

@@ -33,7 +33,7 @@ def save_competition(competition: Competition, by: User | None) -> None:
         record(competition, by, "rules", f"Changed the task. {changes}")
     if has_new_metrics or stored.ranking != competition.ranking:
         refresh_standings(competition)
-    if has_new_metrics:
+    if has_new_metrics or stored.kind.schema.group_column != competition.kind.schema.group_column:
         queue_rescoring(competition)
 
 

@@ -106,6 +106,11 @@ class Datapoints:
         return list(self.gold_by_key.values())
 
     @cached_property
+    def groups(self) -> list[str | None] | None:
+        groups = store.groups_of(self.version, self.split.kind)
+        return [groups[key] for key in self.keys] if groups else None
+
+    @cached_property
     def inputs(self) -> list[Fields]:
         """Each datapoint's inputs, with only the fields that the track shows."""
         kind, aware = self.split.kind, self.split.track.is_model_aware

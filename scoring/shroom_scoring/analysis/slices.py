@@ -1,7 +1,8 @@
 """A system's scores on parts of a split."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from shroom_scoring.kinds.analysis import Analysis
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import Findings
-from shroom_scoring.uncertainty.resamples import Interval, Metrics, Resampled, resample
+from shroom_scoring.uncertainty.resamples import Groups, Interval, Metrics, Resampled, resample
 
 MIN_SLICE_SIZE = 10
 """The fewest datapoints that a slice needs to be scored."""
@@ -37,11 +38,15 @@ def score_slices(
     gold: Sequence[Fields],
     predictions: Sequence[Any],
     seed: str | None,
+    groups: Groups | None = None,
 ) -> list[Slice]:
     """Score the whole split, and then each slice. A field left out of `inputs` makes no slice.
 
     With no seed nothing is resampled, which is quicker, and the slices have no intervals.
+    `groups` has each datapoint's group, whose members in a slice are resampled together.
     """
+
+    score = partial(_score, analysis, seed, groups)
 
     def as_slice(group: str, name: str, size: int, of: Resampled | None, prefix: str = "") -> Slice:
         names = [metric.name for metric in analysis.metrics]
@@ -54,15 +59,14 @@ def score_slices(
     def scored(places: list[int]) -> Resampled | None:
         if len(places) == len(gold):
             return whole
-        return _score(analysis, [gold[i] for i in places], [predictions[i] for i in places], seed)
+        return score(places, [gold[i] for i in places], [predictions[i] for i in places])
 
-    whole = _score(analysis, gold, predictions, seed)
+    whole = score(range(len(gold)), gold, predictions)
     slices = [as_slice(ALL, ALL, len(gold), whole)]
     for aspect in analysis.aspects(gold):
         slices.append(as_slice(aspect.group, aspect.name, aspect.size, whole, aspect.prefix))
-    for name, (own_gold, own_predictions) in analysis.by_class(gold, predictions).items():
-        own = _score(analysis, own_gold, own_predictions, seed)
-        slices.append(as_slice("Class", name, len(own_gold), own))
+    for name, (places, marked, predicted) in analysis.by_class(gold, predictions).items():
+        slices.append(as_slice("Class", name, len(places), score(places, marked, predicted)))
     for group, members in slice_members(analysis, inputs, gold).items():
         for name, places in members.items():
             slices.append(as_slice(group, name, len(places), scored(places)))
@@ -70,13 +74,19 @@ def score_slices(
 
 
 def _score(
-    analysis: Analysis, gold: Sequence[Fields], predictions: Sequence[Any], seed: str | None
+    analysis: Analysis,
+    seed: str | None,
+    groups: Groups | None,
+    places: Iterable[int],
+    gold: Sequence[Fields],
+    predictions: Sequence[Any],
 ) -> Resampled | None:
-    """Score some datapoints, unless they are too few."""
+    """Score the datapoints at these places of the split, unless they are too few."""
     if len(gold) < MIN_SLICE_SIZE:
         return None
     if seed:
-        return resample(analysis.metrics, gold, predictions, seed)
+        own_groups = groups and [groups[place] for place in places]
+        return resample(analysis.metrics, gold, predictions, seed, groups=own_groups)
     return Resampled(analysis.metrics.evaluate(gold, predictions, Findings()), {}, {}, len(gold))
 
 

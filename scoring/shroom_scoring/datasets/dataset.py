@@ -49,6 +49,10 @@ class Dataset:
         return names if any(names) else None
 
     @cached_property
+    def groups_by_key(self) -> dict[str, str | None] | None:
+        return dict(zip(self.positions, self.groups, strict=True)) if self.groups else None
+
+    @cached_property
     def portions(self) -> list[str | None] | None:
         """Each datapoint's portion, "public" or "private", or None if none has one. It is gold."""
         names = list(map(self.kind.schema.portion_of, self.items))

@@ -150,8 +150,11 @@ class Analysis:
 
     def by_class(
         self, gold: Sequence[Fields], predictions: Sequence[Any]
-    ) -> dict[str, tuple[list[Fields], list[Any]]]:
-        """Return, by class, the datapoints whose gold has it, without other classes' labels."""
+    ) -> dict[str, tuple[list[int], list[Fields], list[Any]]]:
+        """Return, by class, the positions of the datapoints whose gold has it.
+
+        Their gold and their predictions follow, without the labels of other classes.
+        """
         return {}
 
 

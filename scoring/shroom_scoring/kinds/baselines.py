@@ -68,6 +68,8 @@ class Scored:
     """Each example's gold. Only examples to fit on have it."""
     criterion: Criterion = HALLUCINATION
     """The criterion that is being predicted, and that the gold is narrowed to."""
+    groups: Sequence[str] = ()
+    """The group of each example to fit on, or "" for one in none. Folds keep a group whole."""
 
 
 @dataclass(frozen=True)

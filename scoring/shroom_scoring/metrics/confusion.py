@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shroom_scoring.metrics import Metric
-from shroom_scoring.metrics.counts import Counts, Values
+from shroom_scoring.metrics.counts import Counts, Values, sizes
 
 
 class Confusion(NamedTuple):
@@ -32,7 +32,7 @@ def of_labels(gold: ArrayLike, predictions: ArrayLike, counts: Counts) -> Confus
     """Count the cells, given a yes or no for each datapoint."""
     yes, flagged = np.asarray(gold, dtype=bool), np.asarray(predictions, dtype=bool)
     cells = (yes & flagged, ~yes & flagged, yes & ~flagged, ~yes & ~flagged)
-    return Confusion(*(counts[cell].sum(axis=0, dtype=np.int32).astype(float) for cell in cells))
+    return Confusion(*(sizes(counts[cell]).astype(float) for cell in cells))
 
 
 def from_confusion(
@@ -73,8 +73,7 @@ def accuracy(gold: ArrayLike, predicted: ArrayLike) -> float:
 
 
 def resampled_accuracy(gold: ArrayLike, predicted: ArrayLike, counts: Counts) -> Values:
-    hits: Values = counts[np.equal(gold, predicted)].sum(axis=0, dtype=np.int32) / len(counts)
-    return hits
+    return sizes(counts[np.equal(gold, predicted)]) / sizes(counts)
 
 
 def balanced_accuracy(cells: Confusion) -> Values:

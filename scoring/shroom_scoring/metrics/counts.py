@@ -9,13 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Counts = NDArray[np.uint8]
-"""How often each item (a row) was drawn in each resample (a column)."""
+"""How often each item (a row) was drawn in each resample (a column).
+
+Where whole groups are drawn, the resamples differ in size: see `sizes`.
+"""
 Values = NDArray[np.float64]
 """A metric in each resample. NaN where it is undefined."""
 Indices = NDArray[np.intp]
 
 _CELLS_AT_ONCE = 200_000  # what is made from them stays in the cache, and its memory is reused
 _FEW_GROUPS = 64
+
+
+def sizes(counts: Counts) -> NDArray[np.int32]:
+    """Return how many items each resample has, repeats included."""
+    totals: NDArray[np.int32] = counts.sum(axis=0, dtype=np.int32)
+    return totals
 
 
 def column_blocks(counts: Counts, rows: int) -> Iterator[Counts]:
@@ -27,8 +36,8 @@ def column_blocks(counts: Counts, rows: int) -> Iterator[Counts]:
 
 def tie_groups(values: ArrayLike) -> tuple[Indices, Indices, Indices]:
     """Return the ascending order, each value's group of ties, and where each group ends."""
-    _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
-    return np.argsort(group, kind="stable"), group, np.cumsum(sizes)
+    _, group, ties = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
+    return np.argsort(group, kind="stable"), group, np.cumsum(ties)
 
 
 def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) -> NDArray[Any]:
@@ -55,7 +64,7 @@ def steps(totals: NDArray[Any]) -> NDArray[Any]:
 
 def resampled_mean(values: ArrayLike, counts: Counts) -> Values:
     sums: Values = np.einsum("i,ir->r", np.asarray(values, dtype=float), counts)
-    return sums / len(counts)
+    return sums / sizes(counts)
 
 
 def ratio(above: NDArray[Any], below: NDArray[Any]) -> Values:

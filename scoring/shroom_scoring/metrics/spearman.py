@@ -13,6 +13,7 @@ from shroom_scoring.metrics.counts import (
     column_blocks,
     ratio,
     running_totals,
+    sizes,
     steps,
     tie_groups,
 )
@@ -35,42 +36,44 @@ def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
 
 def _centred_ranks(values: ArrayLike) -> NDArray[np.int64]:
     """Return twice each value's distance from the middle rank, with ties at their mean rank."""
-    _, group, sizes = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
-    ranks: NDArray[np.int64] = (2 * np.cumsum(sizes) - sizes - group.size)[group]
+    _, group, ties = np.unique(np.asarray(values), return_inverse=True, return_counts=True)
+    ranks: NDArray[np.int64] = (2 * np.cumsum(ties) - ties - group.size)[group]
     return ranks if group.size <= _FITS_INT64 else ranks.astype(object)
 
 
 def resampled_spearman(first: ArrayLike, second: ArrayLike, counts: Counts) -> Values:
-    """Return Spearman's ρ in each resample, for up to 32,767 items.
+    """Return Spearman's ρ in each resample.
 
     A value's rank in a resample follows from how many drawn items are at or below it. This is
     fastest when `first` has few distinct values.
     """
-    size = len(counts)
+    # Narrow integers are much faster, and hold the ranks and sums of all but the largest resamples.
+    is_small = sizes(counts).max() < 2**15
+    rank_type, sum_type = (np.int16, np.int32) if is_small else (np.int64, np.int64)
     x_order, _, x_ends = tie_groups(first)
     y_order, y_group, y_ends = tie_groups(second)
     y_group = y_group[x_order]
     values = []
-    for block in column_blocks(counts, size):
+    for block in column_blocks(counts, len(counts)):
         by_x = block.take(x_order, axis=0)
-        x, x_spread = _ranks_of_groups(running_totals(by_x, x_ends, np.int16), size)
-        y_totals = running_totals(block.take(y_order, axis=0), y_ends, np.int16)
-        y, y_spread = _ranks_of_groups(y_totals, size)
-        weighted = np.multiply(y.take(y_group, axis=0), by_x, dtype=np.int32)
-        y_sums = steps(running_totals(weighted, x_ends))
+        x, x_spread = _ranks_of_groups(running_totals(by_x, x_ends, rank_type))
+        y_totals = running_totals(block.take(y_order, axis=0), y_ends, rank_type)
+        y, y_spread = _ranks_of_groups(y_totals)
+        weighted = np.multiply(y.take(y_group, axis=0), by_x, dtype=sum_type)
+        y_sums = steps(running_totals(weighted, x_ends, sum_type))
         covariance = np.einsum("gr,gr->r", x, y_sums, dtype=np.int64)
         values.append(ratio(covariance, np.sqrt(x_spread * y_spread)))
     return np.concatenate(values)
 
 
-def _ranks_of_groups(totals: NDArray[np.int16], size: int) -> tuple[NDArray[Any], Values]:
+def _ranks_of_groups(totals: NDArray[Any]) -> tuple[NDArray[Any], Values]:
     """Return the centred rank of each group of ties, and the drawn items' sum of squared ranks."""
-    ties = steps(totals)
+    ties, size = steps(totals), totals[-1]
     ranks = (totals - size) + (totals - ties)
-    fits = int(ties.max()) ** 2 * size < 2**24  # so that single precision is exact
-    sizes: NDArray[Any] = ties.astype(np.float32 if fits else np.float64)
-    cubes = np.einsum("gr,gr,gr->r", sizes, sizes, sizes).astype(np.float64)
-    return ranks, (size**3 - cubes) / 3
+    fits = int(ties.max()) ** 2 * int(size.max()) < 2**24  # so that single precision is exact
+    tied: NDArray[Any] = ties.astype(np.float32 if fits else np.float64)
+    cubes = np.einsum("gr,gr,gr->r", tied, tied, tied).astype(np.float64)
+    return ranks, (size.astype(np.float64) ** 3 - cubes) / 3
 
 
 def correlation(shares: Values, probabilities: Values) -> float:

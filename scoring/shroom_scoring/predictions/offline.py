@@ -116,7 +116,7 @@ def tracks_left_out(answered: Sequence[Answered], splits: Sequence[Split]) -> tu
 def score_track(answered: Answered) -> tuple[Result, Resampled]:
     dataset, predictions = answered.split.dataset, answered.predictions
     result, resampled = evaluate_with_resamples(
-        dataset.kind, dataset.gold, predictions, dataset.content_hash
+        dataset.kind, dataset.gold, predictions, dataset.content_hash, dataset.groups_by_key
     )
     datapoints = partial(scores_by_datapoint, dataset, predictions, result.metrics)
     return result.with_datapoints(datapoints), resampled
@@ -141,11 +141,13 @@ def mean_of_tracks(
         size=sum(part.size for part in parts),
     )
     data = text_digest([each.split.dataset.content_hash for each in answered])
+    is_grouped = any(each.split.dataset.groups for each in answered)
+    signature = signature_of(answered[0].split.dataset.kind, data, is_grouped)
     result = Result(
         metrics=mean.metrics,
         intervals=mean.intervals,
         warnings=tuple(replace(w, file=name) for name, r in tracks.items() for w in r.warnings),
-        signature=f"{signature_of(answered[0].split.dataset.kind, data)}|tracks:{len(tracks)}",
+        signature=f"{signature}|tracks:{len(tracks)}",
         tracks=tracks,
     )
     return result.with_datapoints(partial(_datapoints_of, tracks)), mean

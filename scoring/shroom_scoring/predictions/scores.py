@@ -11,7 +11,7 @@ from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.predictions.files import Predictions
-from shroom_scoring.problems import Findings, Problem
+from shroom_scoring.problems import Findings, Problem, quote
 from shroom_scoring.uncertainty.resamples import Metrics, Resampled, resample
 
 
@@ -39,7 +39,7 @@ class Result:
     metrics: dict[str, float | None]
     """Each metric's value by its name. An undefined one is None, and a warning says why."""
     intervals: dict[str, tuple[float, float] | None]
-    """Each metric's 95% interval, from resampling the datapoints."""
+    """Each metric's 95% interval, from resampling the datapoints or their groups."""
     warnings: tuple[Problem, ...]
     signature: str
     """The metrics' versions and the data's hash. Scores with the same one are comparable."""
@@ -75,32 +75,43 @@ class Result:
         return html_table(["Track", *self.metrics], [[n, *r.cells()] for n, r in results], notes)
 
 
-def evaluate(
-    kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
-) -> Result:
-    """Score on every item of `gold`. Predictions for other items are left out."""
-    return evaluate_with_resamples(kind, gold, predictions, content_hash)[0]
-
-
 def evaluate_with_resamples(
-    kind: Kind, gold: Mapping[str, Fields], predictions: Predictions, content_hash: str
+    kind: Kind,
+    gold: Mapping[str, Fields],
+    predictions: Predictions,
+    content_hash: str,
+    groups: Mapping[str, str | None] | None = None,
 ) -> tuple[Result, Resampled]:
-    """Score as `evaluate` does, and also return the resamples for comparing two scores."""
+    """Score on every item of `gold`, and also return the resamples for comparing two scores.
+
+    `groups` has each item's group, if the data has groups. Items that `gold` lacks are left out.
+    """
     findings = Findings()
+    if groups is None and (column := kind.schema.group_column):
+        text = (
+            f"The gold has no {quote(column)} to group its datapoints by. They are resampled one "
+            "by one, so intervals may be too narrow and p-values too small."
+        )
+        findings.warn("no-groups", text)
     predicted = [predictions[key] for key in gold]
-    resampled = resample(kind.metrics, list(gold.values()), predicted, content_hash, findings)
+    grouped = [groups[key] for key in gold] if groups else None
+    resampled = resample(
+        kind.metrics, list(gold.values()), predicted, content_hash, findings, grouped
+    )
     result = Result(
         metrics=resampled.metrics,
         intervals=resampled.intervals,
         warnings=findings.warnings,
-        signature=signature_of(kind, content_hash),
+        signature=signature_of(kind, content_hash, is_grouped=groups is not None),
     )
     return result, resampled
 
 
-def signature_of(kind: Kind, content_hash: str) -> str:
-    """Return the signature of a score, which names its metrics' versions and its data."""
+def signature_of(kind: Kind, content_hash: str, is_grouped: bool = False) -> str:
+    """Return the signature of a score, which names its metrics' versions, groups and data."""
     parts = [f"{metric.name}:{metric.version}" for metric in kind.metrics]
+    if is_grouped:
+        parts.append(f"groups:{kind.schema.group_column}")
     return "|".join([f"kind:{kind.name}", *parts, f"data:{content_hash[:12]}"])
 
 

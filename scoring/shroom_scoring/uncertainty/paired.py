@@ -61,7 +61,7 @@ def p_value(first: Resampled, second: Resampled, metric: str) -> float | None:
         return 1.0
     gaps = first.values[metric] - second.values[metric]
     gaps = gaps[~np.isnan(gaps)]
-    if len(gaps) < 2 or first.size < 3:  # so few datapoints have no spread to speak of
+    if len(gaps) < 2 or first.size < 3:  # so few groups have no spread to speak of
         return None
     error = float(gaps.std(ddof=1))
     if not error:

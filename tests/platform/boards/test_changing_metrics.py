@@ -3,15 +3,20 @@
 import csv
 import io
 import re
+from dataclasses import replace
 
 import pytest
 
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.boards import scores, tasks
 from shroom_platform.boards.models import Rescoring
+from shroom_platform.boards.resamples import load_resamples
+from shroom_platform.boards.snapshots import changes_since_publishing
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
+from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.jobs.models import State
+from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.metrics import plan_metrics
 from shroom_platform.organizing.results import publish, publishing_obstacles
 from shroom_platform.reports.analyses.progress import progress
@@ -208,3 +213,23 @@ def test_a_failed_rescoring_keeps_the_score_and_can_be_retried(scored, cast, org
     page = visit(organizer, TASK)
     assert "2 of 2. It took too long." in page
     assert "Scores queued: 2." in page.press("Score them again")
+
+
+def test_adding_a_group_rescores_without_a_new_version_and_leaves_published_results(
+    scored, cast, organizer
+):
+    publish_test(organizer)
+    published, versions = cast.owner.board(), SplitVersion.objects.count()
+    before = {score.pk: score.intervals for score in Score.objects.all()}
+    competition = stored()
+    competition.task = replace(
+        competition.task, fields={**competition.task.fields, "group": "task"}
+    )
+    save_competition(competition, organizer.user)
+    rescore()
+    assert all("|groups:task|" in score.signature for score in Score.objects.all())
+    assert {score.pk: score.intervals for score in Score.objects.all()} != before
+    assert [each.hits for each in load_resamples(before).values()] == [{}, {}]
+    assert (cast.owner.board(), SplitVersion.objects.count()) == (published, versions)
+    assert len(changes_since_publishing(stored().phases.get(slug="test"))) == 1
+    open_every_page(organizer)

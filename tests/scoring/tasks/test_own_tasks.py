@@ -55,7 +55,7 @@ def test_the_official_scorers_figures_hold(corpus):
             files = corpus / case["predictions"], corpus / case["gold"]
             result = shroom_scoring.score(*files, task=task)
             assert result.metrics == pytest.approx(case["metrics"], abs=1e-9)
-            assert result.warnings == ()
+            assert {warning.code for warning in result.warnings} <= {"no-groups"}
 
 
 @pytest.mark.parametrize("gold", [reviews(), delimited(reviews()), without(reviews(), *TEXTS)])

@@ -138,6 +138,7 @@ def _signature(
         "proxy": "yes" if is_proxy else "",
         "precision": ",".join(sorted(precisions - {""})),
         **predicted.parameters,
+        "groups": next((p.dataset.kind.schema.group_column for p in fit if p.dataset.groups), ""),
         "fit": ",".join(part.dataset.content_hash[:12] for part in fit),
     }
     return "|".join(f"{name}:{value}" for name, value in fields.items() if value)
@@ -153,6 +154,7 @@ def _joined_scores(detector: Detector, parts: Sequence[ScoredSplit], *, with_gol
     examples: list[Example] = []
     scores: list[Any] = []
     gold: list[Fields] = []
+    groups: list[str] = []
     for part in parts:
         examples += examples_of(part.dataset)
         columns = [column.scores for column in part.columns]
@@ -162,4 +164,5 @@ def _joined_scores(detector: Detector, parts: Sequence[ScoredSplit], *, with_gol
             scores += columns[0]
         if with_gold:
             gold += [item.gold or {} for item in part.dataset.items]
-    return Scored(examples, scores, gold)
+            groups += [part.dataset.kind.schema.group_of(item) or "" for item in part.dataset.items]
+    return Scored(examples, scores, gold, groups=groups)

@@ -130,9 +130,12 @@ def _on_shared(
         gold, predictions = golds[side], stored_predictions(system)
         keys = [pair[side] for pair in shared]
         seed = first.version.content_hash  # the same seed pairs the two sides' resamples
-        return resample(kind.metrics, [gold[k] for k in keys], [predictions[k] for k in keys], seed)
+        sides = [gold[key] for key in keys], [predictions[key] for key in keys]
+        return resample(kind.metrics, *sides, seed, groups=groups)
 
     kind, metrics = first.board.split.kind, first.ranking
+    group_of = store.groups_of(first.version, kind)
+    groups = [group_of[key] for key, _ in shared] if group_of else None
     theirs = {(s.team_id, s.name): s for s in best_systems(second, most=None)}
     rows: list[list[Content]] = []
     for system in best_systems(first):

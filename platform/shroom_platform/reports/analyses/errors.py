@@ -42,7 +42,9 @@ def slices(datapoints: Datapoints, predictions: Sequence[Any]) -> Exhibit:
             each.size,
             *(Estimate(each.metrics[m.name], each.intervals[m.name]) for m in metrics),
         ]
-        for each in score_slices(analysis, datapoints.inputs, datapoints.gold, predictions, seed)
+        for each in score_slices(
+            analysis, datapoints.inputs, datapoints.gold, predictions, seed, datapoints.groups
+        )
     ]
     return Exhibit(
         "slices",

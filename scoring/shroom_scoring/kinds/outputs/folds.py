@@ -1,7 +1,8 @@
-"""Fitting on labelled examples, so that no example is predicted from its own label."""
+"""Fitting on labelled examples, so that no example is predicted from its own group's labels."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,8 @@ class Sample:
     tasks: NDArray[np.str_]
     labels: Mask
     shares: Numbers
+    groups: NDArray[np.str_]
+    """Each example's group, or "" if it is in none."""
 
     @classmethod
     def of(cls, scored: Scored, values: Numbers) -> "Sample":
@@ -29,13 +32,20 @@ class Sample:
         labels = [gold["answer"] for gold in scored.gold] or [False] * size
         shares = [gold["share"] for gold in scored.gold] or [np.nan] * size
         tasks = np.array([example.task for example in scored.examples])
-        return cls(values, tasks, np.array(labels), np.array(shares, dtype=float))
+        groups = np.array(scored.groups or [""] * size)
+        return cls(values, tasks, np.array(labels), np.array(shares, dtype=float), groups)
 
     def __len__(self) -> int:
         return len(self.values)
 
     def where(self, mask: Mask) -> "Sample":
-        return Sample(self.values[mask], self.tasks[mask], self.labels[mask], self.shares[mask])
+        return Sample(
+            self.values[mask],
+            self.tasks[mask],
+            self.labels[mask],
+            self.shares[mask],
+            self.groups[mask],
+        )
 
 
 Learner = Callable[[Sample, Sample], Numbers]
@@ -63,8 +73,7 @@ class Folds:
 
     @classmethod
     def of(cls, target: Scored, fit: Scored) -> "Folds":
-        digests = sorted({_digest(example) for example in fit.examples})
-        fold_of = {digest: place % FOLDS for place, digest in enumerate(digests)}
+        fold_of = {digest: family % FOLDS for digest, family in _families(fit).items()}
         return cls(
             np.array([fold_of[_digest(example)] for example in fit.examples]),
             np.array([fold_of.get(_digest(example), -1) for example in target.examples]),
@@ -95,6 +104,24 @@ def check_enough(known: Sample) -> None:
 def squashed(shares: Numbers) -> Numbers:
     """Bring predicted shares between 0 and 1, without the ties that clipping would make."""
     return np.asarray(1 / (1 + np.exp(5 * (0.5 - shares))))
+
+
+def _families(fit: Scored) -> dict[str, int]:
+    """Number the examples by their digests, so that equal texts and whole groups share a number."""
+    digests = [_digest(example) for example in fit.examples]
+    family_of = {digest: {digest} for digest in digests}
+    first_of: dict[str, str] = {}
+    for digest, group in zip(digests, fit.groups, strict=False):
+        family = family_of[first_of.setdefault(group, digest) if group else digest]
+        if digest not in family:
+            family |= family_of[digest]
+            family_of |= dict.fromkeys(family_of[digest], family)
+    numbers: dict[str, int] = {}
+    following = count()
+    for digest in sorted(family_of):
+        if digest not in numbers:
+            numbers |= dict.fromkeys(family_of[digest], next(following))
+    return numbers
 
 
 def _digest(example: Example) -> str:

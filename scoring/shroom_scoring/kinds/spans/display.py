@@ -42,15 +42,15 @@ class SpanAnalysis(Analysis):
 
     def by_class(
         self, gold: Sequence[Fields], predictions: Sequence[Any]
-    ) -> dict[str, tuple[list[Fields], list[Any]]]:
+    ) -> dict[str, tuple[list[int], list[Fields], list[Any]]]:
         found = {}
         for name in self.schema.task.classes:
-            pairs = [
-                (item | only, of_class(prediction, name))
-                for item, prediction in zip(gold, predictions, strict=True)
-                if (only := of_class(item, name))[SOFT]
-            ]
-            found[name] = [pair[0] for pair in pairs], [pair[1] for pair in pairs]
+            places = [place for place, item in enumerate(gold) if of_class(item, name)[SOFT]]
+            found[name] = (
+                places,
+                [gold[place] | of_class(gold[place], name) for place in places],
+                [of_class(predictions[place], name) for place in places],
+            )
         return found
 
 

@@ -55,7 +55,7 @@ class Ensemble(WholeSplitDetector):
     needs_fit = True
 
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
-        from sklearn.model_selection import KFold, cross_val_score
+        from sklearn.model_selection import GroupKFold, KFold, cross_val_score
 
         assert fit is not None
         tasks = np.unique([example.task for example in fit.examples])
@@ -71,7 +71,10 @@ class Ensemble(WholeSplitDetector):
         def choose_and_predict(known: Sample, wanted: Sample) -> Numbers:
             check_enough(known)
             models = _candidate_models(len(known))
-            folds = KFold(FOLDS, shuffle=True, random_state=0)
+            if (groups := len(set(known.groups))) > 1:
+                folds = list(GroupKFold(min(groups, FOLDS)).split(known.values, None, known.groups))
+            else:
+                folds = list(KFold(FOLDS, shuffle=True, random_state=0).split(known.values))
             errors = {}
             for name, model in models.items():
                 errors[name] = -cross_val_score(
