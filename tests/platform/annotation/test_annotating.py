@@ -190,7 +190,7 @@ def test_undo_goes_back_step_by_step_and_an_old_request_cannot_bring_the_vote_ba
         second,
         first,
     ]
-    assert 'name="label" value="no" required checked' in ada.page
+    assert texts(ada.page, "[name=label][value=no][required][checked]")
     assert ada.vote("no", first_page) == first
     assert tally(organizer) == []
     assert [ada.vote("yes"), ada.vote("yes"), ada.vote("yes")] == [second, third, None]

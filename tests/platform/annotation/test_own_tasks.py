@@ -77,7 +77,7 @@ def test_a_spans_class_goes_from_the_annotators_pen_to_the_release(has_probabili
     organizer = Organizer({"pool.json": pool}).select(drop_by="").set_rules(votes_wanted=3)
     [person] = organizer.invite("first")
     person.look()
-    assert 'value="4" data-key="4" data-name="miscounting"' in person.page
+    assert texts(person.page, '[value="4"][data-key="4"][data-name=miscounting]')
     for _ in ITEMS:
         person.send("vote", marks="444055000000")
     assert json.loads(organizer.table("votes")[0]["label"]) == [

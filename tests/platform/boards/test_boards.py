@@ -52,7 +52,7 @@ def test_sorting_reorders_the_rows_and_keeps_their_ranks(enter):
         ("?", "12"),
     ):
         page = text(Person().get(BOARD, {"sort": sort}))
-        assert "".join(re.findall(r'class="rank">(\d)', page)) == ranks
+        assert "".join(re.findall(r'class="rank">\s*(\d)', page)) == ranks
 
 
 def test_scoring_one_track_leaves_the_other_as_it_was(cast):

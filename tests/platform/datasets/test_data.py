@@ -10,7 +10,9 @@ from tests.platform.helpers import API, OTHER_IDS, PAGES, load, text
 
 
 def shown(person, url, **query):
-    return re.findall(r"<strong>(?:id|Row) (\d+)</strong>", text(person.get(PAGES + url, query)))
+    return re.findall(
+        r"<strong>\s*(?:id|Row)\s+(\d+)\s*</strong>", text(person.get(PAGES + url, query))
+    )
 
 
 @pytest.fixture

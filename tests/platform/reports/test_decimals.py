@@ -16,6 +16,7 @@ from shroom_platform.organizing.results import publish
 from shroom_platform.submissions.models import Score
 from shroom_scoring.numbers import format_metric
 from tests.examples import datapoints
+from tests.platform.elements import texts
 from tests.platform.helpers import API, PAGES, load, set_rules, text
 from tests.platform.reports.conftest import IDS, VOTES, add_baseline, board, run, send, table
 
@@ -85,7 +86,7 @@ def test_scores_are_rounded_and_ranked_exactly(cast, sent):
     assert cast.admin.board()[0]["metrics"]["accuracy"] == 0.8049
 
     def bars():
-        return re.findall(r'<svg class="bar".*?</svg>', text(cast.owner.get(board("test"))))
+        return re.findall(r'(?s)<svg class="bar".*?</svg>', text(cast.owner.get(board("test"))))
 
     before = bars()
     score.metrics["accuracy"], score.intervals["accuracy"] = 0.804, [0.704, 0.896]
@@ -105,7 +106,7 @@ def test_a_verdict_comes_from_the_exact_p_value(cast, sent):
 def test_scores_are_exact_without_the_setting_or_once_the_gold_is_public(competition, cast, sent):
     exact = cast.admin.board()
     assert cast.owner.board() != exact
-    assert "rounded to 2 decimals" in text(cast.owner.get(PAGES))
+    assert "rounded to 2 decimals" in texts(cast.owner.get(PAGES), "main")[0]
     assert tomllib.loads(export_file(competition))["phases"][-1]["decimals"] == 2
     set_rules()
     assert cast.owner.board() == exact

@@ -14,6 +14,7 @@ from tests.examples import (
     span_guesses,
     summaries,
 )
+from tests.platform.elements import texts
 from tests.platform.helpers import Person, load, run_jobs, text
 from tests.platform.reports.conftest import (
     IDS,
@@ -221,7 +222,10 @@ def test_every_kind_has_every_page(db, name, track, rows, runs):
     page = text(person.get(f"/submissions/{sent['id']}/analysis/"))
     assert "Datapoints with a wrong label: 1." in page
     assert page.count('<svg class="chart"') == 3
-    assert "They label 1 of 2 datapoints" in text(admin.get(board("val", "compare", track)))
+    assert (
+        "They label 1 of 2 datapoints"
+        in texts(admin.get(board("val", "compare", track)), "main")[0]
+    )
     assert "Rooks" in text(admin.get(board("val", "pairs", track)))
     assert table(admin.get(board("val", "insights", track) + "?csv=hardest"))
     assert admin.get(board("val", "pilot", track)).status_code == 404

@@ -7,6 +7,7 @@ from shroom_platform.submissions import uploads
 from shroom_platform.submissions.models import Submission
 from shroom_scoring import Limits
 from tests.examples import IDS, SCORES, P, changed, codes, datapoints, predictions, zipped
+from tests.platform.elements import texts
 from tests.platform.helpers import API, OTHER_IDS, PAGES, file, load, text
 
 AWARE, AGNOSTIC = predictions(), predictions(OTHER_IDS)
@@ -129,7 +130,7 @@ def test_the_page_offers_the_picker_after_a_score_from_derived_values(cast):
             PAGES + "submit/", {"file": file(rows, "a")}, headers={"HX-Request": "true"}
         )
     )
-    assert '<option value="prob">' in page
+    assert texts(page, "option[value=prob]")
     assert "--probability-field" not in page
 
 

@@ -9,6 +9,7 @@ from shroom_platform.submissions.models import Entry
 from shroom_platform.teams.membership import register
 from shroom_scoring import Refused
 from tests.examples import WORD_PROBS, answers, changed, datapoints, span_guesses, summaries, zipped
+from tests.platform.elements import texts
 from tests.platform.helpers import API, PAGES, Person, load, text
 from tests.scoring.forms import lines
 
@@ -76,7 +77,7 @@ def test_the_datapoint_page_shades_words_and_shows_each_thing_only_to_those_who_
 
     def words(person, query=None):
         return re.findall(
-            r'<span class="([^"]*)" title="[^"]*">(\S+)</span>', text(person.get(url, query))
+            r'<span class="([^"]*)"\s+title="[^"]*">(\S+)</span>', text(person.get(url, query))
         )
 
     assert words(owner) == [
@@ -85,7 +86,7 @@ def test_the_datapoint_page_shades_words_and_shows_each_thing_only_to_those_who_
         ("shade-1", "Wind"),
         ("shade-5", "blew."),
     ]
-    assert '<span class="copied" id="source-11">Wind blew</span>' in text(owner.get(url))
+    assert texts(owner.get(url), ".copied#source-11") == ["Wind blew"]
     assert words(admin, own)[0] == ("shade-7 flagged extrinsic", "Snow")
     assert {classes for classes, _ in words(rival)} == {""}
     assert "extrinsic" not in text(owner.get(url)) + text(owner.get(PAGES + "data/test/frank/"))
