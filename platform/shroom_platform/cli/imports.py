@@ -34,6 +34,10 @@ def import_(
     replace: Annotated[
         bool, Option("--replace", help="Replace the loaded split, instead of joining by id.")
     ] = False,
+    only_given_rows: Annotated[
+        bool,
+        Option("--only-given-rows", help="Correct the file's rows, and keep the split's others."),
+    ] = False,
     task: TaskName = "",
     images: Annotated[
         list[Path] | None,
@@ -41,7 +45,10 @@ def import_(
     ] = None,
     skip_broken_rows: Annotated[
         bool,
-        Option("--skip-broken-rows", help="Leave out rows that are unreadable or share an id."),
+        Option(
+            "--skip-broken-rows",
+            help="Leave out unreadable, unlabelled and repeated rows.",
+        ),
     ] = False,
     dry_run: DryRun = False,
     yes: Yes = False,
@@ -65,7 +72,9 @@ def import_(
         importing = image_plan = None
         if files:
             contents = (NamedFile(path.name, read_bytes(path)) for path in files)
-            choices = ImportChoices(competition, split, track, open_, replace, skip_broken_rows)
+            choices = ImportChoices(
+                competition, split, track, open_, replace, skip_broken_rows, only_given_rows
+            )
             importing = read_import(contents, choices, progress_bar, optional_task(task))
         if images:
             stored = importing.competition if importing else competition_named(competition)
@@ -74,12 +83,12 @@ def import_(
         splits, effects = [], Effects()
         if importing:
             splits = [_summary(each, with_moves=dry_run) for each in importing.splits]
-            plan = plan_import(importing, tracker=progress_bar)
+            plan = plan_import(importing, tracker=progress_bar, images=image_plan)
             carry_out(plan, dry_run=dry_run, yes=yes, as_json=as_json)
             effects = plan.effects
         result: dict[str, Any] = {"competition": competition, "splits": splits}
         if image_plan:
-            if not dry_run:
+            if not dry_run and not importing:
                 save_images(competition_named(competition), image_plan, None)
             result["images"] = {"found": image_plan.found, "new": len(image_plan.new)}
             change = "Images: {found:,}, new or changed: {new:,}".format(**result["images"])

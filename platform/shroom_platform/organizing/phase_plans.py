@@ -92,7 +92,7 @@ def _takeover(phase: Phase, default: Phase) -> Problem:
     return consequence("takes-over", f"The default phase {default} {fate}")
 
 
-def plan_opening(phase: Phase, by: User) -> Plan[None]:
+def plan_opening(phase: Phase, by: User | None) -> Plan[None]:
     """Plan to open a draft or upcoming phase now."""
 
     def read() -> Effects:

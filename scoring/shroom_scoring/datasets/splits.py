@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import load_datasets
 from shroom_scoring.files.ids import matched_keys
-from shroom_scoring.files.names import mentioned, usual_split
+from shroom_scoring.files.names import OTHER_NAMES_OF_VAL, mentioned, usual_split
 from shroom_scoring.files.sources import Source, read_source
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields
@@ -70,7 +70,8 @@ def _in_name(name: str, task: Task) -> tuple[str | None, str | None]:
         if found:
             groups = {key: text.lower() for key, text in found.groupdict("").items()}
             return each.split or groups.get("split"), each.track or groups.get("track")
-    return None, None
+    split = usual_split(name)
+    return split if split in OTHER_NAMES_OF_VAL else None, None
 
 
 def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
@@ -136,6 +137,37 @@ def _with_same_ids(old: Dataset, new: Dataset) -> Dataset:
         known = old.items[old.positions[key]] if key in old.positions else item
         items.append(replace(item, key=known.key, inputs=item.inputs | {"id": known.inputs["id"]}))
     return replace(new, items=items)
+
+
+def with_corrected_rows(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
+    """Give some of a loaded split's datapoints a file's texts and gold, and keep all the others."""
+    kind, items = old.kind, list(old.items)
+    if new.has_gold and not old.has_gold:
+        findings.fault("no-gold", "The loaded split has no gold, and can't get it for some rows.")
+        return old
+    for given in new.items:
+        if given.key not in old.positions:
+            text = "Datapoints that the loaded split doesn't have"
+            findings.fault("unknown-id", text, _name(new, given))
+            continue
+        stored, name = old.items[old.positions[given.key]], _name(old, given)
+        for field in _differing(given.inputs, stored.inputs):
+            findings.warn("texts-differ", f'Rows whose "{kind.columns[field]}" changes', name)
+        inputs = stored.inputs | {k: v for k, v in given.inputs.items() if v != ""}
+        gold = stored.gold
+        if gold and given.gold:
+            new_gold = kind.checked_gold(given.gold, inputs, name, findings)
+            if kind.schema.has_votes(gold) and not kind.schema.has_votes(new_gold):
+                findings.warn("loses-votes", "Rows that lose their votes", name)
+            if not same_gold(kind, new_gold, gold):
+                findings.warn("gold-differs", "Rows whose gold changes", name)
+            gold = new_gold
+        elif gold and old.has_texts and kind.size(inputs) != kind.size(stored.inputs):
+            text = "Rows whose output changes in length, and that need their gold with it"
+            findings.fault("other-length", text, name)
+        extra = (stored.extra or {}) | (given.extra or {})
+        items[old.positions[given.key]] = Datapoint(given.key, inputs, gold, extra or None)
+    return replace(old, items=items)
 
 
 def _check_for_wrong_file(old: Dataset, new: Dataset, findings: Findings) -> None:
@@ -204,6 +236,7 @@ def _differing(first: Fields, second: Fields) -> list[str]:
 def _same_items(old: Dataset, new: Dataset, findings: Findings) -> bool:
     if old.positions.keys() == new.positions.keys():
         return True
+    cause = "Only one of the file and the loaded split has ids, so they can't be joined."
     if old.has_ids == new.has_ids:
         for source, other, code, text in (
             (old, new, "missing-id", "Datapoints of the loaded split that the file lacks"),
@@ -213,9 +246,12 @@ def _same_items(old: Dataset, new: Dataset, findings: Findings) -> bool:
                 if item.key not in other.positions:
                     findings.fault(code, text, _name(source, item))
         cause = "The file doesn't cover the same datapoints as the loaded split."
+    if new.positions.keys() < old.positions.keys():
+        text = f"{cause} Correct only the rows given, or replace the split, which drops the others."
+        findings.fault("other-items", text, options=("only_given_rows", "replace"))
     else:
-        cause = "Only one of the file and the loaded split has ids, so they can't be joined."
-    findings.fault("other-items", f"{cause} It can only replace the split.", options=("replace",))
+        text = f"{cause} It can only replace the split."
+        findings.fault("other-items", text, options=("replace",))
     return False
 
 

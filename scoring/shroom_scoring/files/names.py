@@ -7,8 +7,9 @@ _OFFICIAL = re.compile(
     r"(?P<split>[a-z0-9][a-z0-9-]*?)[._ -]model[-_ ]?(?P<track>aware|agnostic)(?![a-z])"
     r"|(?P<only_split>trial|train|val|test)(?:[._-]v[\d.]*\d)?(?: ?\(\d+\))?(?:\.[a-z]+)*$"
 )
+OTHER_NAMES_OF_VAL = ("dev", "valid", "validation")
 _ALSO_WRITTEN = {
-    "val": ("dev", "valid", "validation"),
+    "val": OTHER_NAMES_OF_VAL,
     "test": ("tst",),
     "model-aware": ("aware", "modelaware"),
     "model-agnostic": ("agnostic", "modelagnostic"),
@@ -31,11 +32,13 @@ def official_name(name: str) -> tuple[str | None, str | None]:
 def usual_split(name: str) -> str | None:
     """Return the usual split that a file's name mentions, or None unless there is just one.
 
-    `dev` doesn't count as `val`, because its gold might be meant to stay hidden.
+    One of `OTHER_NAMES_OF_VAL` is returned as it is, as its gold might be meant to stay hidden.
     """
     words = _words(name.rpartition("/")[2]).replace(" tst ", " test ")
-    found = [split for split in ("trial", "train", "val", "test") if f" {split} " in words]
-    return found[0] if len(found) == 1 else None
+    for splits in (("trial", "train", "val", "test"), OTHER_NAMES_OF_VAL):
+        if found := [split for split in splits if f" {split} " in words]:
+            return found[0] if len(found) == 1 else None
+    return None
 
 
 def usual_spelling(slug: str, usual: Iterable[str]) -> str:

@@ -50,11 +50,8 @@ def test_inputs_and_gold_join_by_id_in_either_order(gold, step):
     for content in [INPUTS, gold[::-1]][::step]:
         load({NAME: content})
     item = next(item for item in stored().items if item.key == "42")
-    assert (item.inputs["src"], item.inputs["model"], item.gold["label"]) == (
-        "Corrected",
-        "org/maker",
-        YES,
-    )
+    row = stored().kind.export(item.inputs, item.gold)
+    assert (row["src"], row["model"], row["label"]) == ("Corrected", "org/maker", YES)
 
 
 def test_differing_texts_and_missing_checkpoints_get_warnings():
@@ -184,7 +181,6 @@ def test_the_real_corrected_inputs_and_gold_join_in_either_order(shroom_2024, st
     assert [(warning.code, warning.count) for warning in joined.warnings] == [("texts-differ", 562)]
     plan_import(joined).apply()
     items = stored().items
-    assert (
-        sum(bool(item.inputs["model"]) and len(item.gold["labels"]) == 5 for item in items) == 1_500
-    )
+    rows = [joined.kind.export(item.inputs, item.gold) for item in items]
+    assert sum(bool(row["model"]) and len(row["labels"]) == 5 for row in rows) == 1_500
     assert items[0].inputs["src"].endswith("What is the meaning of nutso ?")

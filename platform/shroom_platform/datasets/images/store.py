@@ -142,7 +142,7 @@ def save_images(competition: Competition, plan: ImagePlan, by: User | None) -> N
     """Store the plan's images. They appear all at once, when the last has been written."""
     if not plan.new:
         return
-    _store_contents(plan)
+    store_contents(plan)
     names = [
         NamedImage(
             competition=competition, path=path, file_name=PurePosixPath(path).name, image_id=digest
@@ -163,9 +163,11 @@ def save_images(competition: Competition, plan: ImagePlan, by: User | None) -> N
         record(competition, by, "gold", f"Added or replaced images: {len(names):,}.")
 
 
-def _store_contents(plan: ImagePlan) -> None:
+def store_contents(plan: ImagePlan) -> None:
     """Read the sources again, and write the images that the database doesn't have yet."""
     wanted = set(plan.new.values()) - set(Image.objects.values_list("digest", flat=True))
+    if not wanted:
+        return
     batch: list[Image] = []
     for source in plan.sources:
         for picture in pictures_in(source, Findings()):

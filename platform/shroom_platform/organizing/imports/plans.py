@@ -17,6 +17,7 @@ from shroom_platform.datasets.drafts import (
     store_values,
     switch_to,
 )
+from shroom_platform.datasets.images.store import ImagePlan, save_images, store_contents
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
@@ -30,16 +31,36 @@ Drafts = dict[tuple[str, str], SplitVersion]
 
 
 def plan_import(
-    importing: Import, user: User | None = None, tracker: Tracker = untracked
+    importing: Import,
+    user: User | None = None,
+    tracker: Tracker = untracked,
+    images: ImagePlan | None = None,
 ) -> Plan[Competition]:
-    """Plan to save the splits and set up their phases. The competition is created if it is new."""
+    """Plan to save the splits, with any images, and to set up their phases.
+
+    The competition is created if it is new.
+    """
     drafts: Drafts = {}
+
+    @contextmanager
+    def preparation() -> Iterator[None]:
+        with _writing(drafts, importing, user, tracker):
+            if images:
+                store_contents(images)
+            yield
+
+    def act() -> Competition:
+        competition = _switch_to_drafts(importing, drafts, user)
+        if images:
+            save_images(competition, images, user)
+        return competition
+
     return Plan(
         title="Import the files",
         read=importing.effects,
-        preparation=lambda: _writing(drafts, importing, user, tracker),
+        preparation=preparation,
         lock=lambda: lock_named(importing.choices.competition),
-        act=lambda: _switch_to_drafts(importing, drafts, user),
+        act=act,
     )
 
 
@@ -92,6 +113,9 @@ def _save_split(
     planned_from = plan.stored.current_id if plan.stored else None
     if split.current_id != planned_from:
         raise refusal("changed", f"Someone else changed {split} meanwhile. Import the file again.")
+    if plan.gold_is_public and not split.gold_is_public:
+        split.gold_is_public = True
+        split.save(update_fields=["gold_is_public"])
     if plan.releases_early and not split.is_released_early:
         split.is_released_early = True
         split.save(update_fields=["is_released_early"])

@@ -1,18 +1,22 @@
 """What an import would do. Planning reads files and the database, and changes nothing."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
+from anyascii import anyascii
 from django.conf import settings
+from django.utils.text import slugify
 
 from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
+from shroom_platform.audit.log import describe_changes
 from shroom_platform.common.compression import NamedFile
-from shroom_platform.common.plans import Effects, Preview
+from shroom_platform.common.plans import Effects, Preview, consequence
 from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Phase, Results
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import USUAL_ORDER, Split
+from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import (
     RankMove,
@@ -20,6 +24,8 @@ from shroom_platform.organizing.imports.corrections import (
     outdated_versions,
     rank_moves,
 )
+from shroom_platform.organizing.leaks import LabelledSplit, as_stored, labelled_splits, leaks_among
+from shroom_platform.organizing.phase_plans import plan_opening
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import (
@@ -36,20 +42,21 @@ from shroom_scoring.datasets.splits import (
     locate,
     merge,
     newly_given_values,
+    with_corrected_rows,
     with_keys_of,
 )
-from shroom_scoring.files.names import usual_spelling
+from shroom_scoring.files.names import OTHER_NAMES_OF_VAL, usual_spelling
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.mapping.leaks import warn_of_leaks
+from shroom_scoring.mapping.leaks import column_leaks, ids_tell, order_leaks, shuffled
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote
 from shroom_scoring.tasks import BUILT_IN, Task
 
 PUBLIC_GOLD = ("trial", "val")
 """The splits whose gold is public from the start."""
-RELEASED_AT_ONCE = ("train",)
-"""The splits that are released on import, since they have no phase to wait for."""
+TRAIN = "train"
+"""The split that gets no phase. It is released on import, with its labels."""
 SHARED_BY_TRACKS = ("trial",)
 """The splits that go to every track if their file names none."""
 
@@ -64,6 +71,7 @@ class ImportChoices:
     open: bool = False
     replace: bool = False
     skip_broken_rows: bool = False
+    only_given_rows: bool = False
 
 
 @dataclass
@@ -80,6 +88,9 @@ class SplitPlan:
     open: bool = False
     has_public_gold: bool = False
     """Whether the gold of a new split is public, even if its name isn't in `PUBLIC_GOLD`."""
+    given_name: str = ""
+    """What its files call it, if that isn't its slug."""
+    is_shuffled: bool = False
     outdates: list[int] = field(default_factory=list)
     """The ids of the stored versions whose entries can't be scored on the new one."""
     new_values: dict[str, Fields] = field(default_factory=dict)
@@ -94,9 +105,25 @@ class SplitPlan:
 
     @property
     def gold_is_public(self) -> bool:
+        if self.slug == TRAIN and self.gets_first_gold and not self.phases:
+            return True
         if self.stored:
             return self.stored.gold_is_public
         return self.has_public_gold or self.slug in PUBLIC_GOLD
+
+    @property
+    def gets_first_gold(self) -> bool:
+        return self.dataset.has_gold and not (self.stored and self.stored.version.has_gold)
+
+    @property
+    def is_model_aware(self) -> bool:
+        if self.stored:
+            return self.stored.track.is_model_aware
+        return self.dataset.kind.schema.is_model_aware(self.track)
+
+    @property
+    def name(self) -> str:
+        return f"{self.slug}.{self.track}"
 
     @property
     def gold(self) -> str:
@@ -113,7 +140,7 @@ class SplitPlan:
 
     @property
     def needs_phase(self) -> bool:
-        return self.dataset.has_gold and not self.phases
+        return self.dataset.has_gold and not self.phases and self.slug != TRAIN
 
     @property
     def opens_phase(self) -> bool:
@@ -127,7 +154,7 @@ class SplitPlan:
         """Whether participants get the inputs without waiting for a phase to open."""
         if self.stored and self.stored.is_released_early:
             return True
-        return self.slug in RELEASED_AT_ONCE or (self.open and not self.dataset.has_gold)
+        return self.slug == TRAIN or (self.open and not self.dataset.has_gold)
 
     @property
     def access(self) -> str:
@@ -146,6 +173,31 @@ class SplitPlan:
         if self.dataset.has_gold:
             return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
+
+    @cached_property
+    def consequences(self) -> list[Problem]:
+        """What the import does to this split that has to be confirmed, apart from leaks."""
+        texts = {}
+        if self.gets_first_gold and self.gold_is_public and not self.open:
+            advice = "To keep them hidden, give the split another name, such as test."
+            if self.given_name:
+                taken = f"{quote(self.given_name)} is taken for {self.slug}"
+                texts["public-labels"] = f"{taken}, whose labels participants get. {advice}"
+            elif self.slug == TRAIN:
+                texts["public-labels"] = f"Participants get it at once, with its labels. {advice}"
+        if self.stored and self.outcome == "updated":
+            loaded = inputs_of(self.stored).positions.keys()
+            if dropped := len(loaded - self.dataset.positions.keys()):
+                texts["drops"] = (
+                    f"{dropped:,} of its {len(loaded):,} datapoints are dropped, as the file lacks "
+                    "them. To keep them, correct only the rows given."
+                )
+        if self.is_shuffled and not self.dataset.has_ids:
+            texts["new-order"] = (
+                "It has no ids, so predictions must follow the order of the site's download. "
+                "Those made for your own file would be matched to the wrong rows."
+            )
+        return [replace(consequence(*each), file=self.name) for each in texts.items()]
 
     @cached_property
     def moves(self) -> dict[str, list[RankMove]]:
@@ -184,6 +236,8 @@ class Import:
     kind: Kind
     splits: list[SplitPlan]
     warnings: tuple[Problem, ...]
+    is_recognized: bool = False
+    """Whether the files were taken for a built-in task's, as no task was given."""
 
     @property
     def changes_anything(self) -> bool:
@@ -205,9 +259,72 @@ class Import:
             stored = plan.stored
             uploads = stored.entries.count() if stored and plan.outcome == "updated" else 0
             version = stored.current_id if stored else None
-            facts[f"{plan.slug}.{plan.track}"] = [plan.dataset.content_hash, version, uploads]
-        changes = [plan.summary for plan in self.splits]
-        return Effects(changes=changes, warnings=self.warnings, facts=facts, previews=self._moves)
+            facts[plan.name] = [plan.dataset.content_hash, version, uploads]
+        return Effects(
+            changes=[*filter(None, [self.about_task]), *(plan.summary for plan in self.splits)],
+            consequences=[
+                *(each for plan in self.splits for each in plan.consequences),
+                *self._openings(),
+                *self._rescoring(),
+                *self._leaks,
+            ],
+            warnings=self.warnings,
+            facts=facts,
+            previews=self._moves,
+        )
+
+    @property
+    def about_task(self) -> str:
+        """A sentence on the task that the competition gets, or "" if it keeps or was given it."""
+        if self.is_recognized:
+            return f"The data is read as the built-in task {quote(self.kind.task.name)}."
+        if self.competition and self.competition.is_task_settled:
+            changes = describe_changes(self.competition.task.as_dict(), self.kind.task.as_dict())
+            return changes and printable(f"The task changes. {changes}")
+        return ""
+
+    def _openings(self) -> list[Problem]:
+        """Ask what the Open button asks, for each organizer's draft phase that the import opens."""
+        drafts = {
+            phase.slug: phase
+            for plan in self.splits
+            for phase in plan.phases
+            if plan.opens_phase and phase.is_draft and not phase.is_default
+        }
+        return [
+            replace(each, text=f"Your draft phase {slug} opens now. {each.text}")
+            for slug, phase in drafts.items()
+            for each in plan_opening(phase, None).effects.consequences
+        ]
+
+    def _rescoring(self) -> list[Problem]:
+        competition = self.competition
+        if competition and competition.kind.metrics != self.kind.metrics:
+            text = "The metrics change, so the stored uploads are scored again, and ranks may move."
+            if competition.submissions.exists():
+                return [consequence("metrics", text)]
+        return []
+
+    @cached_property
+    def _leaks(self) -> list[Problem]:
+        """The leaks of hidden gold that these splits, or the task's new columns, have a part in."""
+        splits, has_new_columns = {}, False
+        if self.competition:
+            before, after = self.competition.task, self.kind.task
+            has_new_columns = (before.public, before.fields) != (after.public, after.fields)
+            for split in labelled_splits(self.competition):
+                splits[str(split)] = as_stored(split, self.kind, is_affected=has_new_columns)
+        for plan in self.splits:
+            splits.pop(plan.name, None)
+            if plan.dataset.has_gold:
+                splits[plan.name] = LabelledSplit(
+                    name=plan.name,
+                    load=partial(getattr, plan, "dataset"),
+                    is_public=plan.gold_is_public,
+                    is_model_aware=plan.is_model_aware,
+                    is_affected=has_new_columns or plan.outcome != "unchanged",
+                )
+        return leaks_among(list(splits.values()))
 
     def _moves(self) -> list[Preview]:
         return [
@@ -246,24 +363,61 @@ def read_import(
     if choices.skip_broken_rows:
         tables, findings = without_broken_rows(tables, task, findings)
     loaded = read_datasets(tables, findings, tracker=tracker, task=task)
-    if faults := findings.fault.gathered():
-        raise Refused(*with_advice(faults, tables))
-    return import_of(loaded, choices, findings)
+    try:
+        if faults := findings.fault.gathered():
+            raise Refused(*with_advice(faults, tables))
+        names = _usual_names(loaded, choices, competition)
+        return replace(import_of(loaded, choices, findings, names), is_recognized=task is None)
+    except Refused as refused:
+        if task or not loaded:
+            raise
+        name, dataset = loaded[0]
+        text = (
+            f"It was read as the built-in task {quote(dataset.kind.task.name)}. Another task needs "
+            "a task file, which the Import page can make from its columns."
+        )
+        raise Refused(*refused.problems, Problem(code="taken-for", text=text, file=name)) from None
+
+
+def _usual_names(
+    loaded: Sequence[tuple[str, Dataset]], choices: ImportChoices, competition: Competition | None
+) -> dict[str, str]:
+    """Return `val` for the split that the files call `dev` or the like, by that name.
+
+    A split keeps its name if the competition already uses it, or if it would join another split.
+    """
+    given = {choices.split or place.split for each in loaded for place in locate(*each)}
+    rivals = given & {"val", *OTHER_NAMES_OF_VAL}
+    if len(rivals) != 1 or (name := rivals.pop()) == "val":
+        return {}
+    if competition and (
+        Split.objects.of(competition).filter(slug=name).exists()
+        or competition.phases.filter(split_slug=name).exists()
+    ):
+        return {}
+    return {str(name): "val"}
 
 
 def import_of(
-    loaded: Sequence[tuple[str, Dataset]], choices: ImportChoices, findings: Findings | None = None
+    loaded: Sequence[tuple[str, Dataset]],
+    choices: ImportChoices,
+    findings: Findings | None = None,
+    names: Mapping[str, str] | None = None,
 ) -> Import:
-    """Return the import of datasets, each with a file name that gives its split and track."""
+    """Return the import of datasets, each with a file name that gives its split and track.
+
+    `names` has the slugs of any splits that the files call otherwise.
+    """
     findings = findings or Findings()
     competition = Competition.objects.filter(slug=choices.competition).first()
     _, first_dataset = loaded[0]
     kind = first_dataset.kind
-    planner = _Planner(choices, competition, kind)
+    planner = _Planner(choices, competition, kind, names or {})
     for name, dataset in loaded:
         planner.add(name, dataset, findings.about(name))
     for plan in planner.plans.values():
-        _check_result(plan, findings.about(f"{plan.slug}.{plan.track}"))
+        _shuffle_if_telling(plan, findings.about(plan.name))
+        _check_result(plan, findings.about(plan.name))
     findings.refuse_if_faulty()
     order = {slug: place for place, slug in enumerate(USUAL_ORDER)}
     splits = sorted(
@@ -277,11 +431,24 @@ def _check_slug(slug: str, what: str, findings: Findings) -> None:
         findings.fault("bad-slug", f"{quote(slug)} can't name a {what}: use {SLUG_RULE}.")
 
 
+def _as_slug(name: str | None) -> str:
+    """Return a slug for a split or track that a file names, such as `francais` for "Français"."""
+    if not name or SLUG.search(name):
+        return name or ""
+    return slugify(anyascii(name))[:50] or name
+
+
 class _Planner:
     """Works out the split and track of each dataset, and merges those that share both."""
 
-    def __init__(self, choices: ImportChoices, competition: Competition | None, kind: Kind) -> None:
-        self.choices, self.kind = choices, kind
+    def __init__(
+        self,
+        choices: ImportChoices,
+        competition: Competition | None,
+        kind: Kind,
+        names: Mapping[str, str],
+    ) -> None:
+        self.choices, self.kind, self.names = choices, kind, names
         splits = Split.objects.of(competition) if competition else []
         self.stored = {(split.slug, split.track.slug): split for split in splits}
         self.phases = list(competition.phases.all()) if competition else []
@@ -294,18 +461,24 @@ class _Planner:
             return
         chosen_track = usual_spelling(self.choices.track, self.kind.task.tracks)
         for place in locate(name, dataset):
-            slug, track = self.choices.split or place.split, chosen_track or place.track
+            given_name, own_track = (
+                self.choices.split or _as_slug(place.split),
+                _as_slug(place.track),
+            )
+            slug, track = self.names.get(given_name, given_name), chosen_track or own_track
             if not slug:
                 text = "Its name doesn't say which split it is, such as val or test."
                 findings.fault("which-split", text, options=("split",))
                 return
-            if place.track not in (None, track):
+            if own_track not in ("", track):
                 findings.warn("other-track", f"It seems to be {place.track}, but goes to {track}.")
             _check_slug(slug, "split", findings)
             tracks = [track] if track else self._tracks_for(slug, findings)
             for each in tracks:
                 _check_slug(each, "track", findings)
                 self._add_to(slug, each, name, place.dataset, findings)
+                if slug != given_name:
+                    self.plans[slug, each].given_name = given_name
 
     def _tracks_for(self, slug: str, findings: Findings) -> list[str]:
         """Return the tracks for a file that names none, or report a fault if that is unclear."""
@@ -325,24 +498,41 @@ class _Planner:
     def _add_to(self, slug: str, track: str, name: str, new: Dataset, findings: Findings) -> None:
         """Merge a dataset into the plan for a split and track, or start that plan with it."""
         stored = self.stored.get((slug, track))
+        join = with_corrected_rows if self.choices.only_given_rows else merge
         if plan := self.plans.get((slug, track)):
-            plan.dataset = merge(plan.dataset, new, findings)
+            plan.dataset = join(plan.dataset, new, findings)
         else:
+            if self.choices.only_given_rows and not stored:
+                findings.fault("no-split", f"There is no split {slug}.{track} to correct.")
             if stored and stored.version.content_hash != new.content_hash:
                 old = replace(dataset_for(OPERATOR, stored), kind=self.kind)
                 new = with_keys_of(old, new)
-                if not self.choices.replace:
-                    new = merge(old, new, findings)
+                if self.choices.only_given_rows or not self.choices.replace:
+                    new = join(old, new, findings)
             phases = [phase for phase in self.phases if phase.split_slug == slug]
             plan = SplitPlan(slug, track, stored, new, phases=phases, open=self.choices.open)
             self.plans[slug, track] = plan
         plan.files.append(printable(name))
 
 
+def _shuffle_if_telling(plan: SplitPlan, findings: Findings) -> None:
+    """Shuffle a split whose order tells its hidden labels, unless that wouldn't hide them."""
+    dataset, stored = plan.dataset, plan.stored
+    if plan.gold != "hidden" or plan.outcome == "unchanged":
+        return
+    if stored and stored.is_released() and inputs_of(stored).positions == dataset.positions:
+        return
+    if (leaks := order_leaks(dataset)) and not ids_tell(dataset):
+        plan.dataset = shuffled(dataset)
+        if plan.outcome != "unchanged":
+            plan.is_shuffled = True
+            findings.warn("shuffled", f"{leaks[0].text} So its rows are shuffled.")
+
+
 def _check_result(plan: SplitPlan, findings: Findings) -> None:
     """Report faults and warnings about the split as the import would leave it."""
     dataset, kind, stored = plan.dataset, plan.dataset.kind, plan.stored
-    aware = stored.track.is_model_aware if stored else kind.schema.is_model_aware(plan.track)
+    aware = plan.is_model_aware
     if not dataset.has_texts and not dataset.has_ids:
         findings.fault("no-texts", "It has neither texts nor ids, so its gold belongs to nothing.")
     elif not dataset.has_texts:
@@ -361,8 +551,8 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         findings.warn(
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
-    if kind.task.name not in BUILT_IN:
-        warn_of_leaks(dataset, findings)
+    if plan.gold == "public" and kind.task.name not in BUILT_IN:  # hidden splits may follow
+        findings.warn.extend(replace(leak, file=plan.name) for leak in column_leaks(dataset))
     if stored and plan.outcome == "updated":
         plan.outdates = outdated_versions(stored, plan.dataset)
         _warn_of_entries(plan, stored, findings)

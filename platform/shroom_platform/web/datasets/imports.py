@@ -50,10 +50,15 @@ class ImportChoicesForm(forms.Form):
         label="Replace the loaded split",
         help_text="Otherwise gold and inputs are joined to what is loaded, by id.",
     )
+    only_given_rows = forms.BooleanField(
+        required=False,
+        label="Correct only the rows given",
+        help_text="The loaded split's other rows stay as they are.",
+    )
     skip_broken_rows = forms.BooleanField(
         required=False,
         label="Leave out broken rows",
-        help_text="Those that can't be read, or have no id of their own. The preview names them.",
+        help_text="Those that can't be read, or lack a label or an id of their own.",
     )
 
     def choices(self) -> ImportChoices:
