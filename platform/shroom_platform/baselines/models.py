@@ -72,6 +72,17 @@ class Run(Job):
         """Return a split that it was fitted on and that has been corrected since, if any."""
         return next((each.split for each in self.fits() if each.split.current_id != each.pk), None)
 
+    def outdated_target(self) -> Split | None:
+        """Return a split that it predicts and whose datapoints have changed since, if any."""
+        kind = self.track.competition.kind
+        for version in self.targets.select_related("split__current"):
+            if version != version.split.version:
+                versions = (version, version.split.version)
+                then, now = (inputs_of_version(each, kind).items for each in versions)
+                if [(x.key, x.inputs) for x in then] != [(x.key, x.inputs) for x in now]:
+                    return version.split
+        return None
+
     def failed_models(self) -> dict[str, str]:
         """Return why each model's chunks failed, by the name that they were planned for."""
         failed = self.chunks.filter(state=State.FAILED).exclude(model="").order_by("pk")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from django.db.models import QuerySet
 
 from shroom_platform.baselines.dispatch import UNDER_WAY
-from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.baselines.models import Baseline, Chunk, Run
 from shroom_platform.baselines.runs import runs_for_boards
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
@@ -27,6 +27,8 @@ class RunSummary:
     failed_models: list[str]
     fallbacks: dict[str, int]
     is_proxy: bool
+    taken_off: list[Baseline]
+    """One of its baselines for each name that an organizer has taken off the boards."""
     missing_from: tuple[str, ...] = ()
     """The phases on whose boards a finished run has no baseline, as their data is newer."""
 
@@ -48,7 +50,7 @@ def recent_runs(competition: Competition) -> list[RunSummary]:
             if board.track == run.track
             and any((board.phase.pk, board.split.pk, name) not in present for name in names)
         )
-        if missing and run.state == State.DONE:
+        if missing and each.progress.status == State.DONE:
             incomplete = replace(each.progress, status="incomplete")
             shown.append(replace(each, progress=incomplete, missing_from=missing))
         else:
@@ -74,6 +76,9 @@ def _summary(run: Run, chunks: list[Chunk]) -> RunSummary:
     for baseline in run.baselines.all():
         if baseline.name == run.detectors[0]:  # detectors of one run count the same fallbacks
             fallbacks.update(baseline.fallbacks)
+    taken_off = {each.name: each for each in run.baselines.all() if each.is_removed}
+    if taken_off.keys() == set(run.detectors):
+        status = "removed"
     done = sum(chunk.size for chunk in chunks if chunk.state == State.DONE)
     errors = list(dict.fromkeys(job.error for job in (run, *chunks) if job.error))
     return RunSummary(
@@ -84,4 +89,5 @@ def _summary(run: Run, chunks: list[Chunk]) -> RunSummary:
         failed_models=sorted({c.model for c in chunks if c.state == State.FAILED and c.model}),
         fallbacks=dict(fallbacks),
         is_proxy=any(baseline.is_proxy for baseline in run.baselines.all()),
+        taken_off=list(taken_off.values()),
     )

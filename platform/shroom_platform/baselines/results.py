@@ -11,6 +11,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.models import Baseline, Run, examples_in
 from shroom_platform.common.compression import NamedFile, unpack_json
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import SplitVersion
@@ -25,7 +26,7 @@ from shroom_platform.submissions.uploads import (
     prepare_upload,
     store_upload,
 )
-from shroom_scoring.problems import refusal
+from shroom_scoring.problems import listing, refusal
 from shroom_worker import Detector
 from shroom_worker.detectors.registry import all_detectors, detector_named
 from shroom_worker.runs.chunks import ChunkResult
@@ -104,7 +105,7 @@ def _prepare(
 
 
 def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload) -> Baseline:
-    """Put an organizer's predictions file on the boards as a baseline.
+    """Put an organizer's predictions file on the boards of every phase of its split, as a baseline.
 
     The upload's system name becomes the baseline's name, and its description the method.
     """
@@ -115,22 +116,64 @@ def upload_baseline(competition: Competition, by: User, incoming: IncomingUpload
     with transaction.atomic():
         submission = store_upload(prepared)
         record(competition, by, "results", f"Uploaded the baseline {name}.")
-        return Baseline.objects.create(
+        baseline = Baseline.objects.create(
             submission=submission,
             name=name,
             method=incoming.description,
             signature=f"uploaded|file:{submission.file_hash[:12]}",
             notes=["An organizer uploaded these predictions. The site didn't compute them."],
         )
+        splits = submission.entries.values("split__slug")
+        for phase in competition.phases.filter(split_slug__in=splits):
+            copy_baselines_to(phase)
+    return baseline
+
+
+def uploaded_baselines(competition: Competition) -> QuerySet[Baseline]:
+    """Return the baselines that organizers uploaded, newest first."""
+    uploaded = Baseline.objects.filter(submission__competition=competition, run=None)
+    return uploaded.select_related("submission").order_by("-pk")
+
+
+def _namesakes(baseline: Baseline) -> QuerySet[Baseline]:
+    """Return the baseline with those of its other tracks, phases and runs."""
+    alike = Baseline.objects.filter(name=baseline.name, is_proxy=baseline.is_proxy)
+    return alike.filter(submission__competition=baseline.submission.competition_id)
+
+
+def plan_taking_off(baseline: Baseline, by: User) -> Plan[None]:
+    """Plan to take a baseline off all the boards, with its earlier runs. It isn't deleted."""
+    competition = baseline.submission.competition
+
+    def read() -> Effects:
+        shown = _namesakes(baseline).filter(is_removed=False)
+        phases = competition.phases.filter(entries__submission__baseline__in=shown).distinct()
+        if not phases:
+            raise refusal("removed", f"{baseline.name} is off the boards already.")
+        text = f"It leaves the boards of {listing(each.slug for each in phases)}, on every track."
+        follows = [consequence("leaves", f"{text} You can put it back from its page.")]
+        for phase in phases.exclude(published_at=None):
+            text = f"The official results of {phase} keep it, until you publish again."
+            follows.append(consequence("published", text))
+        return Effects(consequences=follows)
+
+    def act() -> None:
+        _namesakes(baseline).update(is_removed=True)
+        record(competition, by, "results", f"Took the baseline {baseline.name} off the boards.")
+
+    title = f"Take {baseline.name} off all boards"
+    return Plan(title=title, read=read, act=act, lock=competition.lock)
 
 
 @transaction.atomic
-def remove_baseline(baseline: Baseline, by: User) -> None:
-    """Take a baseline off all the competition's boards, with its earlier runs. It isn't deleted."""
+def put_back(baseline: Baseline, by: User) -> None:
+    """Put a baseline that was taken off on the boards again, those of newer phases included."""
     competition = baseline.submission.competition
-    alike = Baseline.objects.filter(name=baseline.name, is_proxy=baseline.is_proxy)
-    alike.filter(submission__competition=competition).update(is_removed=True)
-    record(competition, by, "results", f"Took the baseline {baseline.name} off the boards.")
+    competition.lock()
+    if _namesakes(baseline).filter(is_removed=True).update(is_removed=False):
+        record(competition, by, "results", f"Put the baseline {baseline.name} back on the boards.")
+        for phase in competition.phases.all():
+            copy_baselines_to(phase)
 
 
 def copy_baselines_to(phase: Phase) -> None:

@@ -10,6 +10,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
 from shroom_platform.baselines.models import Chunk, Run, Worker, examples_in
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition, Track
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import Split, SplitVersion
@@ -226,14 +227,58 @@ def cancel_runs(competition: Competition, newest: int, by: User) -> int:
     return len(stopped)
 
 
-@transaction.atomic
-def resume_run(run: Run, by: User) -> None:
-    """Restart a run for an organizer, with the ensemble that went on without it."""
-    run.track.competition.lock()
-    run.refresh_from_db()
-    if restart(run):
+def plan_resuming(run: Run, by: User, replacements: Mapping[str, str] | None = None) -> Plan[str]:
+    """Plan to go on with a failed or cancelled run. The result says what was done.
+
+    `replacements` names models to use in the place of some that failed. If the datapoints have
+    changed since the run started, its predictions would fit no board, so a new run starts instead.
+    """
+
+    def act() -> str:
+        if replacements:
+            _replace_models(run, replacements, by)
+        if run.outdated_target():
+            _start_anew(run, by)
+            return "A new run has started, on the present data."
+        restart(run)
         record(run.track.competition, by, "results", f"Resumed the run of {_describe(run)}.")
         _combine_again(run, by)
+        return "Resumed. What was scored already is kept."
+
+    return Plan(
+        title=f"Resume the run of {_describe(run)}",
+        read=lambda: _effects_of_resuming(run),
+        act=act,
+        lock=run.track.competition.lock,
+        reload=[run],
+    )
+
+
+def _effects_of_resuming(run: Run) -> Effects:
+    if run.state not in (State.FAILED, State.CANCELLED):
+        raise refusal("not-stopped", "Only a run that failed or was cancelled can be resumed.")
+    follows = []
+    if split := run.outdated_target():
+        text = f"The datapoints of {split} have changed since this run, so a new one starts."
+        follows.append(consequence("new-run", text))
+    newer = runs_for_boards(run.track.competition).filter(track=run.track, pk__gt=run.pk)
+    alike = [other for other in newer if set(other.detectors) & set(run.detectors)]
+    if running := [other for other in alike if other.state in UNDER_WAY]:
+        raise refusal("running", f"A newer run of {_describe(running[0])} is under way.")
+    if done := [other for other in alike if other.state == State.DONE]:
+        text = f"Its rows replace those of the newer run of {_describe(done[-1])}."
+        follows.append(consequence("replaces", text))
+    return Effects(consequences=follows)
+
+
+def _start_anew(run: Run, by: User) -> None:
+    """Start a run with the same detectors and choices, on the track's present boards."""
+    competition = run.track.competition
+    splits = dict.fromkeys(each.split for each in boards_of(competition) if each.track == run.track)
+    group = [detector_named(name) for name in run.detectors]
+    again = _TrackStarter(run.track, list(splits), by).start(group, run.run_choices)
+    record(competition, by, "results", f"Started {_describe(again)} again.")
+    transaction.on_commit(advance_runs)
 
 
 def _combine_again(member: Run, by: User) -> None:
@@ -248,14 +293,9 @@ def _combine_again(member: Run, by: User) -> None:
     record(member.track.competition, by, "results", f"Started {_describe(again)} again.")
 
 
-@transaction.atomic
-def replace_models(run: Run, replacements: Mapping[str, str], by: User) -> None:
-    """Resume a failed run with other models in the place of some. The others' work is kept."""
+def _replace_models(run: Run, replacements: Mapping[str, str], by: User) -> None:
+    """Put other models in the place of some. The work of the rest is kept."""
     competition = run.track.competition
-    competition.lock()
-    run.refresh_from_db()
-    if run.state != State.FAILED:
-        raise refusal("not-failed", "Models can be replaced only in a run that has failed.")
     choices = run.run_choices
     run.choices = asdict(replace(choices, replacements={**choices.replacements, **replacements}))
     run.save(update_fields=["choices"])
@@ -265,7 +305,6 @@ def replace_models(run: Run, replacements: Mapping[str, str], by: User) -> None:
     )
     for old, new in replacements.items():
         record(competition, by, "results", f"Replaced {old} by {new} for {_describe(run)}.")
-    resume_run(run, by)
 
 
 @transaction.atomic

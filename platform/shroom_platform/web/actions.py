@@ -62,14 +62,17 @@ def _say_that_it_is_gone(request: HttpRequest) -> None:
 
 
 @contextmanager
-def outcome_shown(request: HttpRequest, success: str) -> Iterator[None]:
-    """Show the block's success or refusal as a message on the next page.
-
-    This is for buttons that have no form to show errors on.
-    """
+def refusal_shown(request: HttpRequest) -> Iterator[None]:
+    """Show the block's refusal as a message on the next page, for a button that has no form."""
     try:
         yield
     except Refused as refused:
         messages.error(request, " ".join(problem.description for problem in refused.problems))
-    else:
+
+
+@contextmanager
+def outcome_shown(request: HttpRequest, success: str) -> Iterator[None]:
+    """Show the block's success or refusal as a message on the next page."""
+    with refusal_shown(request):
+        yield
         messages.success(request, success)

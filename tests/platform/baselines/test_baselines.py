@@ -282,7 +282,7 @@ def test_an_organizer_uploads_a_named_baseline_and_takes_it_off_again(cast):
     run_jobs()
     assert baselines(cast.owner)["Official"]["metrics"] == pytest.approx(SCORES)
     assert cast.owner.post(page + "remove/").status_code == cast.owner.get(URL).status_code == 404
-    cast.admin.post(page + "remove/")
+    cast.admin.confirm(page + "remove/")
     assert (baselines(cast.owner), cast.owner.get(page).status_code) == ({}, 404)
     assert logged() == [
         ("admin", "Uploaded the baseline Official."),

@@ -3,12 +3,13 @@
 import pytest
 
 from shroom_platform.baselines.dispatch import record_worker
-from shroom_platform.baselines.models import Run
-from shroom_platform.baselines.runs import cancel_run, resume_run
+from shroom_platform.baselines.models import Baseline, Run
+from shroom_platform.baselines.runs import cancel_run, plan_resuming
 from shroom_platform.organizing.phases import delete_phase
-from tests.examples import changed, datapoints, without
+from tests.examples import changed, datapoints, predictions, without
 from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
-from tests.platform.helpers import Person, configure, load, plan
+from tests.platform.elements import shown_codes, texts
+from tests.platform.helpers import Person, configure, file, load, plan, run_jobs
 from tests.platform.web.browsing import visit
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -73,7 +74,8 @@ def test_an_ensemble_that_went_on_without_a_member_is_made_again_when_that_is_re
     ensembles = member.track.runs.filter(detectors=["ensemble"]).order_by("pk")
     cancel_run(member, cast.admin.user)
     ensembles.update(state=state)
-    resume_run(member, cast.admin.user)
+    member.refresh_from_db()
+    plan_resuming(member, cast.admin.user).apply()
     first, last = ensembles.first(), ensembles.last()
     assert ensembles.count() == count
     assert (last.fit, set(last.targets.all())) == (first.fit, set(first.targets.all()))
@@ -86,3 +88,52 @@ def test_an_ensemble_includes_a_member_that_was_running_already(cast):
     cast.admin.post(URL, {"detectors": ["chrf", "tng", "ensemble"]})
     ensemble = Run.objects.get(track__slug="model-aware", detectors=["ensemble"])
     assert sorted(member.detectors for member in ensemble.members.all()) == [["chrf"], ["tng"]]
+
+
+def cancelled_run(person):
+    """Start and cancel a run on each track, and return the form that resumes the aware one."""
+    person.post(URL, {"detectors": ["chrf"]})
+    for each in Run.objects.all():
+        cancel_run(each, person.user)
+    pk = Run.objects.get(track__slug="model-aware").pk
+    return next(form for form in visit(person, URL).forms if form.address.endswith(f"/{pk}/"))
+
+
+def test_resuming_an_old_run_asks_before_it_replaces_a_newer_one(cast):
+    resuming = cancelled_run(cast.admin)
+    cast.admin.post(URL, {"detectors": ["chrf"]})
+    assert "running" in shown_codes(resuming.press(csrfmiddlewaretoken="another tab"))
+    work("cpu")
+    assert "replaces" in shown_codes(resuming.press())
+    assert Run.objects.filter(state="cancelled").count() == 2
+
+
+def test_resuming_a_run_whose_rows_were_dropped_offers_a_new_one(cast):
+    resuming = cancelled_run(cast.admin)
+    load({TEST: datapoints(model="org/maker")[:4]}, replace=True)
+    asked = resuming.press()
+    assert shown_codes(asked) == {"new-run"}
+    asked.confirm("Resume")
+    work("cpu")
+    assert list(baselines(cast.admin)) == ["chrf"]
+
+
+def test_taking_a_baseline_off_is_asked_shown_on_its_run_and_can_be_undone(cast):
+    run(cast.admin, "chrf")
+    address = Baseline.objects.first().get_absolute_url()
+    asked = visit(cast.admin, address).press("Take off")
+    assert (shown_codes(asked), list(baselines(cast.admin))) == ({"leaves"}, ["chrf"])
+    assert len(texts(asked.confirm("Take"), "#runs .badge.removed")) == 2
+    assert not baselines(cast.admin)
+    visit(cast.admin, address).press("Put back")
+    assert list(baselines(cast.admin)) == ["chrf"]
+
+
+def test_an_uploaded_baseline_joins_every_phase_of_its_split_and_is_listed(cast):
+    opens = {"split": "test", "opens": "2020-01-01 UTC"}
+    configure(phases=[{"slug": "test", **opens}, {"slug": "later", **opens}])
+    cast.admin.post(URL + "upload/", {"file": file(predictions(), "a.json"), "system": "Ours"})
+    run_jobs()
+    rows = [cast.admin.board(phase) for phase in ("test", "later")]
+    assert [[row["team"] for row in board] for board in rows] == [["Ours"], ["Ours"]]
+    assert texts(visit(cast.admin, URL), "#uploaded a") == ["Ours"]

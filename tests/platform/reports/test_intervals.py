@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 import shroom_scoring
-from shroom_platform.baselines.results import remove_baseline
+from shroom_platform.baselines.results import plan_taking_off
 from shroom_platform.organizing.archive import results_archive
 from shroom_platform.organizing.results import publish
 from shroom_platform.reports.paper.archive import write_report
@@ -113,5 +113,5 @@ def test_a_baseline_that_was_taken_off_cannot_be_compared_with(competition, cast
     baseline = add_baseline(competition, cast, "gone", run("test", 0.3), "test")
     url = f"{board('test', 'compare')}?a={Score.objects.latest('pk').pk}"
     assert cast.owner.get(url).status_code == 200
-    remove_baseline(baseline, cast.admin.user)
+    plan_taking_off(baseline, cast.admin.user).apply(yes=True)
     assert cast.owner.get(url).status_code == 404

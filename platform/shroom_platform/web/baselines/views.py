@@ -13,18 +13,23 @@ from shroom_platform.access import permissions
 from shroom_platform.access.submissions import SubmissionView
 from shroom_platform.baselines.models import Worker
 from shroom_platform.baselines.progress import recent_runs
-from shroom_platform.baselines.results import remove_baseline, upload_baseline
+from shroom_platform.baselines.results import (
+    plan_taking_off,
+    put_back,
+    upload_baseline,
+    uploaded_baselines,
+)
 from shroom_platform.baselines.runs import (
     cancel_run,
     cancel_runs,
-    replace_models,
-    resume_run,
+    plan_resuming,
     start_runs,
 )
 from shroom_platform.common.compression import unpack
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.web import lookups
+from shroom_platform.web.actions import refusal_shown
 from shroom_platform.web.baselines.forms import CancelAllForm, ReplacementForm, RunForm
 from shroom_platform.web.forms import posted, refusals_shown_on
 from shroom_platform.web.http import (
@@ -36,6 +41,7 @@ from shroom_platform.web.http import (
     signed_in,
 )
 from shroom_platform.web.lookups import downloadable_baseline, organized_baseline
+from shroom_platform.web.plans import carry_out
 from shroom_platform.web.submissions.forms import UploadForm
 from shroom_platform.web.submissions.views import refusal_response
 from shroom_scoring import Refused
@@ -64,9 +70,15 @@ def baseline_file(request: UserRequest, pk: int) -> HttpResponseBase:
 @require_POST
 @signed_in
 def remove(request: UserRequest, pk: int) -> HttpResponse:
+    """Take a baseline off the boards, or put it back."""
     found = organized_baseline(request.user, pk)
-    remove_baseline(found, request.user)
-    messages.success(request, f"{found.name} is off the boards.")
+    if "restore" in request.POST:
+        put_back(found, request.user)
+        messages.success(request, f"{found.name} is back on the boards.")
+    else:
+        with refusal_shown(request):
+            carry_out(request, plan_taking_off(found, request.user))
+            messages.success(request, f"{found.name} is off the boards.")
     return redirect("baselines", found.submission.competition.slug)
 
 
@@ -103,6 +115,7 @@ def baselines(request: UserRequest, competition: Competition) -> HttpResponse:
     context = {
         "run_form": form,
         "form": UploadForm(),
+        "uploaded": uploaded_baselines(competition),
         **phase_and_track_slugs(boards_of(competition)),
     }
     return competition_page(
@@ -116,7 +129,8 @@ def switch_run(request: UserRequest, competition: Competition, pk: int) -> HttpR
     """Resume or cancel a run."""
     run = lookups.run(competition, pk)
     if "resume" in request.POST:
-        resume_run(run, request.user)
+        with refusal_shown(request):
+            messages.success(request, carry_out(request, plan_resuming(run, request.user)))
     else:
         cancel_run(run, request.user)
     return redirect("baselines", competition.slug)
@@ -129,8 +143,8 @@ def run_models(request: UserRequest, competition: Competition, pk: int) -> HttpR
     form = ReplacementForm(posted(request), run)
     if form.is_valid():
         with refusals_shown_on(form):
-            replace_models(run, form.replacements(), request.user)
-            messages.success(request, "Resumed. What the other models scored is kept.")
+            plan = plan_resuming(run, request.user, form.replacements())
+            messages.success(request, carry_out(request, plan))
             return redirect("baselines", competition.slug)
     return competition_page(
         request, competition, "baselines/models.html", {"run": run, "form": form}
