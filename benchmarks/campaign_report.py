@@ -43,7 +43,8 @@ def run_campaign(site: Site, corpus: Path) -> None:
     (site.folder / "closed.toml").write_text(CLOSED)
     site.json("apply", "closed.toml")
     publishing, fields = f"{PAGES}organize/results/test/", {"action": "publish"}
-    eventually(lambda: chair.post(publishing, data=fields).status_code == 302, 120, pause=1)
+    eventually(lambda: "still being" not in chair.get(publishing).text, 120, pause=1)
+    send_form(chair, publishing, **fields)
 
 
 def compare(earlier: Site, today: Site, report: Report) -> None:

@@ -26,7 +26,7 @@ def set_deadline(site: Site, seconds: float) -> float:
     closes = f"{datetime.fromtimestamp(deadline - 1, UTC):%F %T} UTC"  # the last second in time
     rules = site.folder / "bench.toml"
     rules.write_text(f'slug = "bench"\n[[phases]]\nslug = "test"\ncloses = "{closes}"')
-    site.json("apply", rules)
+    site.json("apply", rules, "--yes")
     return deadline
 
 

@@ -165,6 +165,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
     chair.get_by_label("Let participants download the gold").check()
     chair.get_by_label("Open a post-evaluation phase").check()
     press(chair, "Publish the results")
+    confirm(chair)
     go(bo, "Leaderboards", "model-aware")
     expect(bo.get_by_text("The official results")).to_be_visible()
     assert r"1 & a\_b \& 100\% & a1 & 0.8060" in fetch(bo, "LaTeX").decode()

@@ -8,7 +8,7 @@ import pytest
 from aiosmtpd.controller import Controller
 from playwright.sync_api import expect
 
-from tests.end_to_end.browsing import fill, follow, go, press, sign_in, sign_up, unfold
+from tests.end_to_end.browsing import confirm, fill, follow, go, press, sign_in, sign_up, unfold
 from tests.end_to_end.conftest import load_example, site_or_skip
 from tests.harness.services import eventually, free_port
 
@@ -72,6 +72,7 @@ def test_verifying_resetting_and_being_told(mailing, page):
     unfold(page, "Disqualify")
     fill(page, reason="Two accounts")
     press(page, "Disqualify")
+    confirm(page)
     notice = inbox.take()
     assert (notice["To"], notice.get_content_type()) == ("ada@example.org", "text/plain")
     assert notice.get_content().startswith("To the team <b>x</b> & 100%:")

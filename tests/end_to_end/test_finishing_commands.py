@@ -27,7 +27,7 @@ def test_the_archive_opens_from_disk_after_the_site_is_gone(site, browser):
         (site.folder / f"{lang}-val.json").write_text(json.dumps(answers(lang)))
     site.json("import", "en-val.json", "fi-val.json", "--competition", "task")
     (site.folder / "task.toml").write_text(SETTINGS)
-    site.json("apply", "task.toml")
+    site.json("apply", "task.toml", "--yes")
     site.open(["scoring"])
     client, run = site.participant("task", "Owls"), site.folder / "run.json"
     run.write_text(json.dumps(span_guesses("en") + span_guesses("fi")))

@@ -37,7 +37,7 @@ def site(tmp_path_factory):
             site.json("import", *folder.iterdir(), "--competition", slug, "--open")
         load_example(site)
         (site.folder / "rules.toml").write_text(RULES)
-        site.json("apply", "rules.toml")
+        site.json("apply", "rules.toml", "--yes")
         site.open()
         yield site
 

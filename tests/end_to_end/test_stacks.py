@@ -70,7 +70,7 @@ def test_twenty_simultaneous_uploads_against_a_quota_of_three_store_three(any_si
     load_example(any_site)
     rules = any_site.folder / "task.toml"
     rules.write_text('slug = "task"\n[[phases]]\nslug = "test"\ntotal_quota = 3')
-    any_site.json("apply", rules)
+    any_site.json("apply", rules, "--yes")
     assert "total_quota = 3" in any_site.run("export", "--competition", "task").stdout
     any_site.open()
 

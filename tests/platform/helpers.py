@@ -79,8 +79,8 @@ class Person(Client):
         return json.loads(text(response))
 
     def act(self, url, action, **fields):
-        """Press a form's button. Returns the text of the page that follows."""
-        return html.unescape(text(self.post(url, {"action": action, **fields}, follow=True)))
+        """Press a form's button, and confirm. Returns the text of the page that follows."""
+        return html.unescape(text(self.confirm(url, {"action": action, **fields}, follow=True)))
 
     def confirm(self, url, fields=None, **options):
         """Post a form, and then confirm its plan if the answer asks for that."""
@@ -88,6 +88,9 @@ class Person(Client):
         asked = self.post(url, fields, **options)
         if not asked.context or "plan" not in asked.context:
             return asked
+        for sent in fields.values():
+            if isinstance(sent, SimpleUploadedFile):
+                sent.seek(0)
         digest = asked.context["plan"].effects.digest
         return self.post(url, fields | {"confirmed": digest}, **options)
 

@@ -77,14 +77,14 @@ class Scenario:
         self.site.json("import", *files, "--competition", slug, *options)
 
     def _load_data(self):
-        self.site.json("apply", self.inputs / "competition.toml")
+        self.site.json("apply", self.inputs / "competition.toml", "--yes")
         for slug, demo in KINDS.items():
             self._import(slug, demo.splits())
         (self.site.folder / "words.toml").write_text(WORDS_FILE)
-        self.site.json("apply", "words.toml")
+        self.site.json("apply", "words.toml", "--yes")
         (self.site.folder / "images.zip").write_bytes(samples.images())
         for slug in samples.SPLITS:
-            self.site.json("apply", self.inputs / f"{slug}.toml")
+            self.site.json("apply", self.inputs / f"{slug}.toml", "--yes")
             options = ("--images", "images.zip") if slug == "images" else ()
             self._import(slug, samples.splits(slug), *options)
 
@@ -140,7 +140,7 @@ class Scenario:
 
     def _publish(self):
         (self.site.folder / "words.toml").write_text(WORDS_FILE + 'closes = "2020-02-01 UTC"')
-        self.site.json("apply", "words.toml")
+        self.site.json("apply", "words.toml", "--yes")
         page = "/competitions/words/organize/results/test/"
         send_form(self.admin, page, action="publish", release_gold="on", follow="on")
 
@@ -228,7 +228,7 @@ class Scenario:
             text = self.admin.get(f"/competitions/{slug}/organize/competition.toml").text
             text = re.sub(r'(?m)^opens = "(?!2020).*', 'opens = "2020-06-01 UTC"', text)
             (self.site.folder / "backdated.toml").write_text(text, encoding="utf-8")
-            self.site.json("apply", "backdated.toml")
+            self.site.json("apply", "backdated.toml", "--yes")
 
     def _submissions(self):
         """Return all submissions, including the baselines', as the admin sees them."""

@@ -1,5 +1,7 @@
 """Starting a site's processes, and signing in to it."""
 
+import re
+
 import httpx
 
 from tests.harness.services import eventually, free_port
@@ -45,7 +47,9 @@ def signed_in(site, account):
 
 
 def send_form(client, path, **fields):
-    """Send a page's form, and check that the site accepted it."""
+    """Send a page's form, confirm its plan if it has one, and check that the site accepted it."""
     response = client.post(path, data=fields)
+    if asked := re.search(r'name="confirmed"\s+value="(\w+)"', response.text):
+        response = client.post(path, data=fields | {"confirmed": asked[1]})
     assert response.status_code == 302, f"{path}: {response.status_code}\n{response.text}"
     return response

@@ -15,6 +15,7 @@ from shroom_scoring.problems import printable, shorten
 COMMAND_LINE = "(command line)"
 LONGEST_WHOLE = 80
 CONTEXT_WORDS = 4
+_UNSET: tuple[object, ...] = (None, "", [])
 
 
 def record(competition: Competition, by: User | None, topic: str, text: str) -> None:
@@ -51,7 +52,7 @@ def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) 
     changes = []
     for name in {**before, **after}:
         old, new = before.get(name), after.get(name)
-        if old == new or not (old or new):
+        if old == new or (old in _UNSET and new in _UNSET) or not (before or new):
             continue
         if before:
             changes.append(f"{name}: {_describe_change(_as_text(old), _as_text(new))}")
@@ -81,7 +82,7 @@ def _excerpt(words: list[str], start: int, end: int) -> str:
 
 def _as_text(value: object) -> str:
     """Return a setting on one line, with ¶ for a line break."""
-    if value in (None, "", []):
+    if value in _UNSET:
         return "none"
     text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
     return text.replace("\n", " ¶ ")

@@ -40,6 +40,8 @@ class Effects:
     """What may be a mistake, but needs no confirming."""
     facts: Mapping[str, object] = field(default_factory=dict)
     """Whatever else the change or its previews rely on. It is never shown."""
+    alternatives: Mapping[str, str] = field(default_factory=dict)
+    """Other ways to make the change: the words of a button, by the input that it sends."""
     previews: Callable[[], Sequence[Preview]] = tuple
     """Works out the previews. It may be slow, as it is only called to show them, with no lock."""
 

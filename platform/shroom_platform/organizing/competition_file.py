@@ -1,7 +1,7 @@
 """The competition file: all of a competition's settings as TOML."""
 
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -27,7 +27,7 @@ from shroom_platform.organizing.competitions import (
 )
 from shroom_platform.organizing.content import Content, delete_content, save_content
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
-from shroom_platform.organizing.phase_plans import scores_revealed_by, warnings_about
+from shroom_platform.organizing.phase_plans import consequences_of_saving, warnings_about
 from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away, save_phases
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
@@ -129,7 +129,7 @@ def apply_file(
     findings.refuse_if_faulty()
 
     competition = reader.competition
-    consequences = [each for phase in listed["phases"] for each in scores_revealed_by(phase)]
+    consequences = [each for phase in listed["phases"] for each in consequences_of_saving(phase)]
     if "organizers" in document:
         consequences += dangers_of_organizing(competition, organizers)
         set_organizers(competition, organizers, by)
@@ -207,6 +207,8 @@ class _Reader:
         for number, table in enumerate(tables, start=1):
             if name == "files" and "path" in table:
                 table.setdefault("name", Path(str(table["path"])).name)
+            if name == "files" and not self._has_content(table, stored):
+                continue
             if name == "phases" and str(table.get("slug")) not in stored:
                 table.setdefault("split", table.get("slug", ""))
             key = str(table.get(form.key, "")).strip()
@@ -216,6 +218,19 @@ class _Reader:
             instances[key] = stored.get(key) or form.new_in(self.competition)
             self.read(form, table, instances[key], place)
         return list(instances.values())
+
+    def _has_content(self, table: Settings, stored: Mapping[str, object]) -> bool:
+        """Whether an attachment is stored already or can be read. If not, warn that it is left out.
+
+        An exported file names its attachments without holding them, and a browser sends no folder.
+        """
+        name = str(table.get("name", "")).strip()
+        if not name or ("path" in table and self.folder):
+            return True
+        if table.pop("path", None) or name not in stored:
+            text = f"The file {quote(name)} didn't come along. Upload it under Content."
+            self.findings.warn("attachment", text)
+        return name in stored
 
     def read(self, form: type[SettingsForm], table: Settings, instance: Any, place: str) -> bool:
         """Copy a table's settings to the instance, and return whether they are valid.
@@ -235,19 +250,16 @@ class _Reader:
                 self._fault(f"{place}{name}: {quote(value)} is not {wanted}.")
             else:
                 data[name] = value.isoformat() if isinstance(value, date) else value
-        bound = form(data, instance, self._files(table, place))
+        bound = form(data, instance, self._files(table))
         for text in error_lines(bound):
             self._fault(place + text.replace("file: ", "path: "))
         if bound.is_valid():
             bound.changed_instance()
         return bound.is_valid()
 
-    def _files(self, table: Settings, place: str) -> dict[str, SimpleUploadedFile]:
+    def _files(self, table: Settings) -> dict[str, SimpleUploadedFile]:
         """Return the file at the table's `path`, in the shape that a form takes an upload."""
-        if "path" not in table:
-            return {}
-        if self.folder is None:
-            self._fault(f"{place}path: Only `shroom apply` reads paths. Attach it under Content.")
+        if "path" not in table or self.folder is None:
             return {}
         try:
             return {

@@ -1,7 +1,13 @@
 """What organizers are told about a phase: what looks wrong, and the plans for changing it."""
 
+from copy import copy
+from dataclasses import replace
+
+from django.utils import timezone
+
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes
+from shroom_platform.boards.entries import void
 from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Phase, Results
@@ -19,6 +25,8 @@ from shroom_platform.organizing.phases import (
     running_extensions,
     save_phases,
 )
+from shroom_platform.organizing.trials import boards_after
+from shroom_platform.submissions.models import Submission
 from shroom_scoring.problems import Problem, listing
 
 _OPENNESS = (Results.BLIND, Results.OWN, Results.PUBLIC)
@@ -55,7 +63,7 @@ def _overlap(first: Phase, second: Phase) -> bool:
     return first.accepts(both_opened) and second.accepts(both_opened)
 
 
-def scores_revealed_by(phase: Phase) -> list[Problem]:
+def _scores_revealed_by(phase: Phase) -> list[Problem]:
     """Say if saving the phase would show scores that its stored rules hide."""
     stored = Phase.objects.filter(pk=phase.pk).first()
     if stored is None or not has_results(stored):
@@ -67,21 +75,85 @@ def scores_revealed_by(phase: Phase) -> list[Problem]:
     return [consequence("reveals", text)]
 
 
-def plan_saving(phase: Phase, by: User) -> Plan[None]:
-    """Plan to save a new or edited phase."""
+def consequences_of_saving(phase: Phase) -> list[Problem]:
+    """Say what saving a new or edited phase exposes, and what it does to the results."""
+    follows = _scores_revealed_by(phase)
+    splits = Split.objects.of(phase.competition).filter(slug=phase.split_slug)
+    if phase.has_opened(timezone.now()) and not all(split.is_released() for split in splits):
+        follows.append(_release(phase))
+    stored = Phase.objects.filter(pk=phase.pk).first()
+    if stored is None or not has_results(stored):
+        return follows
+    if stored.state == "closed" and phase.state == "open":
+        follows.append(consequence("reopens", f"The closed phase {phase} takes uploads again."))
+    if stored.counts != phase.counts:
+        text = f"Each team's {phase.counts} entry counts in {phase}, among those sent so far too."
+        follows.append(consequence("recounts", text))
+    if late := late_uploads(phase):
+        text = f"These came after the new deadline of {phase}, and stay ranked unless you void them"
+        follows.append(consequence("late", f"{text}: {_named(late)}."))
+    return follows
+
+
+def _release(phase: Phase) -> Problem:
+    text = f"Participants get the inputs of {phase.split_slug} now, as {phase} opens."
+    return consequence("releases", text)
+
+
+def late_uploads(phase: Phase) -> list[Submission]:
+    """Return the teams' valid uploads that only the phase's unsaved deadline makes late."""
+    stored = Phase.objects.filter(pk=phase.pk).first()
+    if stored is None or phase.closes_at is None:
+        return []
+    extended = dict(stored.extensions.values_list("team", "closes_at"))
+    sent = Submission.objects.filter(
+        pk__in=stored.entries.eligible().values("submission"),
+        team__isnull=False,
+        is_filed=False,
+        received_at__gte=phase.closes_at,
+    )
+    return [
+        each
+        for each in sent.select_related("team").order_by("pk")
+        if stored.accepts(each.received_at, extended.get(each.team_id))
+        and not phase.accepts(each.received_at, extended.get(each.team_id))
+    ]
+
+
+def _named(submissions: list[Submission]) -> str:
+    return ", ".join(f"submission {each.pk} of {each.team}" for each in submissions)
+
+
+VOID_LATE = "void_late"
+"""The input by which a page asks to void the uploads that a new deadline makes late."""
+
+
+def plan_saving(phase: Phase, by: User, *, voids_late: bool = False) -> Plan[None]:
+    """Plan to save a new or edited phase, and perhaps to void the uploads that it makes late."""
+    competition = phase.competition
+
+    def save(edited: Phase) -> None:
+        for submission in late_uploads(edited) if voids_late else []:
+            void(submission, "It came after the deadline, which was moved.", by, refund=True)
+        save_phases(competition, [edited], by)
 
     def read() -> Effects:
         stored = Phase.objects.filter(pk=phase.pk).first()
         changes = describe_changes(describe(stored) if stored else {}, describe(phase))
-        takeovers = [_takeover(phase, other) for other in replaced_by(phase)]
-        return Effects(changes=[changes], consequences=scores_revealed_by(phase) + takeovers)
+        follows = consequences_of_saving(phase) + [_takeover(phase, x) for x in replaced_by(phase)]
+        late = late_uploads(phase)
+        if voids_late:
+            text = f"These are voided as late, and their teams are told so: {_named(late)}."
+            follows = [replace(x, text=text) if x.code == "late" else x for x in follows]
+        return Effects(
+            changes=[changes],
+            consequences=follows,
+            alternatives={VOID_LATE: "Void the late uploads"} if late and not voids_late else {},
+            previews=lambda: boards_after(competition, lambda: save(copy(phase))),
+        )
 
-    return Plan(
-        title=f"Save the phase {phase}",
-        read=read,
-        act=lambda: save_phases(phase.competition, [phase], by),
-        lock=phase.competition.lock,
-    )
+    title = f"Save the phase {phase}"
+    return Plan(title=title, read=read, act=lambda: save(phase), lock=competition.lock)
 
 
 def _takeover(phase: Phase, default: Phase) -> Problem:
@@ -97,8 +169,7 @@ def plan_opening(phase: Phase, by: User | None) -> Plan[None]:
 
     def read() -> Effects:
         refuse_unless_it_can_open(phase)
-        text = f"Participants get the inputs of {phase.split_slug}, and can upload."
-        return Effects(consequences=[consequence("releases", text)])
+        return Effects(consequences=[_release(phase)])
 
     return Plan(
         title=f"Open the phase {phase}",

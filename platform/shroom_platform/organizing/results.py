@@ -5,17 +5,23 @@ from datetime import datetime
 from django.db import transaction
 from django.utils import timezone
 
+from shroom_platform.access.scores import unpublished_changes
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.boards.scores import count_stale
 from shroom_platform.boards.snapshots import take_snapshot
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.common.declarations import describe, inherited_values
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Phase, Results
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
-from shroom_platform.organizing.phases import others_on_same_split, running_extensions, save_phases
+from shroom_platform.organizing.phases import (
+    others_on_same_split,
+    running_extensions,
+    save_phases,
+)
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.queue import entries_in_state
 from shroom_platform.teams.membership import email_members
@@ -64,6 +70,41 @@ def boards_of_phase(phase: Phase) -> list[Board]:
     return [board for board in boards_of(phase.competition) if board.phase == phase]
 
 
+def _refuse_unless_ready(phase: Phase) -> None:
+    if reasons := publishing_obstacles(phase):
+        raise Refused(*(Problem(code="not-ready", text=text) for text in reasons))
+
+
+def plan_publishing(
+    phase: Phase, by: User, *, release_gold: bool = False, follow: bool = False, **rules: str
+) -> Plan[None]:
+    """Plan to publish a phase's results, with the arguments of `publish`."""
+
+    def read() -> Effects:
+        _refuse_unless_ready(phase)
+        if phase.is_published:
+            text = "The boards as they stand now replace the official ones, which are kept."
+        else:
+            text = f"Everyone sees the boards of {phase}, which can't be opened or changed again."
+        follows = [consequence("publishes", f"{text} The participants are told so.")]
+        if release_gold and hides_gold(phase):
+            follows += _consequences_of_revealing(phase)
+        changes = unpublished_changes(by, phase)
+        if follow and not is_followed(phase):
+            changes.append(f"A phase with a public board opens on {phase.split_slug}.")
+        entries = phase.entries.eligible().filter(submission__team__disqualified_for="")
+        facts = {"entries": list(entries.values_list("pk", "split__current")), "rules": rules}
+        return Effects(changes=changes, consequences=follows, facts=facts)
+
+    return Plan(
+        title=f"Publish the results of {phase}",
+        read=read,
+        act=lambda: publish(phase, by, release_gold=release_gold, follow=follow, **rules),
+        lock=phase.competition.lock,
+        reload=[phase],
+    )
+
+
 @transaction.atomic
 def publish(
     phase: Phase,
@@ -83,8 +124,7 @@ def publish(
     competition = phase.competition
     competition.lock()
     phase.refresh_from_db()
-    if reasons := publishing_obstacles(phase):
-        raise Refused(*(Problem(code="not-ready", text=text) for text in reasons))
+    _refuse_unless_ready(phase)
     was_published = phase.is_published
     before = describe(phase)
     phase.overall, phase.skipped = overall or phase.overall, skipped or phase.skipped
@@ -106,15 +146,36 @@ def publish(
     email_members(competition, competition.members.all(), "Results", text)
 
 
+def _consequences_of_revealing(phase: Phase) -> list[Problem]:
+    """Say what follows from releasing the phase's gold, or refuse if another phase needs it."""
+    _refuse_if_gold_is_needed(others_on_same_split(phase), phase)
+    text = f"Participants get the gold of {phase.split_slug}, and the baselines' predictions."
+    return [consequence("releases-gold", f"{text} That can't be taken back.")]
+
+
+def plan_revealing_gold(phase: Phase, by: User) -> Plan[None]:
+    return Plan(
+        title=f"Release the gold of {phase.split_slug}",
+        read=lambda: Effects(consequences=_consequences_of_revealing(phase)),
+        act=lambda: reveal_gold(phase, by),
+        lock=phase.competition.lock,
+        reload=[phase],
+    )
+
+
+def _refuse_if_gold_is_needed(phases: list[Phase], released: Phase) -> None:
+    for other in phases:
+        is_official = other == released or other.results != Results.PUBLIC
+        if is_official and not other.is_published:
+            text = f"The phase {other} uses this gold, and isn't published."
+            raise Refused(Problem(code="not-ready", text=text))
+
+
 @transaction.atomic
 def reveal_gold(phase: Phase, by: User) -> None:
     """Make the gold of a published phase's split public, on every track."""
     phase.competition.lock()
-    for other in (phase, *others_on_same_split(phase)):
-        is_official = other == phase or other.results != Results.PUBLIC
-        if is_official and not other.is_published:
-            text = f"The phase {other} uses this gold, and isn't published."
-            raise Refused(Problem(code="not-ready", text=text))
+    _refuse_if_gold_is_needed([phase, *others_on_same_split(phase)], phase)
     splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
     if splits.filter(gold_is_public=False).update(gold_is_public=True):
         record(phase.competition, by, "gold", f"Released the gold of {phase.split_slug}.")
@@ -142,7 +203,12 @@ def _open_post_evaluation(phase: Phase, by: User) -> None:
     save_phases(phase.competition, [following], by)
 
 
-def can_reveal_gold(phase: Phase) -> bool:
-    """Whether the phase is published, and the gold of its split is still hidden on some track."""
-    splits = [board.split for board in boards_of_phase(phase)]
-    return phase.is_published and not all(split.gold_is_public for split in splits)
+def hides_gold(phase: Phase) -> bool:
+    """Whether the gold of the phase's split is still hidden on some track."""
+    return not all(board.split.gold_is_public for board in boards_of_phase(phase))
+
+
+def can_be_followed(phase: Phase) -> bool:
+    """Whether a post-evaluation phase would add anything. After one for practice, it wouldn't."""
+    is_practice = phase.results == Results.PUBLIC and not hides_gold(phase)
+    return not (is_practice or is_followed(phase))

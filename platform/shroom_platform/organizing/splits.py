@@ -26,6 +26,21 @@ def set_released_early(split: Split, is_early: bool, by: User) -> None:
     split.is_released_early = is_early
 
 
+def plan_releasing_early(split: Split, by: User) -> Plan[None]:
+    def read() -> Effects:
+        what = "inputs and gold" if split.gold_is_public and split.version.has_gold else "inputs"
+        text = f"Participants get the {what} of {split} now. What they download stays with them."
+        return Effects(consequences=[consequence("releases", text)])
+
+    return Plan(
+        title=f"Release {split}",
+        read=read,
+        act=lambda: set_released_early(split, True, by),
+        lock=split.track.competition.lock,
+        reload=[split],
+    )
+
+
 def plan_removing_split(split: Split, by: User) -> Plan[None]:
     """Plan to delete a split that no team has uploaded to."""
     return Plan(

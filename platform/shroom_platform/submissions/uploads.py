@@ -14,7 +14,6 @@ from typing import NamedTuple
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.audit.log import record
 from shroom_platform.common.compression import NamedFile, pack, pack_json
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.answers import checked_answers
@@ -32,7 +31,7 @@ from shroom_platform.submissions.quotas import (
     refuse_if_spent,
 )
 from shroom_platform.submissions.repeats import Repeats
-from shroom_platform.teams.membership import membership, notify_team
+from shroom_platform.teams.membership import membership, team_of
 from shroom_platform.teams.models import Team
 from shroom_scoring.problems import refusal
 
@@ -73,18 +72,6 @@ def admit(user: User, competition: Competition) -> Team:
     count_attempt(member.team)
     member.team.competition = competition
     return member.team
-
-
-def upload_for_team(team: Team, by: User, incoming: IncomingUpload) -> Submission:
-    """Store an upload that an organizer makes for a team, to any phase that has opened."""
-    checked = prepare_upload(team.competition, team, by, incoming, is_filed=True)
-    with transaction.atomic():
-        submission = store_upload(checked)
-        if not submission.is_repeat:
-            filed = f"submission {submission.pk}"
-            record(team.competition, by, "results", f'Filed {filed} for "{team}".')
-            notify_team(team, "An upload for you", f"An organizer filed {filed} for you.")
-    return submission
 
 
 def accept_upload(
@@ -179,13 +166,16 @@ def _store(checked: PreparedUpload) -> Submission | None:
         phases = Phase.objects.filter(competition=submission.competition_id).in_bulk()
         if any(entry.phase_id not in phases for entry in entries):
             return None
+        is_merged = _follow_merge(submission)
         if team := submission.team:
             repeats = Repeats(submission, entries)
             if earlier := repeats.merge_duplicate():
                 return earlier
             if not submission.is_filed:
-                _recheck_under_lock(team, [phases[entry.phase_id] for entry in entries])
+                _refuse_if_published([phases[entry.phase_id] for entry in entries])
                 repeats.exempt_from_quota()
+            # What the other team has spent must not cost an upload that was sent before the merge.
+            if not (submission.is_filed or is_merged):
                 charged = [Board(each.phase, each.split) for each in entries if not each.is_free]
                 refuse_if_spent(team, charged, submission.received_at)
                 refuse_if_out_of_room(team, len(upload.packed))
@@ -208,10 +198,18 @@ def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
     )
 
 
-def _recheck_under_lock(team: Team, phases: Iterable[Phase]) -> None:
-    """Refuse if an organizer merged the team or published the phase while the file was checked."""
-    if not Team.objects.filter(pk=team.pk).exists():
-        raise refusal("changed", "Your team was merged with another just now. Send it again.")
+def _follow_merge(submission: Submission) -> bool:
+    """If its team was merged away during the check, give the upload to its sender's new team."""
+    if submission.team is None or Team.objects.filter(pk=submission.team.pk).exists():
+        return False
+    submission.team = submission.user and team_of(submission.user, submission.competition)
+    if submission.team is None:
+        raise refusal("no-team", "You were taken out of your team just now, so nothing was stored.")
+    return True
+
+
+def _refuse_if_published(phases: Iterable[Phase]) -> None:
+    """Refuse if an organizer published the phase while the file was checked."""
     for phase in phases:
         if phase.is_published:
             raise refusal("closed", f"The results of the {phase} phase were published just now.")

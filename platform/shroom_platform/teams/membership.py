@@ -4,11 +4,12 @@ No message holds a score, so none can reveal a blind phase's results.
 """
 
 import unicodedata
+from collections.abc import Iterable
 
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
@@ -77,10 +78,17 @@ def _name_key(name: str) -> str:
     return "".join(char for char in visible if not char.isspace())
 
 
-def refuse_if_full(team: Team, newcomers: int) -> None:
+def obstacle_to_joining(team: Team, newcomers: int = 1) -> str:
+    """Say why the team can't take so many more people, or return "" if it can."""
     limit = team.competition.team_size
     if limit and team.members.count() + newcomers > limit:
-        raise refusal("team-full", f'"{team}" has no room: the largest team allowed is {limit}.')
+        return f'"{team}" has no room: the largest team allowed is {limit}.'
+    return ""
+
+
+def refuse_if_full(team: Team, newcomers: int) -> None:
+    if obstacle := obstacle_to_joining(team, newcomers):
+        raise refusal("team-full", obstacle)
 
 
 @transaction.atomic
@@ -96,6 +104,7 @@ def join_team(user: User, team: Team, by: User | None = None, *, approved: bool 
         raise refusal("annotates", f"{user} annotates {competition}, and so can't compete.")
     refuse_if_full(team, 1)
     team.members.create(user=user, competition=competition, is_approved=approved)
+    competition.dismissals.filter(user=user).delete()
     verb = "joined" if approved else "applied to"
     record(competition, by, "teams", f'{user} {verb} "{team}".')
 
@@ -154,18 +163,36 @@ def remove_member(member: Member, by: User) -> None:
     member.competition.lock()
     record(member.competition, by, "teams", f'Removed {member.user} from "{member.team}".')
     member.delete()
-    tidy_after_departure(member.team)
+    tidy_after_departure(member.team, member)
 
 
-def tidy_after_departure(team: Team) -> None:
-    """Renew the team's invitation link, which the person who left knows.
+def dismiss(member: Member, by: User) -> None:
+    """Remove a member or an applicant as an organizer, and tell them on the site and by email."""
+    competition, user = member.competition, member.user
+    if member.is_approved:
+        text = f"An organizer has removed you from the team {member.team}."
+    else:
+        text = f"An organizer has refused your application with the team {member.team}."
+    remove_member(member, by)
+    competition.dismissals.update_or_create(user=user, defaults={"text": text})
+    _email(competition, [user.email], "Your registration", text)
+
+
+def dismissal_of(user: User | AnonymousUser, competition: Competition) -> str:
+    """Return what an organizer did to the user's registration, until they register again."""
+    found = competition.dismissals.filter(user=user).first() if isinstance(user, User) else None
+    return found.text if found else ""
+
+
+def tidy_after_departure(team: Team, leaver: Member) -> None:
+    """Renew the team's invitation link, unless the person who left had only applied.
 
     A team with no members, uploads or ruling left is deleted instead, which frees its name.
     """
-    if team.members.exists() or team.submissions.exists() or team.disqualified_for:
-        renew_invitation(team)
-    else:
+    if not (team.members.exists() or team.submissions.exists() or team.disqualified_for):
         team.delete()
+    elif leaver.is_approved:
+        renew_invitation(team)
 
 
 def renew_invitation(team: Team) -> None:
@@ -182,11 +209,12 @@ def add_annotator(user: User, competition: Competition) -> None:
 
 
 def extensions_of(user: User | AnonymousUser, competition: Competition) -> dict[int, Extension]:
-    """Return the extensions of the user's team, by the id of their phase."""
+    """Return the extensions of the user's team that outlast the deadline, by their phase's id."""
     team = team_of(user, competition)
     if team is None:
         return {}
-    return {extension.phase_id: extension for extension in team.extensions.all()}
+    later = team.extensions.filter(closes_at__gt=F("phase__closes_at"))
+    return {extension.phase_id: extension for extension in later}
 
 
 def email_members(
@@ -194,6 +222,10 @@ def email_members(
 ) -> None:
     """Email those of the members who are approved, if the site can send email."""
     addresses = members.filter(is_approved=True).values_list("user__email", flat=True)
+    _email(competition, addresses, subject, text)
+
+
+def _email(competition: Competition, addresses: Iterable[str], subject: str, text: str) -> None:
     link = f"{settings.SITE_URL}{competition.get_absolute_url()}\n" if settings.SITE_URL else ""
     send_later(addresses, f"[{competition}] {subject}", f"{text}\n\n{competition}\n{link}")
 

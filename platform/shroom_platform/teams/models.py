@@ -69,6 +69,17 @@ class Acceptance(models.Model):
         ordering = ["pk"]
 
 
+class Dismissal(models.Model):
+    """Tells a person that an organizer refused or removed them, until they register again."""
+
+    competition = models.ForeignKey(Competition, models.CASCADE, related_name="dismissals")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    text = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint("competition", "user", name="one_dismissal_each")]
+
+
 class Extension(models.Model):
     """A later deadline for one team."""
 

@@ -20,7 +20,7 @@ from shroom_platform.common.forms import SEEN
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.downloads import FORMATS
 from shroom_platform.reports.kit import Kit
-from shroom_platform.teams.membership import membership
+from shroom_platform.teams.membership import dismissal_of, membership
 from shroom_platform.web import lookups
 from shroom_scoring import Refused
 
@@ -108,6 +108,7 @@ def competition_page(
         "competition": competition,
         "team": member.team if member and member.is_approved else None,
         "awaits_approval": member is not None and not member.is_approved,
+        "dismissal": "" if member else dismissal_of(request.user, competition),
         "organizes": permissions.can_organize(request.user, competition),
         "previews": permissions.is_previewing(request.user, competition),
     }

@@ -80,6 +80,7 @@ AS_OPERATOR = {
     "shroom_platform.organizing.imports.preview": "an import merges with the stored gold",
     "shroom_platform.organizing.imports.corrections": "a plan shows organizers how ranks move",
     "shroom_platform.organizing.leaks": "a plan checks what would tell of hidden gold",
+    "shroom_platform.organizing.trials": "a plan shows organizers the boards before and after",
     "shroom_platform.organizing.metrics": "a plan scores entries with other metrics",
     "shroom_platform.annotation.releases": "a release rewrites the gold",
     "shroom_platform.annotation.release_checks": "a plan names changed and corrected labels",

@@ -12,7 +12,7 @@ from shroom_platform.common.tables import Table
 from shroom_platform.competitions.models import Phase, Track
 from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import publish
-from shroom_platform.organizing.teams import disqualify
+from shroom_platform.organizing.teams import plan_ruling
 from shroom_scoring.metrics import Metric
 from tests.examples import datapoints, predictions
 from tests.platform.elements import shown_codes
@@ -161,7 +161,7 @@ def test_the_table_is_frozen_at_publishing(competition, entered):
     close_phase(competition.phases.get(slug="test"), admin.user)
     publish(competition.phases.get(slug="test"), admin.user)
     published = entered.anonymous.json(f"{API}leaderboards/test")
-    disqualify(competition.teams.get(name="Owls"), "Too good", admin.user)
+    plan_ruling(competition.teams.get(name="Owls"), "Too good", admin.user).apply(yes=True)
     load({"late.json": datapoints(range(700, 706))}, split="test", track="late")
     assert entered.anonymous.json(f"{API}leaderboards/test") == published
     assert published["published_at"]
@@ -172,10 +172,10 @@ def test_the_table_is_frozen_at_publishing(competition, entered):
 def test_a_published_phase_gets_another_rule_only_by_being_published_again(competition, entered):
     close_phase(competition.phases.get(slug="test"), entered.admin.user)
     publishing = f"{PAGES}organize/results/test/"
-    visit(entered.admin, publishing).press("Publish the results")
+    visit(entered.admin, publishing).press("Publish the results").confirm("Publish")
     edited = visit(entered.admin, f"{PAGES}organize/phases/test/").press("Save", skipped="zero")
     assert shown_codes(edited) == {"published"}
-    visit(entered.admin, publishing).press("Publish again", skipped="zero")
+    visit(entered.admin, publishing).press("Publish again", skipped="zero").confirm("Publish")
     table = entered.anonymous.json(f"{API}leaderboards/test")
     assert (table["skipped"], [row["rank"] for row in table["rows"]]) == ("zero", [1, 2])
     assert competition.events.filter(text__contains="skipped: unranked → zero").exists()

@@ -39,9 +39,9 @@ def test_the_page_previews_a_file_and_again_if_it_would_now_do_more(organizer, c
 
 
 def test_a_ruling_outlasts_the_teams_last_member(cast, competition):
-    team_page(cast.admin, competition, "Rooks").press("Disqualify", reason="Cheating").press(
-        "Remove"
-    ).confirm("Remove")
+    team_page(cast.admin, competition, "Rooks").press("Disqualify", reason="Cheating").confirm(
+        "Disqualify"
+    ).press("Remove").confirm("Remove")
     rooks = competition.teams.get(name="Rooks")
     assert (rooks.disqualified_for, rooks.members.count()) == ("Cheating", 0)
 
@@ -75,10 +75,10 @@ def test_an_old_page_replaces_no_newer_extension(cast, competition):
 def test_a_second_publish_keeps_its_ticked_boxes(cast, competition):
     set_rules(closes="2021-01-01 UTC")
     first, second = (visit(cast.admin, f"{PAGES}organize/results/test/") for _ in range(2))
-    first.press("Publish the results")
+    first.press("Publish the results").confirm("Publish")
     answer = second.press("Publish the results", release_gold="on", follow="on")
     assert conflicts(answer)
     assert competition.events.filter(text__startswith="Published").count() == 1
-    answer.press("Publish again")
+    answer.press("Publish again").confirm("Publish")
     assert competition.phases.get(slug="post-evaluation").state == "open"
     assert competition.events.filter(text="Released the gold of test.").exists()

@@ -21,7 +21,9 @@ def page(person, split, track="model-aware"):
 def test_a_split_is_released_early_and_held_back_again(cast):
     load({"hard.model-aware.json": datapoints()})
     assert "Private until a phase on it opens" in visit(cast.admin, f"{PAGES}data/")
-    assert "Released, whatever its phases" in page(cast.admin, "hard").press("Release it now")
+    assert "Released, whatever its phases" in page(cast.admin, "hard").press(
+        "Release it now"
+    ).confirm("Release")
     assert cast.owner.get(f"{API}data/hard/model-aware").status_code == 200
     page(cast.admin, "hard").press("Let it wait")
     assert cast.owner.get(f"{API}data/hard/model-aware").status_code == 404

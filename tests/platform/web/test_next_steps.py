@@ -38,8 +38,8 @@ def test_an_extension_that_blocks_publishing_is_named_listed_and_can_be_ended(ca
     publishing = link(visit(cast.admin, PAGES + "organize/results/"), "Publish test")
     page = visit(cast.admin, publishing)
     assert ['"Owls"' in each for each in texts(page, ".callout.warning li")] == [True]
-    page.press("End the extensions")
-    assert "are published" in visit(cast.admin, publishing).press("Publish the results")
+    page.press("End the extensions").confirm("Close")
+    assert "are published" in visit(cast.admin, publishing).press("Publish").confirm("Publish")
 
 
 def test_someone_alone_in_a_team_can_switch_and_stays_approved(cast, competition):

@@ -11,6 +11,7 @@ from shroom_platform.datasets.downloads import describe_release
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.forms import PhaseForm
 from shroom_platform.organizing.phase_plans import (
+    VOID_LATE,
     plan_closing,
     plan_deleting,
     plan_opening,
@@ -23,6 +24,7 @@ from shroom_platform.organizing.phases import (
     probing_risk,
 )
 from shroom_platform.organizing.splits import (
+    plan_releasing_early,
     plan_removing_split,
     set_released_early,
 )
@@ -62,7 +64,8 @@ def edit_phase(request: UserRequest, competition: Competition, phase: str = "") 
     form = PhaseForm(posted(request), edited)
     if form.is_valid():
         with refusals_shown_on(form):
-            carry_out(request, plan_saving(form.changed_instance(), request.user))
+            voids = VOID_LATE in request.POST
+            carry_out(request, plan_saving(form.changed_instance(), request.user, voids_late=voids))
             messages.success(request, f"Saved the phase {edited}.")
             return redirect("phases", competition.slug)
     title = f"The phase {phase}" if phase else "A new phase"
@@ -87,7 +90,7 @@ class Release(ActionForm[Split]):
     hint = "Participants can then download its inputs, and its gold if that is public."
 
     def act(self) -> str:
-        set_released_early(self.subject, True, self.by)
+        carry_out(self.request, plan_releasing_early(self.subject, self.by))
         return f"{self.subject} is released."
 
 

@@ -13,19 +13,21 @@ from shroom_platform.common.declarations import settings_of
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.archive import results_archive
-from shroom_platform.organizing.phases import close_phase, running_extensions
+from shroom_platform.organizing.phase_plans import plan_closing
+from shroom_platform.organizing.phases import running_extensions
 from shroom_platform.organizing.results import (
     boards_of_phase,
-    can_reveal_gold,
-    is_followed,
-    publish,
+    can_be_followed,
+    hides_gold,
+    plan_publishing,
+    plan_revealing_gold,
     publishing_obstacles,
-    reveal_gold,
 )
 from shroom_platform.reports.bundles.contents import omissions
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, organizing
 from shroom_platform.web.organizing import lookups
+from shroom_platform.web.plans import carry_out
 
 PAGE_SIZE = 100
 
@@ -40,6 +42,10 @@ class Publish(ActionForm[Phase]):
     )
 
     def prepare(self) -> None:
+        if not hides_gold(self.subject):
+            del self.fields["release_gold"]
+        if not can_be_followed(self.subject):
+            del self.fields["follow"]
         if len(boards_of_phase(self.subject)) > 1:
             for setting in (settings_of(Phase)[key] for key in ("overall", "skipped")):
                 self.fields[setting.key] = setting.form_field(self.subject)
@@ -50,24 +56,13 @@ class Publish(ActionForm[Phase]):
         return {"Published": Moment(published_at).in_words if published_at else ""}
 
     def act(self) -> str:
-        publish(self.subject, self.by, **self.cleaned_data)
+        carry_out(self.request, plan_publishing(self.subject, self.by, **self.cleaned_data))
         return f"The results of {self.subject} are published."
 
 
 class Republish(Publish):
     name, button = "publish", "Publish again"
     hint = "The boards as they stand now become the official ones. The earlier ones are kept."
-
-    def prepare(self) -> None:
-        super().prepare()
-        if not can_reveal_gold(self.subject):
-            del self.fields["release_gold"]
-        if is_followed(self.subject):
-            del self.fields["follow"]
-
-    def act(self) -> str:
-        publish(self.subject, self.by, **self.cleaned_data)
-        return f"The results of {self.subject} are published again."
 
 
 class EndExtensions(ActionForm[Phase]):
@@ -79,7 +74,7 @@ class EndExtensions(ActionForm[Phase]):
         return {"Extensions": "; ".join(f"{each.team} until {each.closes}" for each in running)}
 
     def act(self) -> str:
-        close_phase(self.subject, self.by)
+        carry_out(self.request, plan_closing(self.subject, self.by))
         return f"The extensions in {self.subject} have ended."
 
 
@@ -88,7 +83,7 @@ class ReleaseGold(ActionForm[Phase]):
     hint = "Participants can then download it, and the baselines' predictions."
 
     def act(self) -> str:
-        reveal_gold(self.subject, self.by)
+        carry_out(self.request, plan_revealing_gold(self.subject, self.by))
         return f"The gold of {self.subject.split_slug} is released."
 
 
@@ -108,7 +103,7 @@ def publishing(request: UserRequest, competition: Competition, phase: str) -> Ht
         actions.append(Republish(request, found))
     else:
         actions.append(Publish(request, found))
-    if can_reveal_gold(found):
+    if found.is_published and hides_gold(found):
         actions.append(ReleaseGold(request, found))
     if found.state == "closed" and running_extensions(found):
         actions = [EndExtensions(request, found)]

@@ -16,16 +16,16 @@ from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.organizing import roster
 from shroom_platform.organizing.accounts import LINK_DAYS, activate, issue_reset_link
 from shroom_platform.organizing.teams import (
-    approve,
-    disqualify,
     extend,
-    merge_teams,
+    plan_approving,
+    plan_filing,
+    plan_merging,
     plan_moving,
     plan_removing_member,
-    reinstate,
+    plan_ruling,
 )
 from shroom_platform.submissions.checks import UploadChoices
-from shroom_platform.submissions.uploads import IncomingUpload, upload_for_team
+from shroom_platform.submissions.uploads import IncomingUpload
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Team
 from shroom_platform.web.actions import ActionForm, outcome_shown, run_posted_action
 from shroom_platform.web.forms import FilesField
@@ -61,7 +61,7 @@ class Merge(ActionForm[Team]):
         self.fields["into"] = forms.ModelChoiceField(others)
 
     def act(self) -> str:
-        merge_teams(self.subject, self.cleaned_data["into"], self.by)
+        carry_out(self.request, plan_merging(self.subject, self.cleaned_data["into"], self.by))
         return f"Merged {self.subject} into {self.cleaned_data['into']}."
 
 
@@ -117,7 +117,9 @@ class FileForTeam(ActionForm[Team]):
         file = from_uploads(data.pop("file"))
         system = data.pop("system")
         incoming = IncomingUpload(file, timezone.now(), UploadChoices(**data), system)
-        submission = upload_for_team(self.subject, self.by, incoming)
+        submission = carry_out(self.request, plan_filing(self.subject, incoming, self.by))
+        if submission.is_repeat:
+            return f"No new upload was filed: that file is submission {submission.pk} already."
         return f"Filed as submission {submission.pk}."
 
 
@@ -128,7 +130,7 @@ class Disqualify(ActionForm[Team]):
     reason = forms.CharField(max_length=300, help_text="The team is told this.")
 
     def act(self) -> str:
-        disqualify(self.subject, self.cleaned_data["reason"], self.by)
+        carry_out(self.request, plan_ruling(self.subject, self.cleaned_data["reason"], self.by))
         return f"{self.subject} is disqualified."
 
 
@@ -136,7 +138,7 @@ class Reinstate(ActionForm[Team]):
     name, button = "reinstate", "Reinstate"
 
     def act(self) -> str:
-        reinstate(self.subject, self.by)
+        carry_out(self.request, plan_ruling(self.subject, "", self.by))
         return f"{self.subject} is back on the boards."
 
 
@@ -215,7 +217,7 @@ def decide_member(request: UserRequest, competition: Competition, pk: int) -> Ht
     member = lookups.member(competition, pk)
     if "approve" in request.POST:
         with outcome_shown(request, f"{member} is approved."):
-            approve(member, request.user)
+            carry_out(request, plan_approving(competition, [member], request.user))
     if "remove" in request.POST:
         with outcome_shown(request, f"{member} is removed."):
             carry_out(request, plan_removing_member(member, request.user))

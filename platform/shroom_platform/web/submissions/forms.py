@@ -12,6 +12,7 @@ from shroom_platform.boards import entries
 from shroom_platform.common.forms import LongTextField
 from shroom_platform.competitions.answers import choices_in, joined
 from shroom_platform.competitions.models import Competition, Question, QuestionType
+from shroom_platform.organizing.teams import plan_voiding
 from shroom_platform.submissions.checks import UploadChoices
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.queue import retry_scoring
@@ -181,6 +182,9 @@ class Withdraw(ActionForm[Submission]):
             + entries.after_withdrawing(self.subject)
         )
 
+    def facts(self) -> dict[str, str]:
+        return {"What would count": entries.after_withdrawing(self.subject)}
+
     def act(self) -> str:
         plan = entries.plan_withdrawing(self.subject, self.by, self.received_at)
         return carry_out(self.request, plan)
@@ -195,7 +199,7 @@ class Void(ActionForm[Submission]):
 
     def act(self) -> str:
         reason, refund = self.cleaned_data["reason"], self.cleaned_data["refund"]
-        entries.void(self.subject, reason, self.by, refund=refund)
+        carry_out(self.request, plan_voiding(self.subject, reason, self.by, refund=refund))
         return "Voided."
 
 

@@ -10,6 +10,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import (
     membership,
     must_accept_terms,
+    obstacle_to_joining,
     obstacle_to_leaving,
     register,
     team_of,
@@ -75,6 +76,7 @@ def _register(
         "form": form,
         "invited_to": invited_to,
         "member": member,
-        "obstacle": member and obstacle_to_leaving(member),
+        "obstacle": (invited_to and obstacle_to_joining(invited_to))
+        or (member and obstacle_to_leaving(member)),
     }
     return competition_page(request, competition, "teams/register.html", context)
