@@ -20,6 +20,11 @@ def texts(page, selector):
     return [" ".join(each.text_content().split()) for each in _elements(page, selector)]
 
 
+def attributes(page, selector, name):
+    """Return an attribute of each element that a CSS selector matches."""
+    return [each.get(name) for each in _elements(page, selector)]
+
+
 def shown_codes(page):
     """Return the codes of the faults and warnings that a page shows.
 

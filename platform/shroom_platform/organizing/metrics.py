@@ -1,6 +1,6 @@
 """Changing a competition's metrics, with a preview of what that does to its boards."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
 
@@ -20,25 +20,37 @@ from shroom_platform.submissions.models import Entry
 from shroom_scoring.tasks import read_task
 
 
-def _with_metrics(competition: Competition, names: Sequence[str]) -> Competition:
-    """Return an unsaved copy of the competition with these metrics.
+def _with_metrics(competition: Competition, keys: Mapping[str, object]) -> Competition:
+    """Return an unsaved copy of the competition with these keys of its task changed.
 
     Its own `ranked_by` is dropped if the metrics that lead the list change, or it would hide that.
     """
     changed = copy(competition)
-    changed.task = read_task(competition.task.as_dict() | {"metrics": list(names)})
+    changed.task = read_task(competition.task.as_dict() | dict(keys))
     keeps_its_own = changed.ranking == competition.ranking
     if changed.kind.metrics.ranking != competition.kind.metrics.ranking or not keeps_its_own:
         changed.ranked_by = []
     return changed
 
 
-def plan_metrics(competition: Competition, names: Sequence[str], by: User | None) -> Plan[None]:
-    """Plan to give the competition these metrics, which queues its scores to be computed again."""
+def plan_metrics(
+    competition: Competition,
+    names: Sequence[str],
+    by: User | None,
+    *,
+    probabilities: bool | None = None,
+) -> Plan[None]:
+    """Plan to give the competition these metrics, which queues its scores to be computed again.
+
+    `probabilities` says whether systems give those from now on. None leaves that as it is.
+    """
+    keys: dict[str, object] = {"metrics": list(names)}
+    if probabilities is not None:
+        keys["probabilities"] = probabilities
     return Plan(
         title="Change the metrics",
-        read=lambda: _effects(competition, _with_metrics(competition, names)),
-        act=lambda: save_competition(_with_metrics(competition, names), by),
+        read=lambda: _effects(competition, _with_metrics(competition, keys)),
+        act=lambda: save_competition(_with_metrics(competition, keys), by),
         lock=competition.lock,
         reload=[competition],
     )
@@ -51,6 +63,9 @@ def _effects(competition: Competition, changed: Competition) -> Effects:
     if entries.exists():
         text = "Stored uploads will be scored again, which uses no quota."
         follows.append(consequence("rescoring", text))
+        if changed.kind.metrics.needs_probabilities > competition.kind.metrics.needs_probabilities:
+            text = "Where an upload gave no probabilities, its labels count as 0 and 1."
+            follows.append(consequence("probabilities", text))
     for phase in competition.phases.exclude(published_at=None):
         text = f"The official results of {phase} stay as they are, until you publish again."
         follows.append(consequence("published", text))

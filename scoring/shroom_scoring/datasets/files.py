@@ -1,5 +1,6 @@
-"""Reading datasets from a file: finding their tables and their task, and skipping broken rows."""
+"""Reading datasets from a file: finding their tables and their task."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -10,15 +11,16 @@ from shroom_scoring.datasets.shapes import flattened, numbered, rows_to_skip
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import storable
 from shroom_scoring.files.ids import as_typed, matched_keys, read_ids
-from shroom_scoring.files.nesting import has_column, is_within, value_at, with_nested
+from shroom_scoring.files.nesting import has_column, is_within, value_at
 from shroom_scoring.files.rows import rows_of
 from shroom_scoring.files.table import INDEX, Row, Table, plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
+from shroom_scoring.kinds.outputs.criteria import criteria_of
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.kinds.schema import PORTIONS
 from shroom_scoring.limits import Limits
-from shroom_scoring.problems import Findings, Problem, listing, quote
+from shroom_scoring.problems import Findings, listing, quote
 from shroom_scoring.tasks import BUILT_IN, Task, builtin_task, is_built_in
 
 
@@ -55,6 +57,8 @@ def joined(table: Table, shared: Sequence[Table], kind: Kind, findings: Findings
 
 
 _MOST_OFFERED = 100
+_LABEL = re.compile(r"(gold)?labels?|gold|verdict|scores?|ratings?|(is|has)?hallucinat(ed|ion)")
+"""What other tasks call their gold, as `plain_name` writes it."""
 
 
 def kinds_of(
@@ -65,6 +69,8 @@ def kinds_of(
     Any other table is a fault, or only a warning if a dataset came in the same archive.
     """
     kinds = [_kind_for(table, task, tables) for table in tables]
+    if task is None:
+        kinds = _without_labels_of_strangers(tables, kinds)
     found = [(table, kind) for table, kind in zip(tables, kinds, strict=True) if kind]
     files = {_file_of(table) for table, _ in found}
     for table, kind in zip(tables, kinds, strict=True):
@@ -80,9 +86,59 @@ def kinds_of(
 
 
 def recognized(table: Table) -> Kind | None:
-    """Return the kind of the built-in task whose file this is."""
+    """Return the kind of the built-in task whose file this clearly is."""
     kinds = (kind_of(builtin_task(name)) for name in BUILT_IN)
-    return next((kind for kind in kinds if kind.schema.recognizes(table)), None)
+    return next((kind for kind in kinds if _is_clearly_of(kind, table)), None)
+
+
+def _is_clearly_of(kind: Kind, table: Table) -> bool:
+    """Whether a table has a task's columns, and no others that hold its labels or its texts.
+
+    Any task's file may have columns called `id`, `label` or `response`, so those prove nothing.
+    """
+    schema = kind.schema
+    if not schema.recognizes(table):
+        return False
+    others = [name for name in table.fields if plain_name(name) and not schema.knows(name)]
+    if not schema.has_outputs(table):
+        is_clear = _has_own_gold(table, kind) or (not others and _fitting_gold(table, kind))
+        return bool(is_clear) and not _has_prose(table, kind)
+    if table.find(*schema.gold_columns):
+        return True
+    context = [field for field in schema.text_fields if field != schema.output_field]
+    has_other_texts = not kind.columns.find(table, *context) and _has_prose(table, kind)
+    return not (has_other_texts or any(_LABEL.fullmatch(plain_name(name)) for name in others))
+
+
+def _fitting_gold(table: Table, kind: Kind) -> set[str]:
+    """Return the columns of a task's criteria in which most of a table's rows have fit values."""
+    fitting = set()
+    for criterion in criteria_of(kind.task):
+        for column, reader in criterion.gold_readers().items():
+            cells = table.column(*kind.columns.spelled(column))
+            if 2 * sum(reader.convert(cell) not in (None, []) for cell in cells) >= len(cells):
+                fitting.add(column)
+    return fitting
+
+
+def _has_own_gold(table: Table, kind: Kind) -> bool:
+    """Whether a table has more of a task's gold than a column called `label`."""
+    return bool(_fitting_gold(table, kind) - {"label"})
+
+
+def _without_labels_of_strangers(
+    tables: Sequence[Table], kinds: Sequence[Kind | None]
+) -> list[Kind | None]:
+    """Take no plain labels for a built-in task's, if the texts beside them are another task's."""
+    strangers = [table for table, kind in zip(tables, kinds, strict=True) if kind is None]
+    return [
+        None
+        if kind
+        and not (kind.schema.has_outputs(table) or _has_own_gold(table, kind))
+        and any(_has_prose(each, kind) for each in strangers)
+        else kind
+        for table, kind in zip(tables, kinds, strict=True)
+    ]
 
 
 def _file_of(table: Table) -> str:
@@ -108,7 +164,7 @@ def _missing(table: Table, kind: Kind) -> list[str]:
         return missing
     # Labels beside unknown sentences are no file of labels alone: the task misnames its output.
     if kind.schema.is_gold_alone(table) and (
-        output in kind.task.optional or not _has_prose(table, kind)
+        (output in kind.task.optional and _has_own_gold(table, kind)) or not _has_prose(table, kind)
     ):
         return missing
     return list(dict.fromkeys([output, *missing]))
@@ -285,68 +341,3 @@ def _extra_reader(table: Table, kind: Kind, findings: Findings) -> Callable[[int
             text += f" It is unlabelled, as it has no {listing(kind.schema.label_columns)}."
         findings.warn("extra-fields", text)
     return lambda index: storable({k: v for k, v in table.rows[index].items() if k in others})
-
-
-OPTION = "skip_broken_rows"
-
-
-def _is_of_rows(fault: Problem, tables: Sequence[Table]) -> bool:
-    """Whether a fault is only about single lines of one of the tables."""
-    return any(
-        table.name == fault.file and own.text == fault.text
-        for table in tables
-        for own in table.faults
-    )
-
-
-def with_advice(faults: Sequence[Problem], tables: Sequence[Table]) -> list[Problem]:
-    """Return the faults, with `OPTION` as the advice for those that it would solve."""
-    return [
-        replace(fault, options=(*fault.options, OPTION))
-        if fault.code in ("repeated-id", "bad-id") or _is_of_rows(fault, tables)
-        else fault
-        for fault in faults
-    ]
-
-
-def without_broken_rows(
-    tables: Sequence[Table], task: Task | None, findings: Findings
-) -> tuple[list[Table], Findings]:
-    """Return the tables without their broken rows, and findings in which those are only warnings.
-
-    Every row with a repeated id goes, as nothing tells which of them another file's row means.
-    """
-    lenient = Findings(warn=findings.warn)
-    for fault in findings.fault.gathered():
-        if _is_of_rows(fault, tables):
-            lenient.warn.extend([replace(fault, code="left-out", text=f"Left out. {fault.text}")])
-        else:
-            lenient.fault.extend([fault])
-    kept = []
-    for table in tables:
-        about = lenient.about(table.name)
-        broken = table.broken_rows | _without_own_id(table, task, about)
-        if indices := [index for index in range(len(table.rows)) if index not in broken]:
-            kept.append(table.part(indices) if broken else table)
-        else:
-            about.fault("empty", "No row is left without the broken ones.")
-    return kept, lenient
-
-
-def _without_own_id(table: Table, task: Task | None, findings: Findings) -> set[int]:
-    """Return the indices of the rows whose id is missing or repeated, if the table has ids."""
-    kind = kind_of(task) if task else recognized(table)
-    if kind is None or kind.schema.ignores_ids or kind.task.rows or kind.task.span_rows:
-        return set()
-    if is_shared(table, kind):
-        return set()
-    cells = kind.schema.with_ids(with_nested(table, kind.schema.id_columns)).column("id")
-    ids = as_typed(cells)
-    counts = Counter(ids)
-    if counts[None] == len(ids):
-        return set()
-    faulty = [index for index, each in enumerate(ids) if each is None or counts[each] > 1]
-    for index in faulty:
-        example = f"{table.place(index)} ({quote(cells[index])})"
-        findings.warn("left-out", "Left out. Rows whose id is missing or repeated", example)
-    return set(faulty)

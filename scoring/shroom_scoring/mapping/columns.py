@@ -2,20 +2,23 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
 from typing import Any
 
-from shroom_scoring.files.cells import is_blank, to_structure
+from shroom_scoring.files.cells import is_blank, to_number, to_structure
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.criteria import Value, value_key
 from shroom_scoring.problems import printable, shorten
 
 MOST_LABEL_VALUES = 12
 LONGEST_LABEL = 60
+MOST_KEYS = 20
+"""An object with more keys than this is data, such as votes by name, and holds no columns."""
+DEEPEST = 3
 SAMPLES = 3
 SAMPLE_WIDTH = 120
 
@@ -31,8 +34,12 @@ def as_text(cell: object) -> str:
 class Column:
     name: str
     cells: Sequence[Any]
-    """Its cells that aren't blank, from every table that has it."""
+    """Its cells that aren't blank, from every table that has it. Lists give their entries."""
     blanks: int
+    depth: int = 0
+    """How many lists deep its `cells` stand in a row."""
+    by_table: Mapping[str, Sequence[Any]] = field(default_factory=dict)
+    """Each row's cell, by its table's name. A nested column has none."""
 
     @cached_property
     def samples(self) -> list[str]:
@@ -60,6 +67,15 @@ class Column:
         return dict(counts.most_common())
 
     @cached_property
+    def is_numeric(self) -> bool:
+        return bool(self.cells) and all(to_number(cell) is not None for cell in self.cells)
+
+    @property
+    def holds_rows(self) -> bool:
+        """Whether each row has a list of objects in it, which could be datapoints."""
+        return self.depth == 1 and all(isinstance(cell, dict) for cell in self.cells)
+
+    @cached_property
     def mean_length(self) -> float:
         """The mean number of characters in those of its cells that are text."""
         lengths = [len(cell) for cell in self.cells if isinstance(cell, str)]
@@ -81,17 +97,35 @@ def _is_span(value: object) -> bool:
 
 
 def columns_of(tables: Sequence[Table]) -> list[Column]:
-    """Return the columns of all the tables, in the order first met.
+    """Return the columns of all the tables in the order first met, each before those nested in it.
 
     Broken rows are passed over, and so is a column without a name, which no task could name.
     """
-    cells: dict[str, list[Any]] = {}
+    found: dict[str, dict[str, list[Any]]] = {}
     for table in tables:
         rows = [row for index, row in enumerate(table.rows) if index not in table.broken_rows]
         for name in filter(plain_name, table.fields):
-            cells.setdefault(name, []).extend(row.get(name) for row in rows)
+            found.setdefault(name, {})[table.name] = [row.get(name) for row in rows]
     columns = []
-    for name, all_cells in cells.items():
-        filled = [cell for cell in all_cells if not is_blank(cell)]
-        columns.append(Column(name, filled, len(all_cells) - len(filled)))
+    for name, by_table in found.items():
+        whole, *nested = _with_nested(name, [cell for each in by_table.values() for cell in each])
+        columns.append(replace(whole, by_table=by_table))
+        columns += [each for each in nested if each.name not in found]
     return columns
+
+
+def _with_nested(name: str, cells: Sequence[Any], depth: int = 0) -> Iterator[Column]:
+    filled = [cell for cell in cells if not is_blank(cell)]
+    column = Column(name, filled, len(cells) - len(filled), depth)
+    if filled and all(isinstance(cell, list) for cell in filled) and not column.spans:
+        entries = [entry for cell in filled for entry in cell]
+        if entries and depth < DEEPEST:
+            whole, *nested = _with_nested(name, entries, depth + 1)
+            yield replace(whole, blanks=column.blanks + filled.count([]))
+            yield from nested
+            return
+    yield column
+    if name.count(".") < DEEPEST and all(isinstance(cell, dict) for cell in filled):
+        keys = dict.fromkeys(key for cell in filled for key in cell if plain_name(str(key)))
+        for key in keys if len(keys) <= MOST_KEYS else ():
+            yield from _with_nested(f"{name}.{key}", [cell.get(key) for cell in filled], depth)

@@ -6,12 +6,15 @@ import tomllib
 import pytest
 
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.models import Split
 from shroom_scoring import Refused
-from tests.examples import codes, datapoints, zipped
+from shroom_scoring.tasks import read_task
+from tests.examples import changed, codes, datapoints, zipped
 from tests.pictures import described
-from tests.platform.elements import numbers, shown_codes, texts
+from tests.platform.elements import attributes, numbers, shown_codes, texts
 from tests.platform.helpers import Person, file, load, plan, text
 from tests.platform.web.browsing import visit
+from tests.task_examples import REVIEWS, reviews
 
 ROWS = [
     {
@@ -73,9 +76,9 @@ def test_the_task_file_is_downloaded_and_imports_another_file(admin):
 
 def test_a_public_column_that_tells_the_labels_gets_a_warning(admin):
     page = send(admin).press("Preview", **LABELLED, **role("topic", "public"))
-    assert "leak" not in shown_codes(page)
+    assert ['"uid"' in each for each in texts(page, "[data-code=leak]")] == [True]  # every third
     page = page.press("Preview", **role("remark", "public"))
-    assert ['"remark"' in each for each in texts(page, "[data-code=leak]")] == [True]
+    assert ['"remark"' in each for each in texts(page, "[data-code=leak]")] == [False, True]
 
 
 def test_only_what_was_previewed_is_saved(admin):
@@ -89,7 +92,7 @@ def test_only_what_was_previewed_is_saved(admin):
 def test_a_repeated_id_is_named_and_has_two_ways_on(admin):
     page = send(admin, [*ROWS, ROWS[1], ROWS[2] | {"uid": ""}]).press("Preview", **LABELLED)
     assert "Repeated ids (1): q1 (row 2 and row 31)" in page
-    assert "make the id column private" in page
+    assert "With the id column private" in page
     assert "Datapoints 32" in page.press("Preview", **role("uid", "private"))
     page = page.press("Preview", skip_broken_rows="on")
     assert "Datapoints 29" in page
@@ -133,9 +136,77 @@ def test_a_known_file_can_be_mapped_too_and_its_images_are_asked_for(admin):
     )
 
 
-def test_a_competition_with_data_refuses_an_unknown_file(admin):
+def mapping_beside(admin, page):
+    [link] = attributes(page, "#own-columns a", "href")
+    return visit(admin, link)
+
+
+def test_a_competition_with_data_refuses_an_unknown_file_and_offers_the_mapping(admin):
     load({"val.model-agnostic.json": datapoints()}, "own")
-    assert "Not a dataset of this task" in send(admin)
+    rows = [{"id": 1, "answer": "It is so.", "label": 0, "src": "Is it?"}]
+    page = send(admin, rows, "test.model-agnostic.json")
+    assert shown_codes(page) == {"not-a-dataset"}
+    page = mapping_beside(admin, page).press("Preview", **{"column1-role": "output"})
+    assert "answer" in texts(page, "#about-task")[0]
+
+
+def test_a_preview_names_the_built_in_task_and_offers_the_mapping(admin):
+    page = send(admin, datapoints(), "val.model-agnostic.json")
+    assert "shroom-2024" in texts(page, "#about-task")[0]
+    assert texts(mapping_beside(admin, page), "fieldset.column h3")[0] == "id"
+
+
+def test_a_running_competitions_mapping_starts_from_its_task(admin):
+    task = read_task(REVIEWS | {"metrics": ["mcc", "f1", "recall"], "description": "Reviews."})
+    load({"val.json": reviews("v")}, "own", task=task)
+    page = send(admin, reviews(), "test.json", "Choose the columns myself").press("Preview")
+    assert texts(page, "#about-task") == []
+    page.press("Save")
+    assert Competition.objects.get().task == task
+    assert Split.objects.count() == 2
+
+
+def test_probabilities_are_turned_on_from_the_task_page(admin):
+    send(admin).press("Preview", **LABELLED).press("Save")
+    page = visit(admin, "/competitions/own/organize/task/")
+    assert shown_codes(page.press("Change the metrics", first="roc_auc")) == {"bad-task"}
+    page.press("Change the metrics", first="roc_auc", probabilities="on")
+    task = Competition.objects.get().task
+    assert (task.probabilities, task.metrics[0]) == (True, "roc_auc")
+
+
+def test_rows_without_a_label_can_be_left_out_of_both_files(admin):
+    inputs = [{name: row[name] for name in COLUMNS[:3]} for row in ROWS]
+    labels = changed(
+        [{"uid": row["uid"], "verdict": row["verdict"]} for row in ROWS], 4, verdict=""
+    )
+    page = send(admin, zipped({"val.inputs.json": inputs, "val.labels.json": labels}), "a.zip")
+    page = page.press("Preview", **LABELLED)
+    assert shown_codes(page) == {"no-gold"}
+    assert "Leave out broken rows” and preview again" in page
+    page = page.press("Preview", skip_broken_rows="on")
+    assert numbers(*texts(page, "[data-code=left-out]")) == [1, 5]
+    page.press("Save")
+    assert Split.objects.get().version.item_count == 29
+
+
+def test_each_entry_of_a_list_can_be_a_datapoint_with_its_votes(admin):
+    def sentence(number, *votes):
+        return {"sentence": f"Sentence {number}.", "votes": [{"said": vote} for vote in votes]}
+
+    content = [
+        {
+            "article": f"Article {n}.",
+            "summary": [sentence(n, "no", "no", "yes"), sentence(9, "yes")],
+        }
+        for n in range(3)
+    ]
+    page = send(admin, content)
+    assert shown_codes(page.press("Preview")) == {"task"}
+    page.press("Preview", **{"column4-value0": "yes", "column4-value1": "no"}).press("Save")
+    task = Competition.objects.get().task
+    assert (task.rows, task.criteria[0].votes) == ("summary", "summary.votes.said")
+    assert Split.objects.get().version.item_count == 6
 
 
 def test_a_file_with_no_table_is_refused_with_its_cause(admin):

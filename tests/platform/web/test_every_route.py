@@ -19,7 +19,7 @@ from shroom_platform.datasets.images.archives import Source
 from shroom_platform.datasets.images.store import plan_images, save_images
 from shroom_platform.organizing.accounts import issue_reset_link
 from shroom_platform.organizing.imports.preview import ImportChoices
-from shroom_platform.organizing.imports.uploads import stage_import
+from shroom_platform.organizing.imports.uploads import keep_file
 from shroom_platform.submissions.models import Score
 from shroom_platform.submissions.uploads import IncomingUpload
 from tests.examples import datapoints, encoded, variant, zipped
@@ -137,7 +137,7 @@ def world(request, cast, competition, organizer):
         "assignment": next_assignment(project().voters.get(user=annotator.user)).pk,
         "report": competition.reports.create(state="done", archive=b"").pk,
         "token": cast.owner.user.tokens.get().pk,
-        "import": stage_import(organizer.user, file, ImportChoices("task"))[1].pk,
+        "import": keep_file(organizer.user, file, ImportChoices("task")).pk,
         "run": competition.tracks.first()
         .runs.create(state="cancelled", detectors=["chrf"], choices={})
         .pk,

@@ -3,20 +3,31 @@ import random
 import pytest
 
 from shroom_scoring import Limits, Refused
-from shroom_scoring.datasets.files import dataset_tables
+from shroom_scoring.datasets.files import dataset_tables, kinds_of, recognized
 from shroom_scoring.files.table import Table
 from shroom_scoring.mapping.columns import columns_of
 from shroom_scoring.mapping.guesses import guess_uses
 from shroom_scoring.mapping.leaks import leak_in
-from shroom_scoring.mapping.uses import Use, task_from
+from shroom_scoring.mapping.uses import Use, task_from, uses_in
 from shroom_scoring.problems import Findings
+from shroom_scoring.tasks import builtin_task
+from tests.examples import answers, datapoints, summaries
 
 PROSE = ["A first sentence.", "Another, longer sentence."]
 
 
-def columns(**cells):
+def table(**cells):
     rows = [dict(zip(cells, row, strict=True)) for row in zip(*cells.values(), strict=True)]
-    return columns_of([Table("file", rows)])
+    return Table("file", rows)
+
+
+def columns(**cells):
+    return columns_of([table(**cells)])
+
+
+def guessed_task(**cells):
+    found = columns(**cells)
+    return task_from(found, guess_uses(found), ["iou_any"])
 
 
 def roles(**cells):
@@ -119,7 +130,72 @@ def test_choices_that_do_not_fit_together_are_named(changes, message):
         task_from(columns(a=PROSE, b=PROSE, c=["y", "n"]), uses | changes, ["f1"])
 
 
+def test_a_label_with_more_than_two_values_is_proposed_as_classes():
+    task = guessed_task(response=[*PROSE, "So so."], label=["no", "intrinsic", "extrinsic"])
+    [criterion] = task.criteria
+    assert (task.kind_name, task.metrics) == ("classes", ("macro_f1", "accuracy"))
+    assert criterion.classes == ("extrinsic", "intrinsic", "no")
+    assert set(criterion.hallucinated) == {"extrinsic", "intrinsic"}
+    assert guessed_task(response=PROSE * 2, label=[0, 1, 2, 1]).criteria[0].hallucinated == ()
+
+
+def test_a_nested_score_is_proposed_as_a_rating():
+    scores = [{"consistency": value} for value in (1, 0.5, 0.25, 0)]
+    task = guessed_task(summary=PROSE * 2, scores=scores, system_id=[0] * 4)
+    [criterion] = task.criteria
+    assert (task.kind_name, task.fields) == ("ratings", {"id": "", "output": "summary"})
+    assert (criterion.name, criterion.field) == ("consistency", ("scores.consistency",))
+    assert criterion.higher == "faithful"
+
+
+def test_columns_that_only_together_tell_rows_apart_are_the_id_and_the_first_is_the_group():
+    cells = {"output": PROSE * 20, "label": [0, 1] * 20, "question_id": sorted([*range(20)] * 2)}
+    task = guessed_task(**cells, answer_id=[1, 2] * 20)
+    assert (task.id_columns, task.fields["group"]) == (("question_id", "answer_id"), "question_id")
+    task = guessed_task(**cells, uid=list(range(40)))
+    assert (task.fields["id"], task.fields["group"]) == ("uid", "question_id")
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [("shroom-2024", datapoints()), ("mu-shroom", answers()), ("frank", summaries())],
+)
+def test_a_task_that_is_mapped_again_changes_only_where_a_choice_does(name, rows):
+    task, found = builtin_task(name), columns_of([Table("file", [r | {"x": 1} for r in rows])])
+    uses = uses_in(task, found)
+    assert task_from(found, uses, task.metrics, probabilities=True, present=task) == task
+    uses["x"] = Use("public")
+    changed = task_from(found, uses, task.metrics, probabilities=True, present=task)
+    assert changed.as_dict() == task.as_dict() | {"public": [*task.public, "x"]}
+
+
+@pytest.mark.parametrize(
+    ("cells", "name"),
+    [
+        ({"id": [1, 2], "label": [0, 1]}, "shroom-2024"),
+        ({"id": [1, 2], "labels": [[0, 1], [1, 1]], "batch": "ab"}, "shroom-2024"),
+        ({"id": [1, 2], "question": PROSE, "answer": PROSE, "label": [0, 1]}, None),
+        ({"Response_ID": "ab", "Segment_Type": "cd", "Label": [0, 1]}, None),
+        ({"id": [1, 2], "label": ["intrinsic", "extrinsic"]}, None),
+        ({"id": [1, 2], "labels": [[{"start": 0, "end": 1}], []]}, None),
+        ({"source_id": [1, 2], "response": PROSE}, "ragtruth"),
+        ({"source_id": [1, 2], "response": PROSE, "label": [0, 1]}, None),
+        ({"index": [1, 2], "output_text": PROSE, "context": PROSE}, None),
+    ],
+)
+def test_a_file_is_taken_for_a_built_in_task_only_on_clear_evidence(cells, name):
+    kind = recognized(table(**cells))
+    assert (kind and kind.task.name) == name
+
+
+def test_plain_labels_beside_unknown_texts_are_no_built_in_tasks():
+    tables = [table(id=[1, 2], answer=PROSE), table(id=[1, 2], label=[0, 1])]
+    assert kinds_of(tables, None, Findings()) == []
+
+
 LEAKS = {
+    "an id with a telling end": lambda chance, n, label: f"{n}_{int(label)}",
+    "an id in the labels' order": lambda chance, n, label: f"k{n + 1000 * label}",
     "a copy": lambda chance, n, label: "bad" if label else "good",
     "a note on faults": lambda chance, n, label: f"See {chance.random().hex()}" if label else "",
     "a list of faults": lambda chance, n, label: [chance.random().hex()] if label else [],
@@ -144,3 +220,7 @@ def test_a_column_leaks_if_a_simple_rule_on_it_finds_the_labels(name, rate):
         labels = [chance.random() < rate for _ in range(300)]
         cells = [(LEAKS | HARMLESS)[name](chance, n, label) for n, label in enumerate(labels)]
         assert (leak_in(cells, labels) is not None) == (name in LEAKS)
+
+
+def test_numbers_tell_labels_that_take_turns():
+    assert leak_in(range(100), ["right", "wrong"] * 50).share == 1

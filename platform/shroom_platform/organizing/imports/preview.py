@@ -27,14 +27,13 @@ from shroom_platform.organizing.imports.corrections import (
 from shroom_platform.organizing.leaks import LabelledSplit, as_stored, labelled_splits, leaks_among
 from shroom_platform.organizing.phase_plans import plan_opening
 from shroom_platform.organizing.phases import PROBING_RISK
+from shroom_scoring.datasets.broken_rows import with_advice, without_broken_rows
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import (
     Tracker,
     dataset_tables,
     read_datasets,
     untracked,
-    with_advice,
-    without_broken_rows,
 )
 from shroom_scoring.datasets.splits import (
     ONLY_TRACK,

@@ -36,26 +36,12 @@ def _check_importer(user: User, choices: ImportChoices) -> None:
         )
 
 
-def stage_import(
+def keep_file(
     user: User, file: NamedFile, choices: ImportChoices, task: Task | None = None
-) -> tuple[Import, StagedImport]:
-    """Read an import for its preview, and keep the file until the user decides to save it."""
-    _admit(user, file, choices)
-    return read_import([file], choices, task=task), _keep(user, file, choices, task)
-
-
-def keep_file(user: User, file: NamedFile, choices: ImportChoices) -> StagedImport:
-    """Keep a file for a day, while the user says what its columns are for."""
-    _admit(user, file, choices)
-    return _keep(user, file, choices, None)
-
-
-def _admit(user: User, file: NamedFile, choices: ImportChoices) -> None:
+) -> StagedImport:
+    """Keep a file for a day, while the user previews it or says what its columns are for."""
     _check_importer(user, choices)
     refuse_if_too_costly(file.content, settings.LIMITS)
-
-
-def _keep(user: User, file: NamedFile, choices: ImportChoices, task: Task | None) -> StagedImport:
     StagedImport.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
     kept = asdict(choices) | {"task": task.as_dict() if task else None}
     return user.staged_imports.create(name=file.name, packed=pack(file.content), choices=kept)
@@ -101,6 +87,15 @@ def needs_mapping(refused: Refused, slug: str) -> bool:
     """Whether an import was refused as unknown, into a competition whose task is still open."""
     is_unknown = any(problem.code == "not-a-dataset" for problem in refused.problems)
     return is_unknown and not Competition.objects.filter(slug=slug, tracks__isnull=False).exists()
+
+
+def present_task(staged: StagedImport) -> Task | None:
+    """Return the task that a mapping starts from: the one sent, or else the competition's own."""
+    if sent := optional_task(staged.choices.get("task")):
+        return sent
+    _check_importer(staged.user, ImportChoices(staged.choices["competition"]))
+    competition = Competition.objects.filter(slug=staged.choices["competition"]).first()
+    return competition.task if competition and competition.is_task_settled else None
 
 
 def columns_in(staged: StagedImport) -> list[Column]:

@@ -9,7 +9,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.plans import Unconfirmed
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.images.store import images_of
@@ -20,7 +19,6 @@ from shroom_platform.organizing.imports.uploads import (
     needs_mapping,
     plan_staged,
     read_staged,
-    stage_import,
 )
 from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.datasets import lookups
@@ -87,26 +85,24 @@ def import_splits(request: UserRequest) -> HttpResponse:
     status = 200
     if form.is_bound:
         try:
-            file = form.checked_file()
-            previewed = None if "map" in request.POST else _preview(request, form, file)
-            if previewed is None:
-                return redirect("map_columns", keep_file(request.user, file, form.choices()).pk)
-            context |= preview_context(*previewed)
+            file, task = form.checked_file(), form.task()
+            staged = context["staged"] = keep_file(request.user, file, form.choices(), task)
+            importing = None if "map" in request.POST else _read_unless_unknown(staged)
+            if importing is None:
+                return redirect("map_columns", staged.pk)
+            context |= preview_context(importing, staged)
         except Refused as refused:
             context["problems"] = refused.problems
             status = status_of(refused)
     return _page(request, context, status)
 
 
-def _preview(
-    request: UserRequest, form: ImportForm, file: NamedFile
-) -> tuple[Import, StagedImport] | None:
-    """Stage the import, or return None if the file's columns have to be mapped first."""
-    choices, task = form.choices(), form.task()
+def _read_unless_unknown(staged: StagedImport) -> Import | None:
+    """Read the import, or return None if the file's columns have to be mapped first."""
     try:
-        return stage_import(request.user, file, choices, task)
+        return read_staged(staged)
     except Refused as refused:
-        if task is None and needs_mapping(refused, choices.competition):
+        if not staged.choices["task"] and needs_mapping(refused, staged.choices["competition"]):
             return None
         raise
 

@@ -15,6 +15,7 @@ from shroom_platform.organizing.imports.uploads import (
     columns_in,
     first_datapoint,
     plan_staged,
+    present_task,
     read_staged,
 )
 from shroom_platform.web.datasets import lookups
@@ -25,14 +26,30 @@ from shroom_platform.web.plans import CONFIRMED, carry_out
 from shroom_platform.web.tasks.metrics import chosen_metrics, metric_fields, metric_values
 from shroom_scoring import Refused
 from shroom_scoring.mapping.columns import Column
-from shroom_scoring.mapping.guesses import criterion_name, guess_answers, guess_uses
-from shroom_scoring.mapping.uses import LABEL, PRIVATE, PUBLIC, Use, offered_metrics, task_from
+from shroom_scoring.mapping.guesses import criterion_name, guess_answers, guess_higher, guess_uses
+from shroom_scoring.mapping.uses import (
+    CLASSES,
+    KEPT,
+    LABEL,
+    PRIVATE,
+    PUBLIC,
+    RATING,
+    ROWS,
+    SPANS,
+    Use,
+    first_metrics,
+    gold_roles_for,
+    kind_chosen,
+    offered_metrics,
+    task_from,
+    uses_in,
+)
 from shroom_scoring.tasks import Task
 
 _ROLES = {
     PRIVATE: "Private: for organizers only",
     PUBLIC: "Public: participants get it",
-    "id": "Id",
+    "id": "Id, or a part of it",
     "output": "Output: the text to judge",
     "source": "Source",
     "question": "Question or prompt",
@@ -42,36 +59,58 @@ _ROLES = {
     "image": "Image: a file's name",
     "track": "Track",
     "split": "Split",
+    "group": "Group: rows that belong together",
+    "portion": "Portion: public or private",
+    "id group": "A part of the id, and the group",
+    "id track": "A part of the id, and the track",
+    "question group": "Question, and the group",
+    "source group": "Source, and the group",
 }
+_SOME_ROLES = {
+    LABEL: "Gold: a yes-or-no label",
+    CLASSES: "Gold: one of several classes",
+    RATING: "Gold: a rating",
+    SPANS: "Gold: spans",
+    ROWS: "Rows: each entry is a datapoint",
+    KEPT: "As the task has it",
+}
+"""The roles that are offered only to the columns that they fit."""
 _ANSWERS = {"yes": True, "no": False}
+_DIRECTIONS = {"": "…", "faithful": "more faithful", "hallucinated": "more hallucinated"}
 
 
 class ColumnForm(forms.Form):
-    """One column's role. A column with few values can be a label, and one with spans the gold."""
+    """One column's role, and what its values mean if it is gold."""
 
-    def __init__(self, data: QueryDict | None, number: int, column: Column, guess: Use) -> None:
+    def __init__(self, data: QueryDict | None, number: int, column: Column, use: Use) -> None:
         super().__init__(data, prefix=f"column{number}")
         self.column = column
-        roles = dict(_ROLES)
-        if column.spans:
-            roles["spans"] = "Gold: spans"
-        if column.values:
-            roles[LABEL] = "Gold: a yes-or-no label"
-            self._add_label_fields(guess)
+        gold = gold_roles_for(column)
+        fitting = [*gold, *([ROWS] if column.holds_rows else [])]
+        roles = _ROLES | {role: _SOME_ROLES[role] for role in fitting}
+        roles.setdefault(use.role, _SOME_ROLES.get(use.role) or _title(use.role))
         self.fields["role"] = forms.ChoiceField(
-            label="Use as", choices=list(roles.items()), initial=guess.role
+            label="Use as", choices=list(roles.items()), initial=use.role
         )
+        if set(gold) - {SPANS} or use.criterion:
+            self._add_gold_fields(use)
 
-    def _add_label_fields(self, guess: Use) -> None:
+    def _add_gold_fields(self, use: Use) -> None:
         self.fields["criterion"] = forms.CharField(
             required=False,
-            initial=guess.criterion or criterion_name(self.column),
-            help_text="Give columns the same name to make one criterion: yes if any says yes.",
+            initial=use.criterion or criterion_name(self.column),
+            help_text="Labels with one name make one criterion: yes if any says yes.",
         )
-        answers = guess_answers(self.column)
+        self.fields["higher"] = forms.ChoiceField(
+            label="A higher rating is",
+            choices=list(_DIRECTIONS.items()),
+            initial=use.higher if use.criterion else guess_higher(self.column),
+            required=False,
+        )
+        answers = use.answers if use.criterion else guess_answers(self.column)
         for number, (value, count) in enumerate(self.column.values.items()):
             self.fields[f"value{number}"] = forms.ChoiceField(
-                label=f"“{value}” ({count:,}) means",
+                label=f"“{value}” ({count:,}) marks a fault",
                 choices=[("", "…"), *((word, word) for word in _ANSWERS)],
                 initial={True: "yes", False: "no", None: ""}[answers.get(value)],
                 required=False,
@@ -83,31 +122,42 @@ class ColumnForm(forms.Form):
 
     def use(self) -> Use:
         chosen = self.cleaned_data
-        if chosen["role"] != LABEL:
+        if chosen["role"] == RATING:
+            return Use(RATING, chosen["criterion"], higher=chosen["higher"])
+        if chosen["role"] not in (LABEL, CLASSES):
             return Use(chosen["role"])
         words = {value: chosen[f"value{n}"] for n, value in enumerate(self.column.values)}
         answers = {value: _ANSWERS[word] for value, word in words.items() if word}
-        return Use(LABEL, chosen["criterion"], answers)
+        return Use(chosen["role"], chosen["criterion"], answers)
+
+
+def _title(roles: str) -> str:
+    """Name roles that only a task file can give, such as "Language, track"."""
+    return ", ".join(roles.split()).replace("_", " ").capitalize()
 
 
 class MappingForm(ImportChoicesForm):
-    """The options of an import, with a `ColumnForm` for each column, and the metrics."""
+    """The options of an import, with a `ColumnForm` for each column, and the metrics.
 
-    probabilities = forms.BooleanField(
-        required=False,
-        label="Systems give a probability with each label",
-        help_text="Metrics such as ROC AUC and the Brier score need it. Spans always have one.",
-    )
+    It starts from the `present` task if there is one, and from guesses if not.
+    """
 
     def __init__(
-        self, data: QueryDict | None, columns: Sequence[Column], choices: dict[str, Any]
+        self,
+        data: QueryDict | None,
+        columns: Sequence[Column],
+        choices: dict[str, Any],
+        present: Task | None,
     ) -> None:
-        guesses = guess_uses(columns)
-        offered = offered_metrics(columns)
-        super().__init__(data, initial=choices | metric_values([each.name for each in offered[:2]]))
-        self.fields.update(metric_fields(offered))
+        uses = uses_in(present, columns) if present else guess_uses(columns)
+        metrics = present.metrics if present else first_metrics(kind_chosen(uses))
+        has_probabilities = bool(present and present.probabilities)
+        super().__init__(data, initial=choices | metric_values(metrics, has_probabilities))
+        self.present = present
+        self.fields["competition"].disabled = present is not None
+        self.fields.update(metric_fields(offered_metrics(columns, present)))
         self.columns = [
-            ColumnForm(data, number, column, guesses[column.name])
+            ColumnForm(data, number, column, uses[column.name])
             for number, column in enumerate(columns)
         ]
 
@@ -121,6 +171,7 @@ class MappingForm(ImportChoicesForm):
             {form.column.name: form.use() for form in self.columns},
             chosen_metrics(self.cleaned_data),
             probabilities=self.cleaned_data["probabilities"],
+            present=self.present,
         )
 
 
@@ -129,7 +180,9 @@ def map_columns(request: UserRequest, pk: int) -> HttpResponseBase:
     """Show the columns with guesses. A post previews them, gives their task's file, or saves."""
     staged = lookups.staged_import(request.user, pk)
     try:
-        form = MappingForm(posted(request), columns_in(staged), staged.choices)
+        form = MappingForm(
+            posted(request), columns_in(staged), staged.choices, present_task(staged)
+        )
     except Refused as refused:
         messages.error(request, " ".join(problem.description for problem in refused.problems))
         return redirect("import")

@@ -1,6 +1,7 @@
 """The page of a competition's task, where its metrics are chosen, and the task's file."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 from django import forms
@@ -17,11 +18,12 @@ from shroom_platform.organizing.metrics import (
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, is_htmx, organizing
 from shroom_platform.web.plans import carry_out
-from shroom_scoring.metrics import Metric
+from shroom_scoring.kinds.registry import kind_of
+from shroom_scoring.metrics import PROBABILITIES, Metric
 
 
 def metric_fields(offered: Sequence[Metric]) -> dict[str, forms.Field]:
-    """Return the three fields that together give a list of metrics."""
+    """Return the fields that give a list of metrics, and say whether there are probabilities."""
     choices = [
         (each.name, each.title if each.higher_is_better else f"{each.title} (lower is better)")
         for each in offered
@@ -39,12 +41,18 @@ def metric_fields(offered: Sequence[Metric]) -> dict[str, forms.Field]:
             required=False,
             widget=forms.CheckboxSelectMultiple,
         ),
+        "probabilities": forms.BooleanField(
+            required=False,
+            label="Systems give a probability with each label",
+            help_text="Metrics such as ROC AUC and the Brier score need it.",
+        ),
     }
 
 
-def metric_values(names: Sequence[str]) -> dict[str, Any]:
+def metric_values(names: Sequence[str], probabilities: bool) -> dict[str, Any]:
     """Return the values that `metric_fields` have for a list of metrics."""
-    return {"first": names[0], "second": "".join(names[1:2]), "further": list(names[2:])}
+    chosen = {"first": names[0], "second": "".join(names[1:2]), "further": list(names[2:])}
+    return chosen | {"probabilities": probabilities}
 
 
 def chosen_metrics(values: dict[str, Any]) -> list[str]:
@@ -57,12 +65,18 @@ class ChangeMetrics(ActionForm[Competition]):
     name, button = "metrics", "Change the metrics"
 
     def prepare(self) -> None:
-        self.fields.update(metric_fields(self.subject.kind.metrics.offered()))
-        self.initial = metric_values([each.name for each in self.subject.kind.metrics.plain])
+        task, names = self.subject.task, [each.name for each in self.subject.kind.metrics.plain]
+        offered = kind_of(replace(task, probabilities=True)).metrics.offered()
+        self.fields.update(metric_fields(offered))
+        self.initial = metric_values(names, task.probabilities)
+        if not any(PROBABILITIES in metric.needs for metric in offered):
+            self.fields["probabilities"].disabled = True
 
     def act(self) -> str:
         names = chosen_metrics(self.cleaned_data)
-        carry_out(self.request, plan_metrics(self.subject, names, self.by))
+        probabilities = self.cleaned_data["probabilities"]
+        plan = plan_metrics(self.subject, names, self.by, probabilities=probabilities)
+        carry_out(self.request, plan)
         return "The metrics are saved."
 
 
