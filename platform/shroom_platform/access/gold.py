@@ -132,6 +132,11 @@ class SplitView:
         shown = self.split.kind.display.present(*self._visible(row), prediction)
         return {"number": row["position"] + 1, **shown}
 
+    @property
+    def other_formats(self) -> list[tuple[str, str]]:
+        """The name and title of each format that it can be downloaded in, beside the usual one."""
+        return [(name, each.title) for name, each in FORMATS.items()][1:]
+
     def file_name(self, file_format: str = "json") -> str:
         """Return the name of its download, which marks hidden gold so that nobody passes it on."""
         warning = ".hidden-gold" if self.shows_hidden_gold else ""

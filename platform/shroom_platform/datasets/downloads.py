@@ -2,16 +2,19 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from typing import NamedTuple
 
 from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import BATCH
+from shroom_scoring.files.delimited import write_delimited
 from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.kinds.datapoints import Fields
 
 
 class Format(NamedTuple):
+    title: str
     content_type: str
     write: Callable[[Iterable[Fields]], Iterator[bytes]]
 
@@ -41,10 +44,20 @@ def _parquet(rows: Iterable[Fields]) -> Iterator[bytes]:
     yield write_parquet(list(rows))
 
 
+def _delimited(rows: Iterable[Fields], separator: str, start: str = "") -> Iterator[bytes]:
+    """Yield a table. Its rows are read first, since any of them may add a column."""
+    lines = chain([start], write_delimited(list(rows), separator))
+    while batch := "".join(islice(lines, BATCH)):
+        yield batch.encode()
+
+
 FORMATS = {
-    "json": Format("application/json", _json_array),
-    "jsonl": Format("application/jsonl", _json_lines),
-    "parquet": Format("application/vnd.apache.parquet", _parquet),
+    "json": Format("JSON", "application/json", _json_array),
+    "jsonl": Format("JSON Lines", "application/jsonl", _json_lines),
+    # Without a byte order mark, Excel reads a CSV file in a code page.
+    "csv": Format("CSV", "text/csv", partial(_delimited, separator=",", start="\ufeff")),
+    "tsv": Format("TSV", "text/tab-separated-values", partial(_delimited, separator="\t")),
+    "parquet": Format("Parquet", "application/vnd.apache.parquet", _parquet),
 }
 """Each format by its name, which is also its file's extension."""
 

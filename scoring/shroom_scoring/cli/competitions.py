@@ -52,7 +52,7 @@ def download(
     output: Folder = Path(),
     spelling: Annotated[str, Option(help="Another of the task's sets of column names.")] = "",
     file_format: Annotated[
-        str, Option("--format", help="json (the default), jsonl or parquet.")
+        str, Option("--format", help="json (the default), jsonl, csv, tsv or parquet.")
     ] = "",
     kit: Annotated[bool, Option("--kit", help="Get the starter kit, and not the splits.")] = False,
     attachments: Annotated[

@@ -1,8 +1,9 @@
-"""Read CSV and TSV files, with any common separator."""
+"""Read CSV and TSV files, with any common separator, and write them."""
 
 import csv
+import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from itertools import dropwhile, islice
 
@@ -14,7 +15,7 @@ from shroom_scoring.files.grids import (
     read_grid,
     without_blank_lines,
 )
-from shroom_scoring.files.table import Table
+from shroom_scoring.files.table import Row, Table
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Refused, refusal
 
@@ -23,6 +24,11 @@ _ONE_COLUMN = "\x1f"
 _SAMPLE = 1 << 20
 _SAMPLE_LINES = 10_000
 _LONGEST_CELLS_IN_A_ROW = 4
+_FORMULA = re.compile(r"'*+\s*+([=@]|[+-](?![\d.,]*$)(\S|.*?(\w\(|\|)))", re.DOTALL)
+"""Matches a text that a spreadsheet could run, behind any apostrophes.
+
+A number or a list that starts with a dash is left alone, since every character moves offsets.
+"""
 
 csv.field_size_limit(2**31 - 1)  # the default is shorter than some articles
 
@@ -75,6 +81,7 @@ def _lines(text: str, separator: str, limits: Limits, *, quoted: bool = True) ->
     """Yield each row's cells, with the number of the line that it starts in."""
     longest = _longest_row(limits)
     number, row_start, row_end = 1, 0, 0
+    has_guards = bool(re.search(r"'\s*+[=@+-]", text))
 
     def feed() -> Iterator[str]:
         """Yield the text's lines, but no row so long that parsing it would take much memory."""
@@ -95,11 +102,16 @@ def _lines(text: str, separator: str, limits: Limits, *, quoted: bool = True) ->
     )
     try:
         for cells in reader:
-            yield number, cells
+            yield number, list(map(_unguarded, cells)) if has_guards else cells
             number, row_start = reader.line_num + 1, row_end
     except csv.Error:
         text = f"Broken quoting at line {number}: a quote is left open, or stands inside a cell."
         raise refusal("syntax", text) from None
+
+
+def _unguarded(cell: str) -> str:
+    """Drop the apostrophe that keeps a spreadsheet from running a text as a formula."""
+    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell) else cell
 
 
 def _has_bare_quotes(text: str, separator: str, budget: Budget) -> bool:
@@ -143,10 +155,10 @@ def _pads_cells(text: str, separator: str) -> bool:
 def _guess_separator(sample: str, expected: Collection[str], limits: Limits) -> str:
     """Return the separator that gives the most familiar header, and rows as wide as it."""
 
-    def plausibility(separator: str) -> tuple[int, bool, int]:
+    def plausibility(separator: str, quoted: bool) -> tuple[int, bool, int]:
         top: list[Line] = []
         with suppress(Refused):
-            lines = islice(_lines(sample, separator, limits), _SAMPLE_LINES)
+            lines = islice(_lines(sample, separator, limits, quoted=quoted), _SAMPLE_LINES)
             cut = ((number, cells[: limits.columns]) for number, cells in lines)
             top.extend(islice(without_blank_lines(cut), HEADER_WITHIN))
         # A file with no header still has a separator, and is refused for what it lacks.
@@ -162,4 +174,22 @@ def _guess_separator(sample: str, expected: Collection[str], limits: Limits) -> 
         )
         return (-1, False, 0) if is_unlikely else (known, regular, width)
 
-    return max((_ONE_COLUMN, *_SEPARATORS), key=plausibility)
+    ways = [*((separator, True) for separator in (_ONE_COLUMN, *_SEPARATORS)), ("\t", False)]
+    return max(ways, key=lambda way: plausibility(*way))[0]
+
+
+def write_delimited(rows: Sequence[Row], separator: str) -> Iterator[str]:
+    """Yield the lines of a table that reads back as these rows. Lists and objects are JSON."""
+
+    def written(cell: object) -> str:
+        if isinstance(cell, str):
+            text = f"'{cell}" if _FORMULA.match(cell) else cell
+        else:
+            text = "" if cell is None else json.dumps(cell, ensure_ascii=False)
+        # The csv module wouldn't quote for a leading space, which readers may take for layout.
+        is_plain = text == text.strip() and not any(mark in text for mark in f'"\r\n{separator}')
+        return text if is_plain else '"' + text.replace('"', '""') + '"'
+
+    fields = Table("", list(rows)).fields
+    for cells in (fields, *(map(row.get, fields) for row in rows)):
+        yield separator.join(map(written, cells)) + "\n"

@@ -31,7 +31,8 @@ def data(
 ) -> HttpResponseBase:
     """The whole split in the task's own columns, with those that you may see.
 
-    `format` is `json`, for one array, `jsonl` or `parquet`. `spelling` is `release`, the default,
+    `format` is `json`, for one array, `jsonl`, `csv`, `tsv` or `parquet`.
+    `spelling` is `release`, the default,
     or one that the task names. `gold=false` leaves the labels out.
     """
     competition = lookups.competition(request.auth, slug)
