@@ -33,4 +33,6 @@ def test_a_real_run_gets_its_official_figures_or_its_refusal(corpus, case):
         assert reply["metrics"] == pytest.approx(
             case["metrics"], abs=1e-9 if "accuracy" in case["metrics"] else 1e-6
         )
-        assert bool(reply["warnings"]) == case.get("warns", False)
+        # Some of Mu-SHROOM's annotators left spans of no characters.
+        codes = {warning["code"] for warning in reply["warnings"]} - {"empty-span"}
+        assert bool(codes) == case.get("warns", False)

@@ -22,6 +22,14 @@ def is_blank(value: object) -> bool:
     return value is None or (isinstance(value, float) and math.isnan(value))
 
 
+def is_withheld(value: object) -> bool:
+    """Whether a label is -1 or a list of them, as Hugging Face datasets mark a withheld one."""
+    value = to_structure(value)
+    if isinstance(value, list):
+        return bool(value) and all(map(is_withheld, value))
+    return to_number(value) == -1
+
+
 def _bare(text: str) -> str:
     """Strip padding and a spreadsheet's text marks from a number, and make its minus ASCII."""
     text = text if text.isascii() else unicodedata.normalize("NFKC", text)  # full-width digits

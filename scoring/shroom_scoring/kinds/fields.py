@@ -14,6 +14,7 @@ from shroom_scoring.problems import Findings, listing, quote
 OPTIONS = ("label_field", "probability_field")
 ROUNDING = 1e-6
 _MOST_OFFERED = 100
+_OVERSHOOT = 0.25
 
 
 @dataclass(frozen=True)
@@ -82,3 +83,21 @@ def warn_if_out_of_range(row: RowReader, numbers: Iterable[float]) -> None:
                 "out-of-range", "Probabilities outside 0 to 1, scored as they are", quote(number)
             )
             return
+
+
+def refuse_if_not_probabilities(
+    numbers: Sequence[float], field: str, labels: str, findings: Findings
+) -> None:
+    """Refuse numbers that would be cut at 0.5 for lack of `labels`, and are far from 0 to 1.
+
+    A regression may overshoot a little. Its cut still means what its sender meant.
+    """
+    lowest, highest = min(numbers, default=0), max(numbers, default=0)
+    if lowest < -_OVERSHOOT or highest > 1 + _OVERSHOOT:
+        cause = "percentages or ratings" if lowest >= 0 else "logits"
+        either = f", or add your own decisions in {quote(labels)}" if labels else ""
+        text = (
+            f"{quote(field)} runs from {lowest:g} to {highest:g}, as {cause} do, so it can't be "
+            f"cut at 0.5. Send probabilities from 0 to 1{either}."
+        )
+        findings.fault("not-probabilities", text)

@@ -21,7 +21,7 @@ from shroom_scoring.metrics.confusion import (
     precision,
     recall,
 )
-from shroom_scoring.metrics.counts import Counts, Values, resampled_mean
+from shroom_scoring.metrics.counts import Counts, Values, ratio, resampled_mean
 from shroom_scoring.metrics.spearman import spearman
 
 HARD, SOFT = "hard_labels", "soft_labels"
@@ -125,6 +125,33 @@ def of_characters(
         yes, flagged = (covered(side[HARD], reach(*pair)) for side in pair)
         cells.append([(yes & flagged).sum(), (~yes & flagged).sum(), (yes & ~flagged).sum(), 0])
     return Confusion(*np.einsum("ic,ir->cr", np.array(cells, dtype=float), counts))
+
+
+def resampled_macro_f1(
+    gold: Sequence[Labels], predictions: Sequence[Labels], counts: Counts
+) -> Values:
+    """Return the mean F1 of the characters' classes, of which being unmarked is one.
+
+    As in scikit-learn, a class that neither side gives is left out of the mean.
+    """
+    names = sorted({class_of(span) for each in (*gold, *predictions) for span in each[SOFT]})
+    numbers, size = {name: number for number, name in enumerate(names, start=1)}, len(names) + 1
+    cells = np.zeros((2, len(gold), size))
+    for index, pair in enumerate(zip(gold, predictions, strict=True)):
+        true, predicted = (
+            overwritten(
+                ([*span[:2], numbers[class_of(span)]] for span in side[SOFT]), text_length(pair[0])
+            ).astype(np.intp)
+            for side in pair
+        )
+        cells[0, index] = 2 * np.bincount(true[true == predicted], minlength=size)
+        cells[1, index] = np.bincount(np.r_[true, predicted], minlength=size)
+    twice_right, given = np.einsum("sic,ir->scr", cells, counts)
+    return ratio((twice_right / np.maximum(given, 1)).sum(axis=0), np.count_nonzero(given, axis=0))
+
+
+def macro_f1(gold: Sequence[Labels], predictions: Sequence[Labels]) -> float:
+    return float(resampled_macro_f1(gold, predictions, np.ones((len(gold), 1), np.uint8))[0])
 
 
 def hard_iou(gold: Labels, prediction: Labels) -> float:
@@ -259,5 +286,17 @@ METRICS = [
         kind="spans",
         title="Character F1",
         description="The harmonic mean of precision and recall, over marked characters.",
+    ),
+    Metric(
+        name="char_macro_f1",
+        kind="spans",
+        title="Character macro-F1",
+        description=(
+            "The mean F1 of each class and of being unmarked, over all characters. "
+            "A character has the class of the last span over it."
+        ),
+        needs=(CLASSES,),
+        compute=macro_f1,
+        resample=resampled_macro_f1,
     ),
 ]

@@ -15,6 +15,7 @@ from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.criteria import Criterion, Value
 from shroom_scoring.kinds.registry import kind_class, kind_names, kind_of
 from shroom_scoring.kinds.schema import COMMON_ROLES, RELEASE, SET_ROLES
+from shroom_scoring.kinds.spans.schema import SpanSchema
 from shroom_scoring.kinds.task import FileName, Task
 from shroom_scoring.problems import Findings, listing, quote
 
@@ -188,8 +189,8 @@ def check_task(task: Task, findings: Findings) -> None:
 
 
 def _keys(kind: Kind) -> Iterator[str]:
-    for key in kind.task.as_dict().keys() & {"classes", "class_key"}:
-        if key not in kind.schema.own_keys:
+    for key in kind.task.as_dict():
+        if key in SpanSchema.own_keys and key not in kind.schema.own_keys:
             yield f"{key}: A {kind.name} task doesn't take this key."
     if twice := _repeated(kind.task.classes):
         yield f"classes: {listing(twice)} differ only in case or punctuation."

@@ -1,5 +1,6 @@
 """Downloads and bundles give back the label values that came in."""
 
+import csv
 import io
 import json
 import zipfile
@@ -21,6 +22,8 @@ from tests.scoring.forms import delimited, lines, workbook
 
 VALUES = ["contra", "neutr", "entail", "unsure"]
 OUTPUT = "one two three four"
+TEXTS = ["@user (a)", ' a, space\tand\n"quotes" ', "'quoted", "- a dash, é"]
+PARTS = ["007", "a/b", "x%2F", "@1"]
 TYPES = ("intrinsic", "extrinsic")
 FIELDS = {"id": "id", "output": "claim"}
 RELATION = {"name": "wrong", "field": "relation", "yes": VALUES[:2], "no": VALUES[2:]}
@@ -63,6 +66,28 @@ SHAPES = {
         NLI | {"kind": "ratings", "criteria": [{"name": "stars"}]},
         lambda picks: {"stars": picks[0] / 2},
     ),
+    "nested columns": (
+        binary(field="gold.relation") | {"public": ["about.topic"]},
+        lambda picks: {"gold.relation": VALUES[picks[0]], "about.topic": TEXTS[picks[1]]},
+    ),
+    "ids of several columns": (
+        NLI | {"fields": FIELDS | {"id": ["id", "part"]}},
+        lambda picks: {"part": PARTS[picks[1]], "relation": VALUES[picks[0]]},
+    ),
+    "a span's own keys": (
+        {
+            "kind": "spans",
+            "span_rows": True,
+            "start_key": "from",
+            "end_key": "to",
+            "probability_key": "sure",
+            "fields": FIELDS,
+        },
+        lambda picks: {
+            "claim": TEXTS[picks[1]],
+            "spans": [{"from": 0, "to": 1 + picks[0], "sure": 0.75}],
+        },
+    ),
     "words": (
         {
             "kind": "words",
@@ -89,6 +114,16 @@ WRITERS = {
     "xlsx": lambda rows: workbook(rows, index=False),
     "parquet": write_parquet,
 }
+
+
+def test_a_table_holds_no_formula_and_leaves_other_texts_alone():
+    risky = ["=1+1", " @SUM(A1)", "+cmd|x", "-2+3", "- 1+SUM(A1)"]
+    rows = [{"text": each} for each in [*risky, "- a point", "-1.5", "'quoted'"]]
+    written = b"".join(FORMATS["csv"].write(rows)).decode("utf-8-sig")
+    cells = [row["text"] for row in csv.DictReader(io.StringIO(written))]
+    assert cells == [*(f"'{each}" for each in risky), "- a point", "-1.5", "'quoted'"]
+    rows = [{"id": n, "claim": each} for n, each in enumerate([*risky, "'=1", "a\r\nb", "''-x"])]
+    assert rows_of(io.BytesIO(b"".join(FORMATS["csv"].write(rows))), task=NLI) == rows
 
 
 def download(reader, file_format="json"):

@@ -1,5 +1,6 @@
-"""Which fields of a predictions file hold the spans, and whether they are copied gold."""
+"""Which fields of a predictions file hold the spans, and signs that they are the wrong ones."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,9 +10,10 @@ from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds import fields
 from shroom_scoring.kinds.criteria import votes_by_annotator
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.kinds.schema import TaskSchema
-from shroom_scoring.kinds.spans.labels import LONGEST_UNSEEN, SpanForm, outside, read_spans
+from shroom_scoring.kinds.spans.labels import LONGEST_UNSEEN, SpanForm, outside, placed
 from shroom_scoring.metrics.characters import HARD, SOFT, covered, overwritten
 from shroom_scoring.problems import Findings, listing, quote
 
@@ -70,9 +72,10 @@ def _compare_with_votes(table: Table, form: SpanForm, votes: str) -> tuple[bool,
         return False, False
     is_majority = is_share = True
     for row in rows_of(table, Findings()):  # faults are reported where the spans are read
-        labels, voted = form.read(row), _voted_spans(row, votes)
-        if labels is None or not voted:
+        given, voted = form.read(row), _voted_spans(row, form, votes)
+        if given is None or not voted:
             return False, False
+        labels = placed(given, None, warn=row.warn, fault=row.fault)
         every = labels[HARD] + labels[SOFT] + [span for spans in voted for span in spans]
         if any(outside(every, LONGEST_UNSEEN)):
             return False, False
@@ -85,6 +88,26 @@ def _compare_with_votes(table: Table, form: SpanForm, votes: str) -> tuple[bool,
     return is_majority, is_share
 
 
-def _voted_spans(row: RowReader, field: str) -> list[list[list[Any]]]:
+def _voted_spans(row: RowReader, form: SpanForm, field: str) -> list[list[list[Any]]]:
     cells = (votes_by_annotator(row.get(field)) or {}).values()
-    return [read_spans(row, field, cell) or [] for cell in cells]
+    votes = (replace(form, classes=()).read_vote(row, field, cell) for cell in cells)
+    return [placed(v, None, warn=row.warn, fault=row.fault)[HARD] if v else [] for v in votes]
+
+
+def warn_of_empty_column(form: SpanForm, rows: Sequence[Fields | None], findings: Findings) -> None:
+    """Warn if hard spans are an empty list on every row while soft ones aren't, or the reverse.
+
+    The official scorer takes such lists at their word, so they are scored as they are.
+    """
+    read = [row for row in rows if row]
+    has_soft = any(span[2] > 0.5 for row in read for span in row[SOFT] or ())
+    for key, empty, other, is_marked in (
+        (HARD, form.hard, form.soft, has_soft),
+        (SOFT, form.soft, form.hard, any(row[HARD] for row in read)),
+    ):
+        if is_marked and all(row[key] == [] for row in read):
+            text = (
+                f"{quote(empty)} is an empty list on every row, and was taken as that. "
+                f"To have it follow from {quote(other)}, leave it out."
+            )
+            findings.warn("empty-labels", text)

@@ -7,51 +7,37 @@ from typing import Any
 
 import numpy as np
 
-from shroom_scoring.files.cells import is_blank, storable, storable_text, to_structure
+from shroom_scoring.files.cells import is_blank, is_withheld, storable, storable_text, to_structure
 from shroom_scoring.files.rows import RowReader, rows_of
-from shroom_scoring.files.table import Table
+from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.analysis import Judged
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.criteria import Criterion, votes_by_annotator
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.fields import FieldChoice
-from shroom_scoring.kinds.schema import Columns, TaskSchema
+from shroom_scoring.kinds.fields import FieldChoice, refuse_if_not_probabilities
+from shroom_scoring.kinds.schema import Columns
 from shroom_scoring.kinds.schemes import MOST_CLASSES, Scheme
 from shroom_scoring.kinds.spans import labels
 from shroom_scoring.kinds.spans.baselines import SpanBaselines
 from shroom_scoring.kinds.spans.display import SpanAnalysis, SpanDisplay
-from shroom_scoring.kinds.spans.fields import pick_form
+from shroom_scoring.kinds.spans.fields import pick_form, warn_of_empty_column
 from shroom_scoring.kinds.spans.labels import (
     LONGEST_UNSEEN,
     OUTPUT,
-    QUOTES,
     SpanForm,
     outside,
     placed,
     runs,
 )
-from shroom_scoring.kinds.spans.offsets import quotes_in
+from shroom_scoring.kinds.spans.offsets import Report
+from shroom_scoring.kinds.spans.schema import SpanSchema
 from shroom_scoring.metrics import CLASSES
 from shroom_scoring.metrics.characters import HARD, SOFT, reach
-from shroom_scoring.problems import Findings, quote
+from shroom_scoring.problems import Findings, Notes, quote
 
 BY_PRODUCTS = ("model_output_tokens", "model_output_logits")
-
-
-class SpanSchema(TaskSchema):
-    text_roles = ("question", "source", "output")
-    has_offsets = True
-    votes_field = "annotations"
-    own_keys = ("classes", "class_key")
-
-    @cached_property
-    def prediction_fields(self) -> tuple[str, ...]:
-        return self.columns.names(HARD, SOFT)
-
-    def field_for_values(self, values: Sequence[Any]) -> str | None:
-        spans = (span for value in values if isinstance(value, list) for span in value)
-        has_probabilities = any(isinstance(span, dict) and "prob" in span for span in spans)
-        return self.columns[SOFT] if has_probabilities else self.columns[HARD] or self.columns[SOFT]
+_WITHOUT_CUT = ("cor", "cor_summed", "cor_by_class", "iou_any", "char_macro_f1")
+"""The metrics that read no hard spans, so that a span's number may be on any scale."""
 
 
 class Spans(Kind):
@@ -81,6 +67,10 @@ class Spans(Kind):
     def task_faults(self) -> Iterator[str]:
         if SOFT not in self.columns:
             yield 'A spans task needs "spans" under [fields].'
+        if self.task.span_rows and self.schema.ignores_ids:
+            yield "span_rows: Each span needs the id of its output, and the task has no ids."
+        if set(map(plain_name, self.task.no_span)) & set(map(plain_name, self.task.classes)):
+            yield 'no_span: A class that marks nothing can\'t also be one of the "classes".'
 
     def size(self, inputs: Fields) -> int:
         return len(inputs.get(OUTPUT, ""))
@@ -89,35 +79,52 @@ class Spans(Kind):
         return (_read_inputs(row, self.columns) for row in rows_of(table, findings))
 
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        if all(
-            is_blank(cell) for name in self.schema.prediction_fields for cell in table.column(name)
-        ):
+        cells = [cell for name in self.columns.names(HARD, SOFT) for cell in table.column(name)]
+        if all(is_blank(cell) or is_withheld(cell) for cell in cells):
             return None
-        return (_read_gold(row, self.columns, self.form) for row in rows_of(table, findings))
+        rows = list(rows_of(table, findings))
+        spans = self._read_spans(self.form, rows, findings)
+        pairs = zip(rows, spans, strict=True)
+        return (_gold_of(own, row, self.columns, self.form) if own else {} for row, own in pairs)
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
         usual = replace(self.form, needs_classes=self.metrics.needs(CLASSES))
         if form := pick_form(table, self.schema, usual, choice, findings):
-            return [form.read(row) for row in rows_of(table, findings)]
+            return self._read_spans(form, list(rows_of(table, findings)), findings)
         return [None] * len(table.rows)
+
+    def _read_spans(
+        self, form: SpanForm, rows: Sequence[RowReader], findings: Findings
+    ) -> list[Fields | None]:
+        """Read each row's spans, and check what only the whole file shows."""
+        spans = [form.read(row) for row in rows]
+        warn_of_empty_column(form, spans, findings)
+        if any(metric.name not in _WITHOUT_CUT for metric in self.metrics.plain):
+            cut = [span[2] for own in spans if own and own[HARD] is None for span in own[SOFT]]
+            refuse_if_not_probabilities(cut, form.probability_key, form.hard, findings)
+        return spans
 
     def checked_gold(self, gold: Fields, inputs: Fields, name: str, findings: Findings) -> Fields:
         if "length" in gold:
             return gold
-        self.checked_prediction(gold, inputs, name, findings)
+        self._check_offsets(gold, inputs, name, findings)
         return gold | {"length": self.size(inputs)}
 
     def checked_prediction(
         self, prediction: Any, inputs: Fields, name: str, findings: Findings
     ) -> Any:
-        def warn(code: str, heading: str, detail: str) -> None:
-            findings.warn(code, heading, f"{name} ({detail})")
+        def report(notes: Notes) -> Report:
+            return lambda code, heading, detail: notes(code, heading, f"{name} ({detail})")
 
-        spans = placed(prediction, inputs.get(OUTPUT), warn)
-        length = self.size(inputs) if OUTPUT in inputs else LONGEST_UNSEEN
-        if fault := next(outside(spans[HARD] + spans[SOFT], length), None):
-            findings.fault("span-outside", "Rows with a span outside the text", f"{name} ({fault})")
+        text = inputs.get(OUTPUT)
+        spans = placed(prediction, text, warn=report(findings.warn), fault=report(findings.fault))
+        self._check_offsets(spans, inputs, name, findings)
         return spans
+
+    def _check_offsets(self, spans: Fields, inputs: Fields, name: str, findings: Findings) -> None:
+        length = self.size(inputs) if OUTPUT in inputs else LONGEST_UNSEEN
+        if fault := next(outside(spans[HARD] + spans[SOFT], length, inputs.get(OUTPUT)), None):
+            findings.fault("span-outside", "Rows with a span outside the text", f"{name} ({fault})")
 
     def _export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:
         row = self.form.written(gold)
@@ -129,7 +136,12 @@ class Spans(Kind):
 
     def sample_predictions(self) -> list[Fields]:
         span = [4, 9, 0.8, *self.task.classes[:1]]
-        return [self.form.written({HARD: [span[:2]], SOFT: [span]})]
+        row = self.form.written({HARD: [span[:2]], SOFT: [span]})
+        if not self.task.span_rows:
+            return [row]
+        [first] = row[self.form.soft]
+        blank = dict.fromkeys(first)
+        return [first, *(blank | {self.task.class_key: name} for name in self.task.no_span[:1])]
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:
         pairs = zip(gold, predictions, strict=True)
@@ -173,18 +185,16 @@ def _read_inputs(row: RowReader, columns: Columns) -> Fields:
     return inputs
 
 
-def _read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
-    spans = form.read(row)
-    if spans is None:
-        return {}
+def _gold_of(spans: Fields, row: RowReader, columns: Columns, form: SpanForm) -> Fields:
+    """Make a row's gold from the spans that were read from it, its text and its votes."""
     text, length = None, LONGEST_UNSEEN
     if columns.find(row.table, OUTPUT):  # its own faults are reported where the inputs are read
         text = columns.text(RowReader(row.table, row.index, Findings()), OUTPUT)
         length = len(text)
-    gold = placed(spans, text, row.warn)
+    gold = placed(spans, text, warn=row.warn, fault=row.fault)
     if text is not None:
         gold["length"] = length
-    if fault := next(outside(gold[HARD] + gold[SOFT], length), None):
+    if fault := next(outside(gold[HARD] + gold[SOFT], length, text), None):
         row.fault("span-outside", "Rows with a gold span outside the text", fault)
     elif form.classes and not form.hard:  # a majority may be divided between classes
         is_marked = form.shares(gold, reach(gold)) > 0.5
@@ -193,12 +203,8 @@ def _read_gold(row: RowReader, columns: Columns, form: SpanForm) -> Fields:
     if (votes := votes_by_annotator(cell)) is not None:
         gold["annotations"] = {}
         for annotator, vote in votes.items():
-            marks = {
-                HARD: form.read_vote(row, column, vote) or [],
-                SOFT: [],
-                QUOTES: quotes_in(vote),
-            }
-            own = placed(marks, text, row.warn)[HARD]
+            marks = form.read_vote(row, column, vote)
+            own = placed(marks, text, warn=row.warn, fault=row.fault)[HARD] if marks else []
             gold["annotations"][storable_text(annotator)] = own
             if fault := next(outside(own, length), None):
                 heading = "Rows where an annotator's span is outside the text"

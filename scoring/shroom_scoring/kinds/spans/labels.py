@@ -1,21 +1,21 @@
 """Hard and soft spans, as gold and predictions both have them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from shroom_scoring.files.cells import is_blank, to_number, to_records, to_structure
-from shroom_scoring.files.rows import RowReader
+from shroom_scoring.files.cells import is_blank, to_number, to_records
+from shroom_scoring.files.rows import RowReader, locate
 from shroom_scoring.files.table import plain_name
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.fields import FieldChoice, warn_if_out_of_range
 from shroom_scoring.kinds.schema import TaskSchema
-from shroom_scoring.kinds.spans.offsets import AS_GIVEN, Offsets, Report, quotes_in
+from shroom_scoring.kinds.spans.offsets import AS_GIVEN, Offsets, Quote, Report, located
 from shroom_scoring.metrics.characters import HARD as HARD
 from shroom_scoring.metrics.characters import SOFT as SOFT
 from shroom_scoring.metrics.characters import class_of, covered, overwritten, summed
@@ -24,8 +24,26 @@ from shroom_scoring.problems import listing, quote
 LONGEST_UNSEEN = 1_000_000
 """How far a span may reach into a text that isn't loaded."""
 QUOTES = "quotes"
+TEXT = "text"
+"""The key under which a span quotes what it covers."""
+OTHER_PROBABILITY_KEYS = ("probability", "score", "confidence")
 OUTPUT = "model_output_text"
 """The stored name of the text that spans point into."""
+
+
+class Entry(NamedTuple):
+    """The parts of one span in a file. A part that it lacks is None."""
+
+    start: Any = None
+    end: Any = None
+    probability: Any = None
+    name: Any = None
+    text: str | None = None
+
+    @property
+    def place(self) -> list[Any]:
+        """Its start and end. If it has only its text, that stands for them until it is placed."""
+        return [self.text, None] if self.start is None else [self.start, self.end]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +54,10 @@ class SpanForm:
     hard: str = ""
     classes: tuple[str, ...] = ()
     class_key: str = "label"
+    start_key: str = "start"
+    end_key: str = "end"
+    probability_key: str = "prob"
+    no_span: tuple[str, ...] = ()
     has_probabilities: bool = True
     needs_classes: bool = True
     """Whether each span must name its class, if the task has any."""
@@ -47,6 +69,10 @@ class SpanForm:
             hard=schema.columns[HARD],
             classes=schema.task.classes,
             class_key=schema.task.class_key,
+            start_key=schema.task.start_key,
+            end_key=schema.task.end_key,
+            probability_key=schema.task.probability_key,
+            no_span=schema.task.no_span,
             has_probabilities=schema.task.probabilities,
         )
 
@@ -59,82 +85,152 @@ class SpanForm:
         return replace(self, hard=hard, soft=soft)
 
     def read(self, row: RowReader) -> Fields | None:
-        """Read a row's hard and soft spans. An absent field, but not an empty list, is derived.
-
-        Spans that carry their text are also listed under `QUOTES`, for `placed` to check.
-        """
-        cells = [to_structure(row.get(name)) if name else None for name in (self.hard, self.soft)]
+        """Read a row's spans for `placed` to finish, or return None after a fault."""
+        cells = [row.get(name) if name else None for name in (self.hard, self.soft)]
         if all(map(is_blank, cells)):
             lack = f"no list in {quote(self.hard or self.soft)}"
             if self.hard and self.soft:
                 lack = f"neither {quote(self.hard)} nor {quote(self.soft)}"
             row.fault("no-spans", f"Rows with {lack}")
             return None
-        hard = [] if is_blank(cells[0]) else read_spans(row, self.hard, cells[0])
-        soft = [] if is_blank(cells[1]) else self._read_soft(row, cells[1])
+        hard = [] if is_blank(cells[0]) else self._entries(row, self.hard, cells[0])
+        soft = [] if is_blank(cells[1]) else self._entries(row, self.soft, cells[1], is_soft=True)
         if hard is None or soft is None:
             return None
-        if is_blank(cells[0]):
-            hard = [span[:2] for span in soft if span[2] > 0.5]
-        if is_blank(cells[1]):
-            soft = [[start, end, 1.0] for start, end in hard]
-        warn_if_out_of_range(row, (span[2] for span in soft))
-        quotes = quotes_in(*cells)
-        return {HARD: hard, SOFT: soft, QUOTES: quotes} if quotes else {HARD: hard, SOFT: soft}
+        spans = [[*e.place, e.probability, *self._class_in(row, e)] for e in soft]
+        warn_if_out_of_range(row, (span[2] for span in spans))
+        return {
+            HARD: None if is_blank(cells[0]) else [each.place for each in hard],
+            SOFT: None if is_blank(cells[1]) else spans,
+            QUOTES: _quotes([*hard, *soft]),
+        }
 
-    def _read_soft(self, row: RowReader, cell: object) -> list[list[Any]] | None:
-        """Read soft spans. Where they are the only ones, a span with no probability has 1."""
-        shape = 'objects with "start", "end" and a finite "prob"'
-        entries = _entries(row, self.soft, cell, shape, needs_probability=bool(self.hard))
-        if entries is None:
+    def read_vote(self, row: RowReader, field: str, cell: object) -> Fields | None:
+        """Read one annotator's spans for `placed`. They are hard, and have any classes."""
+        if (entries := self._entries(row, field, cell)) is None:
             return None
-        spans = []
-        for entry, span in entries:
-            if self.classes and (name := self._class_in(row, entry)):
-                span.append(name)
-            spans.append(span)
-        return spans
+        spans = [[*each.place, *self._class_in(row, each)] for each in entries]
+        if self.classes and any(len(span) < 3 for span in spans):
+            return None
+        return {HARD: spans, SOFT: [], QUOTES: _quotes(entries)}
+
+    def _entries(
+        self, row: RowReader, field: str, cell: object, *, is_soft: bool = False
+    ) -> list[Entry] | None:
+        """Return the spans in a cell that mark something, or None after a fault."""
+        given, most = to_records(cell, self.start_key, "start", TEXT), row.table.limits.spans
+        if given and len(given) > most:
+            row.fault("too-many-spans", f"Rows with more than the limit of {most:,} spans")
+            return None
+        entries = []
+        for span in [None] if given is None else given:  # None is refused below
+            entry = self._parts(span)
+            if plain_name(str(entry.name)) in map(plain_name, self.no_span):
+                continue
+            start, end = to_number(entry.start), to_number(entry.end)
+            is_quoted = entry.text is not None and is_blank(entry.start) and is_blank(entry.end)
+            if start is not None and start == end:
+                text = "Spans of no characters, left out; a span's end is not included in it"
+                row.findings.warn("empty-span", text, locate(row.table, row.index, f"at {start:g}"))
+            elif is_quoted or (start is not None and end is not None and start % 1 == end % 1 == 0):
+                offsets = (None, None) if start is None or end is None else (int(start), int(end))
+                entries.append((span, Entry(*offsets, *entry[2:])))
+            else:
+                shape = f"or objects with {quote(self.start_key)} and {quote(self.end_key)}"
+                text = f"Rows whose {quote(field)} is not a list of [start, end] pairs, {shape}"
+                row.fault("bad-span", text, quote(cell if span is None else span))
+                return None
+        if not is_soft:
+            return [entry for _, entry in entries]
+        some_have_one = any(entry.probability is not None for _, entry in entries)
+        numbers = [self._probability(row, *each, is_expected=some_have_one) for each in entries]
+        if None in numbers:
+            return None
+        return [e._replace(probability=p) for (_, e), p in zip(entries, numbers, strict=True)]
+
+    def _parts(self, span: object) -> Entry:
+        """Take apart a text, an object, or a list such as `[4, 9, 0.8, "place"]`."""
+        if isinstance(span, str):
+            return Entry(text=span)
+        if isinstance(span, dict):
+            others = OTHER_PROBABILITY_KEYS if self.has_probabilities else ()
+            return Entry(
+                _value_in(span, self.start_key, "start"),
+                _value_in(span, self.end_key, "end"),
+                _value_in(span, self.probability_key, "prob", *others),
+                _value_in(span, self.class_key),
+                text if isinstance(text := span.get(TEXT), str) else None,
+            )
+        start, end, third, fourth = [*(span if isinstance(span, list) else ()), *[None] * 4][:4]
+        is_class = (isinstance(third, str) and to_number(third) is None) or (
+            fourth is None and self._classes.get(plain_name(str(third))) is not None
+        )
+        return Entry(start, end, fourth, third) if is_class else Entry(start, end, third, fourth)
+
+    def _probability(
+        self, row: RowReader, span: object, entry: Entry, *, is_expected: bool
+    ) -> float | None:
+        """Return a soft span's probability, or None after a fault.
+
+        Where soft spans are the only ones, one with no probability has 1.
+        """
+        key = quote(self.probability_key)
+        if (number := to_number(entry.probability)) is not None:
+            return number
+        given = span if isinstance(span, dict) else {}
+        is_needed = self.has_probabilities and (self.hard or self.probability_key in given)
+        if entry.probability is not None or is_needed:
+            is_absent = given and entry.probability is None
+            detail = f"it has {listing(given)}" if is_absent else quote(span)
+            row.fault("bad-span", f"Rows with a span that lacks a finite {key}", detail)
+            return None
+        own = (self.start_key, self.end_key, "start", "end", self.class_key)
+        unread = [
+            name
+            for name, value in given.items()
+            if name not in own and type(value) in (int, float)
+            if self.has_probabilities or plain_name(name) in OTHER_PROBABILITY_KEYS
+        ]
+        if unread:
+            text = f"Rows with a span that counts as certain, as {listing(unread)} is not {key}"
+            row.warn("span-key", text)
+        elif is_expected:
+            row.warn("span-key", f"Rows where only some spans have a {key}; the others have 1")
+        return 1.0
 
     @cached_property
     def _classes(self) -> dict[str, str]:
         return {plain_name(name): name for name in self.classes}
 
-    def _class_in(self, row: RowReader, entry: Any) -> str:
-        """Return a span's class as the task spells it, or "" if it has none that is known."""
-        given = entry.get(self.class_key) if isinstance(entry, dict) else class_of(entry)
-        name = "" if is_blank(given) else self._classes.get(plain_name(str(given)), "")
-        if not name and (self.needs_classes or not is_blank(given)):
-            wanted = f"whose {quote(self.class_key)} is not one of {listing(self.classes)}"
-            row.fault("bad-class", f"Rows with a span {wanted}", quote(given))
-        return name
+    def _class_in(self, row: RowReader, entry: Entry) -> list[str]:
+        """Return a list of a span's class as the task spells it, or [] if it has no known one."""
+        if not self.classes or (is_blank(entry.name) and not self.needs_classes):
+            return []
+        if not is_blank(entry.name) and (name := self._classes.get(plain_name(str(entry.name)))):
+            return [name]
+        wanted = f"whose {quote(self.class_key)} is not one of {listing(self.classes)}"
+        row.fault("bad-class", f"Rows with a span {wanted}", quote(entry.name))
+        return []
 
     def written(self, labels: Fields) -> Fields:
         """Return gold or a prediction as the task's files have it."""
         soft = []
         for span in labels[SOFT]:
-            entry = {"start": span[0], "end": span[1]}
+            entry = {self.start_key: span[0], self.end_key: span[1]}
             if self.has_probabilities or self.hard:
-                entry["prob"] = span[2]
+                entry[self.probability_key] = span[2]
             if self.hard:  # in the order of Mu-SHROOM's files
-                entry["end"] = entry.pop("end")
+                entry[self.end_key] = entry.pop(self.end_key)
             if name := class_of(span):
                 entry[self.class_key] = name
             soft.append(entry)
         return {self.soft: soft, self.hard: labels[HARD]} if self.hard else {self.soft: soft}
 
-    def read_vote(self, row: RowReader, field: str, cell: object) -> list[list[Any]] | None:
-        """Read one annotator's spans, each with its class if the task has any."""
-        if not self.classes:
-            return read_spans(row, field, cell)
-        shape = f'objects with "start", "end" and {quote(self.class_key)}'
-        entries = _entries(row, field, cell, shape, needs_probability=False)
-        spans = [[*span[:2], self._class_in(row, entry)] for entry, span in entries or ()]
-        return spans if entries is not None and all(span[2] for span in spans) else None
-
     def written_vote(self, spans: list[list[Any]]) -> list[Any]:
         if not self.classes:
             return spans
-        return [{"start": start, "end": end, self.class_key: name} for start, end, name in spans]
+        keys = (self.start_key, self.end_key, self.class_key)
+        return [dict(zip(keys, span, strict=True)) for span in spans]
 
     def shares(self, gold: Fields, length: int) -> NDArray[np.float64]:
         """Return the share of votes for each character. Those for different classes add up."""
@@ -143,55 +239,43 @@ class SpanForm:
         return probabilities(gold, length)
 
 
-def placed(labels: Fields, text: str | None, warn: Report) -> Fields:
-    """Return what `SpanForm.read` gave, checked against the text that it marks if that is known."""
-    if QUOTES not in labels:
-        return labels
-    offsets = AS_GIVEN if text is None else Offsets.of(labels[QUOTES], text, warn=warn, misfit=warn)
-    return {HARD: offsets.moved(labels[HARD]), SOFT: offsets.moved(labels[SOFT])}
+def _value_in(span: Fields, *keys: str) -> Any:
+    """Return a span's value under the first of the keys that has one, in any case."""
+    if (value := span.get(keys[0])) is not None:
+        return value
+    plain = {plain_name(key): value for key, value in span.items() if value is not None}
+    return next((plain[key] for key in map(plain_name, keys) if key in plain), None)
 
 
-def read_spans(row: RowReader, field: str, cell: object) -> list[list[Any]] | None:
-    """Read `[start, end]` spans, or return None after a fault."""
-    entries = _entries(row, field, cell, "[start, end] pairs", needs_probability=False)
-    return None if entries is None else [span[:2] for _, span in entries]
+def _quotes(entries: Sequence[Entry]) -> list[Quote]:
+    """Return the spans that have both offsets and a text to check them by."""
+    return [
+        (each.start, each.end, each.text)
+        for each in entries
+        if each.text and each.text.strip() and each.start is not None and each.start < each.end
+    ]
 
 
-def _entries(
-    row: RowReader, field: str, cell: object, shape: str, *, needs_probability: bool
-) -> list[tuple[Any, list[Any]]] | None:
-    """Return each span as it was given, with its start, end and probability, or None after a fault.
+def placed(
+    labels: Fields, text: str | None, *, warn: Report, fault: Report, misfit: Report | None = None
+) -> Fields:
+    """Finish what `SpanForm.read` gave, given the text that it marks if that is known.
 
-    Empty spans are dropped.
+    Offsets are checked against quotes, and spans that are only a quote get theirs. Where hard or
+    soft spans are absent, though not where they are an empty list, they follow from the others.
+    A quote that its offsets don't cover goes to `misfit`, or else is a warning.
     """
-    entries, most = to_records(cell, "start"), row.table.limits.spans
-    if entries and len(entries) > most:
-        row.fault("too-many-spans", f"Rows with more than the limit of {most:,} spans")
-        return None
-    found = []
-    for entry in [None] if entries is None else entries:  # None is refused below
-        start, end, probability = _span_numbers(entry)
-        if start is not None and start == end:
-            continue
-        has_bad_probability = probability is None and (needs_probability or _has_prob(entry))
-        if start is None or end is None or start % 1 or end % 1 or has_bad_probability:
-            text = f"Rows whose {quote(field)} is not a list of {shape}"
-            row.fault("bad-span", text, quote(cell if entry is None else entry))
-            return None
-        found.append((entry, [int(start), int(end), 1.0 if probability is None else probability]))
-    return found
-
-
-def _has_prob(span: object) -> bool:
-    return isinstance(span, dict) and "prob" in span
-
-
-def _span_numbers(span: object) -> list[float | None]:
-    """Return a span's start, end and probability, with None for any that isn't a number."""
-    if isinstance(span, dict):
-        span = [span.get(key) for key in ("start", "end", "prob")]
-    numbers = [to_number(part) for part in span] if isinstance(span, list) else []
-    return [*numbers, None, None, None][:3]
+    offsets = AS_GIVEN
+    if text is not None:
+        offsets = Offsets.of(labels[QUOTES], text, warn=warn, misfit=misfit or warn)
+    hard, soft = (
+        spans and located(offsets.moved(spans), text, warn=warn, fault=fault)
+        for spans in (labels[HARD], labels[SOFT])
+    )
+    return {
+        HARD: [span[:2] for span in soft if span[2] > 0.5] if hard is None else hard,
+        SOFT: [[start, end, 1.0] for start, end in hard] if soft is None else soft,
+    }
 
 
 def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
@@ -204,11 +288,13 @@ def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
         start = end
 
 
-def outside(spans: list[list[Any]], length: int) -> Iterator[str]:
+def outside(spans: list[list[Any]], length: int, text: str | None = None) -> Iterator[str]:
     """Yield a description of each span that isn't within a text of this length."""
     for start, end, *_ in spans:
         if not 0 <= start < end <= length:
-            yield f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
+            fault = f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
+            fits_bytes = text and 0 <= start < end <= len(text.encode())
+            yield f"{fault}, which may count bytes instead of characters" if fits_bytes else fault
 
 
 def of_class(labels: Fields, name: str) -> Fields:

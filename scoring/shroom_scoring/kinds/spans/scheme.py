@@ -9,8 +9,16 @@ import regex
 from shroom_scoring.files.rows import RowReader
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.schemes import MarkingScheme, Marks, Piece, Sheet, Vote, has_class
-from shroom_scoring.kinds.spans.labels import HARD, OUTPUT, SOFT, SpanForm, marked, outside, runs
-from shroom_scoring.kinds.spans.offsets import Offsets, quotes_in
+from shroom_scoring.kinds.spans.labels import (
+    HARD,
+    OUTPUT,
+    SOFT,
+    SpanForm,
+    marked,
+    outside,
+    placed,
+    runs,
+)
 from shroom_scoring.metrics.characters import class_of, summed
 
 _JOINS_A_WORD = regex.compile(r"(?![\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}])\w")
@@ -82,15 +90,12 @@ class SpansScheme(MarkingScheme):
 
     def read_vote(self, row: RowReader, inputs: Fields) -> Vote | None:
         field = row.table.find("label", HARD) or "label"
-        spans = self.form.read_vote(row, field, row.get(field))
-        if spans is None:
+        vote = self.form.read_vote(row, field, row.get(field))
+        if vote is None:
             return None
         text, size = inputs[OUTPUT], len(inputs[OUTPUT])
-        offsets = Offsets.of(quotes_in(row.get(field)), text, warn=row.warn, misfit=row.fault)
-        if not offsets.fit:
-            return None
-        spans = offsets.moved(spans)
-        if fault := next(outside(spans, size), None):
+        spans = placed(vote, text, warn=row.warn, fault=row.fault, misfit=row.fault)[HARD]
+        if fault := next(outside(spans, size, text), None):
             if not all(0 <= start < min(end, size) for start, end, *_ in spans):
                 row.fault("span-outside", "Rows with a span outside the text", fault)
                 return None
