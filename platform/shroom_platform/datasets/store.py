@@ -33,14 +33,19 @@ def inputs_of(split: Split) -> Dataset:
 
 
 def inputs_of_version(version: SplitVersion, kind: Kind) -> Dataset:
-    """Return a version's datapoints without their gold. The result is cached."""
+    """Return a version's datapoints without their gold and private columns. It is cached."""
     return _inputs(_CacheKey(version.content_hash, version.pk), kind, tuple(version.skipped))
 
 
 @lru_cache(CACHED_VERSIONS)
 def _inputs(key: _CacheKey, kind: Kind, skipped: tuple[str, ...]) -> Dataset:
-    rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs")
-    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)], skipped)
+    extra = ["extra"] if kind.task.public else []
+    rows = Item.objects.filter(version_id=key.version_id).values_list("key", "inputs", *extra)
+    items = [
+        Datapoint(name, inputs, extra=kind.schema.public_cells(*others) if others else None)
+        for name, inputs, *others in rows.iterator(BATCH)
+    ]
+    return Dataset(kind, items, skipped)
 
 
 def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[str, Fields | None]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from shroom_scoring.annotation.sampling import plain_text
 from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import is_blank, to_id
+from shroom_scoring.files.ids import as_typed, matched_keys
 from shroom_scoring.files.rows import RowReader, rows_of, warn_if_text_differs
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.criteria import ANNOTATOR
@@ -57,8 +58,9 @@ def read_votes(
         about = findings.about(table.name)
         if not _has_columns(table, scheme, about):
             continue
-        for row in rows_of(table, about):
-            if ballot := _read_row(row, scheme, by_key):
+        keys = matched_keys(as_typed(list(map(_unguarded, table.column(*_ITEM)))), by_key)
+        for row, key in zip(rows_of(table, about), keys, strict=True):
+            if ballot := _read_row(row, scheme, by_key.get(str(key), [])):
                 first = ballots.setdefault(
                     (ballot.item.number, plain_text(ballot.annotator)), ballot
                 )
@@ -84,16 +86,14 @@ def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
     return not absent
 
 
-def _read_row(
-    row: RowReader, scheme: Scheme, by_key: dict[str, list[VotableItem]]
-) -> Ballot | None:
+def _read_row(row: RowReader, scheme: Scheme, named: list[VotableItem]) -> Ballot | None:
     if _name(row, "status") in ("excluded", "spare"):  # as the site's own table of votes has it
         row.warn("uncounted", "Rows whose status is excluded or spare, passed over")
         return None
     if all(is_blank(row.get(field)) for field in _label_fields(scheme)):
         row.warn("no-label", "Rows without a label, passed over")
         return None
-    item, annotator = _item(row, by_key), " ".join(_name(row, *ANNOTATOR).split())
+    item, annotator = _item(row, named), " ".join(_name(row, *ANNOTATOR).split())
     if not annotator or len(annotator) > LONGEST_NAME or printable(annotator) != annotator:
         text = f"Rows without an annotator's name of up to {LONGEST_NAME} characters"
         row.fault("bad-annotator", text, quote(row.get(*ANNOTATOR)))
@@ -107,9 +107,9 @@ def _read_row(
     return Ballot(item, annotator, vote, row.table.place(row.index)) if vote else None
 
 
-def _item(row: RowReader, by_key: dict[str, list[VotableItem]]) -> VotableItem | None:
-    key, track = _name(row, *_ITEM), _name(row, _TRACK).casefold()
-    found = by_key.get(key, [])
+def _item(row: RowReader, found: list[VotableItem]) -> VotableItem | None:
+    """Return the one among the items with the row's key that is on the row's track."""
+    key, track = row.get(*_ITEM), _name(row, _TRACK).casefold()
     if track:
         found = [item for item in found if track in (item.split, item.split.partition(".")[2])]
     if not found:
@@ -122,7 +122,10 @@ def _item(row: RowReader, by_key: dict[str, list[VotableItem]]) -> VotableItem |
 
 
 def _name(row: RowReader, *fields: str) -> str:
-    """Read a name, dropping the apostrophe that stops a spreadsheet running it as a formula."""
-    name = to_id(row.get(*fields))
-    text = "" if name is None else str(name)
-    return text[1:] if text[:2] in ("'=", "'+", "'-", "'@") else text
+    name = to_id(_unguarded(row.get(*fields)))
+    return "" if name is None else str(name)
+
+
+def _unguarded(cell: object) -> object:
+    """Drop the apostrophe that stops a spreadsheet running a name as a formula."""
+    return cell[1:] if isinstance(cell, str) and cell[:2] in ("'=", "'+", "'-", "'@") else cell

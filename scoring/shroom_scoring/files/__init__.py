@@ -81,7 +81,7 @@ def _read_member(
     else:
         text = decode(member.data, findings)
         budget.check_lines(text)
-        text = _strip_fence_and_comments(text)
+        text = strip_fence_and_comments(text)
         read = read_json if looks_like_json(text) else read_delimited
         tables = [read(text, member.name, expected, budget)]
     for table in tables:
@@ -91,7 +91,7 @@ def _read_member(
     raise refusal("empty", "The file has no rows.")
 
 
-def _strip_fence_and_comments(text: str) -> str:
+def strip_fence_and_comments(text: str) -> str:
     """Remove a Markdown code fence and leading `//` comments, keeping the line numbers."""
     if not (preamble := _PREAMBLE.match(text)):
         return text

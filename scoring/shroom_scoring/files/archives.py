@@ -8,6 +8,7 @@ import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import IO
@@ -32,6 +33,7 @@ _NOT_DATA = re.compile(
     r"|\.(md|rst|pdf|docx?|rtf|html?|tex|png|jpe?g|gif|webp|svg|py|pyc|ipynb|sh|ya?ml|toml|log)$",
     re.IGNORECASE,
 )
+_UTF_8_FLAG = 0x800
 _DIRECTORY_ENTRY = b"PK\x01\x02"
 
 
@@ -102,7 +104,7 @@ class _Unpacker:
             if "[Content_Types].xml" in names or "META-INF/manifest.xml" in names:
                 raise refusal("format", "This is an office document. Save it as xlsx or CSV.")
             for entry in entries:
-                path = PurePosixPath(entry.filename.replace("\\", "/"))
+                path = PurePosixPath(name_of(entry).replace("\\", "/"))
                 if not entry.is_dir() and not _is_clutter(path):
                     with archive.open(entry) as stream:  # it gives no more than it declared
                         content = _read_whole(stream)
@@ -110,6 +112,14 @@ class _Unpacker:
 
     def _too_many_members(self) -> Refused:
         return refusal("too-large", f"Holds more than the limit of {self.limits.members:,} files.")
+
+
+def name_of(entry: zipfile.ZipInfo) -> str:
+    """Return a file's name. macOS and `zip` write UTF-8 without the flag that says so."""
+    if not entry.flag_bits & _UTF_8_FLAG:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
 
 
 def _read_whole(stream: io.BufferedIOBase | IO[bytes]) -> bytes:

@@ -11,6 +11,7 @@ _ENCODINGS = (
 
 _SIGNATURES: dict[bytes | tuple[bytes, ...], str] = {
     b"\xff\xff\xff\xff": "an Arrow stream",
+    b"\0\0\0\0": "not a text file",
     b"\x93NUMPY": "a NumPy array",
     (b"\x80\x04", b"\x80\x05"): "a Python pickle",
     b"\xd0\xcf\x11\xe0": "an old or password-protected Office file",
@@ -29,12 +30,16 @@ def decode(data: bytes, findings: Findings) -> str:
         if data.startswith(start):
             raise _unreadable(description)
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)
-    if (encoding := found["encoding"]) is None:
-        raise _unreadable(f"not a text file (its type is {found['mime_type']})")
+    encoding, media_type = found["encoding"] or "utf-8", found["mime_type"]
+    not_text = f"not a text file (its type is {media_type})"
+    # A few control characters are enough for chardet to give a text no encoding and no type.
+    if not found["encoding"] and media_type != "application/octet-stream":
+        raise _unreadable(not_text)
     try:
         text = data.decode(encoding).lstrip("\ufeff")
     except UnicodeDecodeError:
-        raise _unreadable(f"{encoding} text that is damaged or cut short") from None
+        damaged = f"{encoding} text that is damaged or cut short"
+        raise _unreadable(damaged if found["encoding"] else not_text) from None
     if not (encoding.lower().startswith("utf") or text.isascii()):
         warning = f"It was read as {encoding}. If its letters look wrong, save it as UTF-8."
         findings.warn("encoding", warning)

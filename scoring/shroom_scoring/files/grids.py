@@ -10,7 +10,7 @@ from typing import Any
 from shroom_scoring.files.cells import is_blank, to_number
 from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.limits import Limits
-from shroom_scoring.problems import Findings, quote, refusal
+from shroom_scoring.problems import Findings, listing, quote, refusal
 
 Line = tuple[int, Sequence[Any]]
 """A line's number and its cells."""
@@ -38,19 +38,24 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     for position, (_, cells) in enumerate(top):
         names = [_start(cell) for cell in islice(filterfalse(is_blank, cells), _NAMES_JUDGED)]
         known = sum(plain_name(str(name)) in expected for name in names)
-        is_text = all(map(_is_word, names))
-        if is_text or known > 1:
-            candidates.append(Header(position, known, len(names)))
+        words = [name for name in names if not _is_mark(name)]
+        if (words and all(map(_is_word, words))) or known > 1:
+            candidates.append(Header(position, known, len(names) + is_blank(cells[0])))
     if any(header.known for header in candidates):
         return max(candidates, key=lambda header: (header.known, header.width))
-    # Nothing familiar: take the widest line of words before the first line with a number.
+    # Nothing familiar: take the widest line of words before the first line with a number. The
+    # first rows may be all words too, but their labels come again further down.
     leading = [header for order, header in enumerate(candidates) if header.position == order]
-    if len(leading) < len(top):
-        # The first rows may be all words too, but their labels come again further down.
-        starts = [(number, cells[:_NAMES_JUDGED]) for number, cells in top]
-        above = takewhile(lambda header: not _is_data(starts[header.position :]), leading)
-        leading = [*above][::-1] or leading[::-1]
-    return max(leading, key=lambda header: header.width, default=None)
+    starts = [(number, cells[:_NAMES_JUDGED]) for number, cells in top]
+    above = list(takewhile(lambda header: not _is_data(starts[header.position :]), leading))
+    widest = max(above or leading, key=lambda header: header.width, default=None)
+    is_one_column = above and widest and widest.width == 1 and len(leading) < len(top)
+    return above[-1] if is_one_column else widest  # in one column, a title is as wide as a name
+
+
+def _is_mark(cell: object) -> bool:
+    """Whether a cell has neither letters nor digits, as the name `#` has."""
+    return isinstance(cell, str) and not plain_name(cell)
 
 
 def _start(cell: object) -> object:
@@ -69,7 +74,9 @@ def read_grid(lines: Iterable[Line], name: str, expected: Collection[str], limit
         return Table(name, [])
     header = find_header(top, expected)
     if header is None or (not header.known and _is_data(top[header.position :])):
-        raise refusal("header", "No header row: add a first line that names the columns.")
+        first = listing((str(cell) for cell in top[0][1]), most=5)
+        text = f"No header row was recognized: its first line, {first}, looks like data."
+        raise refusal("header", f"{text} Start it with a line that names each column by a word.")
     header_cells = top[header.position][1]
     names = _column_names(header_cells, limits)
     if _has_row_names(top[header.position + 1 :], len(header_cells)):

@@ -14,6 +14,7 @@ _LARGE = 1 << 22
 _SHORT = 40
 _START = re.compile(r"""\s*+(\{|\[\s*+([\[\]{"'\d-]|$)|"(\\n|[ \[{])++\\")""")
 _SECOND_LINE = re.compile(r'\s*+("?\{)[^\r\n]++[\r\n]\s*+\1')
+_BETWEEN = re.compile(r"[\s,\ufeff]++")
 _CONTAINER = re.compile(r"\s*+[\[{]")
 
 
@@ -46,7 +47,11 @@ def _read_once(text: str, name: str, expected: Collection[str], budget: Budget) 
     hook = _share_repeats if len(text) > _LARGE else None
     decoder = json.JSONDecoder(strict=False, object_hook=hook)
     try:
-        document = decoder.decode(text)
+        first, end = decoder.raw_decode(text, _skip(text, 0))
+        is_alone = _skip(text, end) == len(text)
+        if not is_alone and _SECOND_LINE.match(text):
+            return _read_lines(text, name, budget, decoder)
+        appended = _appended(text, end, decoder)
     except json.JSONDecodeError as error:
         if _SECOND_LINE.match(text):
             return _read_lines(text, name, budget, decoder)
@@ -54,9 +59,27 @@ def _read_once(text: str, name: str, expected: Collection[str], budget: Budget) 
         raise refusal("syntax", f"Broken JSON at {where}: {_cause(error)}.") from None
     except (ValueError, RecursionError):
         raise refusal("syntax", "Broken JSON: a value is too long or too deep to read.") from None
-    records = _records_in(document, expected, budget)
+    if is_alone:
+        records = _records_in(first, expected, budget)
+    else:
+        records = [*first, *appended] if isinstance(first, list) else [first, *appended]
     budget.spend_rows(len(records))
     return Table(name, records)
+
+
+def _skip(text: str, start: int) -> int:
+    """Return where the next value starts, after any spaces, commas and byte order marks."""
+    gap = _BETWEEN.match(text, start)
+    return gap.end() if gap else start
+
+
+def _appended(text: str, start: int, decoder: json.JSONDecoder) -> list[Any]:
+    """Return the rows in values that are written one after another, each a row or a list."""
+    records: list[Any] = []
+    while (start := _skip(text, start)) < len(text):
+        value, start = decoder.raw_decode(text, start)
+        records += value if isinstance(value, list) else [value]
+    return records
 
 
 def _share_repeats(row: Row) -> Row:
@@ -92,8 +115,10 @@ def _read_lines(text: str, name: str, budget: Budget, decoder: json.JSONDecoder)
         if is_broken:  # a quote that was left open may have hidden these values from the count
             budget.spend_values(line.count(","))
         try:
-            records.append(decoder.decode(line.rstrip().lstrip("\ufeff").removesuffix(",")))
-            lines.append(number)
+            found = _appended(line, 0, decoder)
+            budget.spend_rows(max(len(found) - 1, 0))
+            records += found
+            lines += [number] * len(found)
         except (ValueError, RecursionError) as error:
             cause = _cause(error) if isinstance(error, json.JSONDecodeError) else "too long a value"
             findings.fault("syntax", "Lines that are not JSON", f"line {number} ({cause})")

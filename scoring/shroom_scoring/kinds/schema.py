@@ -257,6 +257,11 @@ class TaskSchema:
             shown[PUBLIC] = public
         return shown
 
+    def public_cells(self, extra: Fields | None) -> Fields:
+        """Return the further public columns that hold one value, by which rows can be matched."""
+        public = self._public_of(extra or {})
+        return {name: cell for name, cell in public.items() if not isinstance(cell, list | dict)}
+
     def _public_of(self, extra: Fields) -> Fields:
         values = {column: value_at(extra, column, ABSENT) for column in self.task.public}
         return {column: value for column, value in values.items() if value is not ABSENT}

@@ -1,13 +1,14 @@
 """Matching the rows of a predictions file to a split's datapoints, by id or by another key."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.cells import is_blank, storable_text, to_id
 from shroom_scoring.files.ids import Id, as_typed, loose_key, matched_keys, read_ids
+from shroom_scoring.files.nesting import value_at
 from shroom_scoring.files.table import INDEX, Table, plain_name
 from shroom_scoring.problems import Findings, quote, shorten
 
@@ -90,7 +91,7 @@ def match_rows(
 ) -> Sequence[int | None] | None:
     """Return the index of each datapoint's row, or None if the rows can't be matched.
 
-    Rows are matched by id. Without ids they are matched by position, unless their texts or
+    Rows are matched by id. Without ids they are matched by position, unless their inputs or
     another column that the split has show another order.
     """
     if dataset.has_ids:
@@ -104,11 +105,11 @@ def match_rows(
 
     if keyed := order_by_key(table, dataset, findings):
         return keyed
-    texts = _Texts(table, dataset)
+    texts = _Inputs(table, dataset)
     order = _position_order(table, findings)
     if texts.show_another_order(order):
         return texts.match(predictions, findings)
-    if texts.given and texts.overlap() < 0.1:
+    if texts.has_outputs and texts.overlap() < 0.1:
         text = "Almost none of its outputs are this split's. Is it for another one?"
         if dataset.has_ids:
             findings.fault("other-texts", text)
@@ -133,7 +134,7 @@ def match_quality(table: Table, dataset: Dataset) -> float:
     if len(table.rows) != len(dataset.items):
         return 0.0
     # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
-    return 0.8 + 0.1 * _Texts(table, dataset).overlap()
+    return 0.8 + 0.1 * _Inputs(table, dataset).overlap()
 
 
 def _by_id(
@@ -195,28 +196,61 @@ def _position_order(table: Table, findings: Findings) -> Order:
 
 
 def _plain(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
     return "" if is_blank(value) else " ".join(storable_text(str(value)).casefold().split())
 
 
-class _Texts:
-    """The texts that both a file and a dataset have, output first, without case and spacing."""
+_SAME_VALUES = 0.9
+"""The share of its values that a column must have in common with the split's to be the same."""
+
+
+def _plain_columns(
+    table: Table, column: str, wanted: Iterable[object]
+) -> tuple[list[str], list[str]]:
+    """Return a file's column and the split's. A list counts as empty, as its forms are many."""
+    return (
+        [_plain(cell) for cell in map(_unless_listed, table.column(column))],
+        [_plain(cell) for cell in map(_unless_listed, wanted)],
+    )
+
+
+def _unless_listed(cell: object) -> object:
+    return None if isinstance(cell, list | dict) else cell
+
+
+def _has_same_values(given: list[str], wanted: list[str]) -> bool:
+    shared = (Counter(given) & Counter(wanted)).total()
+    return len(set(given)) > 1 and shared >= _SAME_VALUES * len(wanted)
+
+
+class _Inputs:
+    """The public inputs that both a file and a dataset have, without case and spacing.
+
+    The output comes first. Without it, the column that best tells datapoints apart does.
+    """
 
     def __init__(self, table: Table, dataset: Dataset) -> None:
-        kind = dataset.kind
-        usable = dataset.has_texts and kind.columns.find(table, kind.schema.output_field)
-        texts = (
-            dict.fromkeys((kind.schema.output_field, *kind.schema.text_fields)) if usable else {}
-        )
-        names = [name for name in texts if kind.columns.find(table, name)]
-        columns = (table.column(*kind.columns.names(name)) for name in names)
-        self.table = table
-        self.given = list(zip(*(map(_plain, column) for column in columns), strict=True))
-        items = dataset.items if usable else []
-        self.wanted = [tuple(_plain(item.inputs.get(name)) for name in names) for item in items]
+        schema, items = dataset.kind.schema, dataset.items
+        outputs, others = [], []
+        for field in schema.input_fields:
+            if column := schema.columns.find(table, field):
+                pair = _plain_columns(table, column, (item.inputs.get(field) for item in items))
+                is_output = field == schema.output_field and dataset.has_texts
+                (outputs if is_output else others).append(pair)
+        for column in filter(table.find, schema.task.public):
+            wanted = (value_at(item.extra or {}, column) for item in items)
+            others.append(_plain_columns(table, column, wanted))
+        # A column may only share an input's name, as one for the sender's own "model" does.
+        others = [pair for pair in others if _has_same_values(*pair)]
+        pairs = outputs + sorted(others, key=lambda pair: -len(set(pair[1])))
+        self.table, self.has_outputs = table, bool(outputs)
+        self.given = list(zip(*(given for given, _ in pairs), strict=True))
+        self.wanted = list(zip(*(wanted for _, wanted in pairs), strict=True))
 
     def overlap(self) -> float:
         """Return the share of the file's outputs that are in the dataset."""
-        outputs = {plain_name(texts[0]) for texts in self.wanted}
+        outputs = {plain_name(texts[0]) for texts in self.wanted if self.has_outputs}
         shared = sum(plain_name(texts[0]) in outputs for texts in self.given)
         return shared / max(len(self.given), 1)
 
@@ -233,7 +267,7 @@ class _Texts:
         return False
 
     def match(self, predictions: Sequence[Any], findings: Findings) -> Order | None:
-        """Match rows to datapoints by all their texts, and then the rest by output alone."""
+        """Match rows to datapoints by all their inputs, and then the rest by the first alone."""
         rows: dict[int, int] = {}
         for width in (len(self.wanted[0]), 1):
             taken = set(rows.values())
@@ -253,7 +287,7 @@ class _Texts:
         doubtful = sorted(set(range(len(self.given))) - set(rows.values()))
         for row in doubtful:
             text = (
-                "The texts show another order than the split's. Restore the order, as these rows "
+                "Its inputs show another order than the split's. Restore the order, as these rows "
                 "can't be matched with certainty"
             )
             findings.fault("order", text, self.table.place(row))

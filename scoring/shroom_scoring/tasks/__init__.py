@@ -10,6 +10,7 @@ from typing import Any
 
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
+from shroom_scoring.files.settings import parse_toml
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.problems import Findings, listing, quote, refusal
@@ -56,10 +57,7 @@ def optional_task(source: TaskSource | None) -> Task | None:
 
 def parse_task(text: str, file: str = "") -> Task:
     """Return the checked task in a task file's text, or under `[task]` in a competition file's."""
-    try:
-        document = tomllib.loads(text.replace("\r\n", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise refusal("bad-syntax", f"It isn't valid TOML: {error}.", file=file) from None
+    document = parse_toml(text, file)
     table = document.get("task")
     return _checked(table if isinstance(table, dict) else document, Findings().about(file))
 

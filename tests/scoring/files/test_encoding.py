@@ -16,6 +16,7 @@ TEXTS = [
     "id,label,note\n1,0,中文 हिन्दी 😀\n",
     "id,label,note\n" + "1,0,½×÷±§¶ Ã©\n" * 300,
     '[{"n": "€5", "id": 1}]',
+    "id,label,note\n1,0,\x1b[1mbold\x1b[0m\x08\n",
     "id,label,note\n1,0,charset=latin_1 é\n",
 ]
 

@@ -16,6 +16,7 @@ from typing import IO
 from django.conf import settings
 
 from shroom_platform.datasets.images.models import LONGEST_PATH
+from shroom_scoring.files.archives import name_of
 from shroom_scoring.limits import MEGABYTE
 from shroom_scoring.problems import Findings, printable, refusal
 
@@ -88,6 +89,10 @@ def pictures_in(source: Source, findings: Findings) -> Iterator[Picture]:
             path = plain_path(name)
             if any(part.startswith((".", "__MACOSX")) for part in PurePosixPath(path).parts):
                 continue
+            if member is None:
+                text = "Links that are left out, as they point to no file in the archive"
+                findings.about(source.name).warn("broken-link", text, path)
+                continue
             content = member.read(largest + 1)
             if len(content) > largest:
                 text = f"Files over the limit of {settings.IMAGE_MB} MB for one image"
@@ -102,7 +107,7 @@ def pictures_in(source: Source, findings: Findings) -> Iterator[Picture]:
         raise refusal("archive", text, file=source.name) from None
 
 
-def _members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
+def _members(source: Source) -> Iterator[tuple[str, IO[bytes] | None]]:
     """Yield the name and stream of each file in an archive, or those of a plain file itself."""
     stream = source.stream
     stream.seek(0)
@@ -113,15 +118,23 @@ def _members(source: Source) -> Iterator[tuple[str, IO[bytes]]]:
             for entry in zipped.infolist():
                 if not entry.is_dir():
                     with zipped.open(entry) as member:
-                        yield entry.filename, member
+                        yield name_of(entry), member
     elif tarfile.is_tarfile(stream):
         with tarfile.open(fileobj=stream) as tar:
             for info in tar:
-                if info.isfile() and (extracted := tar.extractfile(info)):
-                    yield info.name, extracted
+                if not info.isdir():
+                    yield info.name, _extracted(tar, info)
     else:
         stream.seek(0)
         yield source.name, stream
+
+
+def _extracted(tar: tarfile.TarFile, info: tarfile.TarInfo) -> IO[bytes] | None:
+    """Open a file of an archive, or the one in it that a link points to. None if there is none."""
+    try:
+        return tar.extractfile(info)
+    except (KeyError, RecursionError):
+        return None
 
 
 def _media_type(content: bytes) -> str | None:

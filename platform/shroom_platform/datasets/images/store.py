@@ -1,5 +1,6 @@
 """Adding and removing a competition's images, and finding those that datapoints name."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -51,12 +52,19 @@ def _name_in(inputs: Fields) -> str:
     return plain_path(inputs.get("image") or "")
 
 
+def _composed(name: str) -> str:
+    """Return a name with its accents joined to their letters. macOS keeps them apart."""
+    return unicodedata.normalize("NFC", name)
+
+
 def _match(name: str, stored: Sequence[_Stored]) -> str | None:
     """Return the digest of the image that a datapoint's name means, or None if none or several do.
 
     Archives often have a folder that the datapoints leave out, or the other way round. So if no
     path equals the name, it is enough that one of the two ends with the other.
     """
+    if not any(path == name for path, _ in stored):
+        name, stored = _composed(name), [(_composed(path), digest) for path, digest in stored]
     fitting = {digest for path, digest in stored if path == name} or {
         digest for path, digest in stored if path.endswith(f"/{name}") or name.endswith(f"/{path}")
     }
@@ -66,7 +74,9 @@ def _match(name: str, stored: Sequence[_Stored]) -> str | None:
 def image_of(competition: Competition, inputs: Fields) -> Image | None:
     """Return the image that a datapoint names, if it is stored. Its content loads on use."""
     name = _name_in(inputs)
-    alike = competition.images.filter(file_name=PurePosixPath(name).name)
+    own = PurePosixPath(name).name
+    forms = {own, _composed(own), unicodedata.normalize("NFD", own)}
+    alike = competition.images.filter(file_name__in=forms)
     digest = _match(name, list(alike.values_list("path", "image")))
     return Image.objects.defer("content").filter(pk=digest).first()
 
@@ -76,10 +86,10 @@ def images_of(split: Split) -> SplitImages:
     by_file_name: dict[str, list[_Stored]] = defaultdict(list)
     stored = split.track.competition.images.values_list("file_name", "path", "image")
     for file_name, path, digest in stored:
-        by_file_name[file_name].append((path, digest))
+        by_file_name[_composed(file_name)].append((path, digest))
     digests, missing = {}, []
     for name in sorted({_name_in(item.inputs) for item in inputs_of(split).items} - {""}):
-        if found := _match(name, by_file_name[PurePosixPath(name).name]):
+        if found := _match(name, by_file_name[_composed(PurePosixPath(name).name)]):
             digests[name] = found
         else:
             missing.append(name)

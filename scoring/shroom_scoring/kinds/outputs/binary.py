@@ -301,6 +301,15 @@ def _to_share(value: object) -> float | None:
     return share if share is not None and 0 <= share <= 1 else None
 
 
+def _is_own_confidence(clean: list[float], flagged: list[float]) -> bool:
+    """Whether nearly all of the numbers beside either label are from 0.5 to 1.
+
+    A high threshold gives such numbers too, but then those beside a no are the lower ones.
+    """
+    is_high = (sum(0.5 <= n <= 1 for n in side) >= 0.95 * len(side) for side in (clean, flagged))
+    return max(clean, default=0) > min(flagged, default=1) and all(is_high)
+
+
 def _warn_of_oddities(
     table: Table, criterion: YesOrNo, rows: list[Prediction | None], findings: Findings
 ) -> None:
@@ -315,7 +324,14 @@ def _warn_of_oddities(
     opposed = sum(number > 0.5 for number in clean) + sum(number < 0.5 for number in flagged)
     # A threshold far from 0.5 also gives many opposed rows, but leaves the order right.
     in_order = bool(clean and flagged) and sum(flagged) / len(flagged) > sum(clean) / len(clean)
-    if 2 * opposed > len(clean) + len(flagged) and not in_order:
+    if _is_own_confidence(clean, flagged):
+        text = (
+            "The probabilities look like the confidence in each row's own label, as they are high "
+            f"for both answers. They should be high only for {criterion.verdict(True)}, and were "
+            "scored as they are."
+        )
+        findings.warn("own-confidence", text)
+    elif 2 * opposed > len(clean) + len(flagged) and not in_order:
         text = (
             f"The probabilities look inverted: {opposed:,} of {len(rows):,} oppose the file's own "
             f"labels. They should be high for {criterion.verdict(True)}, and were scored as "

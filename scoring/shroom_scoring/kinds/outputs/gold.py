@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from shroom_scoring.files.cells import is_blank
+from shroom_scoring.files.cells import is_blank, is_withheld
 from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.criteria import value_key
@@ -46,8 +46,12 @@ def read_gold(
         if columns.find(table, flag)
     }
     found = [*(column for each in readers for column in each.found.values()), *flags.values()]
-    if all(is_blank(cell) or cell == [] for each in found for cell in table.column(*each.names)):
+    if all(_is_empty(cell, each) for each in found for cell in table.column(*each.names)):
         return None
+    labels = [cell for each in found for cell in table.column(*each.names)]
+    if all(map(is_withheld, labels)):
+        text = "Every label is -1, which the task allows. If they are withheld, leave them out."
+        findings.warn("maybe-withheld", text)
     if absent := [name for each in readers for name in each.absent()]:
         text = f"It has labels, but no field {listing(absent)}. It has {listing(table.fields)}."
         findings.fault("no-gold", text)
@@ -59,6 +63,13 @@ def read_gold(
 
     alike: dict[str, Fields] = {}  # five votes have few patterns, so rows can share their gold
     return (alike.setdefault(repr(gold), gold) for gold in map(gold_of, rows_of(table, findings)))
+
+
+def _is_empty(cell: object, column: _Column) -> bool:
+    """Whether a cell holds no label. A -1 is a withheld one, unless the task allows that value."""
+    if is_withheld(cell):
+        return column.reader.convert(cell) is None
+    return is_blank(cell) or cell == []
 
 
 class _LabelReader:

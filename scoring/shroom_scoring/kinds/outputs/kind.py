@@ -88,7 +88,7 @@ class Outputs(Kind):
             criteria_of(self.task),
             choice,
             findings,
-            needs_probabilities=self.metrics.needs_probabilities,
+            metrics=self.metrics,
         )
 
     def _export_gold(self, inputs: Fields, gold: Fields, spelling: str) -> Fields:

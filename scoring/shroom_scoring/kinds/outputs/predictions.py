@@ -7,6 +7,7 @@ from shroom_scoring.files.table import Table
 from shroom_scoring.kinds import fields
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.fields import OPTIONS, FieldChoice
+from shroom_scoring.kinds.metrics import TaskMetrics
 from shroom_scoring.kinds.outputs.criteria import (
     Answer,
     OutputCriterion,
@@ -14,6 +15,7 @@ from shroom_scoring.kinds.outputs.criteria import (
     agrees_with_votes,
 )
 from shroom_scoring.kinds.schema import TaskSchema
+from shroom_scoring.metrics import PROBABILITIES
 from shroom_scoring.problems import Findings, Notes, listing, quote
 
 
@@ -24,7 +26,7 @@ def read_predictions(
     choice: FieldChoice,
     findings: Findings,
     *,
-    needs_probabilities: bool,
+    metrics: TaskMetrics,
 ) -> list[Fields | None]:
     """Read each row's predictions, by criterion. A faulty row gives None."""
     unread: list[Fields | None] = [None] * len(table.rows)
@@ -37,7 +39,9 @@ def read_predictions(
     for criterion in criteria:
         picker = FieldPicker(table, schema, criterion, findings)
         if picked := picker.pick(choice):
-            picker.warn_of_derived(picked, needs_probabilities)
+            picker.warn_of_derived(picked, metrics.needs_probabilities)
+            if not picked.labels and any(PROBABILITIES not in m.needs for m in metrics.plain):
+                picker.check_scale(picked.probability or "")
             by_name[criterion.name] = criterion.read_predictions(table, picked, findings)
     if len(by_name) < len(criteria):
         return unread
@@ -131,6 +135,11 @@ class FieldPicker:
         if picked.probability and not choice.probability and self._share_is_copied():
             fields.warn_of_copied_shares(table, picked.probability, findings)
         return picked
+
+    def check_scale(self, field: str) -> None:
+        """Refuse a field that labels must follow from, unless it holds probabilities."""
+        numbers = [n for cell in self.table.column(field) if (n := to_number(cell)) is not None]
+        fields.refuse_if_not_probabilities(numbers, field, self.criterion.column, self.findings)
 
     def warn_of_derived(self, picked: PickedFields, needs_probabilities: bool) -> None:
         """Warn if the label or a needed probability is derived, and offer other fields."""

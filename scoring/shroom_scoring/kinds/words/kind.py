@@ -10,6 +10,7 @@ import numpy as np
 
 from shroom_scoring.files.cells import (
     is_blank,
+    is_withheld,
     storable_text,
     to_bit,
     to_list,
@@ -123,9 +124,8 @@ class Words(Kind):
         return (_read_inputs(row, self.columns) for row in rows_of(table, findings))
 
     def read_gold(self, table: Table, findings: Findings) -> Iterator[Fields] | None:
-        if all(
-            is_blank(cell) for name in self.columns.names(*TYPES) for cell in table.column(name)
-        ):
+        cells = (cell for name in self.columns.names(*TYPES) for cell in table.column(name))
+        if all(is_blank(cell) or is_withheld(cell) for cell in cells):
             return None
         return (_read_gold(row, self.columns) for row in rows_of(table, findings))
 
