@@ -23,7 +23,7 @@ from shroom_scoring.predictions.offline import (
     tracks_left_out,
 )
 from shroom_scoring.predictions.scores import Result
-from shroom_scoring.problems import Problem, refusal
+from shroom_scoring.problems import Problem, needing_extras, refusal
 from shroom_scoring.tasks import TaskSource, optional_task
 
 
@@ -144,6 +144,7 @@ def load(
     ]
     if not as_frame:
         return rows
-    import pandas  # slow to import, so scoring does without it
+    with needing_extras("A DataFrame"):
+        import pandas  # slow to import, so scoring does without it
 
     return pandas.DataFrame(rows)

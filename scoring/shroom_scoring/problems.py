@@ -1,7 +1,8 @@
 """Faults and warnings, gathered so that a person sees them all at once."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from typing import Any
@@ -94,6 +95,23 @@ class Refused(Exception):
 def refusal(code: str, text: str, *, file: str = "", options: tuple[str, ...] = ()) -> Refused:
     """Build a `Refused` exception with a single problem."""
     return Refused(Problem(code=code, text=text, file=file, options=options))
+
+
+_EXTRAS = {"pyarrow": "pyarrow", "pandas": "pandas", "sklearn": "scikit-learn", "scipy": "scipy"}
+"""The libraries that the light wheel leaves to its extras, by their modules' names."""
+
+
+@contextmanager
+def needing_extras(purpose: str) -> Iterator[None]:
+    """Refuse, with the command that installs it, if a library of an extra is missing."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        library = _EXTRAS.get((error.name or "").partition(".")[0])
+        if library is None:
+            raise
+        text = f"{purpose} needs {library}. To install it, run: pip install {library}"
+        raise refusal("no-extra", text) from None
 
 
 @dataclass

@@ -4,14 +4,12 @@ import re
 import shutil
 import subprocess
 import sys
-import tomllib
 import zipfile
-from importlib.metadata import distribution
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
 
+from tests.harness.environments import new_environment
 from tests.harness.services import eventually
 from tests.harness.site import Site
 
@@ -62,32 +60,8 @@ def test_installing_from_git_gives_the_files_of_the_wheel(source, wheel, tmp_pat
     assert files_in(tmp_path / wheel.name) == files_in(wheel)
 
 
-def libraries_for(requirements, extras=("",)):
-    """Yield the installed libraries that these requirements need, with all that those need."""
-    for needed in map(Requirement, requirements or ()):
-        if not needed.marker or any(needed.marker.evaluate({"extra": each}) for each in extras):
-            library = distribution(needed.name)
-            yield library
-            yield from libraries_for(library.requires, ("", *needed.extras))
-
-
-def link_declared_libraries(environment):
-    """Give an environment only the libraries that the package declares, without a download."""
-    [packages] = environment.glob("lib/python*/site-packages")
-    project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
-    for library in {each.name: each for each in libraries_for(project["dependencies"])}.values():
-        for name in {file.parts[0] for file in library.files} - {"..", "__pycache__"}:
-            if not (packages / name).exists():
-                (packages / name).symlink_to(library.locate_file(name))
-
-
 def test_the_installed_demo_scores_an_upload(wheel, tmp_path):
-    run(sys.executable, "-m", "venv", "--without-pip", tmp_path / "environment")
-    link_declared_libraries(tmp_path / "environment")
-    environment = tmp_path / "environment/bin"
-    pip = [sys.executable, "-m", "pip", "--quiet", "--python", environment / "python"]
-    run(*pip, "install", "--no-index", wheel)
-
+    environment, _ = new_environment(tmp_path / "environment", wheel)
     site = Site(tmp_path, command=str(environment / "shroom"))
     try:
         site.serve("--demo")
@@ -102,7 +76,8 @@ def test_the_installed_demo_scores_an_upload(wheel, tmp_path):
         model_free = {"majority", "random", "chrf", "tng", "rt", "text-features", "self-check"}
         eventually(lambda: baselines() == model_free, 120, pause=0.5)
         assert "[baselines]" in site.run("worker", "--queue", "gpu").stderr
-        for url in ("/competitions/demo/", "/static/site/site.css", "/api/v1/docs"):
+        light = f"/client/{wheel.name}"
+        for url in (light, "/competitions/demo/", "/static/site/site.css", "/api/v1/docs"):
             assert site.api().get(site.url + url).status_code == 200
     finally:
         site.close()

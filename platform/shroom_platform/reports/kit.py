@@ -1,4 +1,4 @@
-"""The starter kit that each competition offers: its data, README, script and notebook."""
+"""The starter kit that each competition offers: its data, library, script and notebook."""
 
 import json
 from collections.abc import Iterator
@@ -19,6 +19,7 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import inputs_of
+from shroom_platform.reports.wheel import wheel_content, wheel_name
 from shroom_platform.submissions.uploads import open_boards
 from shroom_platform.teams.membership import team_of
 from shroom_scoring.kinds.base import Kind
@@ -72,10 +73,11 @@ def readme(outline: Outline) -> str:
 `starter.py` and `starter.ipynb` load the splits in `data/`, predict with a simple baseline, score
 it and upload its predictions. Replace their `predict` function with your own system.
 
-Install the SHROOM platform's package with `pip install .` in a clone of it. Make a team and a token
-at {outline.site_url}/competitions/{outline.slug}/ and then run, in this folder:
+Make a team at {outline.site_url}/competitions/{outline.slug}/ and a token on your account page.
+Then run these in this folder, with Python 3.11 or later:
 
 ```sh
+pip install ./{wheel_name()}
 shroom login --url {outline.site_url}
 python starter.py            # scores on your own machine
 python starter.py --submit   # also uploads, which may use quota
@@ -99,8 +101,9 @@ def script(outline: Outline) -> str:
 
 
 def notebook(outline: Outline) -> str:
+    installing = f"Before the first run, install the library: `%pip install ./{wheel_name()}`"
     cells: list[dict[str, object]] = [
-        {"cell_type": "markdown", "source": f"# {markdown_text(outline.title)}"}
+        {"cell_type": "markdown", "source": f"# {markdown_text(outline.title)}\n\n{installing}"}
     ]
     for step in _steps(outline):
         cells.append({"cell_type": "markdown", "source": step.text})
@@ -195,6 +198,7 @@ class Kit:
             ("README.md", readme(outline).encode()),
             ("starter.py", script(outline).encode()),
             ("starter.ipynb", notebook(outline).encode()),
+            (wheel_name(), wheel_content()),
             (TASK_FILE, self.competition.task.as_toml().encode()),
         ]
         for view in views:

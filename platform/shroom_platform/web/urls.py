@@ -88,6 +88,7 @@ if not settings.SENDS_EMAIL:
 urlpatterns = [
     path("", competitions.home, name="home"),
     path("help/", competitions.help_page, name="help"),
+    path("client/<str:name>", competitions.wheel, name="wheel"),
     path("new/", create, name="create"),
     path("competitions/<slug:slug>/", include(_competition_routes)),
     path("submissions/<int:pk>/", submissions.submission, name="submission"),

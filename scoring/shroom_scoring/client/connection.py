@@ -1,5 +1,7 @@
 """Sending requests to a site's API, and turning each failure into a refusal."""
 
+import os
+import re
 from dataclasses import dataclass
 from email.message import Message
 from pathlib import PureWindowsPath
@@ -15,6 +17,9 @@ if TYPE_CHECKING:
     import httpx
 
 TIMEOUT_SECONDS = 180
+_GATEWAY_FAILURES = (502, 504)
+_UPLOAD_IN_DOUBT = "The upload may have been stored. Sending it again is free."
+_CHANGE_IN_DOUBT = "The change may have been made. Look before you send it again."
 
 
 class _ServerProblem(Problem):
@@ -46,7 +51,8 @@ class Connection:
 
     def post(self, *path: object, **body: Any) -> Any:
         """Send httpx's `json`, or its `data` and `files`, and return the reply."""
-        return self._json(self._send("POST", path, **body))
+        in_doubt = _UPLOAD_IN_DOUBT if "files" in body else _CHANGE_IN_DOUBT
+        return self._json(self._send("POST", path, in_doubt, **body))
 
     def download(self, *path: object, **query: object) -> SourceFile:
         """Return a file, under a name that can't lead out of the folder that it is saved in."""
@@ -58,7 +64,10 @@ class Connection:
         # Windows' rules take both kinds of slash as separators.
         return SourceFile(PureWindowsPath(name).name.lstrip(".") or "download", response.content)
 
-    def _send(self, method: str, path: tuple[object, ...], **options: Any) -> "httpx.Response":
+    def _send(
+        self, method: str, path: tuple[object, ...], in_doubt: str = "", **options: Any
+    ) -> "httpx.Response":
+        """Return a successful response. `in_doubt` is said if the site may have acted unheard."""
         import httpx  # deferred, so that scoring offline starts quickly
 
         site, token = self.credentials.url, self.credentials.token
@@ -68,10 +77,21 @@ class Connection:
             response = httpx.request(
                 method, url, headers=headers, timeout=TIMEOUT_SECONDS, **options
             )
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise refusal("unreachable", f"No answer from {site}: {error}") from None
+        except (httpx.ReadError, httpx.ReadTimeout, httpx.RemoteProtocolError) as error:
+            text = f"{site} broke off without an answer ({_cause(error)}). {in_doubt}"
+            raise refusal("unreachable", text.strip()) from None
+        except Exception as error:  # noqa: BLE001 - bad proxies and certificates raise all sorts
+            text = f"Can't connect to {site} ({_cause(error)}). {_network_advice()}"
+            raise refusal("unreachable", text) from None
         if response.is_success:
             return response
+        if response.status_code in _GATEWAY_FAILURES:
+            text = f"A proxy got no answer from {site} ({_status(response)})."
+            raise refusal("gateway", f"{text} {in_doubt or 'Try again in a moment.'}")
+        if response.next_request:
+            target = str(response.next_request.url).partition("/api/v1/")[0]
+            text = f"{site} redirects to {target}. If that is the site, use it as the address."
+            raise refusal("redirected", text)
         body = self._json(response)
         if isinstance(body, dict) and body.get("problems"):
             raise Refused(*map(_problem_of, body["problems"]))
@@ -84,6 +104,21 @@ class Connection:
             raise self._not_the_api(response) from None
 
     def _not_the_api(self, response: "httpx.Response") -> Refused:
-        status = f"{response.status_code} {response.reason_phrase}"
-        text = f"{response.url} answered {status}, which is not a reply of the API."
+        text = f"{response.url} answered {_status(response)}, which is not a reply of the API."
         return refusal("bad-reply", f"{text} Check the address.")
+
+
+def _status(response: "httpx.Response") -> str:
+    return f"{response.status_code} {response.reason_phrase}".strip()
+
+
+def _cause(error: Exception) -> str:
+    """Return an error's words, without the name and password that a proxy's address may hold."""
+    return re.sub(r"://\S*@", "://", str(error)).rstrip(".") or type(error).__name__
+
+
+def _network_advice() -> str:
+    """Say what to check, which includes each variable that changes how requests travel."""
+    known = ("ALL_PROXY", "HTTP_PROXY", "HTTPS_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR")
+    names = [name for name, value in os.environ.items() if value and name.upper() in known]
+    return f"Check {', '.join(['the address', *sorted(names)])}."

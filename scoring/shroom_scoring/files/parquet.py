@@ -8,7 +8,7 @@ from typing import Any
 
 from shroom_scoring.files.budget import Budget
 from shroom_scoring.files.table import INDEX, Row, Table
-from shroom_scoring.problems import Refused, refusal
+from shroom_scoring.problems import Refused, needing_extras, refusal
 
 _SIGNATURE = b"PAR1"
 _PANDAS_INDEX = "__index_level_0__"
@@ -18,6 +18,7 @@ def looks_like_parquet(data: bytes) -> bool:
     return data.startswith(_SIGNATURE) and b"\0" in data[:1024]
 
 
+@needing_extras("A Parquet file")
 def read_parquet(data: bytes, name: str, budget: Budget) -> Table:
     import pyarrow
 
@@ -142,6 +143,7 @@ def _name_classes(rows: list[Row], notes: dict[str, Any]) -> None:
                     row[field] = names.get(row[field])
 
 
+@needing_extras("A Parquet file")
 def write_parquet(rows: Sequence[Row]) -> bytes:
     """Return rows as a Parquet file.
 

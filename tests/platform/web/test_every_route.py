@@ -20,6 +20,7 @@ from shroom_platform.datasets.images.store import plan_images, save_images
 from shroom_platform.organizing.accounts import issue_reset_link
 from shroom_platform.organizing.imports.preview import ImportChoices
 from shroom_platform.organizing.imports.uploads import keep_file
+from shroom_platform.reports.wheel import wheel_name
 from shroom_platform.submissions.models import Score
 from shroom_platform.submissions.uploads import IncomingUpload
 from tests.examples import datapoints, encoded, variant, zipped
@@ -119,6 +120,7 @@ def world(request, cast, competition, organizer):
         "track": "model-aware",
         "number": 2,
         "page": "faq",
+        "name": wheel_name(),
         "bundle": "v1",
         "section": "pages",
         "extension": "csv",

@@ -24,7 +24,10 @@ def has_torch() -> bool:
 def require_torch() -> None:
     """Refuse, with the command that installs them, if torch or transformers is missing."""
     if not has_torch():
-        text = 'Models need torch and transformers. In a clone, run: pip install ".[baselines]"'
+        text = (
+            "Models need torch and transformers. A site's Help page has the line that installs "
+            'them. In a clone, run: pip install ".[baselines]"'
+        )
         raise refusal("no-extra", text)
 
 

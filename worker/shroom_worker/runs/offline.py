@@ -8,7 +8,7 @@ from shroom_scoring.datasets.files import Tracker, untracked
 from shroom_scoring.datasets.splits import read_splits
 from shroom_scoring.files.sources import Source
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.problems import listing, refusal
+from shroom_scoring.problems import listing, needing_extras, refusal
 from shroom_scoring.tasks import Task, TaskSource, optional_task
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
@@ -56,6 +56,7 @@ def _read(source: Source, task: Task | None, *, with_gold: bool) -> list[NamedSp
     return [(each.name, each.dataset) for each in splits]
 
 
+@needing_extras("This baseline")
 def run_baseline(
     detector: Detector,
     target: NamedSplit,

@@ -3,8 +3,10 @@
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import render
+from django.views.decorators.http import require_safe
 
 from shroom_platform.common.compression import unpack
+from shroom_platform.reports.wheel import wheel_content, wheel_name
 from shroom_platform.teams.membership import extensions_of
 from shroom_platform.web import lookups
 from shroom_platform.web.competitions import lookups as own_lookups
@@ -17,7 +19,7 @@ from shroom_platform.web.http import (
     signed_in,
     status_of,
 )
-from shroom_scoring import Refused
+from shroom_scoring import Problem, Refused
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -30,6 +32,15 @@ def home(request: HttpRequest) -> HttpResponse:
 def help_page(request: HttpRequest) -> HttpResponse:
     context = {"competitions": lookups.competitions(request.user)}
     return render(request, "competitions/help.html", context)
+
+
+@require_safe
+def wheel(request: HttpRequest, name: str) -> HttpResponseBase:
+    """Send the light wheel. Any other name, such as an earlier version's, is told the right one."""
+    if name != wheel_name():
+        text = f"This site's wheel is {wheel_name()}. Help has the line that installs it."
+        return error_response(request, 404, [Problem(code="not-found", text=text)])
+    return HttpResponse(wheel_content(), content_type="application/zip")
 
 
 def overview(request: HttpRequest, slug: str) -> HttpResponse:

@@ -16,6 +16,7 @@ from markdown_it import MarkdownIt
 
 from shroom_platform.access import permissions
 from shroom_platform.common.times import Moment
+from shroom_platform.reports.wheel import wheel_name
 from shroom_platform.web import http
 from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import Problem, advice
@@ -67,6 +68,11 @@ def is_admin(viewer: permissions.Viewer | None) -> bool:
 @register.simple_tag(takes_context=True)
 def site_url(context: template.RequestContext) -> str:
     return http.site_url(context.request)
+
+
+@register.simple_tag(takes_context=True)
+def wheel_url(context: template.RequestContext) -> str:
+    return http.site_url(context.request) + reverse("wheel", args=[wheel_name()])
 
 
 @register.simple_tag

@@ -10,6 +10,7 @@ import pytest
 from shroom_fixtures import DEMOS
 from shroom_scoring import validate
 from tests.examples import datapoints
+from tests.platform.elements import texts
 from tests.platform.helpers import API, PAGES, Person, configure, load, text
 
 
@@ -44,6 +45,15 @@ def test_even_an_organizers_kit_holds_only_what_participants_get(cast, organizer
     assert b"labels" in files["data/val.model-aware.json"]
     assert b"labels" not in files["data/test.model-aware.json"]
     assert b"org/maker" not in files["data/test.model-agnostic.json"]
+
+
+def test_pages_that_name_a_command_show_a_line_that_fetches_the_kits_wheel(cast):
+    [(name, content)] = [each for each in kit(cast.owner).items() if each[0].endswith(".whl")]
+    for page in ("/help/", "/accounts/", f"{PAGES}submit/", f"{PAGES}data/"):
+        [line] = texts(cast.owner.get(page), ".install")
+        assert line.endswith(f"pip install http://testserver/client/{name}")
+    assert Person().get(f"/client/{name}").content == content
+    assert name in text(Person().get("/client/an-earlier-one.whl"))
 
 
 def test_it_is_offered_only_to_those_who_may_download(cast):
