@@ -29,6 +29,12 @@ class Limits:
     check_mb: int = 220
     """Memory in which the site checks an upload, beyond what its splits and its size call for."""
     check_seconds: int = 10
+    metric_mb: int = 1_000
+    """Memory in which the site runs a task's own metric, beyond the data that it is given."""
+    metric_seconds: int = 30
+    """Time for one call of such a metric on the site, and for all of its resamples offline."""
+    interval_seconds: int = 600
+    """Time for all of its resamples on the site."""
 
     @classmethod
     def from_environment(cls) -> "Limits":

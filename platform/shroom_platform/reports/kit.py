@@ -199,7 +199,7 @@ class Kit:
             ("starter.py", script(outline).encode()),
             ("starter.ipynb", notebook(outline).encode()),
             (wheel_name(), wheel_content()),
-            (TASK_FILE, self.competition.task.as_toml().encode()),
+            *self.competition.task.as_files(TASK_FILE).items(),
         ]
         for view in views:
             files.append(

@@ -13,12 +13,11 @@ from shroom_scoring.kinds.criteria import HALLUCINATION, Criterion
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.display import Display
 from shroom_scoring.kinds.fields import FieldChoice
-from shroom_scoring.kinds.metrics import TaskMetrics
+from shroom_scoring.kinds.metrics import TaskMetrics, metric_of
 from shroom_scoring.kinds.schema import RELEASE, TaskSchema
 from shroom_scoring.kinds.schemes import Scheme
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.metrics.evaluation import Pairing
-from shroom_scoring.metrics.registry import metric_named
 from shroom_scoring.problems import Findings
 
 
@@ -125,9 +124,21 @@ class Kind(ABC):
 
     @cached_property
     def metrics(self) -> TaskMetrics:
-        names = self.task.metrics or self.usual_metrics
-        plain = tuple(metric_named(name, self.name) for name in names)
+        return self._metrics_named(
+            self.task.metrics or (*self.task.own_metrics, *self.usual_metrics)
+        )
+
+    def _metrics_named(self, names: Sequence[str]) -> TaskMetrics:
+        plain = tuple(metric_of(self.task, name) for name in names)
         return TaskMetrics(self.task, plain, self.criteria, self._pairings)
+
+    def gold_cells(self, gold: Fields) -> Fields:
+        """Return the columns in which a task's own metric gets a datapoint's gold."""
+        return gold
+
+    def predicted_cells(self, prediction: Any) -> Fields:
+        """Return the columns in which a task's own metric gets a prediction."""
+        return prediction if isinstance(prediction, dict) else {"prediction": prediction}
 
     def _pairings(
         self, criterion: Criterion, gold: Sequence[Fields], predictions: Sequence[Any]
@@ -145,7 +156,9 @@ class Kind(ABC):
         """Return how a criterion is studied, by default the first."""
         criterion = criterion or self.criteria[0]
         judge = partial(self._judge, criterion)
-        metrics, can_judge = self.metrics.about(criterion), self._can_judge(criterion)
+        # A task's own metrics don't run for a page, so one with no others is studied by the usual.
+        named = self.metrics if self.metrics.ordinary else self._metrics_named(self.usual_metrics)
+        metrics, can_judge = named.about(criterion), self._can_judge(criterion)
         return self._analysis_type(self.schema, criterion, metrics, judge, can_judge)
 
     def judge(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Judged:

@@ -10,15 +10,49 @@ from numpy.typing import NDArray
 
 from shroom_scoring.kinds.criteria import Criterion
 from shroom_scoring.kinds.datapoints import Fields
-from shroom_scoring.kinds.task import Task
+from shroom_scoring.kinds.task import OwnMetric, Task
 from shroom_scoring.metrics import CLASSES, PROBABILITIES, VOTES, Metric, Undefined
 from shroom_scoring.metrics.counts import Counts, Values
 from shroom_scoring.metrics.evaluation import Pairing
-from shroom_scoring.metrics.registry import metrics_of
-from shroom_scoring.problems import Findings
+from shroom_scoring.metrics.registry import metric_named, metrics_of
+from shroom_scoring.problems import Findings, Problem
 
 Pair = Callable[[Criterion, Sequence[Fields], Sequence[Any]], dict[str, Pairing]]
 """A function that lines up gold and predictions for metrics, as `Kind.pairings` does."""
+
+PENDING = "pending"
+"""The code of the warning that a score has while one of the task's own metrics has yet to run."""
+
+
+def pending_warning(title: str) -> Problem:
+    return Problem(code=PENDING, text=f"{title} is still being computed.")
+
+
+def undefined_warning(titles: Sequence[str], cause: object) -> Problem:
+    if len(titles) == 1:
+        return Problem(
+            code="undefined", text=f"{titles[0]} is undefined, as {cause}. It ranks last."
+        )
+    return Problem(code="undefined", text=f"{', '.join(titles)} are undefined, as {cause}.")
+
+
+def metric_of(task: Task, name: str) -> Metric:
+    """Return the metric that a task means by a name: its own, a built-in one or a package's."""
+    if name in task.own_metrics:
+        return _as_metric(name, task.own_metrics[name])
+    return metric_named(name, task.kind_name)
+
+
+def _as_metric(name: str, own: OwnMetric) -> Metric:
+    return Metric(
+        name,
+        own.title or name,
+        f"The task's own metric: {own.function_name} in {own.file_name}, from the starter kit.",
+        own.digest,
+        higher_is_better=own.higher_is_better,
+        missing="" if own.code else f"its file {own.file_name} didn't come with the task",
+        is_own=True,
+    )
 
 
 @dataclass(frozen=True)
@@ -44,19 +78,33 @@ class TaskMetrics(Sequence[Metric]):
     def _on_boards(self) -> tuple[Metric, ...]:
         if len(self.task.criteria) < 2:
             return self.plain
+        return tuple(each for metric in self.plain for each in self._for_each_criterion(metric))
+
+    def _for_each_criterion(self, metric: Metric) -> tuple[Metric, ...]:
+        if metric.is_own:
+            return (metric,)
         return tuple(
             replace(
                 metric,
                 name=self.prefix(criterion) + metric.name,
                 title=f"{criterion.heading} {metric.title}",
             )
-            for metric in self.plain
             for criterion in self.criteria
         )
 
+    @property
+    def own(self) -> list[Metric]:
+        """The task's own metrics that have their code. `evaluate` leaves them to be computed."""
+        return [metric for metric in self.plain if metric.is_own and not metric.missing]
+
+    @property
+    def ordinary(self) -> tuple[Metric, ...]:
+        """The plain metrics that any process may compute, which are all but the task's own."""
+        return tuple(metric for metric in self.plain if not metric.is_own)
+
     def about(self, criterion: Criterion) -> "TaskMetrics":
-        """Return the metrics of one criterion, under the same names."""
-        return replace(self, criteria=(criterion,))
+        """Return the ordinary metrics of one criterion, under the same names."""
+        return replace(self, plain=self.ordinary, criteria=(criterion,))
 
     def only(self, metric: Metric) -> "TaskMetrics":
         """Return metrics that compute this one, and spare the work of the others."""
@@ -69,12 +117,27 @@ class TaskMetrics(Sequence[Metric]):
     @property
     def ranking(self) -> tuple[Metric, ...]:
         """The metrics that usually rank boards: the first two, or the first for each criterion."""
-        return self.criterion_rankings or self._on_boards[:2]
+        own = self.plain[:1] if self.plain and self.plain[0].is_own else ()
+        return (*own, *self.criterion_rankings) if self.criterion_rankings else self._on_boards[:2]
 
     @property
     def criterion_rankings(self) -> tuple[Metric, ...]:
         """The metric that ranks each criterion, if there are several."""
-        return self._on_boards[: len(self.criteria)] if len(self.criteria) > 1 else ()
+        if len(self.criteria) < 2 or not self.ordinary:
+            return ()
+        return self._for_each_criterion(self.ordinary[0])
+
+    def criterion_of(self, metric: str) -> str:
+        """Return the name of the one of several criteria that a metric is about, or else ""."""
+        if metric in self.task.own_metrics:
+            return ""
+        names = (c.name for c in self.criteria if (p := self.prefix(c)) and metric.startswith(p))
+        return max(names, key=len, default="")
+
+    def first_by_criterion(self, metrics: Sequence[str]) -> dict[str, str]:
+        """Return, by the name of each of several criteria, the first of these metrics about it."""
+        first = {self.criterion_of(metric): metric for metric in reversed(metrics)}
+        return {each.name: first[each.name] for each in self.criteria if each.name in first}
 
     def needs(self, what: str) -> bool:
         """Whether any of the task's metrics needs probabilities, votes or classes."""
@@ -96,12 +159,10 @@ class TaskMetrics(Sequence[Metric]):
         return [need for need in metric.needs if not has.get(need)]
 
     def offered(self) -> list[Metric]:
-        """Return every installed metric that the task could name."""
-        return [
-            metric
-            for metric in metrics_of(self.task.kind_name)
-            if not self.unmet_requirements(metric)
-        ]
+        """Return every metric that the task could name: its own, and the installed ones."""
+        own = [_as_metric(*each) for each in self.task.own_metrics.items()]
+        installed = metrics_of(self.task.kind_name)
+        return own + [metric for metric in installed if not self.unmet_requirements(metric)]
 
     def _pairings(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Pairing]:
         return {
@@ -118,7 +179,7 @@ class TaskMetrics(Sequence[Metric]):
         values: dict[str, float | None] = dict.fromkeys(titles)
         undefined: dict[str, list[str]] = {}
         for prefix, pairing in self._pairings(gold, predictions).items():
-            for metric in self.plain:
+            for metric in self.ordinary:
                 name = prefix + metric.name
                 try:
                     values[name] = pairing.value(metric)
@@ -126,21 +187,22 @@ class TaskMetrics(Sequence[Metric]):
                     values[name] = None
                     if name in titles:
                         undefined.setdefault(str(reason), []).append(titles[name])
-        for cause, names in undefined.items():
-            if len(names) == 1:
-                findings.warn("undefined", f"{names[0]} is undefined, as {cause}. It ranks last.")
-            else:
-                findings.warn("undefined", f"{', '.join(names)} are undefined, as {cause}.")
+        for metric in self.plain:
+            if metric.is_own and metric.missing:
+                undefined.setdefault(metric.missing, []).append(metric.title)
+        findings.warn.extend(undefined_warning(names, cause) for cause, names in undefined.items())
+        findings.warn.extend(pending_warning(metric.title) for metric in self.own)
         return values
 
     def resample(
         self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
     ) -> dict[str, Values]:
         """Compute every metric of `evaluate` in each resample of the items."""
-        return {
+        own = {each.name: np.full(counts.shape[1], np.nan) for each in self.plain if each.is_own}
+        return own | {
             prefix + name: values
             for prefix, pairing in self._pairings(gold, predictions).items()
-            for name, values in pairing.resampled(self.plain, counts).items()
+            for name, values in pairing.resampled(self.ordinary, counts).items()
         }
 
     def hits(

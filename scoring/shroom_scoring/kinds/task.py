@@ -1,7 +1,8 @@
 """A task: the columns, labels and metrics that an organizer gives to a kind."""
 
+import hashlib
 from collections.abc import Mapping
-from dataclasses import MISSING, dataclass, field, is_dataclass
+from dataclasses import MISSING, dataclass, field, is_dataclass, replace
 from dataclasses import fields as fields_of
 from typing import Any
 
@@ -15,6 +16,38 @@ class FileName:
     pattern: str
     split: str = ""
     track: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class OwnMetric:
+    """A `[metric.NAME]` table: a metric whose function is in a Python file beside the task."""
+
+    function: str
+    """The file's name and the function's, as in `question_f1.py:question_f1`."""
+    title: str = ""
+    higher_is_better: bool = True
+    code: str = ""
+    """The file's content. A task carries it wherever there is no folder, as in a database."""
+
+    @property
+    def file_name(self) -> str:
+        return self.function.partition(":")[0]
+
+    @property
+    def function_name(self) -> str:
+        return self.function.partition(":")[2]
+
+    @property
+    def digest(self) -> str:
+        """A hash of all that decides its values, which is its version in signatures."""
+        return hashlib.sha256(f"{self.function_name}\n{self.code}".encode()).hexdigest()[:12]
+
+
+class LocalMetric(OwnMetric):
+    """An own metric whose code was read from the user's own disk, so that it may run offline.
+
+    No text of a task can stand for one, so none comes from a server or an upload.
+    """
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,6 +79,9 @@ class Task:
     criteria: tuple[Criterion, ...] = ()
     spellings: Mapping[str, Mapping[str, str]] = field(default_factory=dict, hash=False)
     file_names: tuple[FileName, ...] = ()
+    own_metrics: Mapping[str, OwnMetric] = field(
+        default_factory=dict, hash=False, metadata={"key": "metric"}
+    )
 
     def as_dict(self) -> dict[str, Any]:
         """Return the task as `read_task` takes it, without the keys that have their default."""
@@ -68,6 +104,13 @@ class Task:
         for key, tables in lists.items():  # tomli_w would write short tables inline
             parts += [f"[[{prefix}{key}]]\n{tomli_w.dumps(table)}" for table in tables]
         return "\n".join(parts)
+
+    def as_files(self, name: str) -> dict[str, bytes]:
+        """Return the task as a file of this name, and the files of its own metrics beside it."""
+        bare = {key: replace(each, code="") for key, each in self.own_metrics.items()}
+        code = {each.file_name: each.code for each in self.own_metrics.values() if each.code}
+        texts = {name: replace(self, own_metrics=bare).as_toml(), **code}
+        return {file: text.encode() for file, text in texts.items()}
 
     def conflict_with(self, stored: "Task") -> str:
         """Return what keeps this task from using data that was read with `stored`, or ""."""

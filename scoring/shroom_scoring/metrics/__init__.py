@@ -49,6 +49,8 @@ class Metric:
     """Return which datapoints are right, if the score is their share. It gets an exact test."""
     missing: str = ""
     """Why it can't be computed here, such as that its package is gone. Usually empty."""
+    is_own: bool = False
+    """Whether a task brings its code. Such a metric covers all criteria, and is computed apart."""
 
     def value_in(self, values: Mapping[str, float | None]) -> float | None:
         """Return its value in a stored score, or None if the score lacks it or it is missing."""

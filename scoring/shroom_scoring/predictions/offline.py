@@ -19,6 +19,7 @@ from shroom_scoring.predictions.files import (
     read_predictions,
     scaled,
 )
+from shroom_scoring.predictions.own_metrics import with_own_metrics
 from shroom_scoring.predictions.scores import (
     Result,
     evaluate_with_resamples,
@@ -118,6 +119,7 @@ def score_track(answered: Answered) -> tuple[Result, Resampled]:
     result, resampled = evaluate_with_resamples(
         dataset.kind, dataset.gold, predictions, dataset.content_hash, dataset.groups_by_key
     )
+    result, resampled = with_own_metrics(result, resampled, dataset, predictions)
     datapoints = partial(scores_by_datapoint, dataset, predictions, result.metrics)
     return result.with_datapoints(datapoints), resampled
 

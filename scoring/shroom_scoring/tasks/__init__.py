@@ -3,18 +3,19 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
 from shroom_scoring.files import read_bytes
+from shroom_scoring.files.cells import storable_text
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.files.settings import parse_toml
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.kinds.task import Task
+from shroom_scoring.kinds.task import LocalMetric, Task
 from shroom_scoring.problems import Findings, listing, quote, refusal
-from shroom_scoring.tasks.parser import task_from
+from shroom_scoring.tasks.parser import own_metric_faults, task_from
 
 __all__ = [
     "BUILT_IN",
@@ -24,8 +25,10 @@ __all__ = [
     "is_built_in",
     "optional_task",
     "parse_task",
+    "read_code",
     "read_task",
     "stored_task",
+    "with_files_in",
 ]
 
 BUILT_IN = ("frank", "mu-shroom", "shroom-cap", "shroom-visions", "ragtruth", "shroom-2024")
@@ -47,7 +50,31 @@ def read_task(source: TaskSource) -> Task:
     if not path.suffix and not os.path.exists(path):  # noqa: PTH110 (it takes any text)
         raise _unknown(str(source), "is neither a file nor")
     findings = Findings().about(path.name)
-    return parse_task(decode(read_bytes(path), findings), path.name)
+    return with_files_in(path.parent, parse_task(decode(read_bytes(path), findings), path.name))
+
+
+def with_files_in(folder: Path, task: Task) -> Task:
+    """Give a task's own metrics the code of their files in a folder on the user's own disk.
+
+    A task that carries a metric's code needs no such file, but then the metric doesn't run offline.
+    """
+    metrics = dict(task.own_metrics)
+    for name, own in task.own_metrics.items():
+        path, findings = folder / own.file_name, Findings().about(own.file_name)
+        if own.code and not path.exists():
+            continue
+        metrics[name] = LocalMetric(**asdict(own) | {"code": read_code(read_bytes(path))})
+        if own.code not in ("", metrics[name].code):
+            findings.fault("bad-task", f"It differs from the code under [metric.{name}]. Keep one.")
+        for text in own_metric_faults(metrics[name]):
+            findings.fault("bad-task", text)
+        findings.refuse_if_faulty()
+    return replace(task, own_metrics=metrics) if metrics else task
+
+
+def read_code(content: bytes) -> str:
+    """Return a Python file's text as a task stores it, so that its hash is the same everywhere."""
+    return storable_text(decode(content, Findings()).replace("\r\n", "\n"))
 
 
 def optional_task(source: TaskSource | None) -> Task | None:
@@ -70,7 +97,7 @@ def _checked(settings: Mapping[str, Any], findings: Findings) -> Task:
     check_task(task, findings)
     findings.refuse_if_faulty()
     # Once stored, it must keep its metrics even if the kind's usual ones change.
-    return task if task.metrics else replace(task, metrics=kind_of(task).usual_metrics)
+    return replace(task, metrics=tuple(metric.name for metric in kind_of(task).metrics.plain))
 
 
 @lru_cache(256)

@@ -2,6 +2,7 @@
 
 import math
 import re
+import symtable
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import MISSING, fields
@@ -16,7 +17,8 @@ from shroom_scoring.kinds.criteria import Criterion, Value
 from shroom_scoring.kinds.registry import kind_class, kind_names, kind_of
 from shroom_scoring.kinds.schema import COMMON_ROLES, RELEASE, SET_ROLES
 from shroom_scoring.kinds.spans.schema import SpanSchema
-from shroom_scoring.kinds.task import FileName, Task
+from shroom_scoring.kinds.task import FileName, OwnMetric, Task
+from shroom_scoring.metrics.registry import metric_named
 from shroom_scoring.problems import Findings, listing, quote
 
 Reader = Callable[[Any], Any]
@@ -101,6 +103,12 @@ def _tables(value: Any) -> tuple[Mapping[str, Any], ...]:
     return _listed(value)
 
 
+def _named_tables(value: Any) -> dict[str, Mapping[str, Any]]:
+    if not isinstance(value, Mapping) or not all(isinstance(v, Mapping) for v in value.values()):
+        raise _Unfit("a table for each name")
+    return {_text(name): table for name, table in value.items()}
+
+
 _READERS: dict[object, Reader] = {
     str: _text,
     bool: _flag,
@@ -113,6 +121,7 @@ _READERS: dict[object, Reader] = {
     Mapping[str, Mapping[str, str]]: _spellings,
     tuple[Criterion, ...]: _tables,
     tuple[FileName, ...]: _tables,
+    Mapping[str, OwnMetric]: _named_tables,
 }
 """How a key is read, by the type of the field that holds it."""
 
@@ -133,6 +142,10 @@ def task_from(settings: Mapping[str, Any], findings: Findings) -> Task:
         FileName(**_read(FileName, table, f"[[file_names]] number {number}, ", findings))
         for number, table in enumerate(values.pop("file_names", ()), start=1)
     ]
+    values["own_metrics"] = {
+        name: OwnMetric(**_read(OwnMetric, table, f"[metric.{name}] ", findings))
+        for name, table in values.get("own_metrics", {}).items()
+    }
     return Task(criteria=tuple(criteria), file_names=tuple(file_names), **values)
 
 
@@ -167,6 +180,8 @@ def _read(shape: type, table: Mapping[str, Any], place: str, findings: Findings)
 
 
 LONGEST_METRIC_NAME = 50
+LONGEST_CODE = 100_000
+_PYTHON_FILE = re.compile(r"\w[\w.-]{0,99}\.py", re.ASCII)
 _CRITERION_NAME = re.compile(r"[A-Za-z][A-Za-z0-9]*([_-][A-Za-z0-9]+)*")
 _HOW_TO_HAVE = {
     "probabilities": "probabilities, and the task says that it has none",
@@ -183,7 +198,10 @@ def check_task(task: Task, findings: Findings) -> None:
     if "output" not in task.fields:
         findings.fault("bad-task", 'It needs "output" under [fields]: the column that is judged.')
     kind = kind_of(task)
-    faults = [check(kind) for check in (_keys, _roles, _criteria, _leaks, _metrics, _patterns)]
+    faults = [
+        check(kind)
+        for check in (_keys, _roles, _criteria, _leaks, _metrics, _own_metrics, _patterns)
+    ]
     for text in chain(*faults, kind.task_faults()):
         findings.fault("bad-task", text)
 
@@ -246,7 +264,7 @@ def _metrics(kind: Kind) -> Iterator[str]:
     if not kind.metrics.plain:
         yield f"metrics: It needs at least one of {_offered(kind)}."
     for metric in kind.metrics.plain:
-        if metric.missing:
+        if metric.missing and not metric.is_own:  # an admin can add an own metric's file later
             cause = f"can't score a {kind.name} task, as {metric.missing}"
         elif lacking := kind.metrics.unmet_requirements(metric):
             cause = f"needs {_HOW_TO_HAVE.get(lacking[0], lacking[0])}"
@@ -258,6 +276,38 @@ def _metrics(kind: Kind) -> Iterator[str]:
         yield f"metrics: {listing(twice)} would share a name. Rename a criterion."
     if long := [name for name in names if len(name) > LONGEST_METRIC_NAME]:
         yield f"metrics: {listing(long)} is longer than {LONGEST_METRIC_NAME} characters."
+
+
+def _own_metrics(kind: Kind) -> Iterator[str]:
+    codes: dict[str, str] = {}
+    for name, own in kind.task.own_metrics.items():
+        if not _CRITERION_NAME.fullmatch(name):
+            yield f"[metric] {quote(name)} must be letters and digits, with _ between words."
+        elif not metric_named(name, kind.name).missing:
+            yield f"[metric.{name}] An installed metric has this name. Choose another."
+        if codes.setdefault(own.file_name.casefold(), own.code) != own.code:
+            yield f"[metric.{name}] Another metric has other code under the name {own.file_name}."
+        for text in own_metric_faults(own):
+            yield f"[metric.{name}] {text}"
+
+
+def own_metric_faults(own: OwnMetric) -> Iterator[str]:
+    """Yield what keeps a metric from working, as far as that shows without running its code."""
+    if not _PYTHON_FILE.fullmatch(own.file_name) or not own.function_name.isidentifier():
+        wanted = 'a file beside the task and its function, as in "mine.py:my_f1"'
+        yield f"function: {quote(own.function)} must name {wanted}."
+    elif own.file_name.casefold() == "starter.py":
+        yield "function: The starter kit has a starter.py of its own. Rename the file."
+    elif len(own.code) > LONGEST_CODE:
+        yield f"{own.file_name} has more than {LONGEST_CODE:,} characters."
+    elif own.code:
+        try:
+            table = symtable.symtable(own.code, own.file_name, "exec")
+        except (SyntaxError, ValueError, RecursionError, MemoryError) as error:
+            yield f"{own.file_name} isn't valid Python: {error}."
+        else:
+            if own.function_name not in table.get_identifiers():
+                yield f"{own.file_name} has no function {own.function_name}."
 
 
 def _offered(kind: Kind) -> str:

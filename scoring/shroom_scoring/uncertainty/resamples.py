@@ -92,6 +92,11 @@ class Sampling:
             yield block[self.groups]
 
     @property
+    def has_spread(self) -> bool:
+        """Whether resamples can differ. Those of a single group would give a false certainty."""
+        return self.total > 1 or len(self.places) == 1
+
+    @property
     def is_sample(self) -> bool:
         return int(self.groups.max()) + 1 < self.total
 
@@ -133,11 +138,10 @@ def resample(
     findings = findings or Findings()
     metrics = scorer.evaluate(gold, predictions, findings)
     sampling = Sampling.of(len(gold), groups, seed)
-    is_grouped = sampling.total < len(gold)
-    if is_grouped and sampling.total == 1:
+    if not sampling.has_spread:
         findings.warn("one-group", "There are no intervals, as all datapoints are in one group.")
         return Resampled(metrics, {name: undefined_values() for name in metrics}, {}, 1)
-    hits = {} if is_grouped else scorer.hits(gold, predictions)
+    hits = {} if sampling.total < len(gold) else scorer.hits(gold, predictions)
     gold, predictions = ([side[i] for i in sampling.places] for side in (gold, predictions))
     blocks = [scorer.resample(gold, predictions, counts) for counts in sampling.counts()]
     values = {name: np.concatenate([block[name] for block in blocks]) for name in metrics}

@@ -46,7 +46,7 @@ def _files(bundle: Bundle, views: Sequence[SplitView]) -> Iterator[File]:
     images = _images(views)
     for name, content in images.files():
         yield f"images/{name}", content
-    yield "task.toml", _task_file(bundle.competition)
+    yield from _task_files(bundle.competition).items()
     yield "README.md", data_card(bundle, files, has_images=bool(images.digests)).encode()
     yield "croissant.json", croissant(bundle, files)
     yield "LICENSE", f"{licence_statement(bundle.licence, bundle.licence_text)}\n".encode()
@@ -55,11 +55,11 @@ def _files(bundle: Bundle, views: Sequence[SplitView]) -> Iterator[File]:
         yield f"CITATION.{extension}", f"{bundle.citation}\n".encode()
 
 
-def _task_file(competition: Competition) -> bytes:
+def _task_files(competition: Competition) -> dict[str, bytes]:
     """Return the task, with a rule by which an import tells each file's split and track."""
     task = competition.task.as_dict()
     file_names = [{"pattern": FILE_NAME}, *task.get("file_names", ())]
-    return read_task(task | {"file_names": file_names}).as_toml().encode()
+    return read_task(task | {"file_names": file_names}).as_files("task.toml")
 
 
 def _images(views: Sequence[SplitView]) -> SplitImages:

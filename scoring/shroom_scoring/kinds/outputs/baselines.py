@@ -54,8 +54,8 @@ class OutputBaselines(Baselines):
 
     def predict(self, target: Scored, fit: Scored | None, calibration: Calibration) -> Predicted:
         """Fit the threshold for the task's first metric if that scores labels, or for accuracy."""
-        first = self.metrics.plain[0]
-        suits = first.name != "accuracy" and not (first.needs or first.missing)
+        first = next(iter(self.metrics.ordinary), None)
+        suits = first and first.name != "accuracy" and not (first.needs or first.missing)
         return calibrate(target, fit, calibration, first if suits else None)
 
     def gold_to_fit(self, criterion: Criterion, gold: Sequence[Fields]) -> list[Fields]:

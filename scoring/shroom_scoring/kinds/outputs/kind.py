@@ -115,6 +115,18 @@ class Outputs(Kind):
         }
         return gold | {CRITERIA: labels}
 
+    def gold_cells(self, gold: Fields) -> Fields:
+        row = {}
+        for name, label in gold[CRITERIA].items():
+            row |= _answer_cells(name, label["answer"], label.get("share"))
+        return row
+
+    def predicted_cells(self, prediction: Any) -> Fields:
+        row = {}
+        for name, (answer, probability) in prediction.items():
+            row |= _answer_cells(name, answer, probability if self.task.probabilities else None)
+        return row
+
     def _pairings(
         self, criterion: Criterion, gold: Sequence[Fields], predictions: Sequence[Any]
     ) -> dict[str, Pairing]:
@@ -136,6 +148,17 @@ class Outputs(Kind):
         is_yes_or_no = self.name == "binary" and len(self.criteria) == 1
         has_sides = is_yes_or_no and bool(self.columns.names("label_src", "label_tgt"))
         return OutputScheme(criteria, asks_entailment=has_sides)
+
+
+def _answer_cells(name: str, answer: Any, probability: Any) -> Fields:
+    """Return an answer as 1 or 0, the class or the number, with any probabilities beside it."""
+    row = {name: int(answer) if isinstance(answer, bool) else answer}
+    if isinstance(probability, dict):
+        for each, share in probability.items():
+            row[f"p({name}={each})"] = row[f"p({each})"] = share
+    elif probability is not None:
+        row[f"p({name})"] = probability
+    return row
 
 
 def _about(

@@ -134,6 +134,20 @@ class Spans(Kind):
             row[self.columns[field]] = {k: self.form.written_vote(v) for k, v in votes}
         return row
 
+    def gold_cells(self, gold: Fields) -> Fields:
+        return self.predicted_cells(gold)
+
+    def predicted_cells(self, prediction: Any) -> Fields:
+        """Give each span the usual keys, and also those by which the task calls them."""
+        task = self.task
+        usual = ("start", "end", "prob", "label")
+        own = (task.start_key, task.end_key, task.probability_key, task.class_key)
+        spans = [
+            dict(zip(usual, span, strict=False)) | dict(zip(own, span, strict=False))
+            for span in prediction[SOFT]
+        ]
+        return {"spans": spans, "hard_spans": prediction[HARD]}
+
     def sample_predictions(self) -> list[Fields]:
         span = [4, 9, 0.8, *self.task.classes[:1]]
         row = self.form.written({HARD: [span[:2]], SOFT: [span]})
