@@ -3,14 +3,16 @@
 import csv
 import io
 
+import lxml.html
 import pytest
 
 from shroom_platform.reports.paper.contents import contents_of
 from shroom_platform.reports.paper.scope import ReportChoices, scope_of
+from shroom_platform.teams.membership import ensure_team, join_team
 from shroom_scoring.datasets.files import untracked
 from tests.platform.helpers import PAGES, Person, configure, load, text
 from tests.platform.web.test_kinds import member
-from tests.task_examples import FACTUAL, REVIEWS, captions, review_guesses, reviews, span
+from tests.task_examples import FACTUAL, FLUENCY, REVIEWS, captions, review_guesses, reviews, span
 
 
 @pytest.fixture
@@ -50,6 +52,50 @@ def test_the_report_has_each_criterion(competition):
     assert {"val_main_factual_slices", "val_main_fluency_slices"} <= exhibits.keys()
     shares = {row[0]: row[3] for row in exhibits["splits"].rows}
     assert shares == {"val, factual": 3 / 6, "val, fluency": 2 / 6}
+
+
+@pytest.fixture
+def two_tracks():
+    """Two teams on two tracks, of which one leads on facts and the other on fluency."""
+    configure(title="Reviews", task=REVIEWS | {"tracks": ["en", "fr"]})
+    competition = load({"val.en.json": reviews(), "val.fr.json": reviews("f")}, open=True)
+    teams = {"facts": (FACTUAL, FACTUAL), "style": (FLUENCY, FLUENCY)}
+    for name, answers in teams.items():
+        person = Person(name)
+        join_team(person.user, ensure_team(competition, name))
+        person.scored(review_guesses(*answers), "val.en.json")
+        person.scored(review_guesses(*answers, prefix="f"), "val.fr.json")
+    return competition
+
+
+def test_the_report_ranks_by_each_criterion(two_tracks):
+    contents = contents_of(scope_of(two_tracks, ReportChoices()), 3, untracked)
+    exhibits = {each.name: each for each in contents.exhibits}
+    assert len(exhibits) == len(contents.exhibits)
+    for criterion, leader in (("factual", "facts"), ("fluency", "style")):
+        assert exhibits[f"{criterion}_overall"] in contents.main
+        assert exhibits[f"{criterion}_overall"].rows[0][:2] == [1, leader]
+        assert exhibits[f"val_fr_{criterion}_results"].rows[0][2] == leader
+    assert [row[1] for row in exhibits["fluency_best-by-track"].rows] == ["style", "style"]
+
+
+@pytest.mark.parametrize(
+    ("page", "query"),
+    [
+        ("en/", "metric=fluency_macro_f1"),
+        ("en/pairs/", "metric=fluency_macro_f1"),
+        ("en/compare/", "criterion=fluency"),
+        ("en/insights/", "criterion=fluency"),
+    ],
+)
+def test_switching_tracks_or_views_keeps_the_criterion(two_tracks, page, query):
+    admin = Person("admin", admin=True)
+    shown = lxml.html.fromstring(admin.get(f"{PAGES}leaderboards/val/{page}?{query}").content)
+    links = {a.get("href") for a in shown.cssselect("nav[aria-label=Track] a, nav.views a")}
+    assert len(links) > 2
+    for link in links:
+        assert "=fluency" in link
+        assert admin.get(link).status_code == 200
 
 
 def test_each_class_is_a_slice():

@@ -15,7 +15,7 @@ from shroom_platform.reports.analyses import campaign, datasets, errors, results
 from shroom_platform.reports.analyses.comparisons import compare_tracks, pair_list
 from shroom_platform.reports.analyses.pilot import baselines_to_study, pilot
 from shroom_platform.reports.analyses.progress import progress
-from shroom_platform.reports.paper.scope import Scope
+from shroom_platform.reports.paper.scope import Scope, by_criterion
 from shroom_platform.reports.systems import MOST_ANALYSED, Datapoints, best_systems
 from shroom_scoring.datasets.files import Tracker
 from shroom_scoring.uncertainty.paired import all_pairs
@@ -23,9 +23,10 @@ from shroom_scoring.uncertainty.resamples import RESAMPLES
 
 SLICED_SYSTEMS = 4
 METHOD = (
-    f"Intervals are the middle 95% of {RESAMPLES:,} resamples of the datapoints, and all systems "
-    "on a split get the same resamples. They show how a score would vary on other datapoints of "
-    "the same sort, and not how it would with other annotators or another training run."
+    f"Intervals are the middle 95% of {RESAMPLES:,} resamples of the datapoints, or of whole "
+    "groups where the task has groups. All systems on a split get the same resamples. Intervals "
+    "show how a score would vary on other datapoints of the same sort, and not how it would with "
+    "other annotators or another training run."
 )
 _SECTIONS = ("Dataset", "Participation", "Results", "Baselines", "Significance")
 
@@ -72,22 +73,36 @@ def _main(scope: Scope) -> list[Exhibit]:
     data = _labelled([datasets.data_by_track(scope.viewer, scope.splits, views)], views)
     if not any(view.rows for view in views):
         return data
-    table = overall_table(views)
-    if len(views) == 1:
-        scores = [replace(results.results(views[0])[0], name="overall")]
-    else:
-        scores = [overall_exhibit(table), campaign.best_by_track(table)]
-        scores += filter(None, [campaign.scores_by_track(table)])
+    table, ranked = overall_table(views), by_criterion(views)
     if not any(view.has_teams for view in views):
-        return [*_labelled(scores[:1], views), *data]
+        return [*_labelled(_scores(views)[:1], views), *data]
     approaches, questions = approaches_on(views), list(table.phase.competition.questions.all())
+    scores = _scores(views)
+    by_approach = list(filter(None, [teams.by_approach(table, approaches, questions)]))
+    for criterion, own in ranked.items():
+        named = Datapoints(scope.viewer, own[0].board.split, own[0].version, criterion).named
+        if own[0].ranking[0] == views[0].ranking[0]:  # the overall figures are of this criterion
+            scores.append(named(_scores(own)[0]))
+            continue
+        scores += map(named, _scores(own))
+        if found := teams.by_approach(overall_table(own), approaches, questions):
+            by_approach.append(named(found))
     return [
         *_labelled(scores, views),
         *data,
         campaign.participation_by_track(views),
         teams.teams(table, approaches),
-        *filter(None, [teams.by_approach(table, approaches, questions)]),
+        *by_approach,
     ]
+
+
+def _scores(views: Sequence[BoardView]) -> list[Exhibit]:
+    """Return one ranking of a phase, followed by its scores by track if it has several tracks."""
+    if len(views) == 1:
+        return [replace(results.results(views[0])[0], name="overall")]
+    table = overall_table(views)
+    by_track = [campaign.best_by_track(table), campaign.scores_by_track(table)]
+    return [overall_exhibit(table), *filter(None, by_track)]
 
 
 def _labelled(exhibits: Sequence[Exhibit], views: Sequence[BoardView]) -> list[Exhibit]:
@@ -143,8 +158,12 @@ def _board_part(
 def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Part:
     """Return a board's results, its best systems by slice, and comparisons with later tracks."""
     exhibits = results.results(view)
-    if best := best_systems(view, SLICED_SYSTEMS):
-        for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
+    ranked = by_criterion([view])
+    for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
+        [own] = ranked.get(each.criterion, [view])
+        if own is not view:
+            exhibits.append(each.named(results.results(own)[0]))
+        if best := best_systems(own, SLICED_SYSTEMS):
             exhibits.append(each.named(errors.slices_of_all(each, best)))
             judged = each.judge(each.predictions(best[0]))
             if judged.answers is not None and (compared := errors.against_gold(each, judged)):
@@ -168,8 +187,13 @@ def _pairs(view: BoardView) -> Part:
     systems = best_systems(view)
     if len(systems) < 2:
         return _board_part(view, [])
-    resampled = [system.resampled for system in systems]
-    tables = [pair_list(systems, all_pairs(resampled, m.name), m) for m in view.ranking]
+    compared = dict.fromkeys(view.ranking, systems)
+    for [own] in by_criterion([view]).values():
+        compared[own.ranking[0]] = best_systems(own)
+    tables = [
+        pair_list(among, all_pairs([system.resampled for system in among], metric.name), metric)
+        for metric, among in compared.items()
+    ]
     is_cut_short = len(view.rows) > len(systems)
     notes = [f"These are the best {MOST_ANALYSED} systems."] if is_cut_short else []
     return _board_part(view, tables, notes)

@@ -7,7 +7,7 @@ from django.contrib.auth.models import AnonymousUser
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import OPERATOR, Viewer
-from shroom_platform.access.scores import view_board
+from shroom_platform.access.scores import rankings_for, view_board
 from shroom_platform.boards.view import BoardView, by_phase, main_board
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board, boards_of
@@ -46,6 +46,16 @@ class Scope:
             elif split.version.has_gold and not split.gold_is_public:
                 found.append(f"figures of the hidden gold of {split.slug}")
         return list(dict.fromkeys(found))
+
+
+def by_criterion(views: Sequence[BoardView]) -> dict[str, list[BoardView]]:
+    """Return the same boards as each of several criteria ranks them, by the criterion's name."""
+    found: dict[str, list[BoardView]] = {}
+    for board in (view.board for view in views):
+        rankings = board.split.kind.metrics.first_by_criterion(rankings_for(OPERATOR, board))
+        for criterion, metric in rankings.items():
+            found.setdefault(criterion, []).append(view_board(OPERATOR, board, metric))
+    return found
 
 
 def scope_of(competition: Competition, choices: ReportChoices) -> Scope:
