@@ -168,3 +168,29 @@ def test_an_annotator_sees_the_image_and_the_released_splits_keep_it():
     organizer.release()
     released = competition.tracks.get().splits.exclude(slug="pool")
     assert sum(len(images_of(split).digests) for split in released) == 8
+
+
+def test_a_name_matches_however_its_accents_are_stored_and_links_are_followed():
+    names = ["café.png", "cre\u0302pe.png", "hard.png", "soft.png"]
+    competition = load({VAL: described(*names)}, "visions")
+    # As on macOS, the name is decomposed UTF-8, and no flag says so.
+    content = zipped({"cafe__.png": KITE}).replace(b"cafe__", "cafe\u0301".encode())
+    add(competition, content)
+    buffer = io.BytesIO(tarred({"crêpe.png": BARN}))
+    with (
+        tarfile.open(fileobj=buffer) as given,
+        tarfile.open(fileobj=(linked := io.BytesIO()), mode="w") as archive,
+    ):
+        archive.addfile(given.next(), io.BytesIO(BARN))
+        for name, link, target in (
+            ("hard.png", tarfile.LNKTYPE, "./crêpe.png"),
+            ("soft.png", tarfile.SYMTYPE, "crêpe.png"),
+            ("lost.png", tarfile.SYMTYPE, "elsewhere.png"),
+        ):
+            info = tarfile.TarInfo(name)
+            info.type, info.linkname = link, target
+            archive.addfile(info)
+    assert codes(add(competition, linked.getvalue()).warnings) == ["broken-link"]
+    assert images_of(competition.tracks.get().splits.get()).missing == []
+    for number, image in ((1, KITE), (2, BARN)):
+        assert Person(f"p{number}").get(f"{PAGES}data/val/en/{number}/image").content == image
