@@ -105,5 +105,5 @@ def _check_for_rounding(
 
 def _is_rounded(cell: object) -> bool:
     if isinstance(cell, float):
-        return abs(cell) >= 10**_EXACT_DIGITS
+        return bool(abs(cell) >= 10**_EXACT_DIGITS)
     return bool(_ROUNDED.search(str(cell).strip()))

@@ -1,6 +1,7 @@
 """The table that every file format is read into."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,7 +23,8 @@ _PUNCTUATION = re.compile(r"[\W_]+")
 
 def plain_name(name: str) -> str:
     """Drop a name's case, spacing and punctuation: `P (Hallucination)` gives `phallucination`."""
-    return _PUNCTUATION.sub("", name.casefold())
+    composed = name if name.isascii() else unicodedata.normalize("NFKC", name)
+    return _PUNCTUATION.sub("", composed.casefold())
 
 
 @dataclass(frozen=True)

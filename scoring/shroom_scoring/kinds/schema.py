@@ -268,7 +268,7 @@ class TaskSchema:
 
     def export_inputs(self, inputs: Fields) -> Fields:
         """Return a datapoint's inputs under the task's own column names."""
-        row = {}
+        row: Fields = {}
         for field, value in inputs.items():
             if field == "id":
                 row |= self.id_cells(value)

@@ -83,7 +83,8 @@ def without_skipped(table: Table, dataset: Dataset, findings: Findings) -> Table
     for index in (index for index, key in enumerate(keys) if key in skipped):
         text = "Predictions that are ignored, as the task skips their rows"
         findings.warn("skipped", text, table.place(index))
-    return table.part([index for index, key in enumerate(keys) if key not in skipped] or [0])
+    kept = [index for index, key in enumerate(keys) if key not in skipped]
+    return table.part(kept) if kept else table  # then its ids are refused as unknown
 
 
 def match_rows(
@@ -196,6 +197,8 @@ def _position_order(table: Table, findings: Findings) -> Order:
 
 
 def _plain(value: object) -> str:
+    if isinstance(value, list | dict):  # its forms in files are too many to compare
+        return ""
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     return "" if is_blank(value) else " ".join(storable_text(str(value)).casefold().split())
@@ -205,18 +208,12 @@ _SAME_VALUES = 0.9
 """The share of its values that a column must have in common with the split's to be the same."""
 
 
-def _plain_columns(
-    table: Table, column: str, wanted: Iterable[object]
-) -> tuple[list[str], list[str]]:
-    """Return a file's column and the split's. A list counts as empty, as its forms are many."""
-    return (
-        [_plain(cell) for cell in map(_unless_listed, table.column(column))],
-        [_plain(cell) for cell in map(_unless_listed, wanted)],
-    )
+_Pair = tuple[list[str], list[str]]
+"""A column as a file has it, and as the split has it."""
 
 
-def _unless_listed(cell: object) -> object:
-    return None if isinstance(cell, list | dict) else cell
+def _plain_columns(table: Table, column: str, wanted: Iterable[object]) -> _Pair:
+    return list(map(_plain, table.column(column))), list(map(_plain, wanted))
 
 
 def _has_same_values(given: list[str], wanted: list[str]) -> bool:
@@ -232,7 +229,8 @@ class _Inputs:
 
     def __init__(self, table: Table, dataset: Dataset) -> None:
         schema, items = dataset.kind.schema, dataset.items
-        outputs, others = [], []
+        outputs: list[_Pair] = []
+        others: list[_Pair] = []
         for field in schema.input_fields:
             if column := schema.columns.find(table, field):
                 pair = _plain_columns(table, column, (item.inputs.get(field) for item in items))

@@ -88,7 +88,7 @@ def _spellings(value: Any) -> dict[str, dict[str, str]]:
 def _values_by_column(value: Any) -> dict[str, tuple[Any, ...]]:
     if not isinstance(value, Mapping):
         raise _Unfit("a table in which each column has a list of values")
-    by_column = {}
+    by_column: dict[str, tuple[Any, ...]] = {}
     for column, values in value.items():
         if isinstance(values, Mapping):  # TOML reads an unquoted `a.b` as a table in a table
             by_column |= {f"{column}.{key}": v for key, v in _values_by_column(values).items()}

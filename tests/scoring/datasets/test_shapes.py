@@ -158,3 +158,9 @@ def test_a_folder_of_inputs_and_labels_is_joined_whatever_its_files_are_called()
     inputs = [{"id": row["id"], "answer": row["answer"]} for row in ROWS]
     dataset = dataset_of({"answers.json": labels[::-1], "texts.json": inputs}, task)
     assert (list(dataset.gold), dataset.has_texts) == (["0", "1", "3"], True)
+
+
+def test_a_name_matches_with_its_accents_apart_or_in_full_width_letters():
+    task = task_with(criteria=[{"name": "label", "yes": ["bịa"], "no": ["ok"]}])
+    gold = [{"answer": "A", "label": "bịa"}, {"answer": "B", "label": "ok"}]
+    assert accuracy([{"label": "bi\u0323a"}, {"label": "ｏｋ"}], gold, task) == (1, set())

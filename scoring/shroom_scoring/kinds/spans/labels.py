@@ -98,7 +98,7 @@ class SpanForm:
         if hard is None or soft is None:
             return None
         spans = [[*e.place, e.probability, *self._class_in(row, e)] for e in soft]
-        warn_if_out_of_range(row, (span[2] for span in spans))
+        warn_if_out_of_range(row, (each.probability for each in soft))
         return {
             HARD: None if is_blank(cells[0]) else [each.place for each in hard],
             SOFT: None if is_blank(cells[1]) else spans,
@@ -125,7 +125,7 @@ class SpanForm:
         entries = []
         for span in [None] if given is None else given:  # None is refused below
             entry = self._parts(span)
-            if plain_name(str(entry.name)) in map(plain_name, self.no_span):
+            if self.no_span and plain_name(str(entry.name)) in map(plain_name, self.no_span):
                 continue
             start, end = to_number(entry.start), to_number(entry.end)
             is_quoted = entry.text is not None and is_blank(entry.start) and is_blank(entry.end)
@@ -133,8 +133,8 @@ class SpanForm:
                 text = "Spans of no characters, left out; a span's end is not included in it"
                 row.findings.warn("empty-span", text, locate(row.table, row.index, f"at {start:g}"))
             elif is_quoted or (start is not None and end is not None and start % 1 == end % 1 == 0):
-                offsets = (None, None) if start is None or end is None else (int(start), int(end))
-                entries.append((span, Entry(*offsets, *entry[2:])))
+                first, last = (None if at is None else int(at) for at in (start, end))
+                entries.append((span, entry._replace(start=first, end=last)))
             else:
                 shape = f"or objects with {quote(self.start_key)} and {quote(self.end_key)}"
                 text = f"Rows whose {quote(field)} is not a list of [start, end] pairs, {shape}"
@@ -158,12 +158,12 @@ class SpanForm:
                 _value_in(span, self.start_key, "start"),
                 _value_in(span, self.end_key, "end"),
                 _value_in(span, self.probability_key, "prob", *others),
-                _value_in(span, self.class_key),
+                _value_in(span, self.class_key) if self.classes or self.no_span else None,
                 text if isinstance(text := span.get(TEXT), str) else None,
             )
         start, end, third, fourth = [*(span if isinstance(span, list) else ()), *[None] * 4][:4]
         is_class = (isinstance(third, str) and to_number(third) is None) or (
-            fourth is None and self._classes.get(plain_name(str(third))) is not None
+            fourth is None and isinstance(third, int | str) and str(third) in self.classes
         )
         return Entry(start, end, fourth, third) if is_class else Entry(start, end, third, fourth)
 
