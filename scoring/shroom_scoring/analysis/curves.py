@@ -39,12 +39,7 @@ class Bin:
 
 def confusion(judged: Judged) -> Confusion:
     """Count the units by their gold label and the system's label."""
-    from sklearn.metrics import confusion_matrix  # slow to import
-
-    if not len(judged.labels):
-        return Confusion(0, 0, 0, 0)
-    matrix = confusion_matrix(judged.labels, judged.flags, labels=[False, True])
-    passed, false_alarms, missed, found = matrix.ravel()
+    passed, false_alarms, missed, found = np.bincount(2 * judged.labels + judged.flags, minlength=4)
     return Confusion(int(found), int(missed), int(false_alarms), int(passed))
 
 
@@ -57,8 +52,13 @@ def thresholds(judged: Judged) -> list[Threshold]:
 
     if judged.labels.all() or not judged.labels.any():
         return []
-    precision, recall, levels = precision_recall_curve(judged.labels, judged.probabilities)
-    alarm_rates, _, _ = roc_curve(judged.labels, judged.probabilities, drop_intermediate=False)
+    # Neighbouring characters are mostly alike, so each run of them is one weighted unit.
+    is_new = np.diff(judged.labels) | (judged.probabilities[1:] != judged.probabilities[:-1])
+    starts = np.flatnonzero(np.concatenate([[True], is_new]))
+    runs = judged.labels[starts], judged.probabilities[starts]
+    sizes = np.diff(starts, append=len(judged.labels))
+    precision, recall, levels = precision_recall_curve(*runs, sample_weight=sizes)
+    alarm_rates, _, _ = roc_curve(*runs, sample_weight=sizes, drop_intermediate=False)
     # Each curve has an extra point at which nothing is flagged, and they run in opposite orders.
     points = np.column_stack([levels, precision[:-1], recall[:-1], alarm_rates[1:][::-1]])[::-1]
     if len(points) > MOST_POINTS:

@@ -1,6 +1,6 @@
 """Find the datapoints that are worth reading. Each function lists the most telling first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,26 +52,34 @@ def differing(first: Judged, second: Judged) -> list[Disagreement]:
     return [Disagreement(place, int(ours[place]), int(theirs[place])) for place in positions]
 
 
-def hardest(systems: Sequence[Judged]) -> dict[int, float]:
+def hardest(systems: Iterable[Judged]) -> dict[int, float]:
     """Map each datapoint with errors, by position, to the share of labels that are wrong."""
-    shares = systems[0].mean_by_item(np.mean([each.wrong for each in systems], axis=0))
-    return {place: float(shares[place]) for place in _ordered(shares > 0, shares, _gap(systems))}
+    last, wrong, gap = _means(systems)
+    shares = last.mean_by_item(wrong)
+    return {place: float(shares[place]) for place in _ordered(shares > 0, shares, gap)}
 
 
-def contradicted(systems: Sequence[Judged]) -> dict[int, int]:
+def contradicted(systems: Iterable[Judged]) -> dict[int, int]:
     """Map datapoints, by position, to their number of units that every system gets wrong.
 
     Datapoints without such units are left out. On the others, the gold may be wrong.
     """
-    opposed = np.all([each.wrong for each in systems], axis=0)
-    units, shares = systems[0].sum_by_item(opposed), systems[0].mean_by_item(opposed)
-    return {place: int(units[place]) for place in _ordered(units > 0, shares, _gap(systems))}
+    last, wrong, gap = _means(systems)
+    units, shares = last.sum_by_item(wrong == 1), last.mean_by_item(wrong == 1)
+    return {place: int(units[place]) for place in _ordered(units > 0, shares, gap)}
 
 
-def _gap(systems: Sequence[Judged]) -> Numbers:
-    """Return how far the systems' mean probability is from the gold, for each datapoint."""
-    mean = np.mean([each.probabilities.clip(0, 1) for each in systems], axis=0)
-    return systems[0].mean_by_item(abs(mean - systems[0].labels))
+def _means(systems: Iterable[Judged]) -> tuple[Judged, Numbers, Numbers]:
+    """Average systems, taking one at a time, as each may fill much of the memory.
+
+    Returns the last of them, the share that get each unit wrong, and how far their mean
+    probability is from the gold on each datapoint.
+    """
+    count, wrong, probabilities = 0, np.zeros(1), np.zeros(1)
+    for last in systems:
+        count, wrong = count + 1, wrong + last.wrong
+        probabilities = probabilities + last.probabilities.clip(0, 1)
+    return last, wrong / count, last.mean_by_item(abs(probabilities / count - last.labels))
 
 
 def _ordered(kept: Mask, first: Numbers, then: Numbers) -> list[int]:

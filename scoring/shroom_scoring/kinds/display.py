@@ -63,6 +63,10 @@ class Display:
             "predicted": prediction,
         }
 
+    def excerpt(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
+        """Return a datapoint for a page of many. A kind that shades long outputs cuts them here."""
+        return self.present(inputs, gold, prediction)
+
     def count_facets(self, items: Sequence[Datapoint]) -> dict[str, dict[str, int]]:
         """Count each value of each facet. The counts reveal gold and checkpoints."""
         counts = {

@@ -10,6 +10,9 @@ from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.display import Display, shade
 from shroom_scoring.kinds.words.labels import TYPES, labelled_words, shares
 
+EXCERPT_PIECES = 200
+"""The most words, and gaps between them, that a page of many datapoints shows of each."""
+
 
 class WordDisplay(Display):
     templates = "words"
@@ -37,6 +40,17 @@ class WordDisplay(Display):
             "output": _pieces(inputs["candidate"], spans, marks),
             "source": _pieces(article, copied, [{"anchor": span[0]} for span in copied]),
         }
+
+    def excerpt(self, inputs: Fields, gold: Fields | None, prediction: Any = None) -> Fields:
+        """Cut a long summary to the words around the first that is labelled wrongly."""
+        shown = self.present(inputs, gold, prediction)
+        pieces = shown["output"]
+        if len(pieces) <= EXCERPT_PIECES:
+            return shown
+        wrong = [bool(each.get("gold")) != (each.get("probability", 0) > 0.5) for each in pieces]
+        start = max(wrong.index(any(wrong)) - EXCERPT_PIECES // 4, 0)
+        end, gap = start + EXCERPT_PIECES, [{"text": " … "}]
+        return shown | {"output": gap * (start > 0) + pieces[start:end] + gap * (end < len(pieces))}
 
 
 @dataclass(frozen=True)
