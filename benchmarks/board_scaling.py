@@ -20,13 +20,7 @@ PAGE = "/competitions/bench/leaderboards/test/model-aware/"
 def _site_with_teams(stack: str, teams: int, cleanup: ExitStack) -> Site:
     folder = Path(cleanup.enter_context(tempfile.TemporaryDirectory()))
     site = cleanup.enter_context(site_on(stack, folder))
-    site.json(
-        "import",
-        write_split(folder / "test.model-aware.json", ITEMS),
-        "--competition",
-        "bench",
-        "--open",
-    )
+    site.open_benchmark("bench", write_split(folder / "test.model-aware.json", ITEMS))
     call_in_site(site, "add_teams", teams, UPLOADS_EACH, ITEMS)
     site.serve("--no-gpu-worker")
     return site

@@ -29,7 +29,7 @@ closes = "2020-02-01 UTC"
 def run_campaign(site: Site, corpus: Path) -> None:
     """Import val and test, score ten teams on test and two baselines on both, and publish."""
     files = [*labelled_files(corpus, "val").values(), *labelled_files(corpus, "tst").values()]
-    site.json("import", *files, "--competition", SLUG, "--open")
+    site.open_benchmark(SLUG, *files)
     account = site.json("user", "add", "chair", "--admin")
     start_site(site, ["scoring", "cpu"])
     for team in TEAMS:

@@ -61,7 +61,7 @@ def measure(site: Site, uploads: int, stack: str, report: Report) -> float:
         write_predictions(site.folder / f"{n}.json", ITEMS, n) for n in range(uploads // TEAMS + 1)
     ]
     expected = {run: plain_scores(run, gold) for run in runs}
-    site.json("import", gold, "--competition", "bench", "--open")
+    site.open_benchmark("bench", gold)
     clients = [site.api(token) for token in add_participants(site, TEAMS)]
     site.serve("--no-gpu-worker")
     for client in clients:

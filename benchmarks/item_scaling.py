@@ -20,7 +20,7 @@ def measure(stack: str, items: int) -> tuple[float, float]:
     """Return the median seconds, and the peak megabytes of the largest web or scoring process."""
     with tempfile.TemporaryDirectory() as folder, site_on(stack, Path(folder)) as site:
         gold = write_split(site.folder / "test.model-aware.json", items)
-        site.json("import", gold, "--competition", "bench", "--open")
+        site.open_benchmark("bench", gold)
         supervisor = psutil.Process(site.serve("--no-gpu-worker").pid)
         client = site.participant("bench", "team")
         forget_peaks(processes_of(supervisor, "web", "scoring"))

@@ -48,7 +48,7 @@ def measure(stack: str, report: Report) -> None:
         task, gold_file, run = (site.folder / n for n in ("task.toml", "test.json", "run.json"))
         task.write_text(read_task(TASK).as_toml())
         gold = write_answers(gold_file, -100, is_gold=True)
-        site.json("import", gold_file, "--competition", "bench", "--open", "--task", task)
+        site.open_benchmark("bench", gold_file, "--task", task)
         plain_files = [
             write_predictions(site.folder / "plain-run.json", ITEMS, 0),
             write_split(site.folder / "plain-gold.json", ITEMS),

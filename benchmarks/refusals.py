@@ -97,9 +97,9 @@ def main() -> None:
     ]
     with tempfile.TemporaryDirectory() as folder, site_on("sqlite", Path(folder)) as site:
         binary = write_split(site.folder / "test.model-aware.json", ITEMS)
-        site.json("import", binary, "--competition", "binary", "--open")
+        site.open_benchmark("binary", binary)
         spans = write_spans_split(site.folder / "test.en.json")
-        site.json("import", spans, "--competition", "spans", "--open")
+        site.open_benchmark("spans", spans)
         supervisor = psutil.Process(site.serve("--no-gpu-worker").pid)
         clients = {slug: site.participant(slug, f"team-{slug}") for slug in ("binary", "spans")}
         hasty = partial(refused_after, site.participant("binary", "hasty"), "binary", b"")

@@ -72,7 +72,7 @@ def main() -> None:
     for stack in stacks:
         with new_site(stack) as site:
             gold = write_split(site.folder / "test.model-aware.json", ITEMS)
-            site.json("import", gold, "--competition", "bench", "--open")
+            site.open_benchmark("bench", gold)
             tokens = add_participants(site, 2 * TEAMS)
             site.serve("--no-gpu-worker")
             measure(site, site.url, tokens[:TEAMS], stack, report)

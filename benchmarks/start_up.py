@@ -14,7 +14,7 @@ ITEMS = 1_500
 def prepare(site: Site) -> str:
     """Load a split, and return a participant's token."""
     gold = write_split(site.folder / "test.model-aware.json", ITEMS)
-    site.json("import", gold, "--competition", "bench", "--open")
+    site.open_benchmark("bench", gold)
     return add_participants(site, 1)[0]
 
 

@@ -14,7 +14,7 @@ def measure(stack: str, rows: int, report: Report) -> None:
     with new_site(stack, SHROOM_UPLOADS_PER_MINUTE="1000") as site:
         gold = write_split(site.folder / "test.model-aware.json", ITEMS)
         large = write_split(site.folder / "train.model-aware.json", rows)
-        site.json("import", gold, "--competition", "bench", "--open")
+        site.open_benchmark("bench", gold)
         [token] = add_participants(site, 1)
         site.serve("--no-gpu-worker")
         client, waits = site.api(token), list[float]()

@@ -36,7 +36,7 @@ def _gpu_is_busy(site: Site) -> bool:
 
 def measure(site: Site, stack: str, report: Report) -> None:
     gold = write_split(site.folder / "test.model-aware.json", ITEMS)
-    site.json("import", gold, "--competition", "bench", "--open")
+    site.open_benchmark("bench", gold)
     supervisor = psutil.Process(site.serve().pid)
     client = site.participant("bench", "team")
     ours, plain = [], []

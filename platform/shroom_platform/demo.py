@@ -53,9 +53,10 @@ def _find(demo: Demo) -> Competition | None:
 def _create(demo: Demo) -> Competition:
     """Create the demo's competition, with its teams' uploads and the baselines needing no model."""
     files = [NamedFile(name, content) for name, content in demo.splits().items()]
-    competition = plan_import(read_import(files, ImportChoices(demo.slug, open=True))).apply(
-        yes=True
-    )
+    # Its splits are too small to divide, and a visitor may upload as often as they like.
+    choices = ImportChoices(demo.slug, open=True, public_share=1)
+    competition = plan_import(read_import(files, choices)).apply(yes=True)
+    competition.phases.update(daily_quota=None)
     competition.title, competition.description = demo.title, demo.description
     competition.notice, competition.is_demo = NOTICE, True
     competition.save()

@@ -44,7 +44,7 @@ def any_site(request, tmp_path):
 def load_example(site):
     path = site.folder / "test.model-aware.json"
     path.write_text(json.dumps(datapoints()))
-    site.json("import", path, "--competition", "task", "--open")
+    site.open_benchmark("task", path)
 
 
 @pytest.fixture(scope="module")

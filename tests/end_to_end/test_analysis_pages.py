@@ -25,7 +25,7 @@ def faults(page):
 def test_an_organizer_goes_from_a_board_to_the_report_on_accessible_pages(site, page):
     gold, sent = site.folder / "test.model-aware.json", site.folder / "run.json"
     gold.write_text(json.dumps(split("test")))
-    site.json("import", gold, "--competition", "task", "--open")
+    site.open_benchmark("task", gold)
     password = site.json("user", "add", "root", "--admin")["password"]
     site.open(["scoring", "cpu"])
     client = site.participant("task", "Owls")

@@ -36,6 +36,7 @@ def load_split(site, checkpoint, size):
     rows = datapoints(range(size), [number % 6 for number in range(size)], model=checkpoint)
     path.write_text(json.dumps(rows))
     site.json("import", path, "--competition", "task")
+    site.launch("task")
     return path
 
 

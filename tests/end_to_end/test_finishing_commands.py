@@ -26,6 +26,7 @@ def test_the_archive_opens_from_disk_after_the_site_is_gone(site, browser):
     for lang in ("en", "fi"):
         (site.folder / f"{lang}-val.json").write_text(json.dumps(answers(lang)))
     site.json("import", "en-val.json", "fi-val.json", "--competition", "task")
+    site.launch("task")
     (site.folder / "task.toml").write_text(SETTINGS)
     site.json("apply", "task.toml", "--yes")
     site.open(["scoring"])

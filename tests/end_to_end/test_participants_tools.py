@@ -34,7 +34,7 @@ def site(tmp_path_factory):
             folder.mkdir()
             for name, content in demos[demo].splits().items():
                 (folder / name).write_bytes(content)
-            site.json("import", *folder.iterdir(), "--competition", slug, "--open")
+            site.open_benchmark(slug, *folder.iterdir())
         load_example(site)
         (site.folder / "rules.toml").write_text(RULES)
         site.json("apply", "rules.toml", "--yes")
@@ -118,6 +118,7 @@ def test_an_update_replaces_an_outdated_download_but_never_an_edited_file(site, 
     def release(votes):
         (tmp_path / "val.model-aware.json").write_bytes(encoded(datapoints(votes_for=votes)))
         site.json("import", tmp_path / "val.model-aware.json", "--competition", "updated")
+        site.launch("updated")
 
     release([0] * 6)
     token = token_of(site, "fetcher", "updated")

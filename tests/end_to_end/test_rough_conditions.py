@@ -28,7 +28,7 @@ def test_pages_fit_a_phone_and_say_when_the_session_or_the_site_is_gone(site, pa
     rows = [row | labels for row in answers(3, text=output)]
     gold = site.folder / "test.en.jsonl"
     gold.write_text("\n".join(map(json.dumps, rows)))
-    site.json("import", gold, "--competition", "task", "--open")
+    site.open_benchmark("task", gold)
     account = ("user", "add", "root", "--admin", "--competition", "task", "--team", "Nightingales")
     root = site.json(*account)
     site.open(["scoring"])

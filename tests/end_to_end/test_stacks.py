@@ -23,7 +23,7 @@ def write_run(site, number=0):
 
 def test_real_runs_get_their_official_figures_on_the_boards(any_site, corpus, shroom_2024):
     splits = [*shroom_2024.glob("val.*"), *shroom_2024.glob("test.*")]
-    any_site.json("import", *splits, "--competition", "shroom", "--open")
+    any_site.open_benchmark("shroom", *splits)
     any_site.open()
     cases = [
         case

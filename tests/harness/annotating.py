@@ -36,6 +36,7 @@ def sessions(site: Site, names: Sequence[str]) -> list[str]:
 def load_pool(site: Site, name: str, rows: Sequence[object], slug: str = "task") -> None:
     (site.folder / name).write_text(json.dumps(rows))
     site.json("import", site.folder / name, "--competition", slug, "--split", "pool")
+    site.launch(slug)
 
 
 class Visitor(httpx.Client):

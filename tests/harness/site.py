@@ -59,6 +59,25 @@ class Site:
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
 
+    def open_benchmark(self, competition: str, *arguments: object) -> None:
+        """Import files and open them, with exact scores on the whole split and no quota."""
+        self.json("import", *arguments, "--competition", competition, "--open", "--public-share", 1)
+        self.lift_limits(competition)
+
+    def launch(self, competition: str) -> None:
+        """Launch a competition, and leave the rest of it as it is."""
+        self._edit(competition, "launched", "true")
+
+    def lift_limits(self, competition: str) -> None:
+        """Remove the daily quota and the rounding of each of the competition's phases."""
+        self._edit(competition, "daily_quota|decimals", "false")
+
+    def _edit(self, competition: str, keys: str, value: str) -> None:
+        exported = self.run("export", "--competition", competition).stdout
+        file = self.folder / "edited.toml"
+        file.write_text(re.sub(rf"(?m)^({keys}) = .*", rf"\1 = {value}", exported))
+        self.json("apply", file)
+
     def refusals(self, *arguments: object, **env: str) -> list[str]:
         """Run a command that must be refused, and return the codes of its problems."""
         done = self.run(*arguments, "--json", **env)

@@ -6,12 +6,14 @@ import tomllib
 
 import tomli_w
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import Q
 from django.test import Client
 
 from shroom_platform.accounts.users import add_user, issue_token
 from shroom_platform.boards import tasks
+from shroom_platform.boards.models import Rescoring
 from shroom_platform.common.compression import NamedFile
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.competition_file import apply_file, export_file
 from shroom_platform.organizing.imports.plans import plan_import
 from shroom_platform.organizing.imports.preview import ImportChoices, read_import
@@ -19,6 +21,7 @@ from shroom_platform.submissions.models import Score
 from tests.examples import encoded
 
 OTHER_IDS = [100, 101, 102, 103, 104, 105]
+NO_LIMITS = dict.fromkeys(("closes", "daily_quota", "total_quota", "decimals"), False)
 PAGES = "/competitions/task/"
 API = "/api/v1/competitions/task/"
 
@@ -29,17 +32,51 @@ def plan(files, slug="task", task=None, **choices):
     return read_import(named, ImportChoices(slug, **choices), task=task)
 
 
-def load(files, slug="task", **choices):
+def load_with_defaults(files, slug="task", **choices):
     """Import files, given as their contents by name, and return the competition."""
     return plan_import(plan(files, slug, **choices)).apply(yes=True)
 
 
-def configure(slug="task", **settings):
-    """Apply a competition file. Its phases stay as they are, unless `phases` is given."""
-    if "phases" not in settings and (found := Competition.objects.filter(slug=slug).first()):
-        settings["phases"] = tomllib.loads(export_file(found)).get("phases", [])
+def load(files, slug="task", **choices):
+    """Import files into a launched competition. New phases show exact scores on the whole split."""
+    known = list(Phase.objects.values_list("pk", flat=True))
+    is_new = not Competition.objects.filter(slug=slug).exists()
+    importing = plan(files, slug, **choices)
+    for split in importing.splits:
+        split.public_share = split.public_share or (1 if split.needs_phase else None)
+    competition = plan_import(importing).apply(yes=True)
+    competition.phases.exclude(pk__in=known).update(daily_quota=None, decimals=None)
+    if is_new:
+        competition.is_launched = True
+        competition.save()
+    return competition
+
+
+def apply_settings(slug="task", **settings):
+    """Apply a competition file that says just this."""
     content = tomli_w.dumps({"slug": slug, **settings}).encode()
     return apply_file(NamedFile("task.toml", content), None)
+
+
+def configure(slug="task", **settings):
+    """Apply a competition file. Its phases stay as they are, unless `phases` is given.
+
+    A given phase has no limits but those that it names, and a new one shows the whole split.
+    """
+    found = Competition.objects.filter(slug=slug).first()
+    stored = tomllib.loads(export_file(found)).get("phases", []) if found else []
+    if "phases" not in settings:
+        return apply_settings(slug, **settings, phases=stored)
+    slugs = [phase["slug"] for phase in stored]
+    phases = [
+        NO_LIMITS | ({} if phase.get("slug") in slugs else _open_rules(phase)) | phase
+        for phase in settings.pop("phases")
+    ]
+    return apply_settings(slug, **settings, phases=phases)
+
+
+def _open_rules(phase):
+    return {"results": phase.get("results", "public"), "public_share": 1}
 
 
 def set_rules(**rules):
@@ -48,9 +85,12 @@ def set_rules(**rules):
 
 
 def run_jobs():
-    """Score the waiting entries, as a worker would. The end-to-end tests use a real worker."""
+    """Score new entries on each part, as a worker would. The end-to-end tests use a real one."""
     for pk in Score.objects.filter(state="waiting").values_list("pk", flat=True):
         tasks.lifecycle.run(Score, pk, tasks.compute_score)
+    is_new = Q(score__other_parts__isnull=True, score__signature__contains="|part:")
+    for pk in Rescoring.objects.filter(is_new, state="waiting").values_list("pk", flat=True):
+        tasks.lifecycle.run(Rescoring, pk, tasks.recompute_score)
 
 
 def file(content, name):

@@ -5,7 +5,7 @@
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Set
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -20,8 +20,10 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
 from shroom_platform.common.forms import search_terms
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.downloads import FORMATS
 from shroom_platform.datasets.models import Item, Split, SplitVersion
+from shroom_platform.datasets.portions import portion_of
 from shroom_platform.datasets.store import BATCH, gold_of, version_with_gold
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.datapoints import Fields
@@ -44,6 +46,14 @@ def gold_for(
 def dataset_for(viewer: Viewer, split: Split, version: SplitVersion | None = None) -> Dataset:
     """Return the datapoints of the split, or of one of its versions, with gold and all columns."""
     return version_with_gold(_readable_version(viewer, split, version), split.kind)
+
+
+def public_keys(viewer: Viewer, board: Board) -> Set[str]:
+    """Tell an organizer which datapoints the board's live scores are on. Others never learn it."""
+    phase, split = board.phase, board.split
+    if not permissions.can_organize(viewer, phase.competition):
+        raise PermissionDenied
+    return portion_of(split.version, split.kind, phase.effective_share, phase.live_part).gold.keys()
 
 
 def _readable_version(viewer: Viewer, split: Split, version: SplitVersion | None) -> SplitVersion:

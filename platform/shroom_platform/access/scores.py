@@ -21,9 +21,10 @@ from shroom_platform.boards.snapshots import changes_since_publishing
 from shroom_platform.boards.uncertainty import intervals_of
 from shroom_platform.boards.view import BoardView, rankings_on, whole_board
 from shroom_platform.common.precision import EXACT, Precision
-from shroom_platform.competitions.models import Competition, Phase
+from shroom_platform.competitions.models import Competition, Part, Phase
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.datasets.portions import Coverage
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.teams.membership import team_of
 from shroom_platform.teams.models import Team
@@ -46,35 +47,63 @@ def precision_for(viewer: Viewer, phase: Phase, splits: Iterable[Split]) -> Prec
     return Precision(phase.decimals)
 
 
+def parts_for(viewer: Viewer, phase: Phase) -> list[Part]:
+    """Return the parts on which the viewer gets the phase's present scores, the main one first.
+
+    Non-organizers get the private part once it is published, unless it decides another phase too.
+    """
+    if not phase.is_divided:
+        return [Part.WHOLE]
+    parts = [Part.PRIVATE, Part.PUBLIC] if phase.is_published else [Part.PUBLIC, Part.PRIVATE]
+    if permissions.can_organize(viewer, phase.competition):
+        return [*parts, Part.WHOLE]
+    if phase.is_published and not any(
+        other.split_slug == phase.split_slug and other.keeps_gold_back
+        for other in phase.competition.phases.all()
+    ):
+        return parts
+    return [Part.PUBLIC]
+
+
 def view_board(
-    viewer: Viewer, board: Board, metric: str = OVERALL, *, live: bool = False
+    viewer: Viewer, board: Board, metric: str = OVERALL, *, live: bool = False, part: str = ""
 ) -> BoardView:
     """Return the whole board if the viewer may see it, or else at most their team's own row.
 
     `metric` is one of `rankings_for`. With `live`, an organizer gets a published board as it stands
-    now, in place of its snapshot. The scores have the precision that the viewer may see.
+    now, in place of its snapshot, and with `part` they get it so on that part of the split. The
+    scores have the precision that the viewer may see.
     """
-    exact = _exact_view(viewer, board, metric, live=live)
+    exact = _exact_view(viewer, board, metric, live=live, part=part)
     return exact.rounded(precision_for(viewer, board.phase, [board.split]))
 
 
-def _exact_view(viewer: Viewer, board: Board, metric: str, *, live: bool) -> BoardView:
+def _exact_view(viewer: Viewer, board: Board, metric: str, *, live: bool, part: str) -> BoardView:
     phase, competition = board.phase, board.track.competition
+    offered, organizes = parts_for(viewer, phase), _can_see_live(viewer, board)
+    shown = Part(part) if organizes and part in offered else offered[0]
     if permissions.can_see_board(viewer, phase):
-        return whole_board(board, metric, live=live and _can_see_live(viewer, board))
+        is_live = organizes and (live or shown != offered[0])
+        return whole_board(board, metric, live=is_live, part=shown)
     if permissions.can_see_own_scores(viewer, phase) and (team := team_of(viewer, competition)):
-        whole = whole_board(board, metric)
+        whole = whole_board(board, metric, part=shown)
         rows = [row._replace(rank=None) for row in whole.rows if row.team_id == team.pk]
         return replace(whole, rows=rows, is_whole=False)
     metrics, ranking = list(competition.kind.metrics), ranking_metrics(competition, metric)
-    return BoardView(board, metric, metrics, ranking, board.split.version, [], is_whole=False)
+    version = board.split.version
+    return BoardView(board, metric, metrics, ranking, version, [], shown, is_whole=False)
 
 
 def view_overall(
-    viewer: Viewer, boards: Sequence[Board], metric: str = OVERALL, *, live: bool = False
+    viewer: Viewer,
+    boards: Sequence[Board],
+    metric: str = OVERALL,
+    *,
+    live: bool = False,
+    part: str = "",
 ) -> OverallTable:
     """Return the table of a phase's boards, made only of the rows that the viewer may see."""
-    table = overall_table([_exact_view(viewer, board, metric, live=live) for board in boards])
+    table = overall_table([_exact_view(viewer, b, metric, live=live, part=part) for b in boards])
     splits = {board.track: board.split for board in boards}
     return table.rounded(
         [precision_for(viewer, table.phase, [splits[track]]) for track in table.tracks],
@@ -84,7 +113,7 @@ def view_overall(
 
 def view_baselines(viewer: Viewer, board: Board) -> BoardView:
     """Return the board with only its baselines, as they stand now even if it is published."""
-    view = whole_board(board, live=True)
+    view = whole_board(board, live=True, part=parts_for(viewer, board.phase)[0])
     is_shown = permissions.can_see_board(viewer, board.phase)
     rows = [row for row in view.rows if row.baseline_id and is_shown]
     precision = precision_for(viewer, board.phase, [board.split])
@@ -130,18 +159,34 @@ def score_id_on(view: BoardView, score_id: int) -> int | None:
 
 
 @dataclass(frozen=True)
+class PartView:
+    """An entry's score on one part of its split, with the precision that the viewer may see."""
+
+    coverage: Coverage
+    signature: str
+    metrics: Metrics
+    intervals: dict[str, Interval | None]
+    warnings: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
 class ScoreView:
-    """An entry's score, with the precision that the viewer may see."""
+    """An entry's score, as one viewer may see it."""
 
     pk: int
     version: SplitVersion
-    signature: str
-    metrics: Metrics | None
-    """Its values, or None until it has been computed."""
-    intervals: dict[str, Interval | None] | None
-    warnings: list[dict[str, Any]]
+    parts: list[PartView]
+    """Those of the viewer's parts that have been scored, the main one first."""
     is_on_board: bool
     """Whether it is the score that its team is ranked by."""
+
+    @property
+    def main(self) -> PartView | None:
+        return self.parts[0] if self.parts else None
+
+    @property
+    def signature(self) -> str:
+        return self.main.signature if self.main else ""
 
 
 def view_scores(viewer: Viewer, submission: Submission) -> dict[Entry, ScoreView | None]:
@@ -162,15 +207,25 @@ def view_scores(viewer: Viewer, submission: Submission) -> dict[Entry, ScoreView
 def _score_view(viewer: Viewer, entry: Entry) -> ScoreView | None:
     if (score := entry.current_score) is None:
         return None
-    metrics, intervals, warnings = None, None, []
-    if score.metrics:
-        precision = precision_for(viewer, entry.phase, [entry.split])
-        metrics = precision.metrics(ordered_values(entry.split.kind.metrics, score.metrics))
-        intervals = intervals_of(metrics, score.intervals or {}, precision)
-        warnings = [*score.warnings, *_why_undefined(entry.split, score.metrics)]
     version = score.version if entry.is_outdated else entry.split.version
+    stored = dict(score.other_parts or {})
+    if score.metrics:
+        stored[entry.phase.live_part] = {name: getattr(score, name) for name in Score.RESULTS}
+    precision = precision_for(viewer, entry.phase, [entry.split])
+    parts = {}
+    for part in parts_for(viewer, entry.phase):
+        if found := stored.get(part):
+            metrics = precision.metrics(ordered_values(entry.split.kind.metrics, found["metrics"]))
+            coverage = Coverage.of(part, found["item_count"], version)
+            parts[coverage.part] = PartView(
+                coverage,
+                found["signature"],
+                metrics,
+                intervals_of(metrics, found["intervals"] or {}, precision),
+                [*found["warnings"], *_why_undefined(entry.split, found["metrics"])],
+            )
     is_on_board = any(standing.metric == OVERALL for standing in score.standings.all())
-    return ScoreView(score.pk, version, score.signature, metrics, intervals, warnings, is_on_board)
+    return ScoreView(score.pk, version, list(parts.values()), is_on_board)
 
 
 def _why_undefined(split: Split, values: Metrics) -> Iterable[dict[str, Any]]:
@@ -190,9 +245,11 @@ def further_scores(viewer: Viewer, view: BoardView, wanted: Collection[int]) -> 
     """Return the entries of the wanted scores that the viewer may see, then of their team's latest.
 
     The keys are the scores' ids. Only scores of the board's phase and version count, as no others
-    can be compared with its rows.
+    can be compared with its rows, and only if the viewer gets them on its part.
     """
     board = view.board
+    if view.part not in parts_for(viewer, board.phase):
+        return {}
     scores = Score.objects.filter(
         entry__phase=board.phase, version=view.version, metrics__isnull=False
     )
@@ -234,17 +291,25 @@ class System:
 
 def systems_on(view: BoardView, names: dict[int, str]) -> list[System]:
     """Load the named systems that have a row in the view. `names` holds them by score id."""
-    return _systems(names, names.keys() & {row.score_id for row in view.rows})
+    return _systems(names, names.keys() & {row.score_id for row in view.rows}, view.other_part)
 
 
-def systems_for(viewer: Viewer, names: dict[int, str]) -> list[System]:
-    """Load the named systems whose scores the viewer may see away from a board."""
-    return _systems(names, _own_among(viewer, Score.objects.filter(pk__in=names)))
+def systems_for(
+    viewer: Viewer, names: dict[int, str], beside: BoardView | None = None
+) -> list[System]:
+    """Load the named systems whose scores the viewer may see away from a board.
+
+    They are on the part of the view that they go `beside`, or else on their phase's live part.
+    """
+    other = beside.other_part if beside else None
+    found = _own_among(viewer, Score.objects.filter(pk__in=names))
+    allowed = [pk for pk in found if not other or other in parts_for(viewer, found[pk].phase)]
+    return _systems(names, allowed, other)
 
 
-def _systems(names: dict[int, str], allowed: Iterable[int]) -> list[System]:
+def _systems(names: dict[int, str], allowed: Iterable[int], other: Part | None) -> list[System]:
     """Load the allowed systems in the order of `names`, without those that have no resamples."""
-    resampled = load_resamples(allowed)
+    resampled = load_resamples(allowed, other)
     found = Score.objects.filter(pk__in=resampled).values_list(
         "pk", "entry", "entry__submission__team"
     )
@@ -268,7 +333,7 @@ def score_history(
 ) -> list[ScoredEntry]:
     """Give an organizer every score of these entries, or those on one version, by time of receipt.
 
-    Anyone else gets none. Baselines are left out.
+    Anyone else gets none. Baselines are left out. The scores are on their phase's live part.
     """
     if not permissions.can_organize(viewer, competition):
         return []

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
-from shroom_platform.access.scores import ScoreView, view_scores
+from shroom_platform.access.scores import PartView, ScoreView, view_scores
 from shroom_platform.boards.entries import can_be_chosen, can_be_unchosen, can_be_withdrawn
 from shroom_platform.boards.standings import Lineup, lineups_of
 from shroom_platform.competitions.models import Competition, Counts
@@ -30,16 +30,25 @@ class EntryView:
     """Its team's entries on its board, if a rule that needs no score says which one counts."""
 
     @property
+    def parts(self) -> list[PartView]:
+        return self.score.parts if self.score else []
+
+    @property
+    def main(self) -> PartView | None:
+        """Its score on the part that `metrics`, `intervals` and `warnings` are of."""
+        return self.score.main if self.score else None
+
+    @property
     def metrics(self) -> Metrics | None:
-        return self.score.metrics if self.score else None
+        return self.main.metrics if self.main else None
 
     @property
     def intervals(self) -> dict[str, Interval | None] | None:
-        return self.score.intervals if self.score else None
+        return self.main.intervals if self.main else None
 
     @property
     def warnings(self) -> list[dict[str, Any]]:
-        return self.score.warnings if self.score else []
+        return self.main.warnings if self.main else []
 
     @property
     def error(self) -> str | None:

@@ -202,7 +202,9 @@ def _import_of_splits(project: Project, splits: Splits, options: ReleaseOptions)
         plan.splits[0].has_public_gold = slug == options.dev_name
         plans.append(plan)
     warnings = tuple(warning for each in plans for warning in each.warnings)
-    return replace(plans[0], splits=[s for each in plans for s in each.splits], warnings=warnings)
+    choices = replace(plans[0].choices, open=options.opens_test)
+    planned = [split for each in plans for split in each.splits]
+    return replace(plans[0], choices=choices, splits=planned, warnings=warnings)
 
 
 def plan_release(project: Project, contents: ReleaseContents, by: User) -> Plan[Release]:

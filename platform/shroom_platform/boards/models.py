@@ -4,7 +4,7 @@ from typing import Any
 
 from django.db import models
 
-from shroom_platform.competitions.models import Phase
+from shroom_platform.competitions.models import Part, Phase
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job
 from shroom_platform.submissions.models import Score
@@ -51,6 +51,7 @@ class Snapshot(models.Model):
 class Rescoring(Job):
     """The job that computes a finished score again, after its competition's metrics changed.
 
+    It also adds a new score's private part and whole, so that no status depends on private gold.
     It is a job of its own, so the score stays in use meanwhile and a failure refunds no quota.
     """
 
@@ -62,13 +63,12 @@ class Rescoring(Job):
         return {"queue": CPU, "args": [self.pk]}  # New uploads don't wait behind this queue.
 
 
-class Resamples(models.Model):
-    """A score's metrics in each resample. A row is never changed.
+class StoredResamples(models.Model):
+    """A score's metrics in each resample.
 
-    They have a table of their own, so that lists of scores stay quick to read.
+    They have tables of their own, so that lists of scores stay quick to read.
     """
 
-    score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
     layout = models.JSONField()
     """`Resampled.size`, and the metrics that the two fields below hold, in their order."""
     vectors = models.BinaryField()
@@ -76,4 +76,23 @@ class Resamples(models.Model):
     """Which datapoints were got right, a bit for each. With the predictions, this is the gold."""
 
     class Meta:
+        abstract = True
+
+
+class Resamples(StoredResamples):
+    """The resamples of a score's own part."""
+
+    score = models.OneToOneField(Score, models.CASCADE, primary_key=True, related_name="resamples")
+
+    class Meta:
         app_label = "analysis"  # its table and its migrations are those of `reports`
+
+
+class PartResamples(StoredResamples):
+    """The resamples of one of a score's `other_parts`."""
+
+    score = models.ForeignKey(Score, models.CASCADE, related_name="+", db_index=False)
+    part = models.CharField(max_length=10, choices=Part)
+
+    class Meta:
+        constraints = [models.UniqueConstraint("score", "part", name="resamples_once_per_part")]

@@ -12,7 +12,7 @@ from statistics import fmean
 from shroom_platform.boards.ranks import Row, labelled, ranks_of
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.precision import Precision
-from shroom_platform.competitions.models import Overall, Phase, Skipped, Track
+from shroom_platform.competitions.models import Overall, Part, Phase, Skipped, Track
 from shroom_scoring.metrics import Metric
 
 
@@ -34,6 +34,8 @@ class OverallRow:
     mean: float | None = None
     """Its mean score or mean rank, or None if the rule gives it none."""
     rank: int | None = None
+    public_rank: int | None = None
+    """Its rank on the public part, if the table is of another part."""
 
     @property
     def is_baseline(self) -> bool:
@@ -99,6 +101,18 @@ class OverallTable:
     is_whole: bool
     """Whether it has every row. If not, it has at most the viewer's own, with no rank."""
     published_at: datetime | None
+    part: Part
+
+    @property
+    def other_part(self) -> Part | None:
+        return self.phase.other_part(self.part)
+
+    @property
+    def coverage(self) -> str:
+        """What its scores cover, in words."""
+        if self.part == Part.WHOLE:
+            return "all of each track's datapoints"
+        return f"{self.part.label} of each track"
 
     def rounded(self, of_tracks: Sequence[Precision], of_means: Precision) -> "OverallTable":
         """Return the table with its scores rounded. The ranks stay those of the exact scores."""
@@ -141,9 +155,21 @@ def overall_table(views: Sequence[BoardView]) -> OverallTable:
         for key, row in keyed
     ]
     rows += sorted(without_mean, key=lambda row: (row.is_baseline, -row.entered))
+    if first.other_part:
+        public = overall_table([view.on_public_part() for view in views])
+        public_ranks = {row.team_id: row.rank for row in public.rows}
+        rows = [replace(row, public_rank=public_ranks[row.team_id]) for row in rows]
     tracks = [view.board.track for view in views]
     return OverallTable(
-        phase, tracks, first.metric, first.metrics, rule, rows, first.is_whole, first.published_at
+        phase,
+        tracks,
+        first.metric,
+        first.metrics,
+        rule,
+        rows,
+        first.is_whole,
+        first.published_at,
+        first.part,
     )
 
 

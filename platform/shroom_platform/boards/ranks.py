@@ -8,7 +8,7 @@ from django.db.models import QuerySet
 
 from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL, Standing
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import Competition, Part
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry, Score
 from shroom_scoring.metrics import Metric
@@ -25,10 +25,15 @@ class Row(NamedTuple):
     score_id: int
     entries: int = 0
     team_id: int | None = None
+    item_count: int | None = None
+    """How many datapoints its score covers. None stands for all of them."""
     rank: int | None = None
     """The team's rank. A baseline has none."""
     baseline_id: int | None = None
     is_proxy: bool = False
+    public_metrics: Metrics | None = None
+    public_rank: int | None = None
+    """These two are the same entry's on the public part, if the row is of another part."""
 
 
 def labelled(name: str, *, is_baseline: bool, is_proxy: bool) -> str:
@@ -61,23 +66,45 @@ def ranking_metrics(competition: Competition, metric: str = OVERALL) -> list[Met
     return [each for each in competition.kind.metrics if each.name == metric]
 
 
-def rank_board(board: Board, metric: str = OVERALL) -> list[Row]:
-    """Return the board as it stands now: teams by rank, with baselines placed among them."""
+def rank_board(board: Board, metric: str = OVERALL, other: Part | None = None) -> list[Row]:
+    """Return the board as it stands now: teams by rank, with baselines placed among them.
+
+    With `other`, the same entries are ranked on that part, as far as they are scored on it.
+    """
     order = ranking_metrics(board.track.competition, metric)
-    teams = [
-        (ranking_key(Row(*values).metrics, order), values)
-        for values in _standings(board.phase.pk, board.split.version.pk, metric)
-    ]
-    ranks = ranks_of(key for key, _ in teams)
-    rows = [(key, Row(*values, ranks[key])) for key, values in teams]
-    rows += [(ranking_key(row.metrics, order), row) for row in _baselines(board)]
-    rows.sort(key=lambda pair: pair[0], reverse=True)
-    return [row for _, row in rows]
+    teams = [Row(*values) for values in _standings(board.phase.pk, board.split.version.pk, metric)]
+    rows = [*teams, *_baselines(board)]
+    if other:
+        ranks = {row.score_id: row.rank for row in ranked(rows, order)}
+        found = other_scores(ranks, other)
+        rows = [
+            row._replace(
+                metrics=found[row.score_id]["metrics"],
+                item_count=found[row.score_id]["item_count"],
+                public_metrics=row.metrics,
+                public_rank=ranks[row.score_id],
+            )
+            for row in rows
+            if row.score_id in found
+        ]
+    return ranked(rows, order)
 
 
-def _standings(
-    phase: int, version: int, metric: str
-) -> QuerySet[Standing, tuple[str, str, datetime, Metrics, int, int, int]]:
+def ranked(rows: Iterable[Row], order: Sequence[Metric]) -> list[Row]:
+    """Sort the rows by their metrics, the best first, and give the teams their ranks."""
+    keyed = [(ranking_key(row.metrics, order), row) for row in rows]
+    ranks = ranks_of(key for key, row in keyed if not row.baseline_id)
+    keyed.sort(key=lambda pair: pair[0], reverse=True)
+    return [row if row.baseline_id else row._replace(rank=ranks[key]) for key, row in keyed]
+
+
+def other_scores(score_ids: Iterable[int], part: Part) -> dict[int, dict[str, Any]]:
+    """Return, by id, the fields of those of the scores that have been scored on the part."""
+    scores = Score.objects.filter(pk__in=list(score_ids))
+    return {pk: parts[part] for pk, parts in scores.values_list("pk", "other_parts") if parts}
+
+
+def _standings(phase: int, version: int, metric: str) -> QuerySet[Standing, tuple[Any, ...]]:
     """Return the fields of each team's `Row` up to its rank, the earliest upload first."""
     standings = Standing.objects.filter(
         phase=phase, version=version, metric=metric, team__disqualified_for=""
@@ -85,7 +112,8 @@ def _standings(
     system = "score__entry__submission__system"
     received_at = "score__entry__submission__received_at"
     return standings.order_by(received_at, "score_id").values_list(
-        "team__name", system, received_at, "score__metrics", "score_id", "entries", "team_id"
+        *("team__name", system, received_at, "score__metrics", "score_id"),
+        *("entries", "team_id", "score__item_count"),
     )
 
 
@@ -98,15 +126,24 @@ def _baseline_scores(phase: int, version: int) -> QuerySet[Score, tuple[Any, ...
         metrics__isnull=False,
     ).order_by("entry__submission__received_at", "pk")
     fields = ("baseline__id", "baseline__name", "baseline__is_proxy", "received_at")
-    return scores.values_list("metrics", "pk", *(f"entry__submission__{f}" for f in fields))
+    return scores.values_list(
+        "metrics", "pk", "item_count", *(f"entry__submission__{f}" for f in fields)
+    )
 
 
 def _baselines(board: Board) -> list[Row]:
     """Return a row for the latest baseline of each name. A proxy never replaces a real one."""
     found = _baseline_scores(board.phase.pk, board.split.version.pk)
     latest = {}
-    for metrics, score_id, baseline_id, name, is_proxy, received_at in found:
+    for metrics, score_id, size, baseline_id, name, is_proxy, received_at in found:
         latest[name, is_proxy] = Row(
-            name, "", received_at, metrics, score_id, baseline_id=baseline_id, is_proxy=is_proxy
+            name,
+            "",
+            received_at,
+            metrics,
+            score_id,
+            item_count=size,
+            baseline_id=baseline_id,
+            is_proxy=is_proxy,
         )
     return list(latest.values())

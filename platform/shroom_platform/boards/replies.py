@@ -15,6 +15,7 @@ from shroom_scoring.client.replies import (
     TeamProfile,
     TrackResult,
 )
+from shroom_scoring.metrics import ordered_values
 
 
 def board_reply(view: BoardView) -> Leaderboard:
@@ -32,6 +33,8 @@ def board_reply(view: BoardView) -> Leaderboard:
             rank_range=rank_range,
             level_with_leader=is_level,
             profile=_profile(profiles[row.team_id]),
+            public_rank=row.public_rank,
+            public_metrics=row.public_metrics and ordered_values(view.metrics, row.public_metrics),
         )
         for row, intervals, rank_range, is_level in with_uncertainty(view, view.rows)
     ]
@@ -41,6 +44,8 @@ def board_reply(view: BoardView) -> Leaderboard:
         hidden=not view.is_whole,
         published_at=view.published_at.isoformat() if view.published_at else None,
         ranked_by=view.order,
+        part=(view.coverage or view).part.value,
+        items=view.coverage.size if view.coverage else None,
         rows=rows,
     )
 
@@ -54,6 +59,7 @@ def overall_reply(table: OverallTable) -> OverallLeaderboard:
             baseline=row.is_baseline,
             proxy=row.is_proxy,
             profile=_profile(profiles[row.team_id]),
+            public_rank=row.public_rank,
             mean=row.mean,
             entered=row.entered,
             tracks={
@@ -68,6 +74,7 @@ def overall_reply(table: OverallTable) -> OverallLeaderboard:
         phase=table.phase.slug,
         hidden=not table.is_whole,
         published_at=table.published_at.isoformat() if table.published_at else None,
+        part=table.part.value,
         metric=table.rule.metric.name,
         overall=table.rule.overall,
         skipped=table.rule.skipped,

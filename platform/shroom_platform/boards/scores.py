@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
@@ -10,21 +11,29 @@ from shroom_platform.boards.models import Rescoring
 from shroom_platform.boards.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.standings import count_new_score
 from shroom_platform.common.compression import unpack_json
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import Competition, Part, Phase
+from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.store import gold_of, groups_of
+from shroom_platform.datasets.portions import portion_of
+from shroom_platform.datasets.store import groups_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Progress, State
 from shroom_platform.submissions.models import Entry, Score, Submission
+from shroom_platform.submissions.queue import score_entries
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.predictions.scores import evaluate_with_resamples, signature_of
-from shroom_scoring.uncertainty.resamples import Resampled
+from shroom_scoring.problems import Problem
+from shroom_scoring.uncertainty.resamples import RESAMPLES, Resampled
 
 
 def compute_score(score: Score) -> None:
-    """Compute and store the score with its resamples, and refresh the team's standing."""
+    """Compute and store the score on its phase's live part, and refresh the team's standing.
+
+    Any other parts are left to a later job, so this one reads no private gold into its outcome.
+    """
     entry = _entry_of(score)
-    competition = entry.split.track.competition
-    fields, resampled = _evaluate(entry, score)
+    competition, phase = entry.split.track.competition, entry.phase
+    fields, resampled = _evaluate(entry, score, phase.live_part)
     with transaction.atomic():
         competition.lock()
         if not lifecycle.finish(score, **fields):
@@ -32,52 +41,84 @@ def compute_score(score: Score) -> None:
         pack_resamples(score.pk, competition.kind, resampled).save(force_insert=True)
         submission = _refresh_standing(entry)
         # The metrics may have changed while this score was being computed.
-        if score.signature != _signature(submission.competition, score.version):
+        kind = submission.competition.kind
+        if phase.is_divided or score.signature != _signature(kind, score.version, phase):
             lifecycle.enqueue([Rescoring(score=score)])
 
 
 def recompute_score(job: Rescoring) -> None:
-    """Replace a finished score's values with those of its competition's present metrics."""
-    entry = _entry_of(job.score)
-    competition = entry.split.track.competition
-    fields, resampled = _evaluate(entry, job.score)
+    """Give a finished score the values of its competition's present metrics, on every part."""
+    score, entry = job.score, _entry_of(job.score)
+    competition, phase = entry.split.track.competition, entry.phase
+    parts = [Part.PRIVATE, Part.WHOLE] if phase.is_divided else []
+    if not parts or score.signature != _signature(competition.kind, score.version, phase):
+        parts.append(phase.live_part)
+    found = {phase.other_part(part): _evaluate(entry, score, part) for part in parts}
+    others = {part: fields for part, (fields, _) in found.items() if part}
     with transaction.atomic():
         competition.lock()
-        if lifecycle.finish(job):
-            replace_resamples(job.score_id, competition.kind, resampled)
-            Score.objects.filter(pk=job.score_id).update(**fields)
+        if not lifecycle.finish(job):
+            return
+        for part, (_, resampled) in found.items():
+            replace_resamples(score.pk, competition.kind, resampled, part)
+        own = found[None][0] if None in found else {}
+        Score.objects.filter(pk=score.pk).update(other_parts=others or None, **own)
+        if own:
             _refresh_standing(entry)
+        else:
+            job.delete()  # boards take a finished job to mean that their live scores have changed
 
 
-def _signature(competition: Competition, version: SplitVersion) -> str:
-    """Return the signature that a score on this version would get now."""
-    is_grouped = groups_of(version, competition.kind) is not None
-    return signature_of(competition.kind, version.content_hash, is_grouped)
+def score_afresh(phase: Phase) -> None:
+    """Drop an unpublished phase's scores and queue new ones, as its parts have moved.
+
+    Call it under the lock. Failed scores stay, so that their refunds do.
+    """
+    Score.objects.filter(entry__phase=phase).exclude(state=State.FAILED).delete()
+    entries = phase.entries.filter(is_outdated=False).exclude(scores__version=F("split__current"))
+    score_entries(entries.select_related("split__current").defer("packed"))
+
+
+def _signature(kind: Kind, version: SplitVersion, phase: Phase, part: Part | None = None) -> str:
+    """Return the signature that a score on this part, or else on the live one, would get now."""
+    part = part or phase.live_part
+    content_hash = version.content_hash
+    if part != Part.WHOLE:
+        content_hash = portion_of(version, kind, phase.effective_share, part).content_hash
+    signature = signature_of(kind, content_hash, groups_of(version, kind) is not None)
+    return signature if content_hash == version.content_hash else f"{signature}|part:{part}"
 
 
 def _entry_of(score: Score) -> Entry:
     """Return the score's entry, and give the score its version if that is the split's current."""
-    entries = Entry.objects.select_related("split__track__competition", "split__current")
+    entries = Entry.objects.select_related("phase", "split__track__competition", "split__current")
     entry = entries.get(pk=score.entry_id)
     if entry.split.current_id == score.version_id:
         score.version = entry.split.version
     return entry
 
 
-def _evaluate(entry: Entry, score: Score) -> tuple[dict[str, Any], Resampled]:
-    """Score the entry on the score's version, and return the score's fields and its resamples."""
-    result, resampled = evaluate_with_resamples(
-        entry.split.kind,
-        gold_of(score.version),
-        unpack_json(entry.packed),
-        score.version.content_hash,
-        groups_of(score.version, entry.split.kind),
-    )
+def _evaluate(entry: Entry, score: Score, part: Part) -> tuple[dict[str, Any], Resampled]:
+    """Score the entry on a part of the score's version. Returns `Score.RESULTS` and resamples."""
+    kind, version = entry.split.kind, score.version
+    portion = portion_of(version, kind, entry.phase.effective_share, part)
+    if portion.gold:
+        predictions, groups = unpack_json(entry.packed), groups_of(version, kind)
+        result, resampled = evaluate_with_resamples(
+            kind, portion.gold, predictions, portion.content_hash, groups
+        )
+        warnings = result.warnings
+    else:
+        names = [metric.name for metric in kind.metrics]
+        nothing = {name: np.full(RESAMPLES, np.nan) for name in names}
+        resampled = Resampled(dict.fromkeys(names), nothing, {}, 0)
+        warnings = (Problem(code="undefined", text=f"No datapoint is in {part.label}."),)
     fields = {
-        "metrics": result.metrics,
-        "intervals": result.intervals,
-        "signature": result.signature,
-        "warnings": [replace(each, file=str(entry.split)).as_dict() for each in result.warnings],
+        "metrics": resampled.metrics,
+        "intervals": resampled.intervals,
+        "signature": _signature(kind, version, entry.phase, part),
+        "warnings": [replace(each, file=str(entry.split)).as_dict() for each in warnings],
+        "item_count": len(portion.gold),
     }
     return fields, resampled
 
@@ -94,6 +135,11 @@ def _refresh_standing(entry: Entry) -> Submission:
 
 
 UNFINISHED = (State.WAITING, State.RUNNING)
+_LACKS_PARTS = Q(
+    entry__phase__effective_share__gt=0,
+    entry__phase__effective_share__lt=1,
+    other_parts__isnull=True,
+)
 
 
 def _current_scores(competition: Competition) -> QuerySet[Score]:
@@ -105,7 +151,7 @@ def _current_scores(competition: Competition) -> QuerySet[Score]:
 
 
 def count_stale(competition: Competition, entries: QuerySet[Entry]) -> int:
-    """Count those of the entries that aren't yet scored with the competition's present metrics."""
+    """Count those of the entries that aren't yet scored on every part with the present metrics."""
     return _stale_scores(competition).filter(entry__in=entries).count()
 
 
@@ -113,10 +159,11 @@ def _stale_scores(competition: Competition) -> QuerySet[Score]:
     """Return the scores on current versions whose signature isn't what it would be now.
 
     That happens when the organizers change the metrics or the groups, or a plug-in's version does.
+    A score that lacks its other parts is stale too.
     """
-    splits = Split.objects.filter(track__competition=competition).select_related("current")
-    signatures = [_signature(competition, split.version) for split in splits]
-    return _current_scores(competition).filter(~Q(signature__in=signatures))
+    boards = [board for board in boards_of(competition) if board.split.version.has_gold]
+    signatures = [_signature(competition.kind, each.split.version, each.phase) for each in boards]
+    return _current_scores(competition).filter(~Q(signature__in=signatures) | _LACKS_PARTS)
 
 
 def queue_rescoring(competition: Competition) -> int:
@@ -143,4 +190,11 @@ def progress_of(competition: Competition) -> Progress:
 
 def count_being_rescored(split: Split) -> int:
     """Count the split's scores that are waiting to be computed again."""
-    return Rescoring.objects.filter(state__in=UNFINISHED, score__version=split.version).count()
+    waiting = Rescoring.objects.filter(state__in=UNFINISHED).values("score")
+    return Score.objects.filter(~_LACKS_PARTS, pk__in=waiting, version=split.version).count()
+
+
+def count_lacking_parts(board: Board) -> int:
+    """Count the board's scores that are so far only on the public part."""
+    scores = Score.objects.filter(version=board.split.version, entry__phase=board.phase)
+    return scores.filter(_LACKS_PARTS, state=State.DONE).count()

@@ -12,6 +12,7 @@ from shroom_platform.boards.ranks import Row
 from shroom_platform.boards.uncertainty import uncertainty_of
 from shroom_platform.boards.view import (
     BoardView,
+    official_board,
     rankings_on,
     stored_metric,
     stored_row,
@@ -24,7 +25,7 @@ from shroom_platform.datasets.models import SplitVersion
 
 def take_snapshot(board: Board, metric: str, published_at: datetime) -> None:
     """Store one of the board's rankings as it stands now."""
-    view = whole_board(board, metric, live=True)
+    view = official_board(board, metric)
     Snapshot.objects.create(
         phase=board.phase,
         split=board.split,
@@ -71,7 +72,7 @@ def changes_since_publishing(phase: Phase) -> list[str]:
 
 
 def _board_changes(board: Board) -> Iterator[str]:
-    then, now = whole_board(board), whole_board(board, live=True)
+    then, now = whole_board(board), official_board(board)
     if then.published_at is None:
         yield f"The track {board.track} has been added."
         return
@@ -85,7 +86,7 @@ def _board_changes(board: Board) -> Iterator[str]:
     yield from _team_changes(then, now)
     for metric in rankings_on(board):
         if metric != OVERALL and metric in rankings_on(board, live=True):
-            views = whole_board(board, metric), whole_board(board, metric, live=True)
+            views = whole_board(board, metric), official_board(board, metric)
             yield from _team_changes(*views)
 
 

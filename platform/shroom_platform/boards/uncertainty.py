@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 from django.db.models import Max
 
 from shroom_platform.boards.models import Rescoring
-from shroom_platform.boards.ranks import Row, ranking_key
+from shroom_platform.boards.ranks import Row, other_scores, ranking_key
 from shroom_platform.boards.resamples import load_resamples
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.precision import Estimate, Precision
+from shroom_platform.competitions.models import Part
 from shroom_platform.submissions.models import Score
 from shroom_scoring.metrics import Metric, ordered_values
 from shroom_scoring.uncertainty.ranks import RankUncertainty, rank_uncertainties
@@ -68,8 +69,11 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
 
     The keys are the scores' ids as text, so that a snapshot can store the result as JSON.
     """
-    scores = Score.objects.filter(pk__in=[row.score_id for row in rows])
-    intervals = dict(scores.values_list("pk", "intervals"))
+    ids, other = [row.score_id for row in rows], view.other_part
+    if other:
+        intervals = {pk: found["intervals"] for pk, found in other_scores(ids, other).items()}
+    else:
+        intervals = dict(Score.objects.filter(pk__in=ids).values_list("pk", "intervals"))
     ranked = tuple(
         (row.score_id, row.rank, ranking_key(row.metrics, view.ranking))
         for row in view.rows
@@ -79,7 +83,7 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
         at=Max("finished_at")
     )
     changed_at = rescored["at"] or view.version.created_at
-    by_score = _cached_rank_uncertainties(ranked, tuple(view.ranking), changed_at)
+    by_score = _cached_rank_uncertainties(ranked, tuple(view.ranking), other, changed_at)
     found = {}
     for row in rows:
         ranks = by_score.get(row.score_id)
@@ -92,14 +96,15 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
 def _cached_rank_uncertainties(
     ranked: tuple[tuple[int, int, tuple[float, ...]], ...],
     order: tuple[Metric, ...],
+    other: Part | None,
     _changed_at: datetime,
 ) -> dict[int, RankUncertainty]:
     """Return the uncertainty of each rank by score id, given each score's id, rank and ranking key.
 
-    The rest of the arguments only complete the cache's key. `_changed_at` is when a score was last
-    computed again, or else the version's time, which tells apart databases with the same ids.
+    `_changed_at` only completes the cache's key. It is when a score was last computed again, or
+    else the version's time, which tells apart databases with the same ids.
     """
-    resampled = load_resamples(score for score, _, _ in ranked)
+    resampled = load_resamples([score for score, _, _ in ranked], other)
     ranks = {score: rank for score, rank, _ in ranked if score in resampled}
     found = rank_uncertainties([resampled[score] for score in ranks], list(ranks.values()), order)
     return dict(zip(ranks, found, strict=True))

@@ -9,9 +9,10 @@ from shroom_platform.boards.models import OVERALL, Snapshot
 from shroom_platform.boards.ranks import Row, rank_board, ranking_metrics
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.common.precision import EXACT, Precision
-from shroom_platform.competitions.models import Phase
+from shroom_platform.competitions.models import Part, Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.datasets.portions import Coverage
 from shroom_scoring.metrics import Metric
 
 _METRIC_FIELDS = ("name", "title", "description", "version", "higher_is_better", "missing")
@@ -64,6 +65,8 @@ class BoardView:
     """The metrics that the rows are ranked by, the deciding one first."""
     version: SplitVersion
     rows: list[Row]
+    part: Part
+    """The part of the split that its rows are scored on."""
     is_whole: bool = True
     """Whether it has every row. If not, it has at most the viewer's own, with no rank."""
     published_at: datetime | None = None
@@ -77,8 +80,32 @@ class BoardView:
         """Return the view with its scores rounded. The ranks stay those of the exact scores."""
         if precision == EXACT:
             return self
-        rows = [row._replace(metrics=precision.metrics(row.metrics)) for row in self.rows]
+        rows = [
+            row._replace(
+                metrics=precision.metrics(row.metrics),
+                public_metrics=row.public_metrics and precision.metrics(row.public_metrics),
+            )
+            for row in self.rows
+        ]
         return replace(self, rows=rows, precision=precision)
+
+    @property
+    def other_part(self) -> Part | None:
+        """Its part, unless that is the one on which its phase shows live scores."""
+        return self.board.phase.other_part(self.part)
+
+    @property
+    def coverage(self) -> Coverage | None:
+        """What its scores cover, or None if it has none."""
+        return Coverage.of(self.part, self.rows[0].item_count, self.version) if self.rows else None
+
+    def on_public_part(self) -> "BoardView":
+        """Return a view of another part with the scores and ranks that its rows have in public."""
+        rows = [
+            row._replace(metrics=row.public_metrics or {}, rank=row.public_rank)
+            for row in self.rows
+        ]
+        return replace(self, rows=rows, part=Part.PUBLIC)
 
     @property
     def has_teams(self) -> bool:
@@ -90,15 +117,24 @@ class BoardView:
         return [metric.name for metric in self.ranking]
 
 
-def whole_board(board: Board, metric: str = OVERALL, *, live: bool = False) -> BoardView:
-    """Return every row of the board: its snapshot once it is published, unless `live` is set."""
+def whole_board(
+    board: Board, metric: str = OVERALL, *, live: bool = False, part: Part | None = None
+) -> BoardView:
+    """Return every row of the board: its snapshot once it is published, unless `live` is set.
+
+    Live rows are on `part`, or else on the one that the phase shows live.
+    """
     if board.phase.is_published and not live and (snapshot := snapshot_of(board, metric)):
         return snapshot_view(board, snapshot)
-    competition = board.track.competition
+    competition, part = board.track.competition, part or board.phase.live_part
     metrics, ranking = list(competition.kind.metrics), ranking_metrics(competition, metric)
-    return BoardView(
-        board, metric, metrics, ranking, board.split.version, rank_board(board, metric)
-    )
+    rows = rank_board(board, metric, board.phase.other_part(part))
+    return BoardView(board, metric, metrics, ranking, board.split.version, rows, part)
+
+
+def official_board(board: Board, metric: str = OVERALL) -> BoardView:
+    """Return the board as publishing it now would freeze it."""
+    return whole_board(board, metric, live=True, part=board.phase.official_part)
 
 
 def snapshot_view(board: Board, snapshot: Snapshot) -> BoardView:
@@ -111,6 +147,7 @@ def snapshot_view(board: Board, snapshot: Snapshot) -> BoardView:
         [metrics[name] for name in snapshot.ranked_by],
         snapshot.version,
         rows_of(snapshot),
+        board.phase.official_part,
         published_at=snapshot.published_at,
         frozen_uncertainty=snapshot.uncertainty,
     )

@@ -29,8 +29,14 @@ def import_(
     split: Annotated[str, Option(help="The split, if the file's name doesn't say.")] = "",
     track: Annotated[str, Option(help="The track, if the file's name doesn't say.")] = "",
     open_: Annotated[
-        bool, Option("--open", help="Open it to participants at once, even with hidden gold.")
+        bool, Option("--open", help="Launch the competition, and open the splits at once.")
     ] = False,
+    public_share: Annotated[
+        float | None,
+        Option(
+            help="The share of hidden gold that live scores are on: 0.3 unless given, 1 for all."
+        ),
+    ] = None,
     replace: Annotated[
         bool, Option("--replace", help="Replace the loaded split, instead of joining by id.")
     ] = False,
@@ -73,7 +79,14 @@ def import_(
         if files:
             contents = (NamedFile(path.name, read_bytes(path)) for path in files)
             choices = ImportChoices(
-                competition, split, track, open_, replace, skip_broken_rows, only_given_rows
+                competition,
+                split,
+                track,
+                open_,
+                replace,
+                skip_broken_rows,
+                only_given_rows,
+                public_share,
             )
             importing = read_import(contents, choices, progress_bar, optional_task(task))
         if images:

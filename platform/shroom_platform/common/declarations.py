@@ -35,6 +35,8 @@ class Setting:
     """What the page for a new instance proposes in place of the default."""
     unset_if_absent: bool = False
     """Whether a competition file that leaves it out unsets it. Otherwise it keeps its value."""
+    removable: bool = False
+    """Whether a competition file unsets it with `false`, which is how an export writes it unset."""
     inherited: bool = False
     """Whether a phase that follows on from another starts with that one's value."""
 

@@ -1,8 +1,10 @@
 """The tables of competitions, with their tracks, phases and content."""
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
 from functools import partial
+from types import MappingProxyType
 
 from django import forms
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
@@ -27,6 +29,11 @@ is_slug = RegexValidator(SLUG.pattern, f"Use {SLUG_RULE}.")
 USUAL_STORAGE_MB = 1_000
 _EXAMPLE_TASKS = {"binary": "shroom-2024", "words": "frank", "spans": "mu-shroom"}
 USUAL_DECIMALS = 4
+USUAL_DAILY_QUOTA = 5
+USUAL_SHARE = 0.3
+POST_EVALUATION = "post-evaluation"
+"""The name of the phase that publishing can open."""
+LEAST_SHARE = 0.01
 _MARKDOWN = "In Markdown."
 
 
@@ -51,6 +58,14 @@ class Results(models.TextChoices):
     PUBLIC = "public", "public: everyone sees the board"
     OWN = "own", "own: a team sees its own scores"
     BLIND = "blind", "blind: no scores until you publish"
+
+
+class Part(models.TextChoices):
+    """Which of a split's datapoints a score covers."""
+
+    PUBLIC = "public", "the public part"
+    PRIVATE = "private", "the private part"
+    WHOLE = "whole", "the whole split"
 
 
 class Counts(models.TextChoices):
@@ -227,6 +242,7 @@ class Phase(models.Model):
         models.DateTimeField(null=True, blank=True),
         name="opens",
         hint="Its inputs are released then. Empty: a draft.",
+        removable=True,
     )
     opens_zone = models.CharField(max_length=60, default="UTC")
     closes_at = setting(
@@ -234,11 +250,26 @@ class Phase(models.Model):
         name="closes",
         field=partial(MomentField, is_deadline=True),
         hint="Includes that whole minute. Empty: never.",
-        unset_if_absent=True,
+        removable=True,
     )
     """The first instant at which an upload is too late, or None if there is no deadline."""
     closes_zone = models.CharField(max_length=60, default="UTC")
     results = setting(models.CharField(max_length=10, choices=Results, default=Results.PUBLIC))
+    public_share = setting(
+        models.FloatField(
+            default=1.0,
+            blank=True,
+            validators=[MinValueValidator(LEAST_SHARE), MaxValueValidator(1)],
+        ),
+        hint="Of the split, for the scores that are shown. The rest decides the results. 1: all.",
+    )
+    effective_share = models.FloatField(default=0.0)
+    """The share of the split that is public for it, which other phases may raise above its own.
+
+    It is fixed once the phase is published. `organizing/portions.py` keeps it and `shown_share`.
+    """
+    shown_share = models.FloatField(default=0.0)
+    """The greatest share on which its teams had seen scores when a phase was last changed."""
     counts = setting(
         models.CharField(max_length=10, choices=Counts, default=Counts.BEST),
         label="Which entry counts",
@@ -246,10 +277,10 @@ class Phase(models.Model):
     daily_quota = setting(
         _limit(),
         hint="For each team and track. A day ends in the deadline's zone.",
-        unset_if_absent=True,
+        removable=True,
     )
     total_quota = setting(
-        _limit(), hint="For each team and track. Empty: no limit.", unset_if_absent=True
+        _limit(), hint="For each team and track. Empty: no limit.", removable=True
     )
     decimals = setting(
         models.PositiveSmallIntegerField(
@@ -258,8 +289,7 @@ class Phase(models.Model):
             validators=[MinValueValidator(1), MaxValueValidator(MOST_DECIMALS)],
         ),
         hint="Of the scores that participants get while gold is hidden. Empty: exact.",
-        suggested=USUAL_DECIMALS,
-        unset_if_absent=True,
+        removable=True,
         inherited=True,
     )
     overall = setting(
@@ -277,6 +307,9 @@ class Phase(models.Model):
     published_at = models.DateTimeField(null=True, blank=True)
     is_default = models.BooleanField(default=False)
     """Whether an import made it, and no organizer has given it rules or a deadline since."""
+
+    filled_defaults: Mapping[str, object] = MappingProxyType({})
+    """The settings that were just given their defaults, for a plan to name. Not stored."""
 
     class Meta:
         ordering = ["pk"]
@@ -312,6 +345,35 @@ class Phase(models.Model):
     def visibility(self) -> str:
         """Who sees its scores now: its `results` setting, or public once it is published."""
         return Results.PUBLIC if self.is_published else self.results
+
+    @property
+    def shows_scores(self) -> bool:
+        """Whether teams see their scores before it is published."""
+        return self.results != Results.BLIND
+
+    @property
+    def is_divided(self) -> bool:
+        """Whether its split has a public part for live scores, and a private one for results."""
+        return 0 < self.effective_share < 1
+
+    @property
+    def keeps_gold_back(self) -> bool:
+        """Whether its results are still to come, and rest on gold that it shows no scores on."""
+        is_pending = not self.is_published and not self.is_draft
+        return is_pending and (self.is_divided or not self.shows_scores)
+
+    @property
+    def live_part(self) -> Part:
+        """The part that scoring jobs score first, and that picks a team's best entry."""
+        return Part.PUBLIC if self.is_divided else Part.WHOLE
+
+    @property
+    def official_part(self) -> Part:
+        return Part.PRIVATE if self.is_divided else Part.WHOLE
+
+    def other_part(self, part: Part) -> Part | None:
+        """Return the part as a key of `Score.other_parts`, or None for a score's own part."""
+        return None if part == self.live_part else part
 
     def has_opened(self, moment: datetime) -> bool:
         return self.opens_at is not None and self.opens_at <= moment

@@ -8,6 +8,8 @@ from shroom_platform.competitions.models import Competition, Track
 from shroom_scoring.kinds.base import Kind
 
 USUAL_ORDER = ("trial", "train", "val", "test")
+PUBLIC_GOLD = ("trial", "val")
+"""The splits whose gold is public from the start."""
 
 
 class SplitQuerySet(models.QuerySet["Split"]):
@@ -105,6 +107,19 @@ class Gold(models.Model):
 
     item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="gold")
     data = models.JSONField()
+
+
+class Draw(models.Model):
+    """The secret places that divide a version into parts. Only `portions.py` reads them."""
+
+    version = models.ForeignKey(SplitVersion, models.CASCADE, related_name="draws", db_index=False)
+    roles = models.CharField(max_length=16)
+    """A digest of the columns that had the roles `group` and `portion`."""
+    places = models.BinaryField()
+    """A number from 0 to 1 for each datapoint, in their order."""
+
+    class Meta:
+        constraints = [models.UniqueConstraint("version", "roles", name="one_draw_per_roles")]
 
 
 class StagedImport(models.Model):

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from shroom_platform.access.scores import rankings_for, view_board, view_overall
+from shroom_platform.access.scores import parts_for, rankings_for, view_board, view_overall
 from shroom_platform.access.submissions import EntryView, SubmissionView
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
@@ -49,6 +49,10 @@ def _board_files(competition: Competition, by: User) -> Iterator[NamedFile]:
     boards = boards_of(competition)
     for view in (view_board(by, b, metric) for b in boards for metric in rankings_for(by, b)):
         yield from (board_file(view, extension) for extension in FORMATS)
+    for board in boards:
+        for part in parts_for(by, board.phase)[1:]:
+            if (view := view_board(by, board, part=part)).other_part:
+                yield from (board_file(view, extension) for extension in FORMATS)
     for table in (view_overall(by, own) for own in with_several_tracks(boards).values()):
         yield from (overall_file(table, extension) for extension in FORMATS)
 
@@ -71,10 +75,12 @@ def _row(view: EntryView, path: str) -> dict[str, Any]:
         "counts": bool(view.counts),
         "excluded": entry.exclusion,
         "signature": view.score.signature if view.score else None,
+        "part": view.main.coverage.part.value if view.main else None,
         "file": path,
         "sha256": submission.file_hash,
         "metrics": view.metrics or {},
         "intervals": view.intervals or {},
+        "parts": {each.coverage.part.value: each.metrics for each in view.parts},
         "answers": submission.answers,
     }
 
@@ -91,4 +97,6 @@ def _flattened(row: dict[str, Any]) -> dict[str, Any]:
     metrics = cells.pop("metrics")
     intervals = interval_cells(cells.pop("intervals"))
     answers = {f"answer: {slug}": text for slug, text in cells.pop("answers").items()}
-    return {**cells, **metrics, **intervals, **answers}
+    parts = cells.pop("parts")
+    by_part = {f"{part}_{name}": parts[part][name] for part in parts for name in parts[part]}
+    return {**cells, **metrics, **intervals, **(by_part if len(parts) > 1 else {}), **answers}

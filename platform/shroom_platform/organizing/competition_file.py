@@ -28,7 +28,8 @@ from shroom_platform.organizing.competitions import (
 from shroom_platform.organizing.content import Content, delete_content, save_content
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
 from shroom_platform.organizing.phase_plans import consequences_of_saving, warnings_about
-from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away, save_phases
+from shroom_platform.organizing.phases import save_phases
+from shroom_platform.organizing.portions import more_shown_by
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
@@ -50,8 +51,17 @@ def export_file(competition: Competition) -> str:
         parts.append(competition.task.as_toml(under="task"))
     for name, form in _LISTS.items():
         for instance in form.stored_in(competition).order_by("pk"):
-            parts.append(f"[[{name}]]\n{_as_toml(describe(instance))}")
+            parts.append(f"[[{name}]]\n{_as_toml(_exported(instance))}")
     return "\n".join(parts)
+
+
+def _exported(instance: Any) -> Settings:
+    """Return the instance's settings, with `false` for those that a file has to remove."""
+    declared = settings_of(instance)
+    return {
+        key: False if value is None and declared[key].removable else value
+        for key, value in describe(instance).items()
+    }
 
 
 def _as_toml(settings: Settings) -> str:
@@ -130,6 +140,7 @@ def apply_file(
 
     competition = reader.competition
     consequences = [each for phase in listed["phases"] for each in consequences_of_saving(phase)]
+    consequences += more_shown_by(competition, listed["phases"])
     if "organizers" in document:
         consequences += dangers_of_organizing(competition, organizers)
         set_organizers(competition, organizers, by)
@@ -167,8 +178,6 @@ def _apply_phases(
             findings.warn("draft", f'The phase {phase} has no "opens", so it is a draft.')
         for warning in warnings_about(phase):
             findings.warn(warning.code, warning.text)
-        if gives_gold_away(phase):
-            findings.warn("probing", f"The phase {phase} has no quota. {PROBING_RISK}")
 
 
 @dataclass(frozen=True)
@@ -237,20 +246,24 @@ class _Reader:
 
         `place` starts each fault's message, to say where in the file it is.
         """
-        fields = form(None, instance).fields
+        unbound, declared = form(None, instance), settings_of(instance)
+        fields = unbound.fields
         known = ["path" if name == "file" else name for name in fields]
         for name in table.keys() - known:
             others = _APART if form is CompetitionForm else ()
             self._fault(f"{place}{quote(name)} is not one of {listing([*known, *others])}.")
-        unset = [key for key, setting in settings_of(instance).items() if setting.unset_if_absent]
-        data = describe(instance) | dict.fromkeys(unset)
+        unset = [key for key, setting in declared.items() if setting.unset_if_absent]
+        data = dict(unbound.initial) | dict.fromkeys(unset)
         for name in table.keys() & fields.keys():
             value = table[name]
-            if wanted := _wanted_type(fields[name], value):
+            if value is False and name in declared and declared[name].removable:
+                data[name] = None
+            elif wanted := _wanted_type(fields[name], value):
                 self._fault(f"{place}{name}: {quote(value)} is not {wanted}.")
             else:
                 data[name] = value.isoformat() if isinstance(value, date) else value
         bound = form(data, instance, self._files(table))
+        bound.said = {name for name in table if table[name] != ""}
         for text in error_lines(bound):
             self._fault(place + text.replace("file: ", "path: "))
         if bound.is_valid():

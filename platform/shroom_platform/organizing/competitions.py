@@ -11,6 +11,7 @@ from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.portions import roles_digest
 from shroom_scoring.problems import Problem, refusal
 from shroom_scoring.tasks import Task
 
@@ -33,7 +34,7 @@ def save_competition(competition: Competition, by: User | None) -> None:
         record(competition, by, "rules", f"Changed the task. {changes}")
     if has_new_metrics or stored.ranking != competition.ranking:
         refresh_standings(competition)
-    if has_new_metrics or stored.kind.schema.group_column != competition.kind.schema.group_column:
+    if has_new_metrics or roles_digest(stored.kind) != roles_digest(competition.kind):
         queue_rescoring(competition)
 
 

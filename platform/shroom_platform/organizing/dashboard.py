@@ -15,7 +15,6 @@ from shroom_platform.access.scores import counting_submissions
 from shroom_platform.competitions.models import Competition, Phase, Results
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
-from shroom_platform.organizing.phases import PROBING_RISK, gives_gold_away
 from shroom_platform.organizing.suspicions import Suspicion, suspicions
 from shroom_platform.submissions.models import Entry
 from shroom_platform.submissions.queue import entries_in_state, waiting_since
@@ -68,7 +67,7 @@ def _gold_check(phase: Phase, splits: list[Split], url: str) -> Check:
 
 
 def _fairness_checks(phase: Phase, splits: list[Split], url: str) -> list[Check]:
-    """Return the checks that a blind phase is truly blind, or that hidden gold has a quota."""
+    """Return the checks that a blind phase is truly blind, and that it has a deadline."""
     if phase.results == Results.BLIND:
         is_hidden = phase.is_published or not any(split.gold_is_public for split in splits)
         advice = "Its gold can be downloaded, so teams can score themselves."
@@ -76,8 +75,6 @@ def _fairness_checks(phase: Phase, splits: list[Split], url: str) -> list[Check]
             Check(f"A deadline for {phase}", bool(phase.closes_at), "Say when it closes.", url),
             Check(f"Hidden gold for {phase}", is_hidden, advice, url),
         ]
-    if any(not split.gold_is_public for split in splits):
-        return [Check(f"A quota for {phase}", not gives_gold_away(phase), PROBING_RISK, url)]
     return []
 
 

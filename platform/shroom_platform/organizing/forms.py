@@ -12,16 +12,22 @@ from shroom_platform.common.declarations import Settings, describe, settings_of
 from shroom_platform.common.forms import EditForm
 from shroom_platform.competitions.answers import fault_of_choices
 from shroom_platform.competitions.models import (
+    USUAL_DAILY_QUOTA,
+    USUAL_DECIMALS,
+    USUAL_SHARE,
     Announcement,
     Attachment,
     Bundle,
     Competition,
+    Counts,
     Page,
     Phase,
     Question,
+    Results,
     Track,
 )
 from shroom_platform.competitions.names import OTHER_LICENCE
+from shroom_platform.organizing.portions import default_rules_on, has_hidden_gold
 from shroom_scoring.kinds.registry import kind_names
 from shroom_scoring.problems import listing, quote
 
@@ -36,6 +42,8 @@ class SettingsForm(EditForm):
     def __init__(self, data: Any, instance: Any, files: Any = None) -> None:
         super().__init__(data, files, initial=describe(instance))
         self.instance = instance
+        self.said = {key for key in data or () if data[key] not in (None, "")}
+        """The settings that were given. A competition file can give one as `false`."""
         for key, setting in settings_of(instance).items():
             self.fields[key] = setting.form_field(instance)
         self.fields[self.key].disabled = instance.pk is not None
@@ -96,7 +104,60 @@ class CompetitionForm(SettingsForm):
 
 
 class PhaseForm(SettingsForm):
+    """Gives a new phase the defaults of its split for whatever rules are left empty."""
+
     model = Phase
+    _DEFAULTS: ClassVar[dict[str, str]] = {
+        "results": "Default: blind on hidden gold, until its results are published.",
+        "counts": "Default: last in a blind phase, and else best.",
+        "public_share": f"Of the split, for the scores that are shown. Default: {USUAL_SHARE}.",
+        "daily_quota": f"For each team and track. Default: {USUAL_DAILY_QUOTA}.",
+        "decimals": f"Of the scores that participants get. Default: {USUAL_DECIMALS}.",
+    }
+
+    def __init__(self, data: Any, instance: Phase, files: Any = None) -> None:
+        super().__init__(data, instance, files)
+        if instance.pk is None:
+            for key, hint in self._DEFAULTS.items():
+                field, self.initial[key] = self.fields[key], None
+                field.help_text = hint
+                if isinstance(field, forms.TypedChoiceField):
+                    field.empty_value = ""
+                    field.choices = [("", "the default"), *field.choices]
+
+    def clean(self) -> Settings:
+        data, phase = super().clean(), self.instance
+        if self.errors:
+            return data
+        filled = {}
+        if phase.pk is None:
+            defaults = default_rules_on(
+                phase.competition, data["split"], data["slug"], data["results"]
+            )
+            filled = {key: value for key, value in defaults.items() if key not in self.said}
+        data |= filled
+        data["public_share"] = data["public_share"] or phase.public_share
+        if self._picks_by_hidden_gold(data):
+            if "counts" in self.said or not phase.shows_scores:
+                text = (
+                    "In a blind phase, the best entry is picked by the gold that decides, so luck "
+                    "raises it with every upload. Give the phase a total_quota, or count the last."
+                )
+                self.add_error("counts", text)
+            else:
+                data["counts"] = filled["counts"] = Counts.LAST.value
+        phase.filled_defaults = filled
+        return data
+
+    def _picks_by_hidden_gold(self, data: Settings) -> bool:
+        """Whether the phase would newly count the best of unlimited blind uploads."""
+        risky = {"results": Results.BLIND, "counts": Counts.BEST, "total_quota": None}
+        is_new = self.instance.pk is None or any(self.initial[k] != v for k, v in risky.items())
+        return (
+            is_new
+            and all(data[key] == value for key, value in risky.items())
+            and has_hidden_gold(self.instance.competition, data["split"])
+        )
 
 
 class PageForm(SettingsForm):

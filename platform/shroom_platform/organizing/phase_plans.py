@@ -5,6 +5,8 @@ from dataclasses import replace
 
 from django.utils import timezone
 
+from shroom_platform.access.gold import dataset_for
+from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes
 from shroom_platform.boards.entries import void
@@ -24,6 +26,15 @@ from shroom_platform.organizing.phases import (
     replaced_by,
     running_extensions,
     save_phases,
+)
+from shroom_platform.organizing.portions import (
+    FEWEST_TO_SCORE,
+    describe_defaults,
+    has_hidden_gold,
+    more_shown_by,
+    share_shown_by,
+    small_parts,
+    with_changes,
 )
 from shroom_platform.organizing.trials import boards_after
 from shroom_platform.submissions.models import Submission
@@ -52,7 +63,48 @@ def warnings_about(phase: Phase) -> list[Problem]:
         warnings["released"] = (
             f"Participants can download {phase.split_slug} already, before {phase} opens."
         )
-    return [Problem(code=code, text=text) for code, text in warnings.items()]
+    if _gives_gold_away(phase):
+        warnings["probing"] = (
+            f"The phase {phase} shows scores on all of the hidden gold. Without both a quota and "
+            "rounding, teams can work out the labels from them."
+        )
+    found = [Problem(code=code, text=text) for code, text in warnings.items()]
+    return found + _warnings_about_parts(phase)
+
+
+def _warnings_about_parts(phase: Phase) -> list[Problem]:
+    """Return what is amiss with how the phase divides hidden gold, while it can take uploads."""
+    if phase.is_over() or not has_hidden_gold(phase.competition, phase.split_slug):
+        return []
+    phases = with_changes(phase.competition, phase.split_slug, [phase])
+    phases = [each for each in phases if each not in replaced_by(phase) or has_results(each)]
+    share = max(share_shown_by(phases), phase.public_share if phase.shows_scores else 0)
+    warnings = {}
+    if not phase.shows_scores or phase.public_share < 1:
+        if share == 1:
+            warnings["all-shown"] = (
+                f"Another phase shows scores on all of {phase.split_slug}, or has done, so the "
+                f"results of {phase} are on datapoints that teams have been scored on."
+            )
+        elif any(each.is_published for each in phases):
+            warnings["all-shown"] = (
+                f"Results on {phase.split_slug} have been published, so teams have had scores on "
+                f"the datapoints that decide {phase}."
+            )
+    found = [Problem(code=code, text=text) for code, text in warnings.items()]
+    for split in Split.objects.of(phase.competition).filter(slug=phase.split_slug):
+        # Only a file's own portions can make a part of a large split small, so few are loaded.
+        is_large = min(share, 1 - share) * split.version.item_count >= FEWEST_TO_SCORE
+        if 0 < share < 1 and (not is_large or "portion" in split.kind.task.fields):
+            found += small_parts(str(split), dataset_for(OPERATOR, split), share)
+    return found
+
+
+def _gives_gold_away(phase: Phase) -> bool:
+    is_limited = phase.decimals and (phase.daily_quota or phase.total_quota)
+    if not phase.shows_scores or phase.is_divided or is_limited or phase.is_over():
+        return False
+    return has_hidden_gold(phase.competition, phase.split_slug)
 
 
 def _overlap(first: Phase, second: Phase) -> bool:
@@ -146,8 +198,9 @@ def plan_saving(phase: Phase, by: User, *, voids_late: bool = False) -> Plan[Non
             text = f"These are voided as late, and their teams are told so: {_named(late)}."
             follows = [replace(x, text=text) if x.code == "late" else x for x in follows]
         return Effects(
-            changes=[changes],
-            consequences=follows,
+            changes=list(filter(None, [changes, describe_defaults(phase.filled_defaults)])),
+            consequences=follows + more_shown_by(competition, [phase]),
+            warnings=_warnings_about_parts(phase),
             alternatives={VOID_LATE: "Void the late uploads"} if late and not voids_late else {},
             previews=lambda: boards_after(competition, lambda: save(copy(phase))),
         )
@@ -169,7 +222,9 @@ def plan_opening(phase: Phase, by: User | None) -> Plan[None]:
 
     def read() -> Effects:
         refuse_unless_it_can_open(phase)
-        return Effects(consequences=[_release(phase)])
+        opened = copy(phase)
+        opened.opens_at = timezone.now()
+        return Effects(consequences=[_release(phase), *more_shown_by(phase.competition, [opened])])
 
     return Plan(
         title=f"Open the phase {phase}",

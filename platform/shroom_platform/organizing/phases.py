@@ -1,4 +1,4 @@
-"""Changing phases, within the rules that keep a blind phase blind."""
+"""Changing phases, within the rules that keep the deciding gold hidden."""
 
 from collections.abc import Sequence
 from datetime import datetime
@@ -12,8 +12,15 @@ from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.baselines.results import copy_baselines_to, delete_baselines_among
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.declarations import describe
-from shroom_platform.competitions.models import USUAL_DECIMALS, Competition, Phase, Results
+from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.models import Split
+from shroom_platform.organizing.portions import (
+    describe_defaults,
+    has_uploads,
+    note_shown,
+    refuse_if_it_unblinds,
+    settle_shares,
+)
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Extension
 from shroom_scoring.problems import refusal
@@ -25,37 +32,6 @@ def running_extensions(phase: Phase) -> list[Extension]:
     return list(running.select_related("team").order_by("closes_at", "pk"))
 
 
-PROBING_RISK = (
-    "Scores give hidden gold away: one exact score can tell the votes on several datapoints, and "
-    "unlimited uploads tell them all. For official results, make the phase blind, or give it a "
-    "quota and round its scores."
-)
-EXACT_SCORES_RISK = (
-    "One exact score can tell the hidden votes on several datapoints. "
-    f"Round the phase's scores, to {USUAL_DECIMALS} decimals for example."
-)
-
-
-def gives_gold_away(phase: Phase) -> bool:
-    """Whether teams could work out hidden gold from the scores of unlimited uploads."""
-    return not (phase.total_quota or phase.daily_quota) and _scores_hidden_gold(phase)
-
-
-def probing_risk(phase: Phase) -> str:
-    """Return a warning about what the phase's scores tell of hidden gold, or "" if none is due."""
-    if gives_gold_away(phase):
-        return PROBING_RISK
-    return EXACT_SCORES_RISK if phase.decimals is None and _scores_hidden_gold(phase) else ""
-
-
-def _scores_hidden_gold(phase: Phase) -> bool:
-    """Whether teams can still upload to the phase, and see their scores against hidden gold."""
-    if phase.results == Results.BLIND or phase.is_over():
-        return False
-    splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
-    return splits.filter(gold_is_public=False).exists()
-
-
 def others_on_same_split(phase: Phase) -> list[Phase]:
     alike = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
     return list(alike.exclude(pk=phase.pk))
@@ -63,7 +39,7 @@ def others_on_same_split(phase: Phase) -> list[Phase]:
 
 def has_results(phase: Phase) -> bool:
     """Whether the phase is published, or a team has uploaded to it."""
-    return phase.is_published or phase.entries.exclude(submission__team=None).exists()
+    return phase.is_published or has_uploads(phase)
 
 
 @transaction.atomic
@@ -74,11 +50,13 @@ def save_phases(
     *,
     closes_others: bool = False,
 ) -> None:
-    """Save several phases, and then check that none reveals the scores of a blind phase.
+    """Save several phases, and then check that none tells of the gold that decides another.
 
     They are saved together because a change to one may be allowed only once another has changed.
     """
     competition.lock()
+    for stored in Phase.objects.filter(competition=competition):
+        note_shown(stored)
     changed = []
     for phase in phases:
         replaced = [other for other in replaced_by(phase) if other not in phases]
@@ -88,10 +66,11 @@ def save_phases(
                 _retire(other, phase, by)
     for phase in Phase.objects.filter(competition=competition):
         if closes_others and phase not in phases:
-            close_phase(phase, by)
+            close_phase(phase, by, is_one_of_several=True)
     for phase in Phase.objects.filter(competition=competition):
         if phase in changed or not phase.is_over():
             refuse_if_it_unblinds(phase)
+    settle_shares(competition)
 
 
 def replaced_by(phase: Phase) -> list[Phase]:
@@ -135,13 +114,17 @@ def _save_if_changed(phase: Phase, by: User | None) -> bool:
         raise refusal("has-entries", f"The phase {phase} has uploads, so its split can't change.")
     if stored and _rules(stored) != _rules(phase):
         phase.is_default = False
+    if stored:
+        phase.effective_share, phase.shown_share = stored.effective_share, stored.shown_share
     phase.save()
     if is_moved:
         delete_baselines_among(phase.entries.all())
     if is_moved or stored is None:
         copy_baselines_to(phase)
     verb = "Changed" if stored else "Added"
-    record(phase.competition, by, "rules", f"{verb} the phase {phase}. {changes}")
+    defaults = describe_defaults(phase.filled_defaults)
+    text = f"{verb} the phase {phase}. " + ". ".join(filter(None, [changes, defaults]))
+    record(phase.competition, by, "rules", text)
     if stored and stored.counts != phase.counts:
         refresh_standings(phase.competition, phase=phase)
     return True
@@ -149,20 +132,7 @@ def _save_if_changed(phase: Phase, by: User | None) -> bool:
 
 def _rules(phase: Phase) -> dict[str, object]:
     """Return the settings that make a default phase an organizer's own once they are changed."""
-    return describe(phase) | {"opens": None, "decimals": None}
-
-
-def refuse_if_it_unblinds(phase: Phase) -> None:
-    """Refuse a phase that would show scores on the split of an unpublished blind phase."""
-    if phase.is_draft or phase.results == Results.BLIND:
-        return
-    others = Phase.objects.filter(competition=phase.competition, split_slug=phase.split_slug)
-    if blind := others.filter(results=Results.BLIND, published_at=None).first():
-        text = (
-            f"The phase {phase} would show scores on the split {phase.split_slug}, whose blind "
-            f"phase {blind} isn't published. Publish that first; until then, keep {phase} a draft."
-        )
-        raise refusal("unblinds", text)
+    return describe(phase) | {"opens": None, "decimals": None, "public_share": None}
 
 
 def _now() -> datetime:
@@ -190,10 +160,10 @@ def open_phase(phase: Phase, by: User | None) -> None:
 
 
 @transaction.atomic
-def close_phase(phase: Phase, by: User | None) -> None:
+def close_phase(phase: Phase, by: User | None, *, is_one_of_several: bool = False) -> None:
     """Close the phase now for every team, including those that have an extension.
 
-    An upcoming phase becomes a draft.
+    An upcoming phase becomes a draft. Whoever changes several phases settles their shares.
     """
     phase.competition.lock()
     phase.refresh_from_db()
@@ -208,6 +178,8 @@ def close_phase(phase: Phase, by: User | None) -> None:
         record(phase.competition, by, "rules", text)
         phase.opens_at = None
     phase.save()
+    if phase.is_draft and not is_one_of_several:
+        settle_shares(phase.competition)
 
 
 def end_extensions(extensions: QuerySet[Extension], by: User | None) -> None:
@@ -243,3 +215,4 @@ def delete_phase(phase: Phase, by: User | None) -> None:
     record(phase.competition, by, "rules", f"Deleted the phase {phase}.{kept}")
     delete_baselines_among(phase.entries.all())
     phase.delete()
+    settle_shares(phase.competition)

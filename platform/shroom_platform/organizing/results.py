@@ -13,7 +13,12 @@ from shroom_platform.boards.snapshots import take_snapshot
 from shroom_platform.boards.standings import rankings_of
 from shroom_platform.common.declarations import describe, inherited_values
 from shroom_platform.common.plans import Effects, Plan, consequence
-from shroom_platform.competitions.models import Phase, Results
+from shroom_platform.competitions.models import (
+    POST_EVALUATION,
+    USUAL_DAILY_QUOTA,
+    Phase,
+    Results,
+)
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
@@ -22,12 +27,11 @@ from shroom_platform.organizing.phases import (
     running_extensions,
     save_phases,
 )
+from shroom_platform.organizing.portions import awaiting_results, default_rules_on
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.queue import entries_in_state
 from shroom_platform.teams.membership import email_members
 from shroom_scoring.problems import Problem, Refused, listing
-
-POST_EVALUATION = "post-evaluation"
 
 
 def publishing_obstacles(phase: Phase) -> list[str]:
@@ -50,12 +54,14 @@ def publishing_obstacles(phase: Phase) -> list[str]:
         reasons.append(f"Entries still being scored: {waiting:,}.")
     if failed := entries_in_state(State.FAILED).filter(pk__in=entries).count():
         reasons.append(f"Entries whose scoring failed: {failed:,}. Retry or void them first.")
-    if stale := count_stale(phase.competition, entries):
-        reasons.append(f"Entries not yet scored with the present metrics: {stale:,}. See Task.")
+    baselines = phase.entries.eligible().filter(submission__baseline__is_removed=False)
+    if stale := count_stale(phase.competition, entries | baselines):
+        text = "Entries not yet scored on every part with the present metrics"
+        reasons.append(f"{text}: {stale:,}. See Task.")
     reasons += [
-        f"The blind phase {other} on the same split isn't over."
-        for other in others_on_same_split(phase)
-        if other.results == Results.BLIND and not other.is_over()
+        f"The phase {other} isn't over, and these results would tell of the gold that decides it."
+        for other in awaiting_results(phase)
+        if not other.is_over()
     ]
     return reasons
 
@@ -91,7 +97,10 @@ def plan_publishing(
             follows += _consequences_of_revealing(phase)
         changes = unpublished_changes(by, phase)
         if follow and not is_followed(phase):
-            changes.append(f"A phase with a public board opens on {phase.split_slug}.")
+            text = f"A phase with a public board opens on all of {phase.split_slug}"
+            limits = f"{USUAL_DAILY_QUOTA} uploads a day and rounded scores"
+            is_limited = hides_gold(phase) and not release_gold
+            changes.append(f"{text}, by default with {limits}." if is_limited else f"{text}.")
         entries = phase.entries.eligible().filter(submission__team__disqualified_for="")
         facts = {"entries": list(entries.values_list("pk", "split__current")), "rules": rules}
         return Effects(changes=changes, consequences=follows, facts=facts)
@@ -165,7 +174,7 @@ def plan_revealing_gold(phase: Phase, by: User) -> Plan[None]:
 
 def _refuse_if_gold_is_needed(phases: list[Phase], released: Phase) -> None:
     for other in phases:
-        is_official = other == released or other.results != Results.PUBLIC
+        is_official = other == released or other.results != Results.PUBLIC or other.keeps_gold_back
         if is_official and not other.is_published:
             text = f"The phase {other} uses this gold, and isn't published."
             raise Refused(Problem(code="not-ready", text=text))
@@ -193,12 +202,17 @@ def _open_post_evaluation(phase: Phase, by: User) -> None:
         return
     taken = phases.filter(slug=POST_EVALUATION).exclude(split_slug=phase.split_slug, opens_at=None)
     slug = f"after-{phase.slug}"[:50] if taken.exists() else POST_EVALUATION
-    following = phases.filter(slug=slug).first() or Phase(
-        competition=phase.competition,
-        slug=slug,
-        split_slug=phase.split_slug,
-        **inherited_values(phase),
-    )
+    following = phases.filter(slug=slug).first()
+    if following is None:
+        inherited = {key: value for key, value in inherited_values(phase).items() if value}
+        defaults = default_rules_on(phase.competition, phase.split_slug, slug, "")
+        following = Phase(
+            competition=phase.competition,
+            slug=slug,
+            split_slug=phase.split_slug,
+            **(defaults | inherited),
+        )
+        following.filled_defaults = {k: v for k, v in defaults.items() if k not in inherited}
     following.opens_at = timezone.now().replace(microsecond=0)
     save_phases(phase.competition, [following], by)
 

@@ -15,7 +15,8 @@ from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.models import Competition, Phase
-from shroom_platform.organizing.phases import end_extensions, refuse_if_it_unblinds
+from shroom_platform.organizing.phases import end_extensions
+from shroom_platform.organizing.portions import refuse_if_it_unblinds
 from shroom_platform.organizing.trials import boards_after, official_results_stay
 from shroom_platform.submissions.models import Entry, Submission
 from shroom_platform.submissions.uploads import IncomingUpload, prepare_upload, store_upload

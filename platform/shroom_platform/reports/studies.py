@@ -19,7 +19,12 @@ from shroom_platform.boards.view import BoardView
 from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.reports.analyses import errors
-from shroom_platform.reports.analyses.comparisons import compare_tracks, pair_list, two_systems
+from shroom_platform.reports.analyses.comparisons import (
+    compare_tracks,
+    covering,
+    pair_list,
+    two_systems,
+)
 from shroom_platform.reports.analyses.datasets import agreement_table
 from shroom_platform.reports.analyses.errors import Notes, item_lists
 from shroom_platform.reports.analyses.pilot import baselines_to_study, pilot
@@ -231,11 +236,12 @@ def compare_two(
     """Compare the two chosen systems, or return None if there aren't two."""
     sides = [{pk: choice.offered[pk]} for pk in _fill_open_sides(viewer, view, choice)]
     systems = [
-        each for side in sides for each in systems_on(view, side) or systems_for(viewer, side)
+        each for side in sides for each in systems_on(view, side) or systems_for(viewer, side, view)
     ]
     if len(systems) < 2:
         return None
     table = two_systems(systems[0], systems[1], view.metrics, view.precision)
+    table = covering(table, view)
     return TwoSystems(systems, table, _disagreements(viewer, view, systems, criterion))
 
 
@@ -277,4 +283,5 @@ def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
         shown = view.precision.pair(pair)
         cells[pair.second].append((shown, systems[pair.first], is_significant(pair.corrected)))
     rows = list(zip(systems, cells, strict=True))
-    return AllPairs(systems, pair_list(systems, pairs, metric, view.precision), rows[1:])
+    table = covering(pair_list(systems, pairs, metric, view.precision), view)
+    return AllPairs(systems, table, rows[1:])

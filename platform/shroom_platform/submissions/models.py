@@ -183,10 +183,15 @@ class Entry(models.Model):
 
 
 class Score(Job):
-    """An entry's result on one version of its split, and the job that computes it."""
+    """An entry's result on one version of its split, and the job that computes it.
+
+    Its own fields are of its phase's `live_part`, so whatever reads them sees no private part.
+    """
 
     task_name = "shroom.score"
     is_taken_in_order = True
+    RESULTS = ("metrics", "intervals", "signature", "warnings", "item_count")
+    """The fields that scoring a part fills in."""
 
     entry = models.ForeignKey(Entry, models.CASCADE, related_name="scores")
     version = models.ForeignKey(SplitVersion, models.PROTECT, related_name="scores")
@@ -194,6 +199,10 @@ class Score(Job):
     intervals = models.JSONField(null=True)
     signature = models.TextField(blank=True)
     warnings = models.JSONField(default=list)
+    item_count = models.PositiveIntegerField(null=True)
+    """How many datapoints it covers. None stands for all of the version's."""
+    other_parts = models.JSONField(null=True)
+    """The `RESULTS` of the private part and the whole, once a later job has scored them."""
 
     class Meta(Job.Meta):
         constraints = [models.UniqueConstraint("entry", "version", name="one_score_per_version")]

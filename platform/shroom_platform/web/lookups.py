@@ -83,24 +83,37 @@ def board(viewer: Viewer, competition: Competition, phase: str, track: str) -> B
 
 
 def board_view(
-    viewer: Viewer, slug: str, phase: str, track: str, metric: str = OVERALL, *, live: bool = False
+    viewer: Viewer,
+    slug: str,
+    phase: str,
+    track: str,
+    metric: str = OVERALL,
+    *,
+    live: bool = False,
+    part: str = "",
 ) -> BoardView:
     """Return a board's rows as the viewer may see them, if it has a ranking by this metric."""
     found = board(viewer, competition(viewer, slug), phase, track)
     if metric not in rankings_for(viewer, found, live=live):
         raise Http404
-    return view_board(viewer, found, metric, live=live)
+    return view_board(viewer, found, metric, live=live, part=part)
 
 
 def overall(
-    viewer: Viewer, slug: str, phase: str, metric: str = OVERALL, *, live: bool = False
+    viewer: Viewer,
+    slug: str,
+    phase: str,
+    metric: str = OVERALL,
+    *,
+    live: bool = False,
+    part: str = "",
 ) -> OverallTable:
     """Return a phase's table of all tracks as the viewer may see it, if it has this ranking."""
     own = [b for b in boards(viewer, competition(viewer, slug)) if b.phase.slug == phase]
     ranked = [each for each in own if metric in rankings_for(viewer, each, live=live)]
     if not ranked:
         raise Http404
-    return view_overall(viewer, ranked, metric, live=live)
+    return view_overall(viewer, ranked, metric, live=live, part=part)
 
 
 def baseline(viewer: Viewer, pk: int) -> Baseline:
@@ -157,20 +170,28 @@ def inviting_team(competition: Competition, invitation: str) -> Team:
 
 
 def exportable_board(
-    viewer: Viewer, slug: str, phase: str, track: str, metric: str, *, live: bool, extension: str
+    viewer: Viewer,
+    slug: str,
+    phase: str,
+    track: str,
+    metric: str,
+    *,
+    live: bool,
+    part: str,
+    extension: str,
 ) -> BoardView:
     """Return a board, if the viewer may see all its rows and the extension names a format."""
-    view = board_view(viewer, slug, phase, track, metric, live=live)
+    view = board_view(viewer, slug, phase, track, metric, live=live, part=part)
     if extension not in FORMATS or not view.is_whole:
         raise Http404
     return view
 
 
 def exportable_overall(
-    viewer: Viewer, slug: str, phase: str, metric: str, *, live: bool, extension: str
+    viewer: Viewer, slug: str, phase: str, metric: str, *, live: bool, part: str, extension: str
 ) -> OverallTable:
     """Return a table of all tracks, on the terms of `exportable_board`."""
-    table = overall(viewer, slug, phase, metric, live=live)
+    table = overall(viewer, slug, phase, metric, live=live, part=part)
     if extension not in FORMATS or not table.is_whole:
         raise Http404
     return table

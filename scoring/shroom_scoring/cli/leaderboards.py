@@ -1,7 +1,8 @@
 """The command that shows a competition's boards, and its tables of all tracks."""
 
 from collections import Counter
-from typing import Annotated
+from collections.abc import Sequence
+from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
@@ -9,6 +10,7 @@ from shroom_scoring import Client
 from shroom_scoring.cli.options import Competition, Phase, Track
 from shroom_scoring.cli.output import (
     AsJson,
+    describe_part,
     print_json,
     print_table,
     refusals_reported,
@@ -89,8 +91,23 @@ def _print_board(board: Leaderboard) -> None:
         ]
         for row in rows
     ]
-    print_table(["rank", "could be", "team", *names, "system"], cells)
+    _print_ranks(["rank", "could be", "team", *names, "system"], cells, rows)
+    if part := board.get("part"):
+        print(f"On {describe_part(part)}, {board['items']:,} datapoints.")
     print("In brackets, 95% intervals. * can't be told apart from the leader.\n")
+
+
+def _print_ranks(
+    headings: list[str],
+    cells: list[list[Any]],
+    rows: Sequence[LeaderboardRow | OverallLeaderboardRow],
+) -> None:
+    """Print a table of the rows, with their public ranks at the end if they have any."""
+    ranks = [row.get("public_rank") or "" for row in rows]
+    if any(ranks):
+        headings = [*headings, "public rank"]
+        cells = [[*own, rank] for own, rank in zip(cells, ranks, strict=True)]
+    print_table(headings, cells)
 
 
 def _system_cell(row: LeaderboardRow) -> str:
@@ -112,7 +129,9 @@ def _print_overall(table: OverallLeaderboard) -> None:
     standings = [
         [row["rank"] or "", _name(row), _mean(row), row["entered"]] for row in table["rows"]
     ]
-    print_table(["rank", "team", mean, "entered"], standings)
+    _print_ranks(["rank", "team", mean, "entered"], standings, table["rows"])
+    if part := table.get("part"):
+        print(f"On {describe_part(part)} of each track.")
     slugs = list(table["tracks"])
     for start in range(0, len(slugs), TRACKS_ACROSS):
         block = slugs[start : start + TRACKS_ACROSS]

@@ -70,6 +70,10 @@ def print_problems(severity: str, problems: Iterable[ProblemData]) -> None:
         print(f"{severity}: {printable(problem['message'])}", file=sys.stderr)
 
 
+def describe_part(part: str) -> str:
+    return "the whole split" if part == "whole" else f"the {part} part"
+
+
 def print_metrics(
     metrics: Mapping[str, float | None],
     indent: str = "",

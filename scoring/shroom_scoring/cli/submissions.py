@@ -18,6 +18,7 @@ from shroom_scoring.cli.options import (
 )
 from shroom_scoring.cli.output import (
     AsJson,
+    describe_part,
     print_json,
     print_metrics,
     print_paths,
@@ -178,6 +179,8 @@ def _print_submission(submission: SubmissionDetails, as_json: bool) -> None:
     for entry in submission["entries"]:
         print(f"{entry['phase']} / {entry['track']}")
         print_metrics(entry["metrics"] or {}, "  ", entry["intervals"])
+        if part := entry.get("part"):
+            print(f"  On {describe_part(part)}, {entry['parts'][part]['items']:,} datapoints")
         if entry["status"] == "scored" and entry["metrics"] is None:
             print("  The scores are hidden until the results are published.")
         if entry["error"]:
@@ -207,7 +210,8 @@ def _score(entry: SubmissionEntry) -> str:
     if not entry["metrics"]:
         return "hidden" if entry["status"] == "scored" else entry["status"]
     name, value = next(iter(entry["metrics"].items()))
-    return f"{name} {format_metric(value)}"
+    part = entry.get("part")
+    return f"{name} {format_metric(value)}" + (f" ({part})" if part else "")
 
 
 def _quota_left(quota: Quota) -> str:

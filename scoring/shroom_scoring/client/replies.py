@@ -37,6 +37,8 @@ Metrics = dict[str, float | None]
 Intervals = Mapping[str, Annotated[Sequence[float], _CheckedAs(tuple[float, float])] | None]
 RankRange = Annotated[Sequence[int], _CheckedAs(tuple[int, int])]
 Status = Literal["received", "queued", "scoring", "scored", "failed"]
+PartName = Annotated[str, _About("What the scores cover: `public`, `private` or `whole`.")]
+PublicRank = Annotated[int | None, _About("Its rank on the public part, if this is another part.")]
 Exclusion = Literal["void", "withdrawn", "outdated", "disqualified"]
 
 
@@ -128,6 +130,13 @@ class QuotaList(TypedDict):
     quota: list[Quota]
 
 
+class PartScore(TypedDict):
+    items: Annotated[int, _About("How many datapoints it covers.")]
+    metrics: Metrics
+    intervals: Intervals
+    signature: str
+
+
 class SubmissionEntry(TypedDict):
     phase: str
     track: str
@@ -135,6 +144,8 @@ class SubmissionEntry(TypedDict):
     metrics: Annotated[Metrics | None, _About("Null until it is scored, and while it is hidden.")]
     intervals: Annotated[Intervals | None, _About("Each metric's, at 95%.")]
     signature: str | None
+    part: PartName | None
+    parts: Annotated[dict[str, PartScore], _About("Its score on each part that you may see.")]
     error: str | None
     counts: Annotated[bool | None, _About("Whether it is on the board. Null while that is hidden.")]
     chosen: Annotated[bool, _About("Whether it counts because your team chose it.")]
@@ -187,6 +198,8 @@ class LeaderboardRow(TypedDict):
         bool | None, _About("Whether it can't be told apart from the leader. True for the leader.")
     ]
     profile: TeamProfile
+    public_rank: PublicRank
+    public_metrics: Metrics | None
 
 
 class Leaderboard(TypedDict):
@@ -195,6 +208,8 @@ class Leaderboard(TypedDict):
     hidden: Annotated[bool, _About("If so, it has at most your own row, with no rank.")]
     published_at: Annotated[Time | None, _About("Set if these are the official results.")]
     ranked_by: list[str]
+    part: PartName
+    items: Annotated[int | None, _About("How many datapoints that is. Null if it has no rows.")]
     rows: list[LeaderboardRow]
 
 
@@ -209,6 +224,7 @@ class OverallLeaderboardRow(TypedDict):
     baseline: bool
     proxy: bool
     profile: TeamProfile
+    public_rank: PublicRank
     mean: Annotated[float | None, _About("Its mean score or mean rank.")]
     entered: int
     tracks: Annotated[dict[str, TrackResult], _About("Its results on the tracks it entered.")]
@@ -218,6 +234,7 @@ class OverallLeaderboard(TypedDict):
     phase: str
     hidden: Annotated[bool, _About("If so, it has at most your own row, with no ranks.")]
     published_at: Annotated[Time | None, _About("Set if these are the official results.")]
+    part: PartName
     metric: Annotated[str, _About("The metric that the scores are in.")]
     overall: Annotated[str, _About("`mean-score` or `mean-rank`.")]
     skipped: Annotated[str, _About("`unranked`, `ignored`, `zero` or `last`.")]

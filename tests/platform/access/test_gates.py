@@ -40,10 +40,10 @@ class Gate:
 
 SCORES = Gate(
     "shroom_platform.access.scores",
-    models=("Score", "Standing", "Snapshot", "Resamples", "Rescoring"),
+    models=("Score", "Standing", "Snapshot", "Resamples", "PartResamples", "Rescoring"),
     readers=(
         *("whole_board", "snapshot_view", "snapshot_of", "rank_board", "load_resamples"),
-        "changes_since_publishing",
+        *("changes_since_publishing", "official_board", "other_scores"),
     ),
     attribute=r"\.current_score\b",
     storage={
@@ -63,12 +63,13 @@ SCORES = Gate(
 )
 GOLD = Gate(
     "shroom_platform.access.gold",
-    models=("Gold",),
-    readers=("gold_of", "version_with_gold"),
+    models=("Gold", "Draw"),
+    readers=("gold_of", "version_with_gold", "portion_of"),
     attribute=r"\bgold\.data\b|\.facet_counts\b",
     storage={
         "shroom_platform.datasets.drafts": "stores gold",
         "shroom_platform.datasets.store": "loads and caches gold",
+        "shroom_platform.datasets.portions": "draws the parts, and gives jobs their gold",
         "shroom_platform.boards.scores": "is the scoring job",
         "shroom_platform.baselines.results": "is the job that fits baselines on labelled splits",
         "shroom_platform.access.bundles": "puts only public gold into a bundle, for every viewer",
@@ -76,6 +77,7 @@ GOLD = Gate(
     views=("SplitView",),
 )
 AS_OPERATOR = {
+    "shroom_platform.organizing.phase_plans": "a plan counts the datapoints of each part",
     "shroom_platform.reports.paper.scope": "a job or a command writes the organizers' report",
     "shroom_platform.organizing.imports.preview": "an import merges with the stored gold",
     "shroom_platform.organizing.imports.corrections": "a plan shows organizers how ranks move",

@@ -178,7 +178,7 @@ def test_published_results_stay_until_they_are_published_again(scored, cast, org
 
     plan_metrics(stored(), ["brier"], None).apply(yes=True)
     phase = stored().phases.get(slug="test")
-    assert "not yet scored with the present metrics: 2" in publishing_obstacles(phase)[0]
+    assert "with the present metrics: 2" in publishing_obstacles(phase)[0]
     rescore()
     assert [text(cast.owner.get(address)) for address in addresses] == before
     assert visit(cast.owner, f"{BOARD}compare/").text == verdicts

@@ -110,7 +110,7 @@ def test_with_own_results_a_team_sees_its_row_and_no_rank(cast, three):
 def test_a_blind_phase_looks_the_same_whatever_the_scores_are(cast, three):
     """This covers the order of rows, their markers and the warnings too."""
     cast.owner.scored(predictions(probabilities=[0.5] * 6))
-    set_rules(results="blind")
+    set_rules(results="blind", counts="best", total_quota=9)
 
     def seen():
         urls = [PAGES + "submissions/", PAGES + "leaderboards/test/model-aware/?sort=-accuracy"]

@@ -44,6 +44,7 @@ def table_of(scores, metric=SCORE, **rule):
         ]
         board = SimpleNamespace(phase=phase, track=Track(slug=track))
         parts = {"metric": "", "metrics": [metric], "ranking": [metric], "published_at": None}
+        parts |= {"part": "whole", "other_part": None}
         views.append(SimpleNamespace(board=board, rows=rows, is_whole=True, **parts))
     return overall_table(views)
 

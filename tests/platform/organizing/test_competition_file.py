@@ -35,9 +35,11 @@ split = "test"
 opens = "2024-01-10 09:30 Europe/Helsinki"
 closes = "2024-01-31 23:59 AoE"
 results = "blind"
+public_share = 0.3
 counts = "last"
 daily_quota = 2
 total_quota = 10
+decimals = false
 overall = "mean-rank"
 skipped = "last"
 
@@ -128,13 +130,13 @@ def test_phases_that_the_file_leaves_out_are_closed_and_keep_their_boards(cast):
 
 def test_leaving_out_results_never_unblinds_a_phase(competition):
     set_rules(results="blind", total_quota=3)
-    [_, phase] = tomllib.loads(export_file(set_rules().competition))["phases"]
-    assert (phase["results"], phase.get("total_quota")) == ("blind", None)
+    [_, phase] = tomllib.loads(export_file(set_rules(total_quota=4).competition))["phases"]
+    assert (phase["results"], phase.get("total_quota")) == ("blind", 4)
 
 
 def test_open_ended_rules_on_hidden_gold_get_a_warning(competition):
     assert codes(set_rules().warnings) == ["probing"]
-    assert set_rules(daily_quota=5).warnings == ()
+    assert set_rules(daily_quota=5, decimals=4).warnings == ()
 
 
 def test_the_first_split_settles_the_kind_of_a_competition_made_before_it():
@@ -190,7 +192,7 @@ def test_the_checklist_shows_what_is_missing(competition):
     def missing():
         return [check.title for check in checklist(Competition.objects.get()) if not check.is_done]
 
-    assert missing() == ["A description", "A contact", "Terms", "A quota for test", "A baseline"]
+    assert missing() == ["A description", "A contact", "Terms", "A baseline"]
     configure(description="D", contact="C", terms="T", launched=False)
     set_rules(results="blind")
     assert missing() == ["A deadline for test", "A baseline", "Launched"]

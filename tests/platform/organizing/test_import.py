@@ -27,7 +27,6 @@ def test_hidden_gold_gets_a_draft_phase_until_it_is_opened():
         "val.model-aware.json": datapoints(),
         "train.model-aware.json": INPUTS,
     }
-    assert "give hidden gold away" in plan(files).splits[-1].access
     phases = load(files).phases
     assert {phase.slug: phase.state for phase in phases.all()} == {"val": "open", "test": "draft"}
     assert [split["split"] for split in Person().json(API[:-1])["splits"]] == ["train", "val"]
@@ -55,7 +54,7 @@ def test_inputs_and_gold_join_by_id_in_either_order(gold, step):
 
 
 def test_differing_texts_and_missing_checkpoints_get_warnings():
-    assert codes(plan({NAME: datapoints()}).warnings) == ["no-checkpoints"]
+    assert codes(plan({NAME: datapoints()}, public_share=1).warnings) == ["no-checkpoints"]
     load({NAME: datapoints()})
     [warning] = plan({NAME: INPUTS}).warnings
     assert (warning.code, warning.count) == ("texts-differ", 6)

@@ -89,7 +89,10 @@ def test_a_track_column_takes_names_in_any_script():
 def test_a_hidden_split_that_is_sorted_by_its_labels_is_shuffled_once():
     files = {"test.json": rows(is_sorted=True)}
     importing = plan(files, task=TASK, open=True)
-    assert (codes(importing.warnings), importing.effects().consequences) == (["shuffled"], [])
+    assert (codes(importing.warnings), importing.effects().consequences) == (
+        ["shuffled", "small-part"],
+        [],
+    )
     load(files, task=TASK, open=True)
     labels = {row["id"]: row["label"] for row in rows()}
     handed_out = [labels[row["id"]] for row in Person("reader").json(DATA + "test/main")]

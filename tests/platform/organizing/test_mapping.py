@@ -12,7 +12,7 @@ from shroom_scoring.tasks import read_task
 from tests.examples import changed, codes, datapoints, zipped
 from tests.pictures import described
 from tests.platform.elements import attributes, numbers, shown_codes, texts
-from tests.platform.helpers import Person, file, load, plan, text
+from tests.platform.helpers import Person, configure, file, load, plan, text
 from tests.platform.web.browsing import visit
 from tests.task_examples import REVIEWS, reviews
 
@@ -55,6 +55,7 @@ def test_an_unknown_file_is_mapped_previewed_saved_and_scored(admin):
     assert "no: 20 (67%) · yes: 10 (33%)" in page
     assert not Competition.objects.exists()
     page.press("Save")
+    configure("own", launched=True, phases=[{"slug": "test", "public_share": 1}])
 
     player = Person("player")
     visit(player, "/competitions/own/team/").press("", name="Owls")

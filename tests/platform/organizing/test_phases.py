@@ -147,7 +147,7 @@ def test_showing_a_blind_phases_scores_must_be_confirmed(cast):
     set_rules(results="blind", total_quota=3)
     cast.owner.scored(predictions())
     asked = visit(cast.admin, f"{PHASES}test/").press("Save", results="public")
-    assert shown_codes(asked) == {"reveals"}
+    assert shown_codes(asked) == {"reveals", "shows-more"}
     assert cast.anonymous.board() == []
     asked.confirm("Save")
     assert len(cast.anonymous.board()) == 1

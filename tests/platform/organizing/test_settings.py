@@ -17,6 +17,7 @@ CHANGED = {
     "opens": "2021-02-03 04:05 AoE",
     "closes": "2999-01-01 23:59 Europe/Paris",
     "results": "own",
+    "public_share": 0.5,
     "counts": "last",
     "daily_quota": 2,
     "total_quota": 3,

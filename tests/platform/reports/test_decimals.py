@@ -16,7 +16,7 @@ from shroom_platform.organizing.results import publish
 from shroom_platform.submissions.models import Score
 from shroom_scoring.numbers import format_metric
 from tests.examples import datapoints
-from tests.platform.elements import texts
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import API, PAGES, load, set_rules, text
 from tests.platform.reports.conftest import IDS, VOTES, add_baseline, board, run, send, table
 
@@ -115,18 +115,10 @@ def test_scores_are_exact_without_the_setting_or_once_the_gold_is_public(competi
     assert cast.owner.board() == exact
 
 
-def test_the_form_proposes_four_decimals_for_a_new_phase_only(competition, cast):
-    def proposed(page):
-        form = cast.admin.get(f"{PAGES}organize/{page}").context["form"]
-        return form["decimals"].value()
-
-    assert (proposed("new-phase/"), proposed("phases/test/")) == (4, None)
-
-
 def test_organizers_are_warned_of_exact_scores_even_with_a_quota(competition, cast):
     def is_warned(**rules):
         set_rules(total_quota=5, **rules)
-        return "One exact score can tell" in text(cast.admin.get(f"{PAGES}organize/phases/"))
+        return "probing" in shown_codes(cast.admin.get(f"{PAGES}organize/phases/"))
 
     assert [is_warned(), is_warned(decimals=4), is_warned(results="blind")] == [True, False, False]
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from django.db.models import Q
 
+from shroom_platform.access.gold import public_keys
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.access.scores import view_board
 from shroom_platform.boards.ranks import ranking_key, ranking_metrics, ranks_of
@@ -19,6 +20,7 @@ from shroom_platform.submissions.queue import rescore
 from shroom_platform.teams.membership import notify_team
 from shroom_platform.teams.models import Team
 from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.metrics import Metric
 from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import Findings
@@ -98,13 +100,14 @@ class RankMove:
 def rank_moves(
     board: Board, dataset: Dataset, order: Sequence[Metric] | None = None
 ) -> list[RankMove]:
-    """Return how each team's rank would change on a dataset that is not yet saved.
+    """Return how each team's official rank would change on a dataset that is not yet saved.
 
     `order` holds the metrics of the dataset's kind that would rank the board, if they change too.
     """
     present = ranking_metrics(board.track.competition)
     order = order or present
-    before = {row.name: row for row in view_board(OPERATOR, board, live=True).rows if row.team_id}
+    official = view_board(OPERATOR, board, live=True, part=board.phase.official_part)
+    before = {row.name: row for row in official.rows if row.team_id}
     after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
     moves = [
@@ -145,6 +148,7 @@ def _counted_metrics(board: Board, dataset: Dataset, order: Sequence[Metric]) ->
     gold = {item.key: item.gold for item in dataset.items if item.gold is not None}
     if not gold:
         return {}
+    live, official = _parts_of(board, gold)
     entries = (
         board.split.entries.eligible()
         .filter(phase=board.phase, submission__team__disqualified_for="")
@@ -153,14 +157,29 @@ def _counted_metrics(board: Board, dataset: Dataset, order: Sequence[Metric]) ->
             "submission__team__name", "pk", "packed", "submission__received_at", "chosen_at"
         )
     )
+
+    def scored(packed: bytes | memoryview, part: dict[str, Fields]) -> Metrics:
+        predictions = unpack_json(packed)
+        predicted = [predictions[key] for key in part]
+        return dataset.kind.metrics.evaluate(list(part.values()), predicted, Findings())
+
     candidates: dict[str, list[Candidate]] = defaultdict(list)
     for team, pk, packed, received_at, chosen_at in entries.iterator(100):
-        predictions = unpack_json(packed)
-        metrics = dataset.kind.metrics.evaluate(
-            list(gold.values()), [predictions[key] for key in gold], Findings()
-        )
-        candidates[team].append(Candidate(pk, metrics, received_at, chosen_at))
-    return {
-        team: counting_entry(group, board.phase.counts, order).metrics
-        for team, group in candidates.items()
+        candidates[team].append(Candidate(pk, scored(packed, live), received_at, chosen_at))
+    counting = {
+        team: counting_entry(group, board.phase.counts, order) for team, group in candidates.items()
     }
+    if not board.phase.is_divided:
+        return {team: each.metrics for team, each in counting.items()}
+    stored = board.split.entries.values_list("packed", flat=True)
+    return {team: scored(stored.get(pk=each.key), official) for team, each in counting.items()}
+
+
+def _parts_of(board: Board, gold: dict[str, Fields]) -> tuple[dict[str, Fields], dict[str, Fields]]:
+    """Divide new gold as the board's present version is, into its live and its official part."""
+    if not board.phase.is_divided:
+        return gold, gold
+    keys = public_keys(OPERATOR, board)
+    public = {key: each for key, each in gold.items() if key in keys}
+    private = {key: each for key, each in gold.items() if key not in keys}
+    return public or gold, private or gold

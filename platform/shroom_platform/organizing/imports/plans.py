@@ -87,11 +87,12 @@ def _switch_to_drafts(importing: Import, drafts: Drafts, user: User | None) -> C
     slug = importing.choices.competition
     title = slug.replace("-", " ").title().replace("Shroom", "SHROOM")
     found = lock_named(slug)
-    competition = found or Competition(slug=slug, title=title)
+    competition = found or Competition(slug=slug, title=title, is_launched=False)
     planned_from = importing.competition.task if importing.competition else competition.task
     if competition.task != planned_from:
         raise refusal("changed", "Someone else changed the task meanwhile. Import the file again.")
     competition.task = importing.kind.task
+    competition.is_launched |= importing.choices.open
     save_competition(competition, user)
     for split_plan in importing.splits:
         _save_split(competition, split_plan, drafts, user)
@@ -138,8 +139,20 @@ def _set_up_phases(competition: Competition, plan: SplitPlan, user: User | None)
     if plan.needs_phase and not phases.exists():
         is_taken = competition.phases.filter(slug=plan.slug).exists()
         slug = f"on-{plan.slug}"[:50] if is_taken else plan.slug
-        phase = Phase(competition=competition, slug=slug, split_slug=plan.slug, is_default=True)
+        phase = Phase(
+            competition=competition,
+            slug=slug,
+            split_slug=plan.slug,
+            is_default=True,
+            **plan.new_rules,
+        )
+        phase.filled_defaults = plan.filled_defaults
         save_phases(competition, [phase], user)
+    if plan.public_share and plan.reshared:
+        reshared = list(phases.filter(pk__in=[each.pk for each in plan.reshared]))
+        for phase in reshared:
+            phase.public_share = plan.public_share
+        save_phases(competition, reshared, user)
     if plan.opens_phase:
         for phase in phases.filter(opens_at=None):
             open_phase(phase, user)

@@ -1,21 +1,32 @@
 """What an import would do. Planning reads files and the database, and changes nothing."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 from anyascii import anyascii
 from django.conf import settings
+from django.utils import timezone
 from django.utils.text import slugify
 
 from shroom_platform.access.gold import dataset_for
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.audit.log import describe_changes
 from shroom_platform.common.compression import NamedFile
+from shroom_platform.common.declarations import Settings
 from shroom_platform.common.plans import Effects, Preview, consequence
-from shroom_platform.competitions.models import SLUG, SLUG_RULE, Competition, Phase, Results
+from shroom_platform.competitions.models import (
+    LEAST_SHARE,
+    SLUG,
+    SLUG_RULE,
+    USUAL_SHARE,
+    Competition,
+    Phase,
+    Results,
+)
 from shroom_platform.datasets.boards import Board
-from shroom_platform.datasets.models import USUAL_ORDER, Split
+from shroom_platform.datasets.models import PUBLIC_GOLD, USUAL_ORDER, Split
 from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import (
@@ -26,7 +37,13 @@ from shroom_platform.organizing.imports.corrections import (
 )
 from shroom_platform.organizing.leaks import LabelledSplit, as_stored, labelled_splits, leaks_among
 from shroom_platform.organizing.phase_plans import plan_opening
-from shroom_platform.organizing.phases import PROBING_RISK
+from shroom_platform.organizing.portions import (
+    default_rules,
+    describe_defaults,
+    more_shown_by,
+    share_shown_by,
+    small_parts,
+)
 from shroom_scoring.datasets.broken_rows import with_advice, without_broken_rows
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import (
@@ -52,8 +69,6 @@ from shroom_scoring.mapping.leaks import column_leaks, ids_tell, order_leaks, sh
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote
 from shroom_scoring.tasks import BUILT_IN, Task
 
-PUBLIC_GOLD = ("trial", "val")
-"""The splits whose gold is public from the start."""
 TRAIN = "train"
 """The split that gets no phase. It is released on import, with its labels."""
 SHARED_BY_TRACKS = ("trial",)
@@ -71,6 +86,7 @@ class ImportChoices:
     replace: bool = False
     skip_broken_rows: bool = False
     only_given_rows: bool = False
+    public_share: float | None = None
 
 
 @dataclass
@@ -85,6 +101,8 @@ class SplitPlan:
     phases: list[Phase] = field(default_factory=list)
     """The phases that already use this split."""
     open: bool = False
+    public_share: float | None = None
+    """The share that the import gives its phases, if its gold is hidden."""
     has_public_gold: bool = False
     """Whether the gold of a new split is public, even if its name isn't in `PUBLIC_GOLD`."""
     given_name: str = ""
@@ -149,6 +167,39 @@ class SplitPlan:
         return self.open and any(phase.is_draft for phase in self.phases)
 
     @property
+    def filled_defaults(self) -> Settings:
+        """The rules that a phase made by the import gets, apart from a share that was given."""
+        rules = default_rules(Results.PUBLIC.value, is_hidden=not self.gold_is_public)
+        if self.public_share and not self.gold_is_public:
+            del rules["public_share"]
+        return rules
+
+    @property
+    def new_rules(self) -> Settings:
+        return {"public_share": self.public_share} | self.filled_defaults
+
+    @property
+    def reshared(self) -> list[Phase]:
+        """The stored phases to which the import gives another public share."""
+        if self.public_share is None or self.gold_is_public:
+            return []
+        others = [each for each in self.phases if each.public_share != self.public_share]
+        return [phase for phase in others if not phase.is_published]
+
+    @property
+    def phases_after(self) -> list[Phase]:
+        """Unsaved copies of the split's phases as the import leaves them."""
+        if self.needs_phase:
+            return [Phase(split_slug=self.slug, opens_at=timezone.now(), **self.new_rules)]
+        phases = list(map(copy, self.phases))
+        for phase in phases:
+            if self.public_share and phase in self.reshared:
+                phase.public_share = self.public_share
+            if self.opens_phase and phase.is_draft:
+                phase.opens_at = timezone.now()
+        return phases
+
+    @property
     def releases_early(self) -> bool:
         """Whether participants get the inputs without waiting for a phase to open."""
         if self.stored and self.stored.is_released_early:
@@ -159,18 +210,16 @@ class SplitPlan:
     def access(self) -> str:
         """A sentence or two on what participants can do with the split after the import."""
         if self.opens_phase or any(phase.state == "open" for phase in self.phases):
-            is_limited = bool(self.phases) and all(map(_limits_probing, self.phases))
-            risk = f" {PROBING_RISK}" if self.gold == "hidden" and not is_limited else ""
-            return f"Its phase is open: participants can download it and upload predictions.{risk}"
+            return "Its phase is open: participants can download it and upload predictions."
         has_ended = any(phase.state in ("closed", "published") for phase in self.phases)
         if self.releases_early or has_ended:
             drafted = self.needs_phase or any(phase.is_draft for phase in self.phases)
-            draft = f" Its phase is a draft until you open it. {PROBING_RISK}" if drafted else ""
+            draft = " Its phase is a draft until you open it." if drafted else ""
             return f"Participants can download it.{draft}"
         if any(phase.state == "upcoming" for phase in self.phases):
             return "Private until its phase opens."
         if self.dataset.has_gold:
-            return f"Private: its phase is a draft until you open it. {PROBING_RISK}"
+            return "Private: its phase is a draft until you open it."
         return "Private until its first phase opens. It gets a phase when its gold is loaded."
 
     @cached_property
@@ -219,11 +268,18 @@ class SplitPlan:
         if self.new_values:
             text = "Labels that downloads will give in this file's own values, with the same scores"
             lines.append(f"{text}: {len(self.new_values):,}")
-        return "\n  ".join(map(printable, [*lines, self.access]))
+        lines.append(self.access)
+        if self.needs_phase:
+            lines.append(describe_defaults(self.filled_defaults))
+        if self.gold == "hidden" and (self.needs_phase or self.reshared):
+            lines.append(_describe_share(self.public_share or USUAL_SHARE))
+        return "\n  ".join(map(printable, lines))
 
 
-def _limits_probing(phase: Phase) -> bool:
-    return phase.results == Results.BLIND or bool(phase.total_quota or phase.daily_quota)
+def _describe_share(share: float) -> str:
+    if share == 1:
+        return "Live scores and results are on all of it, so many uploads can tell its labels."
+    return "Live scores are on a secret public part of it, and official results on the rest."
 
 
 @dataclass(frozen=True)
@@ -241,15 +297,33 @@ class Import:
     @property
     def changes_anything(self) -> bool:
         has_new_task = self.competition is None or self.competition.task != self.kind.task
-        return has_new_task or any(
-            plan.stored is None
-            or plan.outcome != "unchanged"
-            or plan.new_values
-            or plan.needs_phase
-            or plan.opens_phase
-            or plan.releases_early != plan.stored.is_released_early
-            for plan in self.splits
+        return (
+            has_new_task
+            or self.launches
+            or any(
+                plan.stored is None
+                or plan.outcome != "unchanged"
+                or plan.new_values
+                or plan.needs_phase
+                or plan.opens_phase
+                or plan.reshared
+                or plan.releases_early != plan.stored.is_released_early
+                for plan in self.splits
+            )
         )
+
+    @property
+    def launches(self) -> bool:
+        return self.choices.open and not (self.competition and self.competition.is_launched)
+
+    @property
+    def about_launch(self) -> str:
+        """A sentence on who can see the competition, or "" if that doesn't change."""
+        if self.launches:
+            return "The competition is launched: everyone can see it."
+        if self.competition is None:
+            return "Only organizers can see the new competition, until you launch it."
+        return ""
 
     def effects(self) -> Effects:
         """Return what the import would do. Only the uploads are counted anew with each call."""
@@ -260,10 +334,15 @@ class Import:
             version = stored.current_id if stored else None
             facts[plan.name] = [plan.dataset.content_hash, version, uploads]
         return Effects(
-            changes=[*filter(None, [self.about_task]), *(plan.summary for plan in self.splits)],
+            changes=[
+                *filter(None, [self.about_task]),
+                *(plan.summary for plan in self.splits),
+                *filter(None, [self.about_launch]),
+            ],
             consequences=[
                 *(each for plan in self.splits for each in plan.consequences),
                 *self._openings(),
+                *self._more_shown(),
                 *self._rescoring(),
                 *self._leaks,
             ],
@@ -294,7 +373,13 @@ class Import:
             replace(each, text=f"Your draft phase {slug} opens now. {each.text}")
             for slug, phase in drafts.items()
             for each in plan_opening(phase, None).effects.consequences
+            if each.code != "shows-more"
         ]
+
+    def _more_shown(self) -> list[Problem]:
+        after = {plan.slug: plan.phases_after for plan in self.splits if plan.phases}
+        changed = [phase for phases in after.values() for phase in phases]
+        return more_shown_by(self.competition, changed) if self.competition else []
 
     def _rescoring(self) -> list[Problem]:
         competition = self.competition
@@ -347,6 +432,9 @@ def read_import(
     """
     findings = Findings()
     _check_slug(choices.competition, "competition", findings)
+    if choices.public_share is not None and not LEAST_SHARE <= choices.public_share <= 1:
+        text = f"The public share must be from {LEAST_SHARE} to 1, such as {USUAL_SHARE}."
+        findings.fault("bad-setting", text)
     if choices.split:
         _check_slug(choices.split, "split", findings)
     if choices.track:
@@ -510,6 +598,7 @@ class _Planner:
                     new = join(old, new, findings)
             phases = [phase for phase in self.phases if phase.split_slug == slug]
             plan = SplitPlan(slug, track, stored, new, phases=phases, open=self.choices.open)
+            plan.public_share = self.choices.public_share
             self.plans[slug, track] = plan
         plan.files.append(printable(name))
 
@@ -552,6 +641,7 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         )
     if plan.gold == "public" and kind.task.name not in BUILT_IN:  # hidden splits may follow
         findings.warn.extend(replace(leak, file=plan.name) for leak in column_leaks(dataset))
+    _warn_of_small_parts(plan, findings)
     if stored and plan.outcome == "updated":
         plan.outdates = outdated_versions(stored, plan.dataset)
         _warn_of_entries(plan, stored, findings)
@@ -559,6 +649,12 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         plan.new_values = newly_given_values(dataset_for(OPERATOR, stored), dataset)
     if stored and stored.version.has_gold and not dataset.has_gold:
         findings.warn("gold-dropped", "The new version has no gold, so its boards will be empty.")
+
+
+def _warn_of_small_parts(plan: SplitPlan, findings: Findings) -> None:
+    if plan.gold == "hidden" and (plan.outcome != "unchanged" or plan.reshared or plan.opens_phase):
+        for small in small_parts(plan.name, plan.dataset, share_shown_by(plan.phases_after)):
+            findings.warn(small.code, small.text)
 
 
 def _warn_of_entries(plan: SplitPlan, stored: Split, findings: Findings) -> None:

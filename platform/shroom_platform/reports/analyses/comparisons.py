@@ -1,6 +1,7 @@
 """Which differences are real: between two systems, and between two tracks' shared datapoints."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from shroom_platform.access.gold import gold_for
 from shroom_platform.access.permissions import Viewer
@@ -33,6 +34,12 @@ def _verdict(first: System, second: System, found: Difference, metric: Metric) -
         return "Can't be told apart"
     better = first if _favours_first(found, metric) else second
     return f"{better.name} is better"
+
+
+def covering(exhibit: Exhibit, view: BoardView) -> Exhibit:
+    """Add to the caption of an exhibit of a board's scores which datapoints those cover."""
+    covered = view.coverage or view.part.label
+    return replace(exhibit, caption=f"{exhibit.caption} The scores cover {covered}.")
 
 
 def two_systems(

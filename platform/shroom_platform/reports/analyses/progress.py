@@ -55,7 +55,8 @@ def progress(viewer: Viewer, board: Board) -> list[Exhibit]:
     best = Exhibit(
         "best-so-far",
         "The best score so far",
-        f"Each entry that set a record in {metric.title}, whether or not it counts in the end.",
+        f"Each entry that set a record in {metric.title}, whether or not it counts in the end. "
+        f"The scores cover {board.phase.live_part.label}.",
         ["Received (UTC)", "Team", metric.title],
         records[["when", "team", "value"]].to_numpy().tolist(),
         Lines(

@@ -60,7 +60,7 @@ def results(view: BoardView) -> list[Exhibit]:
         and (interval := each.intervals[first.name])
     ]
     caption = (
-        f"{status} on {version.item_count:,} datapoints (hash {version.content_hash[:12]}), with "
+        f"{status} on {view.coverage or view.part.label} (split {version.content_hash[:12]}), with "
         "95% intervals and the ranks that each team could hold. A dagger marks the teams that "
         f"can't be told apart from the leader by {first.title}, at 5% and with no correction."
     )

@@ -20,7 +20,6 @@ from shroom_platform.common.forms import EditForm
 from shroom_platform.competitions.models import is_slug
 from shroom_platform.competitions.names import LICENCE_CHOICES, OTHER_LICENCE
 from shroom_platform.datasets.models import Split
-from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.forms import FileForm
 from shroom_scoring.annotation.releases import has_two_tracks
 from shroom_worker import Needs
@@ -203,7 +202,7 @@ class ReleaseForm(forms.Form):
     )
     seed = _seed_field()
     keeps_disfluent = _checkbox("Keep outputs that were voted non-fluent")
-    opens_test = _checkbox("Open the test phase at once", PROBING_RISK)
+    opens_test = _checkbox("Open the test phase at once", "This also launches the competition.")
     licence = forms.ChoiceField(
         choices=LICENCE_CHOICES,
         help_text="It must suit the licences of the pool's texts.",

@@ -1,5 +1,7 @@
 """The API's routes for leaderboards."""
 
+from typing import Literal
+
 from django.http import HttpRequest
 from ninja import Router
 
@@ -8,6 +10,8 @@ from shroom_platform.web import lookups
 from shroom_platform.web.api.accounts import OPTIONAL_TOKEN, OR_NO_TOKEN, viewer_of
 from shroom_platform.web.api.schemas import refusals
 from shroom_scoring.client.replies import Leaderboard, OverallLeaderboard
+
+PartName = Literal["", "public", "private", "whole"]
 
 router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
 
@@ -19,13 +23,16 @@ router = Router(tags=["Leaderboards"], auth=OPTIONAL_TOKEN)
     openapi_extra=OR_NO_TOKEN,
 )
 def leaderboard(
-    request: HttpRequest, slug: str, phase: str, track: str, metric: str = ""
+    request: HttpRequest, slug: str, phase: str, track: str, metric: str = "", part: PartName = ""
 ) -> Leaderboard:
     """One row for each team and baseline, best first, at full precision. Baselines have no rank.
 
     Where the best entry counts, `metric` ranks by each team's best entry on that metric alone.
+    Organizers can pick the `part` of a divided split. The reply says which part it is on.
     """
-    return board_reply(lookups.board_view(viewer_of(request), slug, phase, track, metric))
+    return board_reply(
+        lookups.board_view(viewer_of(request), slug, phase, track, metric, part=part)
+    )
 
 
 @router.get(
@@ -34,9 +41,11 @@ def leaderboard(
     summary="Get the table of all tracks",
     openapi_extra=OR_NO_TOKEN,
 )
-def overall(request: HttpRequest, slug: str, phase: str, metric: str = "") -> OverallLeaderboard:
+def overall(
+    request: HttpRequest, slug: str, phase: str, metric: str = "", part: PartName = ""
+) -> OverallLeaderboard:
     """Each team's score and rank on each track of a phase, with its overall rank, best first.
 
-    `metric` is as for one track's leaderboard.
+    `metric` and `part` are as for one track's leaderboard.
     """
-    return overall_reply(lookups.overall(viewer_of(request), slug, phase, metric))
+    return overall_reply(lookups.overall(viewer_of(request), slug, phase, metric, part=part))

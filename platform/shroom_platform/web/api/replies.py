@@ -65,6 +65,16 @@ def _entry_reply(shown: EntryView) -> replies.SubmissionEntry:
         metrics=shown.metrics,
         intervals=shown.intervals,
         signature=signature or None,
+        part=shown.main.coverage.part.value if shown.main else None,
+        parts={
+            each.coverage.part.value: replies.PartScore(
+                items=each.coverage.size,
+                metrics=each.metrics,
+                intervals=each.intervals,
+                signature=each.signature,
+            )
+            for each in shown.parts
+        },
         error=shown.error,
         counts=shown.counts,
         chosen=shown.is_chosen,

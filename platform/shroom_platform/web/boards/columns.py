@@ -1,5 +1,6 @@
 """Reordering a ranked board for reading. Ranks stay as they are."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -30,6 +31,9 @@ class Heading:
     """The `sort` value that a click asks for."""
 
 
+_PUBLIC_RANK = Column("public-rank", "Public rank", lambda row: row.public_rank or math.inf)
+
+
 def _columns(view: BoardView) -> list[Column]:
     def of_metric(metric: Metric) -> Column:
         key = partial(_metric_key, metric)
@@ -45,6 +49,7 @@ def _columns(view: BoardView) -> list[Column]:
     places = {id(row): place for place, row in enumerate(view.rows)}
     return [
         Column("rank", "Rank", lambda row: places[id(row)]),
+        *([_PUBLIC_RANK] if view.other_part else []),
         Column("team", "Team", lambda row: row.name.casefold()),
         *map(of_metric, view.metrics),
         Column(

@@ -13,11 +13,11 @@ from shroom_platform.access.permissions import Viewer, can_organize
 from shroom_platform.access.scores import entries_on, rankings_for, teams_on_boards
 from shroom_platform.boards.exports import FORMATS, board_file, overall_file
 from shroom_platform.boards.ranks import Row
-from shroom_platform.boards.scores import count_being_rescored
+from shroom_platform.boards.scores import count_being_rescored, count_lacking_parts
 from shroom_platform.boards.snapshots import gold_label, removed_baselines
 from shroom_platform.boards.uncertainty import with_uncertainty
 from shroom_platform.boards.view import BoardView, main_board
-from shroom_platform.competitions.models import Phase
+from shroom_platform.competitions.models import Part, Phase
 from shroom_platform.datasets.boards import Board, with_several_tracks
 from shroom_platform.reports.svg import bar_scale
 from shroom_platform.submissions.queue import count_being_scored
@@ -54,13 +54,25 @@ def board_tabs(viewer: Viewer, shown: Board) -> dict[str, Any]:
     by_phase = {other.phase: other for other in boards}
     by_phase |= {other.phase: other for other in boards if other.track == shown.track}
     tracks = [other for other in boards if other.phase == shown.phase]
-    return {"board": shown, "phase_tabs": by_phase.values(), "track_tabs": tracks}
+    tabs = {"phase_tabs": by_phase.values(), "track_tabs": tracks}
+    return {"board": shown, "part_tabs": part_tabs(viewer, shown.phase), **tabs}
+
+
+def board_query(request: HttpRequest) -> tuple[str, bool, str]:
+    """Return the ranking that an address asks for, whether it is the live one, and its part."""
+    return request.GET.get("metric", ""), "live" in request.GET, request.GET.get("part", "")
+
+
+def part_tabs(viewer: Viewer, phase: Phase) -> list[Part]:
+    """Return the parts that an organizer can switch between. Nobody else has a choice."""
+    has_choice = phase.is_divided and can_organize(viewer, phase.competition)
+    return list(Part) if has_choice else []
 
 
 def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResponse:
     """Show one page of a board, sorted as the query asks."""
-    metric, live = request.GET.get("metric", ""), "live" in request.GET
-    view = lookups.board_view(request.user, slug, phase, track, metric, live=live)
+    metric, live, part = board_query(request)
+    view = lookups.board_view(request.user, slug, phase, track, metric, live=live, part=part)
     shown, competition = view.board, view.board.track.competition
     headings, rows = sort_rows(view, request.GET.get("sort", ""))
     page = Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page"))
@@ -81,7 +93,7 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
             each.name: bar_scale(row.intervals[each.name] for row in page_rows)
             for each in view.metrics
         },
-        "being_scored": view.is_whole and not view.published_at and count_being_scored(shown),
+        "being_scored": view.is_whole and not view.published_at and _count_missing(view),
         "being_rescored": not view.published_at and count_being_rescored(shown.split),
         "profiles": profiles_of(each.row.team_id for each in page_rows),
         "gold_label": gold_label(shown, view.version),
@@ -90,6 +102,12 @@ def board(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
         "formats": FORMATS,
     }
     return competition_page(request, competition, "boards/board.html", context)
+
+
+def _count_missing(view: BoardView) -> int:
+    """Count the board's entries that are still to be scored on the view's part."""
+    later = count_lacking_parts(view.board) if view.other_part else 0
+    return count_being_scored(view.board) + later
 
 
 def _analysis_links(viewer: Viewer, view: BoardView, rows: list[Row]) -> dict[int, str]:
@@ -105,17 +123,17 @@ def _analysis_links(viewer: Viewer, view: BoardView, rows: list[Row]) -> dict[in
 def export_board(
     request: HttpRequest, slug: str, phase: str, track: str, extension: str
 ) -> HttpResponseBase:
-    metric, live = request.GET.get("metric", ""), "live" in request.GET
+    metric, live, part = board_query(request)
     view = exportable_board(
-        request.user, slug, phase, track, metric, live=live, extension=extension
+        request.user, slug, phase, track, metric, live=live, part=part, extension=extension
     )
     file = board_file(view, extension)
     return download(file.name, [file.content])
 
 
 def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
-    metric, live = request.GET.get("metric", ""), "live" in request.GET
-    table = lookups.overall(request.user, slug, phase, metric, live=live)
+    metric, live, part = board_query(request)
+    table = lookups.overall(request.user, slug, phase, metric, live=live, part=part)
     competition = table.phase.competition
     page = Paginator(table.rows, PAGE_SIZE).get_page(request.GET.get("page"))
     team = team_of(request.user, competition)
@@ -129,6 +147,7 @@ def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
     context = {
         "table": table,
         "phase_tabs": first_pages(boards),
+        "part_tabs": part_tabs(request.user, table.phase),
         "metric_tabs": [each for each in table.metrics if each.name in rankings],
         "page": page,
         "rows": [
@@ -141,8 +160,10 @@ def overall(request: HttpRequest, slug: str, phase: str) -> HttpResponse:
 
 
 def export_overall(request: HttpRequest, slug: str, phase: str, extension: str) -> HttpResponseBase:
-    metric, live = request.GET.get("metric", ""), "live" in request.GET
-    table = exportable_overall(request.user, slug, phase, metric, live=live, extension=extension)
+    metric, live, part = board_query(request)
+    table = exportable_overall(
+        request.user, slug, phase, metric, live=live, part=part, extension=extension
+    )
     file = overall_file(table, extension)
     return download(file.name, [file.content])
 

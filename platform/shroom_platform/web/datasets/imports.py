@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from shroom_platform.common.plans import Unconfirmed
-from shroom_platform.competitions.models import Competition
+from shroom_platform.competitions.models import LEAST_SHARE, USUAL_SHARE, Competition
 from shroom_platform.datasets.images.store import images_of
 from shroom_platform.datasets.models import Split, StagedImport
 from shroom_platform.organizing.imports.preview import Import, ImportChoices
@@ -20,7 +20,6 @@ from shroom_platform.organizing.imports.uploads import (
     plan_staged,
     read_staged,
 )
-from shroom_platform.organizing.phases import PROBING_RISK
 from shroom_platform.web.datasets import lookups
 from shroom_platform.web.forms import FileForm, posted
 from shroom_platform.web.http import UserRequest, is_htmx, signed_in, status_of
@@ -41,7 +40,13 @@ class ImportChoicesForm(forms.Form):
     open = forms.BooleanField(
         required=False,
         label="Open to participants at once, even with hidden gold",
-        help_text=PROBING_RISK,
+        help_text="This also launches the competition.",
+    )
+    public_share = forms.FloatField(
+        required=False,
+        min_value=LEAST_SHARE,
+        max_value=1,
+        help_text=f"Of hidden gold, for live scores. Empty: {USUAL_SHARE}. For a benchmark: 1.",
     )
     replace = forms.BooleanField(
         required=False,

@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from shroom_platform.common.declarations import suggested_values
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.downloads import describe_release
 from shroom_platform.datasets.models import Split
@@ -19,10 +18,9 @@ from shroom_platform.organizing.phase_plans import (
     warnings_about,
 )
 from shroom_platform.organizing.phases import (
-    PROBING_RISK,
     has_results,
-    probing_risk,
 )
+from shroom_platform.organizing.portions import describe_defaults
 from shroom_platform.organizing.splits import (
     plan_releasing_early,
     plan_removing_split,
@@ -35,6 +33,10 @@ from shroom_platform.web.lookups import readable_split
 from shroom_platform.web.organizing import lookups
 from shroom_platform.web.plans import carry_out
 
+_DEFAULTS = (
+    "The share, the quota and the rounding have their defaults where the phase shows scores on "
+    "hidden gold. To do without a quota or rounding there, edit the phase once it is saved."
+)
 _SWITCHES = {
     "open": (plan_opening, "open"),
     "close": (plan_closing, "closed"),
@@ -48,7 +50,6 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
     rows = [
         {
             "phase": phase,
-            "risk": probing_risk(phase),
             "warnings": warnings_about(phase),
             "can_delete": not has_results(phase),
         }
@@ -59,17 +60,17 @@ def phases(request: UserRequest, competition: Competition) -> HttpResponse:
 
 @organizing
 def edit_phase(request: UserRequest, competition: Competition, phase: str = "") -> HttpResponse:
-    proposed = Phase(competition=competition, **suggested_values(Phase))
-    edited = lookups.phase(competition, phase) if phase else proposed
+    edited = lookups.phase(competition, phase) if phase else Phase(competition=competition)
     form = PhaseForm(posted(request), edited)
     if form.is_valid():
         with refusals_shown_on(form):
             voids = VOID_LATE in request.POST
             carry_out(request, plan_saving(form.changed_instance(), request.user, voids_late=voids))
-            messages.success(request, f"Saved the phase {edited}.")
+            defaults = describe_defaults(edited.filled_defaults)
+            messages.success(request, f"Saved the phase {edited}. {defaults}".strip())
             return redirect("phases", competition.slug)
     title = f"The phase {phase}" if phase else "A new phase"
-    context = {"form": form, "title": title, "lead": PROBING_RISK, "is_compact": True}
+    context = {"form": form, "title": title, "lead": "" if phase else _DEFAULTS, "is_compact": True}
     return competition_page(request, competition, "organizing/edit.html", context)
 
 

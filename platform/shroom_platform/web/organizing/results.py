@@ -38,7 +38,7 @@ class Publish(ActionForm[Phase]):
 
     release_gold = forms.BooleanField(required=False, label="Let participants download the gold")
     follow = forms.BooleanField(
-        required=False, label="Open a post-evaluation phase, with a public board and no quota"
+        required=False, label="Open a post-evaluation phase, with a public board"
     )
 
     def prepare(self) -> None:

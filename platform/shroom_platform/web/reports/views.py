@@ -31,7 +31,7 @@ from shroom_platform.reports.studies import (
 from shroom_platform.reports.systems import Datapoints, entry_name
 from shroom_platform.reports.tasks import download_report, last_change, reports_of, request_report
 from shroom_platform.web import lookups
-from shroom_platform.web.boards.views import board_tabs
+from shroom_platform.web.boards.views import board_query, board_tabs
 from shroom_platform.web.forms import posted
 from shroom_platform.web.http import (
     UserRequest,
@@ -158,7 +158,8 @@ ITEMS_PER_PAGE = 10
 def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResponseBase:
     """Compare the two scores whose ids are `?a=` and `?b=`. Either may be left out."""
     viewer, query = request.user, request.GET
-    view = board_view(viewer, slug, phase, track, query.get("metric", ""), live="live" in query)
+    metric, live, part = board_query(request)
+    view = board_view(viewer, slug, phase, track, metric, live=live, part=part)
     board = view.board
     choice = choice_of_scores(viewer, view, query.get("a", ""), query.get("b", ""))
     criterion = criterion_named(board, query.get("criterion"))
@@ -198,7 +199,8 @@ def _page_of_items(
 
 def pairs(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResponseBase:
     """Compare all pairs of the board's systems on the metric that `?metric=` names."""
-    view = board_view(request.user, slug, phase, track, live="live" in request.GET)
+    _, live, part = board_query(request)
+    view = board_view(request.user, slug, phase, track, live=live, part=part)
     board = view.board
     metric = metric_named(view, request.GET.get("metric"))
     context: dict[str, Any] = {"view": view, "metric": metric}
