@@ -113,6 +113,7 @@ MIDDLEWARE = [
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     "shroom_platform.web.middleware.apply_preview",
     "django.contrib.messages.middleware.MessageMiddleware",
+    "shroom_platform.web.sessions.keep_unsent_forms",
     "shroom_platform.web.repeats.act_once",
     "shroom_platform.web.plans.ConfirmationMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",

@@ -175,6 +175,17 @@ def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(shared_site
     assert page.inner_text("#output") == shown
     assert labels(organizer) == ["Hallucination", "Hallucination", "Not Hallucination"]
 
+    slow = []
+    for undo in (lambda: keys(page, "u"), page.locator("#undo button").click):
+        revision = int(page.input_value("#vote [name=revision]"))
+        page.route("**/annotate/", lambda route: slow.append(route), times=1)
+        keys(page, "n y Enter")
+        page.wait_for_timeout(350)  # a click just after an item appears is ignored
+        undo()
+        expect(page.locator("#undo-waits")).to_be_visible()
+        slow.pop().continue_()
+        expect(page.locator("#vote [name=revision]")).to_have_value(str(revision + 1))
+
 
 def test_text_is_marked_by_keyboard_and_by_pointer(shared_site, page):
     site, organizers, session = shared_site

@@ -1,10 +1,14 @@
 """Pages on a phone, after a session has ended, and after the site has stopped."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 from playwright.sync_api import expect
 
 from tests.end_to_end.browsing import drop, press, sign_in
+from tests.end_to_end.conftest import load_example
+from tests.examples import predictions
 from tests.harness.site import scored, upload
 from tests.pools import answers
 
@@ -62,3 +66,32 @@ def test_pages_fit_a_phone_and_say_when_the_session_or_the_site_is_gone(site, pa
     page.clock.run_for(11_000)
     expect(page.locator("#checks .badge.ok").first).to_be_visible()
     expect(page.get_by_role("alert")).to_have_count(0)
+
+
+def test_an_upload_outlasts_a_file_mended_in_place_and_an_expired_sign_in(site, page):
+    load_example(site)
+    ada = site.json("user", "add", "ada", "--competition", "task", "--team", "Owls")
+    site.open(["scoring"])
+    sign_in(page, site, "ada", ada["password"])
+    page.goto(f"{site.url}/competitions/task/submit/")
+    run = site.folder / "run.json"
+    run.write_text(json.dumps(predictions()[:-1]))
+    page.set_input_files("[type=file]", run)
+    page.fill("[name=system]", "Typed")
+    press(page, "Upload")
+    faults = page.locator("#outcome [data-code]").all_inner_texts()
+    run.write_text(json.dumps(predictions()))
+    press(page, "Upload")
+    expect(page.locator("#failure")).to_contain_text(run.name)
+    assert page.locator("#outcome [data-code]").all_inner_texts() == faults != []
+
+    with closing(sqlite3.connect(next(site.folder.rglob("*.sqlite3")))) as database, database:
+        database.execute("UPDATE django_session SET expire_date = '2020-01-01'")
+    page.set_input_files("[type=file]", run)
+    press(page, "Upload")
+    with page.expect_popup() as opened:
+        page.locator("#failure a").click()
+    sign_in(opened.value, site, "ada", ada["password"])
+    press(page, "Upload")
+    expect(page.locator("#submission")).to_be_visible()
+    assert site.api(ada["token"]).get("submissions/1").json()["system"] == "Typed"

@@ -24,6 +24,8 @@ MIGRATED = {
         "datasets_splitversion > rows > * > facet_counts > *label is missing",
         "submissions_entry > rows > * > packed was *",
         "submissions_entry > rows > * > digest was *",
+        # Search ignores more differences. The tests of searching check the migration.
+        "datasets_item > rows > * > search_text was *",
     ],
 }
 """The stored values that each version's migrations rewrite, and what checks their new form."""

@@ -18,7 +18,7 @@ from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record, record_hourly
-from shroom_platform.common.forms import search_terms
+from shroom_platform.common.forms import search_terms, searchable
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.downloads import FORMATS
@@ -120,7 +120,7 @@ class SplitView:
         """Return the matching rows, to pass to `present`. Filters on hidden facets are ignored."""
         items = self.split.version.items.all()
         if terms := search_terms(search):
-            has_every_term = Q(*(("search_text__contains", term.casefold()) for term in terms))
+            has_every_term = Q(*(("search_text__contains", searchable(term)) for term in terms))
             is_named = _named_by(" ".join(terms))
             named_first = Case(When(is_named, then=0), default=1)
             items = items.filter(has_every_term | is_named).order_by(named_first, "position")

@@ -232,8 +232,11 @@ def reassign(project: Project, item_ids: Collection[int], voter: Voter, by: User
 @transaction.atomic
 def drop(project: Project, item_ids: Collection[int], by: User) -> int:
     """Stop asking for votes on items, and leave them out of releases. Their votes are kept."""
-    items = _locked_unfinished(project, item_ids)
-    count = _record(project, by, "Dropped", items)
+    project.lock()
+    items = project.items.filter(pk__in=item_ids)
+    if not (kept := items.filter(is_dropped=False)):
+        raise refusal("nothing-to-do", "Those items are dropped already.")
+    count = _record(project, by, "Dropped", kept)
     items.update(is_dropped=True)
     lapse_holds(project, project.assignments.filter(item__in=items, stage=Stage.HELD))
     settle(project, items.values_list("pk", flat=True))

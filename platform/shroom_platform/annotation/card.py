@@ -3,14 +3,13 @@
 Participants read both, so neither says anything about the labels of test, or names an annotator.
 """
 
-import json
 from collections.abc import Collection
 
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.release_options import ReleaseOptions
 from shroom_platform.annotation.sampling import SelectionOptions
 from shroom_platform.annotation.votes import Tally
-from shroom_platform.common.tables import Table, markdown_text
+from shroom_platform.common.tables import Table, markdown_text, yaml_value
 from shroom_platform.competitions.names import licence_statement
 from shroom_scoring.annotation.agreement import agreement
 from shroom_scoring.annotation.releases import DEV, TEST, TRAIN, Splits, has_two_tracks
@@ -50,7 +49,7 @@ def dataset_card(
     example = next(d.items[0] for d in splits.datasets.values() if d.has_gold)
     fields = project.kind.export(example.inputs, example.gold, project.kind.schema.spellings[0])
     blocks = [
-        f"---\npretty_name: {json.dumps(title)}\nlicense: {options.licence}\n---",
+        f"---\npretty_name: {yaml_value(title)}\nlicense: {options.licence}\n---",
         f"# {markdown_text(title)}",
         f"Outputs of text generation models, labelled for hallucination by {project.scheme.unit}.",
         options.about,

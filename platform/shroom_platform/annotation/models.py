@@ -212,6 +212,8 @@ class Release(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
 
     def splits(self) -> list[Split]:
-        """Return the splits that it made, as they are now, with any correction since."""
-        splits = Split.objects.of(self.project.competition)
-        return [split for split in splits if [split.slug, split.track.slug] in self.places]
+        """Return the splits that it made and no later release remade, with any correction since."""
+        later = self.project.releases.filter(pk__gt=self.pk).values_list("places", flat=True)
+        own = [place for place in self.places if not any(place in places for places in later)]
+        splits = Split.objects.of(self.project.competition) if own else []
+        return [split for split in splits if [split.slug, split.track.slug] in own]

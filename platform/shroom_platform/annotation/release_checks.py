@@ -157,26 +157,48 @@ def corrections_of(release: Release) -> dict[str, Fields]:
     return earlier | recent
 
 
-def changes_since_release(project: Project) -> list[str]:
-    """Say in sentences how the last release differs from today's votes. Empty if it doesn't."""
-    release = project.last_release
-    if release is None:
-        return []
-    tallies, corrected = tallies_of(project), corrections_of(release)
-    released = {
+def _released_gold(release: Release) -> dict[str, Fields]:
+    """Return the gold that the release gave the splits that are still its own, by item."""
+    return {
         release.origins[key]: gold
         for split, version in _labelled_splits(release)
         for key, gold in gold_for(OPERATOR, split, version).items()
         if key in release.origins
     }
-    changes = Counter(
-        _change_of(project.kind, gold, tallies.get(name))
-        for name, gold in released.items()
-        if name not in corrected
-    )
-    sentences = [
-        f"{change}: {count:,} of {len(released):,}." for change, count in changes.items() if change
-    ]
+
+
+def undecided_items(project: Project) -> list[int]:
+    """Return the ids of the released items that block releasing again, as they have no majority."""
+    undecided = {
+        name
+        for release in project.releases.defer("packed_files")
+        for name in _released_gold(release).keys() - corrections_of(release).keys()
+    }
+    tallies = tallies_of(project) if undecided else {}
+    return [t.item_id for name, t in tallies.items() if name in undecided and t.output.gold is None]
+
+
+def changes_since_release(project: Project) -> list[str]:
+    """Say in sentences how the released splits differ from today's votes. Empty if they don't."""
+    release = project.last_release
+    if release is None:
+        return []
+    tallies, sentences = tallies_of(project), []
+    for each in project.releases.order_by("-pk").defer("packed_files"):
+        labels, corrected = _released_gold(each), corrections_of(each)
+        changes = Counter(
+            _change_of(project.kind, gold, tallies.get(name))
+            for name, gold in labels.items()
+            if name not in corrected
+        )
+        slugs = dict.fromkeys(split.slug for split, _ in _labelled_splits(each))
+        place = "" if each == release else f", in the earlier {' and '.join(slugs)}"
+        sentences += [
+            f"{change}{place}: {count:,} of {len(labels):,}."
+            for change, count in changes.items()
+            if change
+        ]
+    released = _released_gold(release)
     options = ReleaseOptions(**release.choices)
     unreleased = [
         name

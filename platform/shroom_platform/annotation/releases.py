@@ -6,8 +6,10 @@ A release is first a plan to preview, and then exactly that plan.
 import io
 import json
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
+
+from django.utils import timezone
 
 from shroom_platform.access.gold import SplitView, dataset_for
 from shroom_platform.access.permissions import OPERATOR
@@ -23,7 +25,7 @@ from shroom_platform.audit.log import record
 from shroom_platform.common.compression import NamedFile, pack, pack_json, unpack_json
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.common.tables import Table
-from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.imports.plans import plan_import
 from shroom_platform.organizing.imports.preview import Import, ImportChoices, import_of
 from shroom_scoring.annotation.releases import (
@@ -57,6 +59,8 @@ class ReleaseContents:
     files: dict[str, str]
     """The texts of the files that participants get, by name."""
     cautions: list[str]
+    mended: list[Release]
+    """Unsaved records of the splits of earlier divisions, whose gold it updates too."""
 
     @property
     def card(self) -> str:
@@ -101,7 +105,7 @@ def release_contents(project: Project, options: ReleaseOptions) -> ReleaseConten
         earlier = ReleaseOptions(**last.choices)
         options = replace(options, **{name: getattr(earlier, name) for name in SPLITTING_OPTIONS})
         tallies = _corrected(tallies_of(project, options.seed), corrections)
-        splits, left_out = _relabel(last, tallies)
+        splits, left_out = _relabel(last, last.splits(), tallies)
         importing = _import_of_splits(project, splits, options)
         warnings = (*release_checks.changed_rows(importing), *importing.warnings)
         importing = replace(importing, warnings=warnings)
@@ -111,6 +115,11 @@ def release_contents(project: Project, options: ReleaseOptions) -> ReleaseConten
         importing = _import_of_splits(project, splits, options)
         release_checks.check_gold_stays_hidden(importing, options)
         cautions += release_checks.division_cautions(project, pools, importing, options)
+    mended = []
+    for record_of_mending, more in _earlier_splits_mended(project, splits, options):
+        mended.append(record_of_mending)
+        warnings = (*importing.warnings, *release_checks.changed_rows(more))
+        importing = replace(importing, splits=importing.splits + more.splits, warnings=warnings)
     released = {name: tallies[name] for name in splits.origins.values()}
     targets = all_targets(project.kind, (each.inputs for each in pool))
     files = {
@@ -126,7 +135,37 @@ def release_contents(project: Project, options: ReleaseOptions) -> ReleaseConten
         corrected=sorted(corrections.keys() & released.keys()),
         files={name: text for name, text in files.items() if text},
         cautions=cautions,
+        mended=mended,
     )
+
+
+def _earlier_splits_mended(
+    project: Project, new: Splits, options: ReleaseOptions
+) -> Iterator[tuple[Release, Import]]:
+    """Yield the imports that give today's gold to the splits that earlier divisions left behind."""
+    for release in project.releases.order_by("pk"):
+        left = [
+            split
+            for split in release.splits()
+            if split.version.has_gold and (split.slug, split.track.slug) not in new.datasets
+        ]
+        if not left:
+            continue
+        earlier = replace(ReleaseOptions(**release.choices), opens_test=False)
+        corrections = {} if options.undoes_corrections else corrections_of(release)
+        tallies = _corrected(tallies_of(project, earlier.seed), corrections)
+        splits, _ = _relabel(release, left, tallies)
+        importing = _import_of_splits(project, splits, earlier)
+        if any(plan.outcome == "updated" for plan in importing.splits):
+            again = Release(
+                project=project,
+                choices=release.choices,
+                places=sorted(splits.datasets),
+                origins=splits.origins,
+                corrected=sorted(corrections),
+                packed_files=release.packed_files,
+            )
+            yield again, importing
 
 
 def _corrected(tallies: dict[str, Tally], corrections: Mapping[str, Fields]) -> dict[str, Tally]:
@@ -169,10 +208,13 @@ def _divide(
     return splits, left_out
 
 
-def _relabel(last: Release, tallies: Mapping[str, Tally]) -> tuple[Splits, dict[str, int]]:
+def _relabel(
+    release: Release, own: list[Split], tallies: Mapping[str, Tally]
+) -> tuple[Splits, dict[str, int]]:
     """Give the released splits the gold of today's votes, and count the items that fall short."""
-    stored = {(s.slug, s.track.slug): dataset_for(OPERATOR, s) for s in last.splits()}
-    splits = Splits(stored, {int(number): name for number, name in last.origins.items()})
+    stored = {(s.slug, s.track.slug): dataset_for(OPERATOR, s) for s in own}
+    keys = {item.key for dataset in stored.values() for item in dataset.items}
+    splits = Splits(stored, {int(n): name for n, name in release.origins.items() if n in keys})
     released = [tallies[name] for name in set(splits.origins.values()) if name in tallies]
     if undecided := sum(tally.output.gold is None for tally in released):
         text = f"Released items whose votes are now tied or all gone: {undecided:,}."
@@ -246,6 +288,9 @@ def _save_release(project: Project, contents: ReleaseContents, by: User) -> Rele
     project.save(update_fields=["is_open"])
     items = len(set(contents.splits.origins.values()))
     record(competition, by, "gold", f"Released {items:,} annotated items.")
+    for mended in contents.mended:
+        mended.created_at = timezone.now()
+        mended.save()
     return project.releases.create(
         choices=asdict(contents.options),
         places=sorted(contents.splits.datasets),

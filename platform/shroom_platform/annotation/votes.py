@@ -100,6 +100,7 @@ class Tally:
     annotators: frozenset[str]
     """The anonymous names of those whose votes count."""
     is_finished: bool
+    item_id: int
 
 
 def tallies_of(project: Project, seed: int = 0) -> dict[str, Tally]:
@@ -122,7 +123,7 @@ def tallies_of(project: Project, seed: int = 0) -> dict[str, Tally]:
         if anonymous and not project.scheme.is_tied(list(anonymous.values()), size):
             gold = project.scheme.gold(anonymous, size)
         output = Output(f"{split}.{track}/{key}", track, inputs, gold)
-        tallies[output.name] = Tally(output, frozenset(anonymous), missing == 0)
+        tallies[output.name] = Tally(output, frozenset(anonymous), missing == 0, pk)
     return tallies
 
 

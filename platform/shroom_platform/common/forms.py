@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import unicodedata
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -188,3 +189,17 @@ def search_terms(text: str) -> list[str]:
     """Return the words, and the phrases between quotation marks, that a match must all have."""
     terms = (" ".join((phrase or word).split()) for phrase, word in _PHRASE_OR_WORD.findall(text))
     return list(filter(None, terms))[:MOST_TERMS]
+
+
+_ALIKE = str.maketrans(
+    dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'")
+    | dict.fromkeys(map(chr, [*range(0x064B, 0x0660), 0x0640, 0x0670]), "")
+    | {"\u0671": "\u0627"}
+)
+"""Kinds of apostrophe; Arabic vowel marks, hamza and madda on a letter, and tatweel; alef wasla."""
+
+
+def searchable(text: str) -> str:
+    """Return the text without the differences that a search ignores, such as case."""
+    apart = unicodedata.normalize("NFD", text.casefold())
+    return unicodedata.normalize("NFC", apart.translate(_ALIKE))

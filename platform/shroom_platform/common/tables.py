@@ -3,10 +3,14 @@
 import codecs
 import csv
 import io
+import json
 import math
 import re
+import unicodedata
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import groupby
 
 from shroom_scoring.numbers import format_metric
 
@@ -44,6 +48,13 @@ _LATEX = str.maketrans(
         "κ": r"$\kappa$",
     }
 )
+_MARKS_ABOVE = "\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c"
+_ACCENTS = dict(zip(_MARKS_ABOVE, "`'^~=u.\"rHv", strict=True))
+_ACCENTS_BELOW = {"\u0323": "d", "\u0326": "textcommabelow", "\u0327": "c", "\u0331": "b"}
+"""LaTeX's commands for accents, by the combining mark."""
+_HORN = "\u031b"
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f]")
+_NOT_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
 
 
 def spreadsheet_text(text: str) -> str:
@@ -56,9 +67,43 @@ def markdown_text(text: str) -> str:
     return _MARKDOWN_MARKS.sub(r"\\\g<0>", " ".join(text.split())).translate(_MARKDOWN_ENTITIES)
 
 
+def yaml_value(value: object) -> str:
+    """Write a value as JSON, which is YAML too once what YAML forbids is escaped."""
+    text = json.dumps(value, ensure_ascii=False)
+    return _NOT_IN_YAML.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
+
+
 def latex_text(text: str) -> str:
-    """Escape text for one line of LaTeX, and keep its hyphens from joining into dashes."""
-    return re.sub("-(?=-)", "-{}", " ".join(text.split()).translate(_LATEX))
+    """Escape text for one line of LaTeX, and keep its hyphens from joining into dashes.
+
+    What pdfLaTeX lacks is given twice: as it is for LuaLaTeX and XeLaTeX, and else as a stand-in.
+    """
+    line = unicodedata.normalize("NFC", " ".join(_CONTROLS.sub(" ", text).split()))
+    parts = []
+    for is_known, run in groupby(re.sub("-(?=-)", "-{}", line.translate(_LATEX)), _pdflatex_has):
+        part = "".join(run)
+        stand_ins = "" if is_known else "".join(map(_stand_in, part))
+        parts.append(part if is_known else rf"\ifdefined\Umathcode {part}\else {stand_ins}\fi{{}}")
+    return "".join(parts)
+
+
+def _pdflatex_has(character: str) -> bool:
+    """Whether pdfLaTeX can print the character, judged by the Latin code pages that have it."""
+    for encoding in ("cp1252", "cp1250", "cp1254"):
+        with suppress(UnicodeEncodeError):
+            return bool(character.encode(encoding))
+    return False
+
+
+def _stand_in(character: str) -> str:
+    """Build a Latin letter from its accents, as far as LaTeX has them. Else give its code."""
+    letter, *marks = unicodedata.normalize("NFD", character)
+    if not (marks and letter.isascii() and letter.isalpha()):
+        return rf"{{\tiny[U+{ord(character):04X}]}}"
+    for mark in sorted(marks, key=lambda mark: mark in _ACCENTS_BELOW):
+        if accent := (_ACCENTS | _ACCENTS_BELOW).get(mark):
+            letter = rf"\{accent}{{{letter}}}"
+    return letter + ("'" if _HORN in marks else "")
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from django.db.models import Max, Model, QuerySet
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.common.forms import searchable
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import Tracker
@@ -119,4 +120,4 @@ def _json(value: Fields | None) -> str | None:
 
 
 def _search_text(kind: Kind, item: Datapoint) -> str:
-    return "\n".join(item.inputs.get(name, "") for name in kind.schema.text_fields).casefold()
+    return searchable("\n".join(item.inputs.get(name, "") for name in kind.schema.text_fields))

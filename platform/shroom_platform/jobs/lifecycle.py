@@ -1,13 +1,15 @@
 """Moving jobs between states. Each move is one conditional UPDATE, so only one worker can win."""
 
 import logging
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from copy import copy
 from functools import partial
 from typing import Any, TypeVar
 
 from celery.exceptions import SoftTimeLimitExceeded
-from django.db import transaction
+from django.db import DatabaseError, connection, transaction
 from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
@@ -81,7 +83,7 @@ def renew_lease(model: type[J], pk: int, attempt: int) -> J | None:
 
 def _lease(job: Job, attempt: int) -> bool:
     """Mark the job as running until its lease ends, and return whether that succeeded."""
-    due_at = timezone.now() + timing.lease(job.time_scale)
+    due_at = timezone.now() + timing.lease()
     return _move(job, State.RUNNING, attempt=attempt, due_at=due_at)
 
 
@@ -123,7 +125,7 @@ def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
         return
     attempt = copy(job)  # as it was claimed, should the work's transaction be rolled back
     try:
-        with reconnecting_on_error():
+        with reconnecting_on_error(), _lease_renewed(attempt):
             work(job)
     except Refused as refused:
         give_up(attempt, " ".join(problem.description for problem in refused.problems))
@@ -137,6 +139,25 @@ def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
         fail(
             attempt, f"{cause} An admin can find it in the worker's log under job {pk}, and retry."
         )
+
+
+@contextmanager
+def _lease_renewed(job: Job) -> Iterator[None]:
+    """Renew the lease of a job that may outlast it, so that a killed one is soon noticed."""
+    ended = threading.Event()
+
+    def renew() -> None:
+        while not ended.wait(timing.lease().total_seconds() / 4):
+            with suppress(DatabaseError):  # the next renewal may get through
+                unchanged(job).update(due_at=timezone.now() + timing.lease())
+            connection.close()
+
+    if job.time_scale > 1:
+        threading.Thread(target=renew, daemon=True).start()
+    try:
+        yield
+    finally:
+        ended.set()
 
 
 def unchanged(job: J) -> QuerySet[J]:

@@ -45,7 +45,7 @@ def _not_yet_reached(jobs: QuerySet[Job]) -> Q:
     In a rush, every job waits past its due time. Sending each again would double the messages.
     """
     if jobs.model.is_taken_in_order:
-        lease_ends = timezone.now() + timing.lease(jobs.model.time_scale) - timing.backoff(0)
+        lease_ends = timezone.now() + timing.lease() - timing.backoff(0)
         begun = jobs.filter(state=State.RUNNING, due_at__gt=lease_ends)
         if latest := begun.values_list("pk", flat=True).last():
             return Q(pk__gt=latest, failures=0)

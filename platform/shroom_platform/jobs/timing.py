@@ -19,9 +19,9 @@ def hard_limit(scale: int = 1) -> float:
     return soft_limit(scale) * 7 / 6
 
 
-def lease(scale: int = 1) -> timedelta:
-    """Return the time after which a running job is given to another worker."""
-    return timedelta(seconds=soft_limit(scale) * 4 / 3)
+def lease() -> timedelta:
+    """Return the time after which a running job is given to another worker, if not renewed."""
+    return timedelta(seconds=soft_limit() * 4 / 3)
 
 
 def backoff(wake_ups: int) -> timedelta:

@@ -12,7 +12,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.boards.overall import overall_table
 from shroom_platform.boards.view import BoardView, by_phase, main_board
-from shroom_platform.common.forms import search_terms
+from shroom_platform.common.forms import search_terms, searchable
 from shroom_platform.common.tables import Cell, Table
 from shroom_platform.competitions.answers import choices_in, joined
 from shroom_platform.competitions.models import Competition, Question, QuestionType
@@ -29,9 +29,11 @@ def find_teams(competition: Competition, search: str) -> QuerySet[Team]:
     """
     teams = competition.teams.all()
     for term in search_terms(search):
+        names = competition.teams.values_list("pk", "name")
+        named = [pk for pk, name in names if searchable(term) in searchable(name)]
         people = Q(user__username__icontains=term) | Q(user__email__icontains=term)
         has_person = Exists(competition.members.filter(people, team=OuterRef("pk")))
-        teams = teams.filter(Q(name__icontains=term) | has_person)
+        teams = teams.filter(Q(pk__in=named) | has_person)
     teams = teams.annotate(uploads=Count("submissions"))
     return teams.order_by("name_key").prefetch_related("members__user")
 

@@ -48,8 +48,7 @@ class ConfirmationMiddleware(MiddlewareMixin):
             inputs.pop(name, None)
         if request.FILES and KEPT not in inputs:
             inputs[KEPT] = _keep_files(request)
-        back = inputs.get(BACK) or request.headers.get("Referer", "")
-        inputs[BACK] = back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/"
+        inputs[BACK] = page_before(request)
         context = {
             "plan": error.plan,
             "has_changed": error.has_changed,
@@ -57,6 +56,12 @@ class ConfirmationMiddleware(MiddlewareMixin):
             "back": inputs[BACK],
         }
         return render(request, "site/confirmation.html", context)
+
+
+def page_before(request: HttpRequest) -> str:
+    """Return the address of the page whose form was posted, or else the home page's."""
+    back = request.POST.get(BACK) or request.headers.get("Referer", "")
+    return back if url_has_allowed_host_and_scheme(back, request.get_host()) else "/"
 
 
 def _keep_files(request: HttpRequest) -> str:

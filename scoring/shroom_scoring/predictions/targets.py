@@ -64,6 +64,9 @@ def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
     owner = {key: name for name, ids in covered.items() for key in ids}
     if len(covered) < 2 or len(owner) < sum(map(len, covered.values())):
         return [table]
+    is_one_track = len(keys) <= max(map(len, covered.values()))
+    if is_one_track and not any(ids.keys() <= set(keys) for ids in covered.values()):
+        return [table]  # it has the wrong ids, such as the rows' numbers
     rows: dict[tuple[str, str], list[int]] = {name: [] for name in covered}
     name = next(owner[key] for key in keys if key in owner)
     for index, key in enumerate(keys):

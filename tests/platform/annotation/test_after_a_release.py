@@ -9,6 +9,7 @@ from tests.platform.annotation.annotating import ORGANIZE, Organizer, project, v
 from tests.platform.annotation.test_releasing import AWARE, number, voted
 from tests.platform.elements import numbers, shown_codes, texts
 from tests.platform.helpers import API, PAGES, Person, load, run_jobs, text
+from tests.platform.web.browsing import visit
 from tests.pools import outputs
 
 TEST = f"test.{AWARE}.json"
@@ -145,3 +146,35 @@ def test_a_val_with_uploads_is_mentioned_at_the_start_and_the_splits_get_other_n
     assert {(each.slug, each.outcome) for each in again} == {
         (slug, "unchanged") for slug in ("extra", "val-2", "final")
     }
+
+
+def test_the_items_that_block_a_release_are_marked_and_dropped_together(organizer):
+    organizer.exclude("simulated-0")
+    page = visit(organizer, ORGANIZE + "unfinished/")
+    assert set(texts(page, "#undecided code")) == {"3", "9", "15", "21"}
+    assert not texts(page.press("Drop", takes_undecided="on"), "#undecided")
+    assert organizer.release(keeps_splits=True)
+
+
+def test_a_finished_item_is_found_by_its_id_and_dropped(organizer):
+    page = visit(organizer, ORGANIZE + "unfinished/?item=5")
+    [item] = project().items.filter(key="5", votes_missing=0)
+    assert texts(page, "#found code") == ["5"]
+    assert texts(page.press("Drop", items=item.pk), "#dropped code") == ["5"]
+
+
+def test_splits_of_an_earlier_division_are_warned_of_and_mended_with_the_next_release(organizer):
+    def shares():
+        first = Split.objects.filter(slug__in=["val", "test"])
+        rows = [row for each in first for row in organizer.json(f"{API}data/{each.slug}/{AWARE}")]
+        return {number(row): row[P] for row in rows}
+
+    before = shares()
+    organizer.release(train_name="train-2", dev_name="val-2", test_name="test-2", seed=2)
+    organizer.exclude("simulated-0")
+    organizer.exclude("simulated-1")
+    assert sum("earlier val and test" in each for each in changes_since_release(project())) == 2
+    organizer.release(keeps_splits=True)
+    assert shares() == {n: max(n % 6 - 2, 0) / 3 for n in before} != before
+    assert changes_since_release(project()) == []
+    assert project().last_release.choices["test_name"] == "test-2"

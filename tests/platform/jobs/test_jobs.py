@@ -4,11 +4,14 @@ import pytest
 from django.utils import timezone
 
 from shroom_platform.boards.scores import compute_score
-from shroom_platform.jobs import lifecycle
+from shroom_platform.competitions.models import Competition
+from shroom_platform.jobs import lifecycle, timing
 from shroom_platform.jobs.sweeper import sweep
+from shroom_platform.reports.models import Report
 from shroom_platform.submissions.models import Score
 from shroom_worker.transport.app import app
 from tests.examples import SCORES, datapoints, predictions, variant
+from tests.harness.services import eventually
 from tests.platform.helpers import load, run_jobs
 
 
@@ -112,3 +115,18 @@ def test_a_job_that_keeps_failing_gives_its_reason_and_can_be_retried(job, cast)
     cast.admin.post(f"/submissions/{submission}/", {"action": "retry"})
     run_jobs()
     assert cast.owner.board()[0]["metrics"] == pytest.approx(SCORES)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_long_job_renews_a_short_lease_so_that_a_killed_one_is_soon_noticed(settings):
+    settings.JOB_SECONDS = 0.3
+    report = Report.objects.create(competition=Competition.objects.create(slug="task"))
+    stored = Report.objects.filter(pk=report.pk)
+
+    def work_and_be_killed(job):
+        assert job.due_at <= timezone.now() + timing.lease()
+        eventually(lambda: stored.get().due_at > job.due_at)
+
+    lifecycle.run(Report, report.pk, work_and_be_killed)
+    assert stored.get().state == "running"
+    eventually(lambda: sweep() or stored.get().failures == 1)

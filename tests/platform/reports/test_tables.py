@@ -1,13 +1,18 @@
 """The tables that pandas groups, on cases small enough to work out by hand."""
 
+import re
 import subprocess
 import sys
 from datetime import UTC, datetime
 from types import SimpleNamespace
 
+import pytest
+import yaml
+
 from shroom_platform.access.scores import ScoredEntry
 from shroom_platform.boards.overall import OverallRow
 from shroom_platform.common.exhibits import Exhibit
+from shroom_platform.common.tables import latex_text, yaml_value
 from shroom_platform.competitions.models import Question, QuestionType
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.organizing.roster import Approach
@@ -68,3 +73,22 @@ def test_starting_the_site_and_its_workers_imports_no_pandas():
         "sys.exit('pandas' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "for_pdflatex"),
+    [
+        ("Nguyễn", r"Nguy\~{\^{e}}n"),
+        ("Việt", r"Vi\d{\^{e}}t"),
+        ("菌 é\x7f", r"{\tiny[U+83CC]} é"),
+    ],
+)
+def test_latex_needs_no_preamble_for_a_name_and_keeps_it_for_other_engines(name, for_pdflatex):
+    either = r"\\ifdefined\\Umathcode (.*?)\\else (.*?)\\fi\{\}"
+    assert re.sub(either, r"\2", latex_text(name)) == for_pdflatex
+    assert re.sub(either, r"\1", latex_text(name)) == name.strip("\x7f")
+
+
+def test_yaml_reads_any_title_back():
+    title = "".join(map(chr, [*range(0x100), 0x2028, 0xFEFF, 0xFFFE, 0x1F344]))
+    assert yaml.safe_load(f"title: {yaml_value(title)}") == {"title": title}

@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
@@ -12,6 +12,7 @@ from django.db import transaction
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.common.compression import zipped
+from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.images.archives import FORMATS, Source, pictures_in, plain_path
 from shroom_platform.datasets.images.models import Image, NamedImage
@@ -19,7 +20,7 @@ from shroom_platform.datasets.models import Split
 from shroom_platform.datasets.store import inputs_of
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.limits import MEGABYTE
-from shroom_scoring.problems import Findings, Problem, refusal
+from shroom_scoring.problems import Findings, Problem, listing, quote, refusal
 
 _Stored = tuple[str, str]
 """The path and the digest of a stored image."""
@@ -57,18 +58,43 @@ def _composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _match(name: str, stored: Sequence[_Stored]) -> str | None:
-    """Return the digest of the image that a datapoint's name means, or None if none or several do.
+def _fitting(name: str, stored: Sequence[_Stored]) -> list[_Stored]:
+    """Return the images that a datapoint's name may mean.
 
     Archives often have a folder that the datapoints leave out, or the other way round. So if no
     path equals the name, it is enough that one of the two ends with the other.
     """
-    if not any(path == name for path, _ in stored):
-        name, stored = _composed(name), [(_composed(path), digest) for path, digest in stored]
-    fitting = {digest for path, digest in stored if path == name} or {
-        digest for path, digest in stored if path.endswith(f"/{name}") or name.endswith(f"/{path}")
-    }
+    wanted, paths = _composed(name), {each: _composed(each[0]) for each in stored}
+    return (
+        [each for each in stored if each[0] == name]
+        or [each for each, path in paths.items() if path == wanted]
+        or [
+            each
+            for each, path in paths.items()
+            if path.endswith(f"/{wanted}") or wanted.endswith(f"/{path}")
+        ]
+    )
+
+
+def _match(name: str, stored: Sequence[_Stored]) -> str | None:
+    """Return the digest of the image that a name means, or None if none or several fit it."""
+    fitting = {digest for _, digest in _fitting(name, stored)}
     return fitting.pop() if len(fitting) == 1 else None
+
+
+def _file_name(path: str) -> str:
+    return _composed(PurePosixPath(path).name)
+
+
+def _by_file_name(images: Iterable[_Stored]) -> dict[str, list[_Stored]]:
+    grouped: dict[str, list[_Stored]] = defaultdict(list)
+    for path, digest in images:
+        grouped[_file_name(path)].append((path, digest))
+    return grouped
+
+
+def _names_in(split: Split) -> set[str]:
+    return {_name_in(item.inputs) for item in inputs_of(split).items} - {""}
 
 
 def image_of(competition: Competition, inputs: Fields) -> Image | None:
@@ -83,13 +109,10 @@ def image_of(competition: Competition, inputs: Fields) -> Image | None:
 
 def images_of(split: Split) -> SplitImages:
     """Return the images that the split's current version names, and no others."""
-    by_file_name: dict[str, list[_Stored]] = defaultdict(list)
-    stored = split.track.competition.images.values_list("file_name", "path", "image")
-    for file_name, path, digest in stored:
-        by_file_name[_composed(file_name)].append((path, digest))
+    by_file_name = _by_file_name(split.track.competition.images.values_list("path", "image"))
     digests, missing = {}, []
-    for name in sorted({_name_in(item.inputs) for item in inputs_of(split).items} - {""}):
-        if found := _match(name, by_file_name[_composed(PurePosixPath(name).name)]):
+    for name in sorted(_names_in(split)):
+        if found := _match(name, by_file_name[_file_name(name)]):
             digests[name] = found
         else:
             missing.append(name)
@@ -117,7 +140,8 @@ def plan_images(
 ) -> ImagePlan:
     """Check the images in the sources, or raise `Refused` with all their faults.
 
-    Without `replace`, an image may not differ from the one that the competition has at its path.
+    Without `replace`, an image may not differ from a stored one that has its path, or that
+    datapoints show under a name that fits both.
     """
     names = NamedImage.objects.filter(competition=competition)
     stored = dict(names.values_list("path", "image"))
@@ -140,12 +164,40 @@ def plan_images(
             if room < 0:
                 text = f"A competition's images may hold {settings.IMAGES_MB:,} MB in all."
                 raise refusal("too-large", f"{text} An admin can raise SHROOM_MAX_IMAGES_MB.")
+    new = {path: digest for path, digest in digests.items() if stored.get(path) != digest}
+    displaced = _displaced(competition, new, stored, findings) if competition else {}
+    for path in displaced if not replace else ():
+        text = "Stored images that datapoints would no longer show"
+        findings.fault("other-image", text, path, options=("replace",))
     findings.refuse_if_faulty()
     if not digests:
         text = f"It holds no image. Send a zip or tar archive of {FORMATS} files, or such files."
         raise refusal("no-images", text, file=sources[0].name)
-    new = {path: digest for path, digest in digests.items() if stored.get(path) != digest}
-    return ImagePlan(sources, len(digests), new, findings.warnings)
+    return ImagePlan(sources, len(digests), new | displaced, findings.warnings)
+
+
+def _displaced(
+    competition: Competition, sent: dict[str, str], stored: dict[str, str], findings: Findings
+) -> dict[str, str]:
+    """Return the new digest of each stored path that a sent image replaces from another folder."""
+    old, new = _by_file_name(stored.items()), _by_file_name(sent.items())
+    shown: dict[_Stored, dict[str, list[_Stored]]] = defaultdict(dict)
+    for name in {name for split in Split.objects.of(competition) for name in _names_in(split)}:
+        file_name = _file_name(name)
+        if len(fitting := _fitting(name, new[file_name])) == 1:
+            shown[fitting[0]][name] = _fitting(name, old[file_name])
+    displaced = {}
+    for (path, digest), by_name in sorted(shown.items()):
+        # One that is known or fills a gap leaves the datapoints with exact names their images.
+        if path in stored or not all(by_name.values()):
+            by_name = {name: each for name, each in by_name.items() if name not in stored}
+        if len({_match(name, each) for name, each in by_name.items() if each}) > 1:
+            text = "Images that fit several stored ones, and so need their folder's name"
+            findings.fault("ambiguous-name", text, path)
+        for other, before in (each for rivals in by_name.values() for each in rivals):
+            if other not in sent and before != digest:
+                displaced[other] = digest
+    return displaced
 
 
 def save_images(competition: Competition, plan: ImagePlan, by: User | None) -> None:
@@ -192,14 +244,34 @@ def store_contents(plan: ImagePlan) -> None:
     Image.objects.bulk_create(batch, ignore_conflicts=True)
 
 
-@transaction.atomic
-def remove_images(competition: Competition, by: User) -> None:
-    """Remove all of the competition's images. Other competitions keep their own use of them."""
-    competition.lock()
-    if digests := list(competition.images.values_list("image", flat=True)):
-        competition.images.all().delete()
-        _delete_unused(digests)
-        record(competition, by, "gold", f"Removed all images: {len(digests):,}.")
+def plan_removing_images(competition: Competition, name: str, by: User | None) -> Plan[int]:
+    """Plan to remove the images that a name fits, or all if it is empty. The result counts them."""
+
+    def named() -> list[_Stored]:
+        stored = list(competition.images.order_by("path").values_list("path", "image"))
+        return _fitting(plain_path(name), stored) if name else stored
+
+    def read() -> Effects:
+        if not (doomed := named()):
+            raise refusal("no-images", f"No stored image is named {quote(name)}.")
+        text = f"Deleted for good ({len(doomed):,}): {listing(path for path, _ in doomed)}."
+        return Effects(consequences=[consequence("deletes", text)], facts={"images": doomed})
+
+    def act() -> int:
+        paths = [path for path, _ in named()]
+        remove_images(competition, paths if name else None)
+        record(competition, by, "gold", f"Removed images ({len(paths):,}): {listing(paths)}.")
+        return len(paths)
+
+    return Plan(title="Remove the images", read=read, act=act, lock=competition.lock)
+
+
+def remove_images(competition: Competition, paths: Sequence[str] | None = None) -> None:
+    """Remove some or all of the competition's images. Others keep their own use of them."""
+    names = competition.images.all() if paths is None else competition.images.filter(path__in=paths)
+    digests = list(names.values_list("image", flat=True))
+    names.delete()
+    _delete_unused(digests)
 
 
 def _delete_unused(digests: list[str]) -> None:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from django.conf import settings
 
-from shroom_platform.common.tables import Table, markdown_text
+from shroom_platform.common.tables import Table, markdown_text, yaml_value
 from shroom_platform.competitions.models import Bundle
 from shroom_platform.competitions.names import language_name, licence_statement, licence_url
 from shroom_platform.reports.bundles.contents import (
@@ -72,7 +72,7 @@ def _table_of(files: Sequence[DataFile]) -> Table:
 
 
 def _front_matter(bundle: Bundle, files: Sequence[DataFile]) -> str:
-    """Return the card's YAML. Each value is written as JSON, which is YAML too."""
+    """Return the card's YAML."""
     configs = {ALL_TRACKS: list(files)}
     for file in files:
         configs.setdefault(file.split.track.slug, []).append(file)
@@ -86,7 +86,7 @@ def _front_matter(bundle: Bundle, files: Sequence[DataFile]) -> str:
             for name, own in configs.items()
         ],
     }
-    lines = [f"{key}: {json.dumps(v, ensure_ascii=False)}" for key, v in facts.items() if v]
+    lines = [f"{key}: {yaml_value(v)}" for key, v in facts.items() if v]
     return "\n".join(["---", *lines, "---"])
 
 

@@ -62,7 +62,6 @@ def write_report(
         if exhibit.chart:
             files[f"figures/{exhibit.name}.pdf"], svg = render(exhibit.chart)
             images[exhibit.name] = base64.b64encode(svg).decode()
-    sources["characters.tex"] = latex.characters(list(sources.values()))
     context = {
         "competition": competition,
         "date": date,

@@ -4,7 +4,6 @@ Its main part has the page and the columns of an ACL paper, so that it shows how
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 
 from shroom_platform.common.charts import Strips, Verdicts
@@ -23,7 +22,6 @@ _PREAMBLE = r"""\documentclass[11pt,a4paper,twocolumn]{article}
 \ifPDFTeX
   \usepackage[T1]{fontenc}
   \usepackage{times}
-  \input{characters}
 \else
   \usepackage{fontspec}
 \fi
@@ -142,20 +140,3 @@ def _include(exhibit: Exhibit) -> Iterator[str]:
         else:
             figure = rf"\includegraphics{{figures/{stem}.pdf}}"
             yield rf"\exhibit{{figure}}{{{figure}}}{{{caption}}}{{fig:{stem}}}"
-
-
-def characters(texts: Sequence[str]) -> str:
-    """Return LaTeX stand-ins for characters that pdfLaTeX lacks, so that no name stops its run."""
-    lines = ["% For pdfLaTeX. To print these characters, use LuaLaTeX and a font that has them."]
-    for character in sorted({c for text in texts for c in text if not _is_latin(c)}):
-        code = f"{ord(character):04X}"
-        lines.append(rf"\DeclareUnicodeCharacter{{{code}}}{{{{\tiny[U+{code}]}}}}")
-    return "\n".join([*lines, ""])
-
-
-def _is_latin(character: str) -> bool:
-    """Whether pdfLaTeX can print the character, judged by the Latin code pages that have it."""
-    for encoding in ("cp1252", "cp1250", "cp1254"):
-        with suppress(UnicodeEncodeError):
-            return bool(character.encode(encoding))
-    return False

@@ -3,7 +3,7 @@
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
-from allauth.account.signals import password_reset
+from allauth.account.signals import password_changed, password_reset
 from allauth.core import ratelimit
 from django.conf import settings
 from django.dispatch import receiver
@@ -41,7 +41,8 @@ def forget_wrong_passwords(request: HttpRequest, user: User) -> None:
         ratelimit.clear(request, action="login_failed", key=login.lower())
 
 
-@receiver(password_reset)
-def _after_reset_by_email(request: HttpRequest, user: User, **_: Any) -> None:
+@receiver([password_changed, password_reset])
+def _after_new_password(request: HttpRequest, user: User, **_: Any) -> None:
+    """Revoke the API tokens, which locks out whoever knew the old password."""
     user.tokens.all().delete()
     forget_wrong_passwords(request, user)

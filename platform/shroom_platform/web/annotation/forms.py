@@ -159,6 +159,7 @@ class UnfinishedForm(forms.Form):
     )
     items = forms.ModelMultipleChoiceField(Item.objects.none(), required=False)
     takes_all = _checkbox("Include every item that can't be finished")
+    takes_undecided = _checkbox("Include every item that blocks the release")
     voter = forms.ModelChoiceField(Voter.objects.none(), label="Who gets them next", required=False)
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
@@ -169,7 +170,7 @@ class UnfinishedForm(forms.Form):
 
     def clean(self) -> None:
         data = self.cleaned_data
-        if not (data.get("items") or data.get("takes_all")):
+        if not (data.get("items") or data.get("takes_all") or data.get("takes_undecided")):
             raise forms.ValidationError("Tick at least one item.")
         if data.get("action") == "reassign" and not data.get("voter"):
             raise forms.ValidationError("Choose the annotator who gets them.")

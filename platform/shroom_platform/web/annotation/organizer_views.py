@@ -15,7 +15,7 @@ from shroom_platform.annotation import assignments, projects, releases, selectio
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.projects import project_of
 from shroom_platform.annotation.quality import progress, quality, recent_skips
-from shroom_platform.annotation.release_checks import taken_names
+from shroom_platform.annotation.release_checks import taken_names, undecided_items
 from shroom_platform.annotation.release_options import ReleaseOptions
 from shroom_platform.annotation.selections import pools_of, selection_summaries
 from shroom_platform.annotation.stalls import holds, stalls
@@ -42,6 +42,7 @@ from shroom_platform.web.http import (
 )
 from shroom_platform.web.plans import CONFIRMED, carry_out
 from shroom_scoring import Refused
+from shroom_scoring.problems import printable
 
 
 def project_page(
@@ -201,8 +202,14 @@ def unfinished(request: UserRequest, competition: Competition) -> HttpResponse:
             return redirect("annotation_unfinished", competition.slug)
     page = Paginator(stalls(project), PAGE_SIZE).get_page(request.GET.get("page"))
     items = project.items.in_bulk([stall.item_id for stall in page])
+    key = printable(request.GET.get("item", "").strip()[:500])
+    undecided = undecided_items(project)
     context = {
         "form": form,
+        "key": key,
+        "found": project.items.filter(key=key, is_dropped=False).order_by("pk")[:PAGE_SIZE],
+        "undecided": project.items.filter(pk__in=undecided[:PAGE_SIZE]).order_by("pk"),
+        "undecided_count": len(undecided),
         "page": page,
         "stalled": [(items[stall.item_id], stall) for stall in page],
         "holds": holds(project)[:PAGE_SIZE],
@@ -217,6 +224,8 @@ def _act(request: UserRequest, project: Project, form: UnfinishedForm) -> str:
     ids = [item.pk for item in data["items"]]
     if data["takes_all"]:
         ids += [stall.item_id for stall in stalls(project)]
+    if data["takes_undecided"]:
+        ids += undecided_items(project)
     match data["action"]:
         case "hand_back":
             return f"Items handed back: {assignments.hand_back(project, ids, by):,}."

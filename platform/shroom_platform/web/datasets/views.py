@@ -1,5 +1,7 @@
 """Listing, browsing and downloading splits and data releases, and the page of one datapoint."""
 
+from urllib.parse import urlencode
+
 from django.core.exceptions import BadRequest
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
@@ -50,9 +52,11 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
     view.record_reading(request.user)
     search = printable(request.GET.get("q", "").strip()[:500])
     page = Paginator(view.rows(search, request.GET), PAGE_SIZE).get_page(request.GET.get("page"))
+    system = request.GET.get("system")  # whose predictions the datapoints' pages were showing
     context = {
         "view": view,
         "search": search,
+        "system_query": "" if system is None else f"?{urlencode({'system': system})}",
         "filters": [
             (facet, counts, request.GET.get(facet.field)) for facet, counts in view.facets.items()
         ],

@@ -17,7 +17,7 @@ from shroom_platform.datasets.images.store import (
     ImagePlan,
     images_of,
     plan_images,
-    remove_images,
+    plan_removing_images,
     save_images,
 )
 from shroom_platform.datasets.models import Split
@@ -33,6 +33,7 @@ from shroom_platform.web.http import (
     status_of,
 )
 from shroom_platform.web.images import lookups
+from shroom_platform.web.plans import carry_out
 from shroom_scoring import Refused
 
 
@@ -74,12 +75,16 @@ class ImagesForm(FileForm):
 
 
 class RemoveImages(ActionForm[Competition]):
-    name, button = "remove-images", "Remove all images"
+    name, button = "remove-images", "Remove images"
     hint = "Datapoints keep the names of their images, so you can add them again."
 
+    image = forms.CharField(
+        label="Its name", required=False, max_length=500, help_text="Leave empty to remove all."
+    )
+
     def act(self) -> str:
-        remove_images(self.subject, self.by)
-        return "Removed all images."
+        plan = plan_removing_images(self.subject, self.cleaned_data["image"], self.by)
+        return f"Images removed: {carry_out(self.request, plan):,}."
 
 
 @organizing

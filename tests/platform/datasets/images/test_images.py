@@ -86,7 +86,7 @@ def test_an_image_is_stored_once_and_goes_when_nothing_names_it(visions):
     add(other, KITE, "copy.png")
     assert Image.objects.count() == 3
     assert not add(visions, zipped(ARCHIVE)).new
-    remove_images(visions, None)
+    remove_images(visions)
     assert [bytes(image.content) for image in Image.objects.all()] == [KITE]
 
 
@@ -194,3 +194,32 @@ def test_a_name_matches_however_its_accents_are_stored_and_links_are_followed():
     assert images_of(competition.tracks.get().splits.get()).missing == []
     for number, image in ((1, KITE), (2, BARN)):
         assert Person(f"p{number}").get(f"{PAGES}data/val/en/{number}/image").content == image
+
+
+@pytest.mark.parametrize("pack", [lambda new: zipped({"mended/kite.png": new}), bytes])
+def test_an_image_from_another_folder_or_from_none_replaces_only_when_asked(visions, pack):
+    add(visions, zipped(ARCHIVE))
+    admin, mended = Person("admin", admin=True), picture(7)
+    with pytest.raises(Refused) as refused:
+        add(visions, pack(mended), "kite.png")
+    assert codes(refused.value.problems) == ["other-image"]
+    assert admin.get(f"{PAGES}data/val/en/1/image").content == KITE
+    add(visions, pack(mended), "kite.png", replace=True)
+    assert admin.get(f"{PAGES}data/val/en/1/image").content == mended
+
+
+def test_an_image_that_fits_several_stored_ones_replaces_none():
+    competition = load({VAL: described("a/1.png", "b/1.png")}, "visions")
+    add(competition, zipped({"a/1.png": KITE, "b/1.png": picture(5)}))
+    with pytest.raises(Refused) as refused:
+        add(competition, picture(7), "1.png", replace=True)
+    assert codes(refused.value.problems) == ["ambiguous-name"]
+
+
+def test_a_single_image_is_deleted_after_a_question(visions):
+    add(visions, zipped(ARCHIVE))
+    page = visit(Person("admin", admin=True), f"{PAGES}organize/images/")
+    asked = page.press("Remove", image="kite.png")
+    assert (shown_codes(asked), Image.objects.count()) == ({"deletes"}, 3)
+    asked.confirm("Remove")
+    assert set(visions.images.values_list("file_name", flat=True)) == {"barn.jpg", "hidden.webp"}

@@ -10,6 +10,7 @@ const say = (text) => (byId("spoken").textContent = text);
 
 let sheet = null;
 let shownAt = 0;
+let sending = null;
 let unsent = null;
 let undoWaits = false;
 let retry = 0;
@@ -79,10 +80,11 @@ function pressInSkip(key, event) {
   return true;
 }
 
-// An answer that is still unsent may or may not have arrived, so it is sent first and then undone.
+// An answer that is on its way or unsent may or may not have arrived, so it is saved first and then undone.
 function undo() {
-  if (!unsent) return byId("undo")?.requestSubmit();
-  undoWaits = unsent !== byId("undo");
+  const pending = sending ?? unsent;
+  if (!pending) return byId("undo")?.requestSubmit();
+  undoWaits = pending !== byId("undo");
   byId("undo-waits").hidden = !undoWaits;
 }
 
@@ -135,7 +137,7 @@ for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
   document.addEventListener(name, (event) => {
     event.stopPropagation();
     if (event.detail.xhr.status && event.detail.xhr.status < 500) return location.reload();
-    unsent = event.target;
+    [sending, unsent] = [null, event.target];
     byId("connection").hidden = false;
     clearTimeout(retry);
     retry = setTimeout(sendAgain, RETRY_MS);
@@ -143,17 +145,19 @@ for (const name of ["htmx:sendError", "htmx:timeout", "htmx:responseError"]) {
 }
 addEventListener("online", sendAgain);
 document.addEventListener("htmx:confirm", (event) => {
-  if (!unsent || event.target === unsent) return;
-  event.preventDefault(); // it would take the place of what is unsent
+  const pending = sending ?? unsent;
+  if (!pending || event.target === pending) return;
+  event.preventDefault(); // it would take the place of what is pending
   if (event.target === byId("undo")) undo();
 });
+document.addEventListener("htmx:beforeSend", ({ target }) => (sending = target));
 addEventListener("beforeunload", (event) => {
   if (unsent) event.preventDefault();
 });
 
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
   if (detail.xhr.status >= 500) return;
-  unsent = null;
+  sending = unsent = null;
   undoWaits &&= detail.xhr.status === 200;
   byId("connection").hidden = byId("undo-waits").hidden = true;
 });

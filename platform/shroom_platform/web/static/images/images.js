@@ -22,10 +22,12 @@ async function sendInParts(form, files) {
   const parts = inParts(files, form.dataset.maxMb * MEGABYTE);
   for (const [done, part] of parts.entries()) {
     progress.value = done / parts.length;
+    renewToken(form);
     const body = new FormData(form);
     body.delete("file");
     part.forEach((file) => body.append("file", file));
     const response = await fetch(form.action, { method: "POST", body, headers: { "HX-Request": "true" } });
+    if (response.status === 401) return offerSignIn(showError(await response.text()));
     if (!response.ok) {
       const answer = new DOMParser().parseFromString(await response.text(), "text/html");
       const cause = answer.querySelector(".callout")?.textContent ?? `The site answered with error ${response.status}.`;

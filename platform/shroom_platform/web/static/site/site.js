@@ -6,10 +6,34 @@ const REFRESH_TIMEOUT_MS = 15000;
 
 const isPlainText = (xhr) => xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
 
+// The message goes above what the site said last, such as the faults that are being mended.
 function showError(text) {
-  const message = Object.assign(document.createElement("p"), { className: "callout error", textContent: text });
+  const message = Object.assign(document.createElement("p"), { id: "failure", className: "callout error", textContent: text });
   message.setAttribute("role", "alert");
-  document.getElementById("outcome").replaceChildren(message);
+  document.getElementById("failure")?.remove();
+  document.getElementById("outcome").prepend(message);
+  return message;
+}
+
+function offerSignIn(message) {
+  message.append(" ", Object.assign(document.createElement("a"), { href: "/accounts/login/", target: "_blank", textContent: "Sign in" }));
+}
+
+// Signing in again, in another tab, replaces the token that this page was loaded with.
+function renewToken(form) {
+  const token = /(?:^|; )csrftoken=(\w+)/.exec(document.cookie)?.[1];
+  if (token) form.elements.csrfmiddlewaretoken.value = token;
+}
+
+// A browser won't send a file that has changed since it was chosen, and reports a network error.
+async function changedFile(form) {
+  const input = form.querySelector("input[type=file]");
+  for (const file of input?.files ?? []) {
+    if (await file.slice(0, 1).arrayBuffer().then(() => false, () => true)) {
+      input.value = form.querySelector(".chosen").textContent = "";
+      return file;
+    }
+  }
 }
 
 // A file may be dropped anywhere: a near miss would otherwise leave the page to open it.
@@ -43,9 +67,10 @@ function setUpUpload(form) {
     const fault = tooLarge ? `Too large: an upload may hold ${zone.dataset.maxMb} MB. Try a zip of the file.` : "";
     zone.querySelector(".chosen").textContent = files.map((file) => file.name).join(", ");
     input.setCustomValidity(fault);
+    outcome.replaceChildren();
     if (fault) showError(fault);
-    else outcome.replaceChildren();
   });
+  form.addEventListener("submit", () => renewToken(form), { capture: true });
 
   acceptDrops(zone);
 
@@ -89,8 +114,10 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
   if (detail.verb === "get") detail.timeout = REFRESH_TIMEOUT_MS;
 });
 for (const name of ["htmx:sendError", "htmx:timeout"]) {
-  document.addEventListener(name, ({ target }) => {
-    showFailure(target, "The site can't be reached.", "Check your connection. If you changed the file, choose it again.");
+  document.addEventListener(name, async ({ target }) => {
+    const changed = target.matches("form") && (await changedFile(target));
+    if (changed) showError(`${changed.name} has changed since you chose it, so nothing was sent. Choose it again.`);
+    else showFailure(target, "The site can't be reached.", "Check your connection.");
   });
 }
 // The site sends its error pages to htmx as plain text, which is shown and not swapped in.
@@ -99,7 +126,8 @@ document.addEventListener("htmx:beforeSwap", ({ detail }) => {
   else if (detail.shouldSwap) detail.target.classList.remove("stale");
 });
 document.addEventListener("htmx:responseError", ({ target, detail: { xhr } }) => {
-  if (isPlainText(xhr)) showFailure(target, xhr.responseText, "");
+  if (xhr.status === 401) offerSignIn(showError(xhr.responseText));
+  else if (isPlainText(xhr)) showFailure(target, xhr.responseText, "");
   else showFailure(target, `The site answered with error ${xhr.status}.`, "Please try again.");
 });
 
