@@ -97,7 +97,8 @@ def damaged_files(draw):
         encoded(draw(st.sampled_from([*whole, datapoints(), delimited(datapoints())])))
     )
     for _ in range(draw(st.integers(1, 4))):
-        start = draw(st.integers(0, len(content)))
+        # A workbook holds the time, so its size varies, and what is drawn must not depend on it.
+        start = draw(st.integers(0, 2**14)) % (len(content) + 1)
         content[start : start + draw(st.sampled_from([0, 1, 1, 4, 9999]))] = draw(
             st.binary(max_size=4)
         )
