@@ -10,6 +10,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+import sentencepiece
 
 from shroom_scoring import Refused
 from shroom_worker import summarize
@@ -29,6 +30,14 @@ def test_every_checkpoint_baseline_runs_on_a_pegasus_that_names_no_start_token(t
     assert all(None not in each for each in scores.values())
     assert runtime.load(Seq2Seq, model, EXACT.hardware).start_id == 0
     assert summarize("The market opens.", model=model, device="cpu", precision="fp32").words
+
+
+def test_pegasus_gets_its_pieces_ids_with_their_offset(tmp_path):
+    """transformers 5.0 to 5.3 leave the offset out, without a word."""
+    model, text = save_paraphraser(tmp_path), "The market opens at eight."
+    pieces = sentencepiece.SentencePieceProcessor(model_file=f"{model}/spiece.model").encode(text)
+    pair = runtime.load(Seq2Seq, model, EXACT.hardware).pair(text, text)
+    assert pair.source.ids == pair.output.ids == [*(piece + 103 for piece in pieces), 1]
 
 
 @pytest.mark.parametrize("architecture", ["t5", "nllb", "pegasus"])
@@ -90,13 +99,13 @@ class Hub(BaseHTTPRequestHandler):
 CLIENT = """
 import json, pathlib, sys, threading, time, types
 from shroom_scoring import Refused
-from shroom_worker.models import loading
+from shroom_worker.models import runtime
 from tests.worker.helpers import chunk
 
 time.sleep = lambda seconds: None
 started, start = [], threading.Thread.start
 threading.Thread.start = lambda thread: (started.append(thread.name), start(thread))[1]
-loading.time = types.SimpleNamespace(sleep=lambda seconds: pathlib.Path(sys.argv[1]).touch())
+runtime.time = types.SimpleNamespace(sleep=lambda seconds: pathlib.Path(sys.argv[1]).touch())
 outcomes = {}
 for name in ("recovering", "older", "down", "half", "silent", "absent"):
     try:

@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 import torch
@@ -171,3 +173,14 @@ def test_on_mps_dropout_samples_avoid_fused_attention(tiny, monkeypatch, archite
     item = [example("It opens at eight.", "Early.", source_language="eng_Latn")]
     assert chunk(["mc-dsim"], item, model=tiny(architecture)).scores["mc-dsim"] != [None]
     assert [s.config._attn_implementation for s in (network, network.get_encoder())] == usual
+
+
+def test_torch_is_told_to_compile_nothing_before_it_is_imported():
+    """Or a GPU host without a C compiler would fail at T5's first generated token."""
+    script = (
+        "import os, sys, shroom_worker; assert 'torch' not in sys.modules; "
+        "assert os.environ['TORCH_DISABLE_NATIVE_JIT'] == '1'"
+    )
+    env = {name: value for name, value in os.environ.items() if not name.startswith("TORCH_")}
+    subprocess.run([sys.executable, "-c", script], env=env, check=True)
+    assert pytest.importorskip("torch._native.common_utils").check_native_jit_disabled()

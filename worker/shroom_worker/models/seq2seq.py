@@ -37,7 +37,9 @@ class Seq2Seq(Model):
         self.longest = longest_input(self.network.config, self.tokenizer)
         self.start_id = _start_id(self.network)
         self.network.generation_config.decoder_start_token_id = self.start_id
-        self.is_tagged = "nllb" in type(self.tokenizer).__name__.lower()
+        # NLLB is known by its tags, as some versions of transformers give it a generic tokenizer.
+        english = self.tokenizer.convert_tokens_to_ids("eng_Latn")
+        self.is_tagged = english not in (None, self.tokenizer.unk_token_id)
         wrapped = self.tokenizer("").input_ids
         self._leading = wrapped[:1] if self.is_tagged else wrapped[:-1]
         if not self.is_tagged and wrapped[-1:] != [self.tokenizer.eos_token_id]:
