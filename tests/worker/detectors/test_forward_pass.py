@@ -33,13 +33,14 @@ def checkpoint(request, tiny, from_hub):
 @pytest.fixture(scope="module")
 def plain_passes(checkpoint):
     """Return each example's inputs, its result with attentions, and its forced tokens' count."""
-    tokenizer = transformers.AutoTokenizer.from_pretrained(checkpoint)
     network = transformers.AutoModelForSeq2SeqLM.from_pretrained(
         checkpoint, attn_implementation="eager"
     )
-    passes = []
+    is_nllb = network.config.model_type == "m2m_100"
+    tokenizer_class = transformers.NllbTokenizer if is_nllb else transformers.AutoTokenizer
+    tokenizer, passes = tokenizer_class.from_pretrained(checkpoint), []
     for each in FRENCH:
-        if "Nllb" in type(tokenizer).__name__:
+        if is_nllb:
             tokenizer.src_lang, tokenizer.tgt_lang = each.source_language, "eng_Latn"
         inputs = tokenizer(each.source, text_target=each.output, return_tensors="pt")
         with torch.no_grad():
@@ -176,7 +177,7 @@ def test_nli_equals_a_plain_computation_at_any_length(from_hub):
         example("The river rose again. " * 60, "It flooded."),
         example("So long. " * 300, "No."),
     ]
-    result = chunk(["nli"], examples)
+    result = chunk(["nli"], examples, options={"evidence": "all"})
     assert re.fullmatch(f"{name}@[0-9a-f]{{12}}", result.model)
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
     network = transformers.AutoModelForSequenceClassification.from_pretrained(

@@ -72,6 +72,16 @@ def test_other_weights_or_another_precision_are_scored_anew(model, scored, tmp_p
     assert len(scored) == 3
 
 
+def test_another_version_of_a_library_scores_anew(model, scored, tmp_path, monkeypatch):
+    cached(model, EXAMPLES[:1])
+    installed = tmp_path / "site" / "transformers-5.3.0.dist-info"
+    installed.mkdir(parents=True)
+    (installed / "METADATA").write_text("Name: transformers\nVersion: 5.3.0\n")
+    monkeypatch.syspath_prepend(installed.parent)
+    cached(model, EXAMPLES[:1])
+    assert len(scored) == 2
+
+
 def test_a_damaged_or_lost_cache_loses_nothing(model, scored, tmp_path, caplog):
     first = cached(model)
     (tmp_path / "cache" / "cache.db").write_bytes(b"damaged" * 1000)

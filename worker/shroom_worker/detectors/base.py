@@ -26,6 +26,16 @@ class Needs(Enum):
     """It needs the model that made the output, so it never runs on a model-agnostic track."""
 
 
+class Family(Enum):
+    """Where a detector comes from. A site lists them under these headings, in this order."""
+
+    SIMPLE = "Simple"
+    STRONGEST = "Strongest"
+    GUERREIRO = "From Guerreiro, Voita and Martins (2023), for translations"
+    BART_GBP = "From the BART-GBP paper (Marfurt and Henderson, 2022), for summaries"
+    PLUG_IN = "From plug-ins"
+
+
 class Detector:
     """A method that scores outputs for hallucination.
 
@@ -36,6 +46,9 @@ class Detector:
     name: str
     method: str
     """A few sentences that describe the method. They are shown with its results."""
+    title: str = ""
+    summary: str = ""
+    """A few words and one sentence to choose it by. Without them, its name and method are shown."""
     version: str = "1"
     """The version in a run's signature. Change it whenever the scores would change."""
     kinds: tuple[str, ...] = ("binary",)
@@ -49,6 +62,9 @@ class Detector:
     chunk_size: int = 256
 
     # Of the members below, only `score` and `finish` are public. The rest serve built-in detectors.
+    family: Family = Family.PLUG_IN
+    is_recommended: bool = False
+    """Whether it is among the few that a site offers first, on the tasks that it suits."""
     options: Mapping[str, Sequence[str]] = {}
     """Each option's possible values, the default first."""
     free_options: Mapping[str, str] = {}

@@ -44,6 +44,7 @@ def parse(claims: Sequence[Claim], context: Context) -> list[Any]:
 class SentenceDetector(Detector):
     """A detector whose raw score is a list of judged spans, from which each word gets its own."""
 
+    version = "2"
     kinds: tuple[str, ...] = ("words",)
     is_always_proxy = True
     chunk_size = 32

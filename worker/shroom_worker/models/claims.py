@@ -1,13 +1,22 @@
 """A sentence to check against its source, and the passage of a long source that bears on it."""
 
 import re
+import textwrap
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+import regex
+
 from shroom_scoring.kinds.baselines import Span
 
 PREMISE_SENTENCES = 3
+DOCUMENT_BYTES = 1_000
+"""The size in UTF-8 above which a text is a document. It is about 170 words of English.
+
+Bytes follow a model's tokens across scripts more closely than words or characters do.
+"""
+_PIECE_CHARACTERS = 200
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 """The scripts that put no spaces between words, for a character class of `regex`."""
@@ -32,11 +41,9 @@ class Claim:
     reference: str = ""
     """A correct output, if there is one."""
 
-    def as_pair(self) -> tuple[str, str]:
+    def as_pair(self, sentences: int = PREMISE_SENTENCES) -> tuple[str, str]:
         """Return the source's sentences that cover it best as a premise, and it as a hypothesis."""
-        premise = passage_about(
-            self.sentence, self.source, PREMISE_SENTENCES, lambda sentences: [1] * len(sentences)
-        )
+        premise = passage_about(self.sentence, self.source, sentences, lambda each: [1] * len(each))
         return premise, self.sentence
 
 
@@ -58,6 +65,19 @@ def sentences_of(text: str) -> list[str]:
     return [text[start:end] for start, end in sentence_spans(text)]
 
 
+def is_document(text: str) -> bool:
+    return len(text.encode()) > DOCUMENT_BYTES
+
+
+def _excerpts(source: str) -> list[str]:
+    """Return a source's sentences. A long text with no closing marks is divided into pieces."""
+    return [
+        piece
+        for each in sentences_of(source)
+        for piece in (textwrap.wrap(each, _PIECE_CHARACTERS) if is_document(each) else [each])
+    ]
+
+
 def passage_about(
     topic: str, source: str, room: int, sizes_of: Callable[[list[str]], Sequence[int]]
 ) -> str:
@@ -65,7 +85,7 @@ def passage_about(
 
     Cutting a long source at its end would make all that comes from its later part look made up.
     """
-    sentences = sentences_of(source)
+    sentences = _excerpts(source)
     sizes = sizes_of(sentences) if sentences else []
     if sum(sizes) <= room:
         return source
@@ -82,6 +102,9 @@ def passage_about(
 
 
 def _terms(text: str) -> set[object]:
-    """Return a text's words in lower case, and its pairs of neighbouring words."""
-    words = re.findall(r"\w+", text.lower())
+    """Return a text's words in lower case, and its pairs of neighbouring words.
+
+    In a script without spaces, each character counts as a word.
+    """
+    words = re.findall(r"\w+", regex.sub(f"[{UNSPACED}]", r" \g<0> ", text.lower()))
     return {*words, *pairwise(words)}

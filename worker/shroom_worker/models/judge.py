@@ -1,12 +1,14 @@
 """Asking a causal or an encoder-decoder model a yes-or-no question, in one forward pass."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import torch
 import transformers
 from torch import Tensor
 
 from shroom_worker.models.batches import in_batches, padded
+from shroom_worker.models.endpoint import Answer
 from shroom_worker.models.hardware import Hardware
 from shroom_worker.models.runtime import Model, load_tokenizer, longest_input
 
@@ -49,18 +51,28 @@ class JudgeModel(Model):
         )
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def fits(self, prompt: str) -> bool:
-        return len(self.encode(prompt)) <= self.longest
+    def answers(self, questions: Sequence[Iterable[str]]) -> list[Answer | None]:
+        """Ask each question in the first of its forms that fits. It gets None if none does."""
+        chosen = [self._first_that_fits(prompts) for prompts in questions]
+        rows = [ids for _, ids in filter(None, chosen)]
+        answers = iter(in_batches(rows, len, self.hardware.token_budget, self._run))
+        return [each and replace(next(answers), is_shortened=each[0] > 0) for each in chosen]
 
-    def probabilities_of_no(self, prompts: Sequence[str]) -> list[float]:
-        return in_batches(
-            list(map(self.encode, prompts)), len, self.hardware.token_budget, self._run
-        )
+    def _first_that_fits(self, prompts: Iterable[str]) -> tuple[int, list[int]] | None:
+        """Return the place and the tokens of the first prompt that the model takes whole."""
+        encoded = enumerate(map(self.encode, prompts))
+        return next(((place, ids) for place, ids in encoded if len(ids) <= self.longest), None)
 
-    def _run(self, batch: list[list[int]]) -> list[float]:
+    def _run(self, batch: list[list[int]]) -> list[Answer]:
         logits = self._causal_logits(batch) if self.is_causal else self._decoder_logits(batch)
-        yes, no = (logits[:, ids].cpu().double().logsumexp(dim=1) for ids in (self.yes, self.no))
-        return torch.sigmoid(no - yes).tolist()
+        return [
+            Answer(
+                yes=row[self.yes].sum().item(),
+                no=row[self.no].sum().item(),
+                likeliest=self.tokenizer.decode([int(row.argmax())]),
+            )
+            for row in logits.cpu().double().softmax(dim=1)
+        ]
 
     def _causal_logits(self, batch: list[list[int]]) -> Tensor:
         """Pad on the left, so that the logits of only one position have to be computed."""

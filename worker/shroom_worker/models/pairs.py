@@ -107,8 +107,7 @@ class EntailmentModel(PairModel):
         weights /= weights.sum(dim=1, keepdim=True).clamp(min=1)
         hypothesis = torch.einsum("bt,btd->bd", weights, probed.float())
         joined = torch.cat([result.logits.float(), last[:, 0].float(), hypothesis], dim=1)
-        # Four decimals keep the JSON that a worker sends small.
-        return joined.cpu().double().round(decimals=4).tolist()
+        return joined.cpu().tolist()
 
 
 Vectors = NDArray[np.float32]

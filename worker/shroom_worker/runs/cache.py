@@ -11,7 +11,7 @@ import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, replace
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 from typing import Any
 
@@ -21,10 +21,13 @@ from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.problems import refusal
 from shroom_worker.detectors.base import Detector
 from shroom_worker.detectors.context import Context
+from shroom_worker.models.endpoint import Server, is_served
 
 logger = logging.getLogger(__name__)
 
 USUAL_MB = 1_000
+LIBRARIES = ("torch", "transformers", "tokenizers", "sentencepiece", "spacy", "nltk")
+"""The libraries whose versions can change a model's scores."""
 
 Scorer = Callable[[Sequence[Example]], list[Any]]
 
@@ -35,7 +38,8 @@ def scores_through_cache(
     """Return the examples' scores, and call `score` only for those that aren't kept.
 
     Fallbacks are counted for a call and not for an example. So examples that needed any are kept
-    together with their counts, and are found again only together.
+    together with their counts, and are found again only together. A missing score
+    isn't kept, since its cause may be mended.
     """
     keys, together = _keys(detector, examples, context)
     found = _read([together, *keys])
@@ -55,9 +59,11 @@ def scores_through_cache(
         keys, together = _keys(detector, examples, context)  # a download gives it a revision
         shared = {"revisions": context.revisions}
         if fallbacks := context.fallbacks - before:
-            _write({together: {"scores": scores, "fallbacks": fallbacks, **shared}})
+            if None not in scores:
+                _write({together: {"scores": scores, "fallbacks": fallbacks, **shared}})
         else:
-            _write({keys[place]: {"score": scores[place], **shared} for place in missing})
+            scored = [place for place in missing if scores[place] is not None]
+            _write({keys[place]: {"score": scores[place], **shared} for place in scored})
     return scores
 
 
@@ -65,15 +71,23 @@ def _keys(
     detector: Detector, examples: Sequence[Example], context: Context
 ) -> tuple[list[str], str]:
     """Return each example's key, and one for all of them. Keys hold all that a score depends on."""
-    from shroom_worker.models.runtime import fingerprint_of
-
-    hardware = context.machine.hardware
     signature = [
         *(version("shroom-platform"), detector.name, detector.version, context.options),
-        *(context.model, fingerprint_of(context.model), hardware.device.type, hardware.precision),
+        *(context.model, _runtime_of(context)),
     ]
     keys = [_digest([signature, asdict(replace(example, key=""))]) for example in examples]
     return keys, _digest(keys)
+
+
+def _runtime_of(context: Context) -> list[object]:
+    """Return what runs the model: a server, or this machine's weights, hardware and libraries."""
+    if is_served(context.model):
+        return [asdict(Server.from_environment())]
+    from shroom_worker.models.runtime import fingerprint_of
+
+    hardware = context.machine.hardware
+    versions = {name: [each.version for each in distributions(name=name)] for name in LIBRARIES}
+    return [fingerprint_of(context.model), hardware.device.type, hardware.precision, versions]
 
 
 def _digest(value: object) -> str:

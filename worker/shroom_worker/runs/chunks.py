@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib.util import find_spec
 from typing import Any
 
 from shroom_scoring.files.cells import storable
@@ -14,6 +15,7 @@ from shroom_scoring.problems import listing, refusal
 from shroom_worker.detectors import builtin
 from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Context, Machine
+from shroom_worker.models.endpoint import is_served
 from shroom_worker.models.faults import device_faults_named
 from shroom_worker.runs.choices import RunChoices
 
@@ -69,6 +71,11 @@ def _length(example: Example) -> int:
     return len(example.reference) + len(example.output)
 
 
+def needs_torch(detector: Detector, model: str) -> bool:
+    """Whether a detector runs its model on this machine, and not on a server or none at all."""
+    return detector.needs is not Needs.TEXTS and not is_served(model)
+
+
 def score_chunk(
     detectors: Sequence[Detector],
     examples: Sequence[Example],
@@ -83,8 +90,8 @@ def score_chunk(
     """
     start = time.perf_counter()
     first = detectors[0]
-    hardware = None if first.needs is Needs.TEXTS else machine.hardware
     model = choices.model_for(first, examples[0])
+    hardware = machine.hardware if needs_torch(first, model) else None
     reads: frozenset[str] = frozenset()
     for detector in detectors:
         reads |= detector.reads_with(choices.options_for(detector))
@@ -102,7 +109,7 @@ def score_chunk(
         scores,
         fallbacks,
         model="+".join(used) or model,
-        device=hardware.name if hardware else "CPU",
+        device=hardware.name if hardware else "a server" if is_served(model) else "CPU",
         precision=hardware.precision if hardware else "",
         seconds=time.perf_counter() - start,
     )
@@ -129,9 +136,12 @@ def _score(
 
 
 def _is_worth_keeping(detector: Detector) -> bool:
-    """Whether it is a built-in with a model. A plug-in may be edited and keep its version."""
+    """Whether it is a built-in with a model. A plug-in may be edited and keep its version.
+
+    A judge on a server also runs where the baselines' extra, with the cache's library, is missing.
+    """
     is_built_in = type(detector).__module__.startswith(f"{builtin.__name__}.")
-    return is_built_in and detector.needs is not Needs.TEXTS
+    return is_built_in and detector.needs is not Needs.TEXTS and bool(find_spec("diskcache"))
 
 
 def _plain_scores(detector: Detector, context: Context, examples: Sequence[Example]) -> list[Any]:

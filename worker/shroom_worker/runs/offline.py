@@ -14,7 +14,12 @@ from shroom_worker.detectors.base import Detector, Needs
 from shroom_worker.detectors.context import Machine, require_torch
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
-from shroom_worker.runs.chunks import cut_into_chunks, group_by_forward_pass, score_chunk
+from shroom_worker.runs.chunks import (
+    cut_into_chunks,
+    group_by_forward_pass,
+    needs_torch,
+    score_chunk,
+)
 from shroom_worker.runs.outcomes import (
     Column,
     RunOutcome,
@@ -137,7 +142,7 @@ def _check_run(
         if each is not detector and each.needs_fit and not each.is_constant:
             text = f"{each.name} can't be a member of an ensemble, as it is fitted itself."
             raise refusal("bad-option", text)
-        if each.needs is not Needs.TEXTS:
+        if needs_torch(each, choices.replacements.get(choices.model, choices.model)):
             require_torch()
         for name, dataset in splits:
             if dataset.kind != kind or not each.suits(kind):

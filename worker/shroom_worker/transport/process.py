@@ -94,9 +94,11 @@ def _use_machine(machine: Machine) -> None:
 def run_gpu_worker(machine: Machine) -> None:
     """Take tasks from the `gpu` queue, with one process for the one device.
 
-    CUDA doesn't survive a fork, so torch is imported only after Celery has forked.
+    CUDA doesn't survive a fork, so torch is imported only after Celery has forked. A worker
+    that only asks a judge's server needs no torch.
     """
-    require_torch()
+    if not os.environ.get("SHROOM_JUDGE_URL"):
+        require_torch()
     if machine.device not in ("auto", "cpu"):
         probe_device(machine)
     os.nice(10)  # on a shared machine, pages and scoring come first

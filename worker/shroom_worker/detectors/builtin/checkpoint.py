@@ -12,7 +12,7 @@ from typing import Any
 
 from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.kinds.datapoints import text_digest
-from shroom_worker.detectors.base import Detector, Needs
+from shroom_worker.detectors.base import Detector, Family, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.gbp import ONLINE_RANGES, RawScores, score_words, to_probabilities
 from shroom_worker.models.traces import (
@@ -52,6 +52,9 @@ class TraceDetector(Detector):
 
 class SequenceLogProbability(TraceDetector):
     name = "seq-logprob"
+    title = "The generator's confidence"
+    summary = "Flags outputs that the model which wrote them finds unlikely."
+    family = Family.GUERREIRO
     method = (
         "The checkpoint's mean log-probability of the output's tokens, the end token included. "
         "Low confidence is suspicious. From Guerreiro, Voita and Martins (2023)."
@@ -68,6 +71,9 @@ IGNORED_BELOW = 0.2
 
 class IgnoredSource(TraceDetector):
     name = "attn-ign-src"
+    title = "Ignored source"
+    summary = "Flags outputs whose generator barely attended to much of the source."
+    family = Family.GUERREIRO
     version = f"1,layer=last,heads=mean,below={IGNORED_BELOW}"
     method = (
         "The share of source tokens whose attention from the last decoder layer, summed over the "
@@ -83,6 +89,9 @@ class IgnoredSource(TraceDetector):
 
 class AttentionToEnd(TraceDetector):
     name = "attn-to-eos"
+    title = "Attention on the end token"
+    summary = "Flags outputs whose generator attended mostly to the source's end."
+    family = Family.GUERREIRO
     version = "1,layer=last,heads=mean"
     method = (
         "The last decoder layer's mean attention on the source's end token, which says nothing of "
@@ -100,6 +109,9 @@ _COMBINATIONS = ["+".join(each) for size in (2, 1, 3) for each in combinations(O
 
 class BartGbp(TraceDetector):
     name = "bart-gbp"
+    title = "Attention and entropy"
+    summary = "Marks words that the generator neither copied nor was sure of."
+    family = Family.BART_GBP
     method = (
         "Aligns the output to the source by the checkpoint's cross-attention. A word is suspicious "
         "if little of its sentence is aligned, or if it is unaligned and was generated with high "
@@ -155,6 +167,9 @@ def seed_of(example: Example) -> int:
 
 class DropoutSimilarity(Detector):
     name = "mc-dsim"
+    title = "Stability under dropout"
+    summary = "Flags outputs that the generator doesn't write again when it is disturbed."
+    family = Family.GUERREIRO
     version = f"1,samples={SAMPLES},search=greedy,meteor=exact+stem"
     method = (
         "The mean METEOR between the output and ten that the checkpoint generates with dropout on. "

@@ -12,7 +12,7 @@ import regex
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example, Predicted, Scored, Span
 from shroom_scoring.kinds.spans.baselines import span_labels
-from shroom_worker.detectors.base import Needs
+from shroom_worker.detectors.base import Family, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.sentences import Judgement, SentenceDetector, TrainedDetector, parse
 from shroom_worker.models.claims import UNSPACED, Claim
@@ -20,6 +20,9 @@ from shroom_worker.models.claims import UNSPACED, Claim
 
 class ArcEntailment(TrainedDetector):
     name = "dae"
+    title = "Dependency arcs"
+    summary = "Marks words whose grammatical links the source doesn't support."
+    family = Family.BART_GBP
     method = (
         "An encoder judges whether the source supports each dependency arc of the output. A word "
         "is as suspicious as its worst arc. The method of Goyal and Durrett (2020, 2021), on other "
@@ -50,6 +53,9 @@ def _words_of(answer: str) -> Counter[str]:
 
 class Feqa(SentenceDetector):
     name = "feqa"
+    title = "Questions and answers"
+    summary = "Asks about each phrase, and marks it if the source answers otherwise."
+    family = Family.BART_GBP
     method = (
         "Writes a question for each named entity and noun phrase of the output, and answers it "
         "from the source. A phrase is suspicious if the two answers share few words. The method of "
@@ -94,6 +100,9 @@ def pieces_of(sentence: str) -> list[Span]:
 
 class Tagger(TrainedDetector):
     name = "tagger"
+    title = "Word tagger"
+    summary = "Marks words with an encoder that you have trained on hallucinations."
+    family = Family.BART_GBP
     method = (
         "An encoder reads the source and the output, and tags the output's words. It learns from "
         "synthetic hallucinations, or from labelled ones. The method of Zhou et al. (2021), on "

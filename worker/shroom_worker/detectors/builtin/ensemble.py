@@ -16,7 +16,7 @@ from shroom_scoring.kinds.outputs.folds import (
     prediction_rows,
     squashed,
 )
-from shroom_worker.detectors.base import WholeSplitDetector
+from shroom_worker.detectors.base import Family, WholeSplitDetector
 
 
 def _candidate_models(size: int) -> dict[str, Any]:
@@ -47,6 +47,9 @@ def _candidate_models(size: int) -> dict[str, Any]:
 
 class Ensemble(WholeSplitDetector):
     name = "ensemble"
+    title = "Ensemble"
+    summary = "Learns to combine the other baselines that you tick."
+    family = Family.STRONGEST
     method = (
         "A scikit-learn model over other baselines' scores and the NLG task. Of four models, it "
         "takes the one that best predicts the shares of votes in cross-validation on the fit split."

@@ -16,17 +16,28 @@ from shroom_scoring.kinds.outputs.folds import (
     prediction_rows,
     squashed,
 )
-from shroom_worker.detectors.base import Detector, Needs
+from shroom_worker.detectors.base import Detector, Family, Needs
 from shroom_worker.detectors.context import Context
+from shroom_worker.detectors.evidence import EVIDENCE_OPTIONS, mean_over_parts
 from shroom_worker.detectors.sentences import Judgement, SentenceDetector
 from shroom_worker.models.claims import Claim
 
 
 class Entailment(Detector):
     name = "nli"
-    method = "An inference model's probability that the reference entails the output."
+    title = "Entailment"
+    summary = "Flags outputs that don't follow from their reference, however long that is."
+    family = Family.STRONGEST
+    is_recommended = True
+    version = "2"
+    method = (
+        "An inference model's probability that the reference entails the output. If the reference "
+        "is a document, it is the mean over the output's sentences, each judged against the "
+        "document's sentences that cover it best."
+    )
     needs = Needs.MODEL
     models = ("MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",)
+    options = EVIDENCE_OPTIONS
     suspicious = "low"
 
     def pair(self, example: Example) -> tuple[str, str]:
@@ -36,12 +47,19 @@ class Entailment(Detector):
     def score(self, examples: Sequence[Example], context: Context) -> list[float]:
         from shroom_worker.models.pairs import EntailmentModel
 
-        pairs = [self.pair(example) for example in examples]
-        return context.load(EntailmentModel).entailment(pairs, context.count)
+        def entailment(parts: list[Example]) -> list[float]:
+            pairs = [self.pair(part) for part in parts]
+            return context.load(EntailmentModel).entailment(pairs, context.count)
+
+        return mean_over_parts(examples, context.options, entailment)
 
 
 class ReverseEntailment(Entailment):
     name = "nli-reverse"
+    title = "Reverse entailment"
+    summary = "Flags outputs that leave out what their reference says."
+    family = Family.STRONGEST
+    is_recommended = False
     method = (
         "An inference model's probability that the output entails the reference. It notices what "
         "the output leaves out, and so adds to nli in an ensemble."
@@ -56,16 +74,23 @@ _PENALTIES = np.logspace(1, 5, 17)
 
 class EntailmentProbe(Detector):
     name = "nli-probe"
+    title = "Fitted entailment"
+    summary = "Learns your task's labels from an entailment model's inner vectors."
+    family = Family.STRONGEST
+    is_recommended = True
+    version = "2"
     method = (
         "An inference model reads the reference and the output. Ridge regression predicts the "
         "share of votes from its logits, two of its inner vectors and the NLG task. The penalty "
-        "is chosen by leave-one-out cross-validation on the fit splits."
+        "is chosen by leave-one-out cross-validation on the fit splits. A document is read as by "
+        "nli, and its sentences' vectors are averaged."
     )
     needs = Needs.MODEL
     models = (
         "MoritzLaurer/DeBERTa-v3-large-mnli-fever-anli-ling-wanli",
         "MoritzLaurer/DeBERTa-v3-base-mnli-fever-anli",
     )
+    options = EVIDENCE_OPTIONS
     needs_fit = True
     fits_on_all_tracks = True
     chunk_size = 64  # a score has a few thousand numbers
@@ -73,8 +98,13 @@ class EntailmentProbe(Detector):
     def score(self, examples: Sequence[Example], context: Context) -> list[list[float]]:
         from shroom_worker.models.pairs import EntailmentModel
 
-        pairs = [(example.reference, example.output) for example in examples]
-        return context.load(EntailmentModel).features(pairs, context.count)
+        def features(parts: list[Example]) -> list[list[float]]:
+            pairs = [(part.reference, part.output) for part in parts]
+            return context.load(EntailmentModel).features(pairs, context.count)
+
+        means = mean_over_parts(examples, context.options, features)
+        # Four decimals keep the JSON that a worker sends small.
+        return [[round(value, 4) for value in mean] for mean in means]
 
     def predict(self, kind: Kind, target: Scored, fit: Scored | None, per_task: bool) -> Predicted:
         from sklearn.impute import SimpleImputer
@@ -110,6 +140,10 @@ _FOR_ANY_WORD = 0.2
 
 class WordEntailment(SentenceDetector):
     name = "nli-words"
+    title = "Entailment by word"
+    summary = "Marks the new words of sentences that don't follow from the source."
+    family = Family.STRONGEST
+    is_recommended = True
     method = (
         "An inference model judges each sentence against the three source sentences that cover it "
         "best. A word gets the probability that its sentence isn't entailed, weighted by how new "

@@ -1,18 +1,27 @@
 """Detectors that have another model grade the output: COMET, or an instruction-tuned model."""
 
 import re
-from bisect import bisect_left
-from collections.abc import Callable, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from shroom_scoring.kinds.baselines import Example
-from shroom_scoring.problems import refusal
-from shroom_worker.detectors.base import Detector, Needs
+from shroom_scoring.problems import quote, refusal
+from shroom_worker.detectors.base import Detector, Family, Needs
 from shroom_worker.detectors.context import Context
-from shroom_worker.models import endpoint
+from shroom_worker.detectors.evidence import EVIDENCE_OPTIONS, mean_over_parts
+from shroom_worker.models.claims import passage_about
+from shroom_worker.models.endpoint import Answer, ServedJudge, is_served
+
+if TYPE_CHECKING:
+    from shroom_worker.models.judge import JudgeModel
 
 
 class Comet(Detector):
     name = "comet"
+    title = "Translation quality"
+    summary = "Flags outputs that COMET rates as poor translations, given a target."
+    family = Family.GUERREIRO
     method = (
         "COMET's estimate of the output's quality, from the source, the output and the target. "
         "Low quality is suspicious. From Guerreiro, Voita and Martins (2023)."
@@ -38,6 +47,9 @@ class Comet(Detector):
 
 class CometQe(Comet):
     name = "comet-qe"
+    title = "Translation quality without a target"
+    summary = "Flags outputs that COMET-QE rates as poor translations of the source."
+    family = Family.GUERREIRO
     method = (
         "COMET-QE's estimate of the output's quality, from the source and the output alone. "
         "Low quality is suspicious. From Guerreiro, Voita and Martins (2023)."
@@ -53,16 +65,28 @@ PROMPT = (
     "Does the reference support everything that the text says? Answer yes or no."
 )
 _PLACES = re.compile(r"\{(reference|source|target|output)\}")
+_SHORTEST_TEXT = 40
+
+LEAST_ANSWER = 0.1
+"""The probability that "yes" and "no" need together. Below it, their ratio is noise."""
+_SHOP = "The shop is open."
+_TRIAL = Example(key="", source=_SHOP, target=_SHOP, reference=_SHOP, output=_SHOP, words=())
 
 
 class Judge(Detector):
     name = "llm-judge"
+    title = "A language model as the judge"
+    summary = "Asks a large model, or one on your server, if the output is supported."
+    family = Family.STRONGEST
+    version = "2"
     method = (
         "Asks an instruction-tuned model whether the reference supports the output, and takes the "
-        'probability of "no" against "yes" at the first token of its answer.'
+        'probability of "no" against "yes" at the first token of its answer. A document is read '
+        "as by nli, one sentence of the output at a time."
     )
     needs = Needs.MODEL
     models = ("Qwen/Qwen2.5-7B-Instruct",)
+    options = EVIDENCE_OPTIONS
     free_options = {"prompt": PROMPT}
     is_large = True
     flag_at = 0.5
@@ -73,31 +97,69 @@ class Judge(Detector):
         if "{output}" not in template:
             text = "The prompt needs {output}, and may have {reference}, {source} and {target}."
             raise refusal("bad-option", text)
-        if context.model.startswith(endpoint.PREFIX):
-            prompts = [_filled(template, example) for example in examples]
-            return endpoint.probabilities_of_no(context.model, prompts)
-        from shroom_worker.models.judge import JudgeModel
+        judge = _judge_for(context)
+        _check_trial(judge.answers([_prompts(template, _TRIAL)])[0], context.model)
 
-        judge = context.load(JudgeModel)
-        prompts = [_fitted(template, example, judge.fits, context) for example in examples]
-        return judge.probabilities_of_no(prompts)
+        def probabilities_of_no(parts: list[Example]) -> list[float | None]:
+            answers = judge.answers([_prompts(template, part) for part in parts])
+            shortened = sum(answer.is_shortened for answer in answers if answer)
+            context.count("A prompt's texts were shortened to fit the model", shortened)
+            return [_probability_of_no(answer) if answer else None for answer in answers]
+
+        # A prompt without the reference asks about something else, such as the output's fluency.
+        options = context.options if "{reference}" in template else {"evidence": "all"}
+        return mean_over_parts(examples, options, probabilities_of_no)
 
 
-def _filled(template: str, example: Example, longest: int | None = None) -> str:
+def _judge_for(context: Context) -> "ServedJudge | JudgeModel":
+    if is_served(context.model):
+        return ServedJudge(context.model)
+    from shroom_worker.models.judge import JudgeModel
+
+    return context.load(JudgeModel)
+
+
+def _check_trial(answer: Answer | None, model: str) -> None:
+    """Refuse a model that doesn't answer even an easy question, before it is asked the others."""
+    if answer is None:
+        raise refusal("bad-option", f"The prompt alone is too long for {model}.")
+    if _probability_of_no(answer) is None:
+        text = (
+            f"{model} doesn't answer yes or no: it starts with {quote(answer.likeliest)}. Use a "
+            "model that doesn't think first, or a prompt that asks for one of those words."
+        )
+        raise refusal("no-answer", text)
+
+
+def _probability_of_no(answer: Answer) -> float | None:
+    total = answer.yes + answer.no
+    return answer.no / total if total >= LEAST_ANSWER else None
+
+
+def _prompts(template: str, example: Example) -> Iterator[str]:
+    """Yield the whole prompt, and then ever shorter ones, in which the question stays whole.
+
+    A text that is shortened keeps the sentences that bear on the output.
+    """
+    yield _filled(template, example)
+    texts = {name: getattr(example, name) for name in _PLACES.findall(template)}
+    room = max(map(len, texts.values()))
+    while (room := room * 3 // 4) >= _SHORTEST_TEXT:
+        for name, text in texts.items():
+            if name != "output" and len(text) > room:
+                text = passage_about(example.output, text, room, _lengths)
+            texts[name] = text[:room]
+        yield _filled(template, replace(example, **texts))
+
+
+def _lengths(sentences: list[str]) -> list[int]:
+    """Return each sentence's characters, with the space that joins it to the next."""
+    return [len(sentence) + 1 for sentence in sentences]
+
+
+def _filled(template: str, example: Example) -> str:
     """Put the texts in the template in one pass, so that braces in a text stay text."""
-    return _PLACES.sub(lambda place: getattr(example, place[1])[:longest], template)
-
-
-def _fitted(template: str, example: Example, fits: Callable[[str], bool], context: Context) -> str:
-    """Return the prompt. If it is too long, its texts are cut and its question stays whole."""
-    if fits(whole := _filled(template, example)):
-        return whole
-    context.count("The longer text was cut to fit the model")
-    lengths = range(len(whole))
-    too_long = bisect_left(lengths, True, key=lambda n: not fits(_filled(template, example, n)))
-    if too_long == 0:
-        raise refusal("bad-option", f"The prompt alone is too long for {context.model}.")
-    return _filled(template, example, too_long - 1)
+    return _PLACES.sub(lambda place: getattr(example, place[1]), template)
 
 
 DETECTORS = [Comet(), CometQe(), Judge()]

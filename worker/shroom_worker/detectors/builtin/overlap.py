@@ -7,12 +7,16 @@ from itertools import accumulate, islice
 from typing import Any
 
 from shroom_scoring.kinds.baselines import Example, word_spans
-from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.base import Detector, Family
 from shroom_worker.detectors.context import Context
 
 
 class Chrf(Detector):
     name = "chrf"
+    title = "Character overlap"
+    summary = "Flags outputs that share little wording with their reference."
+    family = Family.GUERREIRO
+    is_recommended = True
     method = (
         "sacrebleu's sentence-level chrF2 between the output and its reference. Little overlap is "
         "suspicious. From Guerreiro, Voita and Martins (2023)."
@@ -73,10 +77,14 @@ def _longest_free_run(
 
 class Lexical(Detector):
     kinds = ("words",)
+    family = Family.BART_GBP
 
     def __init__(self, shortest: int) -> None:
         self.shortest = shortest
         self.name = f"lexical-{shortest}"
+        self.title = f"Copied runs of {shortest} or more words"
+        self.summary = "Marks words that aren't in such a run, or that join two source sentences."
+        self.is_recommended = shortest == 1
         self.method = (
             f"Greedily aligns runs of {shortest} or more words to the source. Unaligned words get "
             "1. Aligned ones get the share of their sentence's aligned words that come from other "

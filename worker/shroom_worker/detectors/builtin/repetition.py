@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from shroom_scoring.kinds.baselines import Example
-from shroom_worker.detectors.base import Detector, WholeSplitDetector
+from shroom_worker.detectors.base import Detector, Family, WholeSplitDetector
 from shroom_worker.detectors.context import Context
 
 NGRAM_SIZE = 4
@@ -21,6 +21,9 @@ def top_count(text: str) -> int:
 
 class TopNgram(Detector):
     name = "tng"
+    title = "Looping output"
+    summary = "Flags outputs that repeat a phrase more often than their source does."
+    family = Family.GUERREIRO
     method = (
         "How often the output's most repeated word 4-gram occurs, less the same count for the "
         "source. It finds outputs that loop. From Guerreiro, Voita and Martins (2023)."
@@ -34,6 +37,9 @@ class TopNgram(Detector):
 
 class RepeatedTargets(WholeSplitDetector):
     name = "rt"
+    title = "Stock output"
+    summary = "Flags an output that was also given for other sources."
+    family = Family.GUERREIRO
     method = (
         "The number of different sources in the split that have this very output. It finds stock "
         "phrases that ignore the source. From Guerreiro, Voita and Martins (2023)."

@@ -16,7 +16,7 @@ import regex
 
 from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.baselines import Example, Span
-from shroom_worker.detectors.base import Needs
+from shroom_worker.detectors.base import Family, Needs
 from shroom_worker.detectors.context import Context
 from shroom_worker.detectors.fitted_pieces import FittedPieceDetector, Lesson, regress
 from shroom_worker.detectors.sentences import claims_of
@@ -32,6 +32,10 @@ _SHARED = 8
 
 class SpanFeatures(FittedPieceDetector):
     name = "span-features"
+    title = "Word features"
+    summary = "Learns where errors tend to be, from each word's form and place."
+    family = Family.STRONGEST
+    is_recommended = True
     method = (
         "Gradient boosting predicts each word's share of votes from its overlap with the question "
         "or source, its digits, capitals, position and repetition, and the same for its "
@@ -168,6 +172,11 @@ either side of it, and how many of them make up the vector's root mean square.""
 
 class SpanProbe(SpanFeatures):
     name = "span-probe"
+    title = "Fitted encoder"
+    summary = "Learns which words to mark from a multilingual encoder's vectors."
+    family = Family.STRONGEST
+    is_recommended = True
+    version = "2"
     method = (
         "A frozen multilingual encoder reads each sentence with the question or source. Ridge "
         "regression predicts each word's share of votes from its vector. That is averaged with "

@@ -17,7 +17,7 @@ from shroom_scoring.kinds.analysis import Numbers
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example, Predicted, Scored
 from shroom_scoring.kinds.outputs.folds import Sample, cross_fit, squashed
-from shroom_worker.detectors.base import Detector
+from shroom_worker.detectors.base import Detector, Family
 from shroom_worker.detectors.context import Context
 
 
@@ -27,6 +27,9 @@ def words_of(text: str) -> list[str]:
 
 class TextFeatures(Detector):
     name = "text-features"
+    title = "Surface features"
+    summary = "Learns which wordings, lengths and new words go with faulty outputs."
+    family = Family.SIMPLE
     method = (
         "Ridge regression predicts the share of votes from the output's words and word pairs, its "
         "length and repetition, and its words and numbers that the reference lacks. It has no "
@@ -113,6 +116,9 @@ _PENALTY = 100
 
 class SelfCheck(TextFeatures):
     name = "self-check"
+    title = "Confidence and agreement"
+    summary = "Learns from the generator's logits, and from how its answers agree."
+    family = Family.STRONGEST
     method = (
         "Ridge regression predicts the share of votes from the generating model's logits, the "
         "output's agreement with the split's other outputs for the same source, and its length, "

@@ -12,12 +12,16 @@ from shroom_scoring.kinds.baselines import Example, Predicted, Scored
 from shroom_scoring.kinds.criteria import Criterion
 from shroom_scoring.kinds.outputs.criteria import as_output_criterion
 from shroom_scoring.kinds.outputs.folds import Folds
-from shroom_worker.detectors.base import Detector, WholeSplitDetector
+from shroom_worker.detectors.base import Detector, Family, WholeSplitDetector
 from shroom_worker.detectors.context import Context
 
 
 class Majority(WholeSplitDetector):
     name = "majority"
+    title = "Most frequent answer"
+    summary = "Gives every output the usual answer of the val split."
+    family = Family.SIMPLE
+    is_recommended = True
     method = (
         "Gives every output the most frequent label, or the mean rating, of the split that it is "
         "fitted on."
@@ -41,6 +45,10 @@ class Majority(WholeSplitDetector):
 
 class Random(Detector):
     name = "random"
+    title = "Random guess"
+    summary = "Draws each answer by chance, which any system should beat."
+    family = Family.SIMPLE
+    is_recommended = True
     method = (
         "Gives each output, or each of its words, a probability drawn evenly from 0 to 1, and "
         "flags those above 0.5. A class or a rating is drawn evenly too. It is never fitted."
@@ -83,10 +91,12 @@ def _guess(
 
 class Mark(Detector):
     kinds = ("spans",)
+    family = Family.SIMPLE
     is_constant = True
 
-    def __init__(self, name: str, method: str, *, everything: bool) -> None:
-        self.name, self.method, self.everything = name, method, everything
+    def __init__(self, name: str, title: str, method: str, *, everything: bool) -> None:
+        self.name, self.title, self.method, self.everything = name, title, method, everything
+        self.is_recommended = everything
 
     def lacks(self, example: Example) -> str:
         """Accept every example, since no text is read."""
@@ -101,6 +111,6 @@ class Mark(Detector):
 DETECTORS = [
     Majority(),
     Random(),
-    Mark("mark-all", "Marks every character of every output.", everything=True),
-    Mark("mark-none", "Marks nothing.", everything=False),
+    Mark("mark-all", "Everything", "Marks every character of every output.", everything=True),
+    Mark("mark-none", "Nothing", "Marks nothing.", everything=False),
 ]
