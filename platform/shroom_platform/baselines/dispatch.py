@@ -3,7 +3,8 @@
 from datetime import timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -55,15 +56,39 @@ def _end_failed_work() -> None:
 def _fill_window(queue: str, size: int) -> None:
     """Publish held chunks until `size` of them are waiting or running on the queue.
 
-    They go in the order of their runs, so that a worker seldom has to change models.
+    They go in the order of their runs, so that a worker seldom has to change models. A chunk
+    whose twin is published stays held, and gets the twin's result.
     """
     chunks = Chunk.objects.filter(queue=queue, run__state=State.HELD)
     if size == 0:  # with nobody to read them, messages would pile up in the broker
         lifecycle.hold(chunks.filter(state=State.WAITING), forget=False)
         return
-    room = size - chunks.filter(state__in=(State.WAITING, State.RUNNING)).count()
-    for chunk in chunks.filter(state=State.HELD).order_by("pk")[: max(room, 0)]:
+    published = chunks.filter(state__in=(State.WAITING, State.RUNNING))
+    ready = chunks.filter(state=State.HELD).exclude(_has_twin_among(published)).order_by("pk")
+    for _ in range(size - published.count()):
+        if (chunk := ready.first()) is None:
+            break
         lifecycle.release(chunk)
+
+
+def _has_twin_among(chunks: QuerySet[Chunk]) -> Exists:
+    """Return the condition that one of these chunks is the very same work as the outer one.
+
+    A detector that is fitted on all tracks has such twins, as each track's run needs every fit.
+    """
+    same = ("version", "positions", "run__detectors", "run__choices")
+    return Exists(chunks.filter(**{field: OuterRef(field) for field in same}))
+
+
+@transaction.atomic
+def _store_result(chunk: Chunk, content: dict[str, Any]) -> None:
+    """Finish a chunk, and with it those of its twins that are still held."""
+    result, packed = ChunkResult(**content), pack_json(content)
+    device = printable(", ".join(filter(None, (result.device, result.precision))))[:200]
+    if lifecycle.finish(chunk, packed_result=packed, device=device, seconds=result.seconds):
+        held = Chunk.objects.filter(state=State.HELD, run__state=State.HELD)
+        for twin in held.filter(_has_twin_among(Chunk.objects.filter(pk=chunk.pk))):
+            lifecycle.finish(twin, packed_result=packed, device=device)
 
 
 def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> None:
@@ -72,11 +97,7 @@ def apply_report(run: int, pk: int, attempt: int, event: str, content: Any) -> N
     if chunk is None or chunk.run_id != run or event in (protocol.STARTED, protocol.HEARTBEAT):
         return
     if event == protocol.RESULT:
-        result = ChunkResult(**content)
-        device = printable(", ".join(filter(None, (result.device, result.precision))))[:200]
-        lifecycle.finish(
-            chunk, packed_result=pack_json(content), device=device, seconds=result.seconds
-        )
+        _store_result(chunk, content)
     elif event == protocol.REFUSED:
         lifecycle.give_up(chunk, printable(content))
     else:

@@ -117,7 +117,7 @@ class Chunk(Job):
             heartbeat_seconds=timing.lease().total_seconds() / 4,
             detectors=run.detectors,
             choices=run.run_choices,
-            examples=examples_in(self.version, run.track, self.positions),
+            examples=examples_in(self.version, self.version.split.track, self.positions),
         )
         # A worker can't ask whether a chunk is done, so a message lapses when the next is due.
         expires = self.resend_delay().total_seconds()

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
 from shroom_platform.baselines.dispatch import UNDER_WAY, advance_runs
-from shroom_platform.baselines.models import Chunk, Run, Worker, examples_in
+from shroom_platform.baselines.models import Chunk, Run, examples_in
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition, Track
 from shroom_platform.datasets.boards import boards_of
@@ -35,15 +35,6 @@ def detectors_for(competition: Competition) -> list[Detector]:
     return [each for each in all_detectors().values() if each.suits(competition.kind)]
 
 
-def ready_to_run(detectors: Sequence[Detector]) -> list[Detector]:
-    """Return those of the detectors that can run as the site is now, and need no large model."""
-    if Worker.objects.names_on(GPU):
-        return [
-            each for each in detectors if each.needs is not Needs.TRAINING and not each.is_large
-        ]
-    return [each for each in detectors if each.needs is Needs.TEXTS]
-
-
 def runs_for_boards(competition: Competition) -> QuerySet[Run]:
     """Return the competition's runs, without those that only score a pool for a selection."""
     return Run.objects.filter(track__competition=competition).exclude(targets=None)
@@ -53,16 +44,6 @@ def last_choices(competition: Competition) -> RunChoices | None:
     """Return the choices with which the latest run for the boards was started."""
     last = runs_for_boards(competition).order_by("pk").last()
     return last.run_choices if last else None
-
-
-def checkpoints_by_task(competition: Competition) -> dict[str, set[str]]:
-    """Return the checkpoints that the data of the model-aware boards names for each task."""
-    named: dict[str, set[str]] = {}
-    for board in boards_of(competition):
-        if board.track.is_model_aware:
-            for example in examples_in(board.split.version, board.track):
-                named.setdefault(example.task, set()).add(example.checkpoint)
-    return {task: checkpoints - {""} for task, checkpoints in named.items()}
 
 
 @transaction.atomic
@@ -104,6 +85,15 @@ def start_runs(
     return runs, skipped
 
 
+def fits_for(detector: Detector, track: Track) -> tuple[SplitVersion | None, list[SplitVersion]]:
+    """Return the track's own version to fit a detector on, and those of other tracks."""
+    competition = track.competition
+    if not detector.is_fitted_for(competition.kind):
+        return None, []
+    others = competition.tracks.exclude(pk=track.pk) if detector.fits_on_all_tracks else []
+    return _fit_of(track), [fit for other in others if (fit := _fit_of(other))]
+
+
 def _fit_of(track: Track) -> SplitVersion | None:
     """Return the version of a track to fit on, if it has one whose gold is public."""
     labelled = track.splits.filter(gold_is_public=True, current__has_gold=True)
@@ -121,7 +111,7 @@ class _TrackStarter:
 
     def start(self, group: list[Detector], choices: RunChoices) -> Run:
         first, names = group[0], [detector.name for detector in group]
-        fit, borrowed = self._fits_for(first)
+        fit, borrowed = fits_for(first, self.track)
         fits = [*borrowed, fit] if fit else borrowed
         if first.needs_fit and not fits:
             raise refusal("no-fit", f"{first.name} needs a labelled val split to fit on.")
@@ -143,14 +133,6 @@ class _TrackStarter:
             run.members.set(self.members)
         self._remember(run, first)
         return run
-
-    def _fits_for(self, detector: Detector) -> tuple[SplitVersion | None, list[SplitVersion]]:
-        """Return the track's own version to fit a detector on, and those of other tracks."""
-        competition = self.track.competition
-        if not detector.is_fitted_for(competition.kind):
-            return None, []
-        others = competition.tracks.exclude(pk=self.track.pk) if detector.fits_on_all_tracks else []
-        return _fit_of(self.track), [fit for track in others if (fit := _fit_of(track))]
 
     def _remember(self, run: Run, detector: Detector) -> None:
         if not (detector.members or detector.needs_fit or detector.is_constant):

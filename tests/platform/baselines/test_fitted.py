@@ -1,14 +1,18 @@
 """A fitted baseline learns from every track's public val, and from nothing else."""
 
 import json
+from collections import deque
 
 import pytest
 
+from shroom_platform.baselines.dispatch import advance_runs
 from shroom_platform.baselines.models import Baseline, Chunk, Run
+from shroom_platform.baselines.runs import cancel_run
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split
 from shroom_platform.organizing.splits import plan_removing_split
-from shroom_worker.transport import protocol
+from shroom_worker.runs.chunks import score_chunk
+from shroom_worker.transport import protocol, tasks
 from tests.platform.baselines.test_baselines import URL, _workers, baselines, work  # noqa: F401
 from tests.platform.baselines.test_keeping_up import run
 from tests.platform.elements import shown_codes
@@ -35,6 +39,11 @@ def test_one_press_fills_all_fourteen_boards_and_reads_no_hidden_gold(monkeypatc
     competition.phases.filter(split_slug="val").delete()
     Split.objects.filter(slug="val", track__slug="zh").update(gold_is_public=False)
     monkeypatch.setattr(protocol, "PRESENCE_SECONDS", 3_600)  # however long the runs take
+    scored = []
+    monkeypatch.setattr(
+        tasks, "score_chunk", lambda *args, **more: scored.append(1) or score_chunk(*args, **more)
+    )
+    monkeypatch.setattr(tasks, "_recent", deque(maxlen=0))
     read, version_with_gold = set(), store.version_with_gold
 
     def noted(version, kind):
@@ -48,11 +57,25 @@ def test_one_press_fills_all_fourteen_boards_and_reads_no_hidden_gold(monkeypatc
     work("cpu")  # only now are the predictions scored, which does read the hidden gold
 
     assert set(Run.objects.values_list("state", "error")) == {("done", "")}
+    assert len(scored) == 14 + 9  # each test split, and each public val once for all the runs
     assert read == {(lang, "val") for lang in WITH_VAL if lang != "zh"}
     assert "_labels" not in json.dumps([chunk.message() for chunk in Chunk.objects.all()])
     for lang in (*WITH_VAL, *WITHOUT_VAL):
         assert baselines(admin, lang)["span-features"]["metrics"]["iou"] == 1
     assert len({baseline.signature for baseline in Baseline.objects.all()}) == 1
+
+
+def test_a_run_that_waits_for_a_cancelled_runs_features_computes_them_itself():
+    admin = Person("admin", admin=True)
+    load_languages(["en"], ["ca"])
+    admin.post(URL, {"detectors": "span-features"})
+    sharing = Chunk.objects.filter(version__split__slug="val")
+    assert sorted(each.state for each in sharing) == ["held", "waiting"]
+    waiting, held = sharing.get(state="waiting").run, sharing.get(state="held").run
+    cancel_run(waiting, admin.user)
+    advance_runs()
+    work("cpu")
+    assert "span-features" in baselines(admin, held.track.slug)
 
 
 def test_without_any_public_val_it_isnt_started():

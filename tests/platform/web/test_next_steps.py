@@ -155,7 +155,7 @@ def test_baselines_ticks_only_what_can_run_and_all_runs_are_cancelled_at_once(ca
     assert "Runs cancelled: 4." in page.press("Cancel all")
     assert [run.detectors for run in Run.objects.exclude(state="cancelled")] == [["majority"]] * 2
     Worker.objects.create(name="gpu@host", queue="gpu", seen_at=timezone.now())
-    assert "seq-logprob" in ticked()
+    assert "nli" in ticked()
 
 
 @pytest.mark.parametrize(("whole", "rows"), [(["AR", "EN"], 8), (["AR", "EN"], 1), (["AR"], 8)])

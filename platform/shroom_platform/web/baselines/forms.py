@@ -4,12 +4,8 @@ from django import forms
 from django.http import QueryDict
 
 from shroom_platform.baselines.models import Run
-from shroom_platform.baselines.runs import (
-    checkpoints_by_task,
-    detectors_for,
-    last_choices,
-    ready_to_run,
-)
+from shroom_platform.baselines.offers import Offer
+from shroom_platform.baselines.runs import detectors_for, last_choices
 from shroom_platform.common.forms import EditForm, LongTextField
 from shroom_platform.competitions.models import Competition
 from shroom_scoring.kinds.datapoints import text_digest
@@ -32,39 +28,45 @@ class RunForm(EditForm):
 
     def __init__(self, data: QueryDict | None, competition: Competition) -> None:
         super().__init__(data)
-        self.offered = detectors_for(competition)
-        self.fields["detectors"].choices = [(d.name, d.name) for d in self.offered]  # type: ignore[attr-defined]
-        self.fields["detectors"].initial = [
-            detector.name for detector in ready_to_run(self.offered)
-        ]
-        if any(detector.needs is Needs.CHECKPOINT for detector in self.offered):
+        self.offer = Offer(competition)
+        # One that can't run stays a valid choice, so that a stale page is told why it didn't start.
+        self.suitable = detectors_for(competition)
+        self.fields["detectors"].choices = [(d.name, d.name) for d in self.suitable]  # type: ignore[attr-defined]
+        self.fields["detectors"].initial = [each.name for each in self.offer.to_start_with()]
+        runnable = self.offer.runnable
+        if any(detector.needs is Needs.CHECKPOINT for detector in runnable):
             self._add_checkpoints(competition)
-        for detector in self.offered:
+        for detector in runnable:
             if detector.models or detector.needs is Needs.TRAINING:
                 usual = next(iter(detector.models), "A folder from shroom baseline train")
                 self._add_model_field(_MODEL + detector.name, f"Model for {detector.name}", usual)
-            for name, values in detector.options.items():
-                label, choices = f"{detector.name}: {name}", [(value, value) for value in values]
-                self.fields[_OPTION + name] = forms.ChoiceField(
-                    label=label, choices=choices, required=False
-                )
-            for name, usual in detector.free_options.items():
-                self.fields[_OPTION + name] = LongTextField(
-                    label=f"{detector.name}: {name}",
-                    required=False,
-                    max_length=10_000,
-                    rows=usual.count("\n") + 1,
-                    initial=usual,
-                )
-        if competition.kind.baselines.is_calibrated:
+        for detector in runnable:
+            self._add_options(detector)
+        if competition.kind.baselines.is_calibrated and self.offer.has_nlg_tasks():
             self.fields["per_task"] = forms.BooleanField(
                 required=False, label="Fit a threshold for each task"
+            )
+
+    def _add_options(self, detector: Detector) -> None:
+        """Add a field for each of a detector's options. Those of one name share a field."""
+        for name, values in detector.options.items():
+            users = ", ".join(each.name for each in self.offer.runnable if name in each.options)
+            self.fields[_OPTION + name] = forms.ChoiceField(
+                label=f"{users}: {name}", choices=[(v, v) for v in values], required=False
+            )
+        for name, usual in detector.free_options.items():
+            self.fields[_OPTION + name] = LongTextField(
+                label=f"{detector.name}: {name}",
+                required=False,
+                max_length=10_000,
+                rows=usual.count("\n") + 1,
+                initial=usual,
             )
 
     def _add_checkpoints(self, competition: Competition) -> None:
         """Add a field for each task's checkpoint, filled in as for the latest run."""
         last = last_choices(competition) or RunChoices()
-        for task, checkpoints in sorted(checkpoints_by_task(competition).items()):
+        for task, checkpoints in sorted(self.offer.checkpoints_by_task.items()):
             self.initial[_CHECKPOINT + task] = last.checkpoints.get(task)
             usual = ", ".join(sorted(checkpoints)) or "The data names none"
             self._add_model_field(
@@ -98,7 +100,7 @@ class RunForm(EditForm):
             per_task=self.cleaned_data.get("per_task", False),
             options=self._filled_in(_OPTION),
         )
-        detectors = [d for d in self.offered if d.name in self.cleaned_data["detectors"]]
+        detectors = [d for d in self.suitable if d.name in self.cleaned_data["detectors"]]
         return detectors, choices, self._filled_in(_MODEL)
 
 

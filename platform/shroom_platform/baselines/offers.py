@@ -1,0 +1,90 @@
+"""Which detectors can run on a competition, which of them to start with, and why others can't."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from shroom_platform.baselines.models import Worker, examples_in
+from shroom_platform.baselines.runs import detectors_for, fits_for
+from shroom_platform.competitions.models import Competition
+from shroom_platform.datasets.boards import boards_of
+from shroom_scoring.kinds.baselines import Example
+from shroom_worker import Detector, Needs
+from shroom_worker.detectors.base import Family
+from shroom_worker.transport.app import GPU
+
+RECOMMENDED = "Recommended"
+_SAMPLE_SIZE = 100
+"""How many datapoints of each board are read to see whether a detector can score any."""
+
+
+@dataclass
+class Offer:
+    """The detectors that suit a competition's task, sorted by what its data lets them do."""
+
+    competition: Competition
+
+    def __post_init__(self) -> None:
+        self.boards = boards_of(self.competition)
+        self.runnable: list[Detector] = []
+        self.left_out: dict[str, list[str]] = {}
+        """The names of the detectors that can't run, by what they need."""
+        for detector in detectors_for(self.competition):
+            if need := self._unmet_need(detector):
+                self.left_out.setdefault(need, []).append(detector.name)
+            else:
+                self.runnable.append(detector)
+
+    def groups(self) -> dict[str, list[Detector]]:
+        """Return the detectors that can run by heading: the recommended ones, then each family."""
+        headings = [RECOMMENDED, *(family.value for family in Family)]
+        groups: dict[str, list[Detector]] = {heading: [] for heading in headings}
+        for each in self.runnable:
+            groups[RECOMMENDED if each.is_recommended else each.family.value].append(each)
+        return {heading: detectors for heading, detectors in groups.items() if detectors}
+
+    def to_start_with(self) -> list[Detector]:
+        """Return the recommended detectors, but those with a model only if a worker can run it."""
+        has_worker = bool(Worker.objects.names_on(GPU))
+        recommended = self.groups().get(RECOMMENDED, [])
+        return [each for each in recommended if has_worker or each.needs is Needs.TEXTS]
+
+    @cached_property
+    def checkpoints_by_task(self) -> dict[str, set[str]]:
+        """The checkpoints that the data of the model-aware boards names for each task."""
+        named: dict[str, set[str]] = {}
+        for board in self.boards:
+            if board.track.is_model_aware:
+                for example in examples_in(board.split.version, board.track):
+                    named.setdefault(example.task, set()).add(example.checkpoint)
+        return {task: checkpoints - {""} for task, checkpoints in named.items()}
+
+    def has_nlg_tasks(self) -> bool:
+        """Whether the datapoints name their tasks, such as MT, so that each can be fitted apart."""
+        return any(example.task for example in self._sample)
+
+    def _unmet_need(self, detector: Detector) -> str:
+        """Return what a detector needs that no board has, or "" if it can run."""
+        if not self.boards:
+            return "a board, which an import of a labelled split makes"
+        if detector.needs is Needs.CHECKPOINT and not self._has_checkpoints():
+            return "the model that wrote each output, named in a model-aware track's data"
+        tracks = {board.track for board in self.boards}
+        if detector.needs_fit and not any(any(fits_for(detector, track)) for track in tracks):
+            return "a val or trial split whose gold is public"
+        if all(map(detector.lacks, self._sample)):
+            return "a source or a target to compare each output with"
+        return ""
+
+    def _has_checkpoints(self) -> bool:
+        """Whether the data names any, or the task has a track for which they can be typed in."""
+        named = self.checkpoints_by_task
+        return any(named.values()) or bool(named and self.competition.kind.task.checkpoint_tracks)
+
+    @cached_property
+    def _sample(self) -> list[Example]:
+        sample = []
+        for board in self.boards:
+            version = board.split.version
+            spread = range(0, version.item_count, version.item_count // _SAMPLE_SIZE + 1)
+            sample += examples_in(version, board.track, list(spread))
+        return sample
