@@ -76,6 +76,24 @@ services:
       interval: 15s
       start_period: 30s
 
+  # It gets the certificate and renews it. Turn it on with COMPOSE_PROFILES=tls in .env.
+  caddy:
+    <<: *process
+    profiles: [tls]
+    image: caddy:2
+    cap_add: [NET_BIND_SERVICE]
+    command: ["caddy", "run", "--config", "/etc/caddy/Caddyfile", "--adapter", "caddyfile"]
+    environment:
+      SHROOM_SITE_URL:
+      SHROOM_LISTEN: web:8000
+    ports: ["80:80", "443:443", "443:443/udp"]
+    volumes:
+      - ./Caddyfile:/etc/caddy/Caddyfile:ro
+      - certificates:/data
+    healthcheck: {disable: true}
+    depends_on:
+      web: {condition: service_healthy}
+
   scoring:
     <<: *site
     command: ["shroom", "worker", "--queue", "scoring"]
@@ -111,6 +129,8 @@ services:
       HF_HUB_ETAG_TIMEOUT:
       HTTPS_PROXY:
       NO_PROXY:
+    # In a container, localhost is the container. This name reaches a judge's server on the host.
+    extra_hosts: ["host.docker.internal:host-gateway"]
     volumes: ["models:/models"]
     deploy:
       resources:
@@ -120,6 +140,7 @@ services:
       redis: {condition: service_healthy}
 
 volumes:
+  certificates:
   data:
   database:
   models:

@@ -5,15 +5,18 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 import httpx
 import pytest
 import yaml
 
+from shroom_scoring import Client, Refused
 from tests.end_to_end.conftest import load_example, site_or_skip
 from tests.end_to_end.test_stacks import write_run
 from tests.examples import SCORES
+from tests.harness.proxy import MOUNTED, caddy_before
 from tests.harness.quick import QuickSite
 from tests.harness.services import eventually, free_port
 from tests.harness.site import TLS, scored, upload
@@ -94,6 +97,22 @@ def test_it_scores_and_every_log_line_is_json(deployed):
     assert any(line.get("status") == 201 and "ms" in line for line in lines)
 
 
+def test_its_caddy_serves_the_site_over_tls(deployed, monkeypatch):
+    caddy = SERVICES["caddy"]
+    assert f"./Caddyfile:{MOUNTED}:ro" in caddy["volumes"]
+    assert caddy["environment"]["SHROOM_LISTEN"] == f"web:{SERVICES['web']['command'][-1]}"
+    authority = deployed.folder / ".local/share/caddy/pki/authorities/local/root.crt"
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority))
+    token = deployed.json("user", "add", "tls")["token"]
+
+    def account():
+        with suppress(Refused):  # until the certificate is made
+            return Client(url, token).me()
+
+    with caddy_before(deployed, f"https://localhost:{free_port()}", caddy["command"]) as url:
+        assert eventually(account, 30, pause=0.2)["name"] == "tls"
+
+
 def test_doctor_passes_it_and_says_how_to_mend_what_is_missing(deployed, tmp_path):
     site = QuickSite(tmp_path)
     eventually(lambda: deployed.run("doctor").returncode == 0, pause=1)
@@ -146,6 +165,7 @@ def test_the_gpu_worker_is_given_neither_the_database_nor_the_secret():
     gpu = SERVICES["gpu"]
     assert "DATABASE_URL" not in gpu["environment"]
     assert ("env_file" in gpu, gpu["volumes"]) == (False, ["models:/models"])
+    assert gpu["extra_hosts"] == ["host.docker.internal:host-gateway"]
     assert {"SHROOM_MODELS_IN_MEMORY", "HF_TOKEN", "HF_ENDPOINT"} <= gpu["environment"].keys()
 
 
