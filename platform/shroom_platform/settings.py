@@ -8,6 +8,7 @@ import environ
 
 from shroom_platform.common.environment import (
     database,
+    identity_providers,
     mail_server,
     names,
     number,
@@ -72,6 +73,10 @@ CACHES = {
     }
 }
 
+SOCIALACCOUNT_PROVIDERS = identity_providers()
+SOCIALACCOUNT_AUTO_SIGNUP = False  # people pick their name, and see the privacy notice
+SOCIALACCOUNT_EMAIL_AUTHENTICATION = False  # an address alone never opens an account
+
 INSTALLED_APPS = [
     "shroom_platform.web",
     "shroom_platform.accounts",
@@ -89,6 +94,8 @@ INSTALLED_APPS = [
     "shroom_platform.annotation",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",
+    *(f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS),
     "django_htmx",
     "ninja",  # listed so that the API docs use its own scripts, not a CDN's
     "django.contrib.admin",

@@ -18,6 +18,10 @@ MIGRATED = {
         "boards_snapshot > rows > * > uncertainty was None, *",
         # It was only a digest of an import's preview, which is now worked out when needed.
         "datasets_stagedimport > * > fingerprint is missing",
+        # The log refers to accounts by id. test_privacy.py checks that its lines read as before.
+        "audit_event > rows > * > actor was *",
+        "audit_event > rows > * > text was *{account}*",
+        "audit_event > rows > * > text was *: changed*",
         # Labels moved under their criteria's names. Downloads, fresh scores, repeats and imports
         # of the same files show that they are whole.
         "datasets_gold > rows > * > data *",

@@ -1,9 +1,14 @@
-"""The tables of accounts and their API tokens."""
+"""The tables of accounts, their API tokens, and the site's privacy notice."""
 
 from functools import cached_property
 
 from django.contrib.auth.models import AbstractUser
 from django.db import models
+
+
+def deleted_name(pk: int) -> str:
+    """Return what a deleted account is called. Nobody can sign up with such a name."""
+    return f"(deleted account {pk})"
 
 
 class User(AbstractUser):
@@ -34,3 +39,17 @@ class Token(models.Model):
 
     class Meta:
         ordering = ["-pk"]
+
+
+class PrivacyNotice(models.Model):
+    """What the site tells people about their data when they sign up. It has at most one row."""
+
+    text = models.TextField(blank=True)
+
+    @classmethod
+    def current(cls) -> str:
+        return cls.objects.values_list("text", flat=True).first() or ""
+
+    @classmethod
+    def replace(cls, text: str) -> None:
+        cls.objects.update_or_create(pk=1, defaults={"text": text})

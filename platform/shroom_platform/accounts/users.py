@@ -4,6 +4,7 @@ import hashlib
 import secrets
 
 from allauth.account.models import EmailAddress
+from allauth.socialaccount.models import SocialAccount
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
@@ -80,3 +81,12 @@ def token_owner(secret: str) -> User | None:
 
 def _digest(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def lock_out_earlier_holders(user: User) -> None:
+    """End the account's tokens and its links to providers, once its password has been reset.
+
+    Someone else may have signed up with the owner's address, and linked a provider of their own.
+    """
+    user.tokens.all().delete()
+    SocialAccount.objects.filter(user=user).delete()

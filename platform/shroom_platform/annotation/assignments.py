@@ -226,7 +226,7 @@ def reassign(project: Project, item_ids: Collection[int], voter: Voter, by: User
         surplus = [each.pk for each in others.order_by("-held_until")][item.votes_missing - 1 :]
         lapse_holds(project, others.filter(pk__in=surplus))
     settle(project, [item.pk for item in items])
-    return _record(project, by, f"Reassigned to {voter}", items)
+    return _record(project, by, f"Reassigned to {voter.name_in_log}", items, voter.user)
 
 
 @transaction.atomic
@@ -275,8 +275,11 @@ def _take_back_skips(project: Project, skips: QuerySet[Assignment]) -> None:
         update_unread_languages(voter)
 
 
-def _record(project: Project, by: User, action: str, items: QuerySet[Item]) -> int:
+def _record(
+    project: Project, by: User, action: str, items: QuerySet[Item], about: User | None = None
+) -> int:
     """Log what is done to the items, and return their number."""
     keys = list(items.order_by("pk").values_list("key", flat=True))
-    record(project.competition, by, "gold", f"{action}: items {listing(keys)} ({len(keys):,}).")
+    text = f"{action}: items {listing(keys)} ({len(keys):,})."
+    record(project.competition, by, "gold", text, about)
     return len(keys)

@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 
 from shroom_platform.accounts.models import User
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.baselines.models import Run
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split, SplitVersion
@@ -146,6 +147,11 @@ class Voter(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def name_in_log(self) -> str:
+        """How a line of the audit log that is about their account, if they have one, names them."""
+        return ACCOUNT if self.user_id else self.name
 
 
 class Stage(models.TextChoices):

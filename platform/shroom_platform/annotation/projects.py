@@ -10,6 +10,7 @@ from shroom_platform.accounts.models import User
 from shroom_platform.annotation.models import VOTED, Project, Stage, Voter
 from shroom_platform.annotation.votes import lapse_holds, settle
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Annotator, Competition
 from shroom_platform.teams.membership import add_annotator
@@ -87,8 +88,8 @@ def _remove_annotator(project: Project, annotator: Annotator, by: User) -> None:
     annotator.delete()
     user = annotator.user
     given = project.assignments.filter(voter__user=user)
-    text = f"Removed the annotator {user}. Items that they had seen: {items_seen(project, user):,}."
-    record(competition, by, "teams", text)
+    seen = f"Items that they had seen: {items_seen(project, user):,}."
+    record(competition, by, "teams", f"Removed the annotator {ACCOUNT}. {seen}", user)
     lapse_holds(project, given.filter(stage=Stage.HELD))
     if not given.exclude(stage=Stage.LAPSED).exists():
         project.voters.filter(user=user).delete()
@@ -133,5 +134,6 @@ def set_excluded(voter: Voter, is_excluded: bool, by: User) -> None:
         lapse_holds(project, voter.assignments.filter(stage=Stage.HELD))
         settle(project, voter.assignments.values_list("item", flat=True))
         verb = "Excluded" if is_excluded else "Restored"
-        record(project.competition, by, "gold", f"{verb} the votes of the annotator {voter}.")
+        text = f"{verb} the votes of the annotator {voter.name_in_log}."
+        record(project.competition, by, "gold", text, voter.user)
     voter.is_excluded = is_excluded

@@ -15,16 +15,26 @@ from shroom_scoring.problems import printable, shorten
 COMMAND_LINE = "(command line)"
 LONGEST_WHOLE = 80
 CONTEXT_WORDS = 4
+_PERSONAL = ("contact", "member_names")
+"""The settings that hold people's names or addresses. The log says only that they changed."""
 _UNSET: tuple[object, ...] = (None, "", [])
 
 
-def record(competition: Competition, by: User | None, topic: str, text: str) -> None:
-    """Add a line to the audit log. `by` is None for a command run on the server.
+def record(
+    competition: Competition, by: User | None, topic: str, text: str, about: User | None = None
+) -> None:
+    """Add a line to the audit log. For a command run on the server, `by` is None or has no id.
 
+    The text never names an account: it says `ACCOUNT` for the one that it is `about`.
     Call it in the transaction that makes the change, so that both are saved or neither is.
     """
-    actor = by.username if by else COMMAND_LINE
-    competition.events.create(actor=actor, topic=topic, text=printable(text))
+    competition.events.create(
+        account_id=by.pk if by else None,
+        actor="" if by and by.pk else COMMAND_LINE,
+        topic=topic,
+        text=printable(text),
+        subject=about,
+    )
 
 
 def record_hourly(competition: Competition, by: User, topic: str, text: str) -> None:
@@ -33,15 +43,14 @@ def record_hourly(competition: Competition, by: User, topic: str, text: str) -> 
     This suits what a person does on page after page, such as reading hidden gold.
     """
     recent = competition.events.filter(happened_at__gt=timezone.now() - timedelta(hours=1))
-    if not recent.filter(actor=by.username, text=text).exists():
+    if not recent.filter(account_id=by.pk, text=text).exists():
         record(competition, by, topic, text)
 
 
 def events_of(competition: Competition, topic: str = "") -> QuerySet[Event]:
     """Return the log's lines on a topic, newest first. An unknown topic gives all of them."""
-    if topic in TOPICS:
-        return competition.events.filter(topic=topic)
-    return competition.events.all()
+    events = competition.events.select_related("account", "subject")
+    return events.filter(topic=topic) if topic in TOPICS else events
 
 
 def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) -> str:
@@ -54,7 +63,9 @@ def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) 
         old, new = before.get(name), after.get(name)
         if old == new or (old in _UNSET and new in _UNSET) or not (before or new):
             continue
-        if before:
+        if name in _PERSONAL:
+            changes.append(f"{name}: changed")
+        elif before:
             changes.append(f"{name}: {_describe_change(_as_text(old), _as_text(new))}")
         else:
             changes.append(f"{name}: {shorten(_as_text(new), LONGEST_WHOLE)}")

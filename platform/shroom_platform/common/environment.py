@@ -3,7 +3,9 @@
 A bad value is refused by its variable's name. There is no fallback key.
 """
 
+import hashlib
 import os
+import re
 import secrets
 import tempfile
 import warnings
@@ -74,3 +76,37 @@ def stored_secret(path: Path) -> str:
             with suppress(FileExistsError):
                 path.hardlink_to(draft.name)
     return path.read_text().strip()
+
+
+def identity_providers() -> dict[str, dict[str, Any]]:
+    """Return allauth's settings for each provider of sign-ins that the variables set up."""
+    providers: dict[str, dict[str, Any]] = {}
+    if github := _all_or_none("SHROOM_GITHUB_ID", "SHROOM_GITHUB_SECRET"):
+        providers["github"] = {"APP": {"client_id": github[0], "secret": github[1]}}
+    if orcid := _all_or_none("SHROOM_ORCID_ID", "SHROOM_ORCID_SECRET"):
+        app = {"client_id": orcid[0], "secret": orcid[1], "name": "ORCID"}
+        providers["orcid"] = {"APP": app}
+    if own := _all_or_none("SHROOM_OIDC_ID", "SHROOM_OIDC_SECRET", "SHROOM_OIDC_URL"):
+        client_id, secret, issuer = own[0], own[1], own[2].partition("/.well-known/")[0].rstrip("/")
+        if not re.match(r"https://\S|http://(localhost|127\.0\.0\.1)(:\d+)?(/|$)", issuer):
+            raise refusal("setting", "SHROOM_OIDC_URL must be like https://login.example.org.")
+        app = {
+            "client_id": client_id,
+            "secret": secret,
+            "name": text("SHROOM_OIDC_NAME") or urlparse(issuer).hostname or "",
+            # Another issuer may use the same ids for other people, so links name their issuer.
+            "provider_id": hashlib.sha256(issuer.encode()).hexdigest()[:12],
+        }
+        providers["openid_connect"] = {
+            "APP": app | {"settings": {"server_url": issuer}},
+            "OAUTH_PKCE_ENABLED": True,
+        }
+    return providers
+
+
+def _all_or_none(*variables: str) -> list[str]:
+    """Return the values of variables that go together, or an empty list if none of them is set."""
+    given = [name for name in variables if text(name).strip()]
+    if given and (missing := [name for name in variables if name not in given]):
+        raise refusal("setting", f"{missing[0]} must be set too, since {given[0]} is.")
+    return [text(name).strip() for name in given]

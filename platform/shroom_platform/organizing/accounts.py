@@ -9,8 +9,14 @@ from django.urls import reverse
 
 from shroom_platform.access import permissions
 from shroom_platform.accounts.models import User
-from shroom_platform.accounts.users import add_user, generate_password, issue_token
+from shroom_platform.accounts.users import (
+    add_user,
+    generate_password,
+    issue_token,
+    lock_out_earlier_holders,
+)
 from shroom_platform.audit.log import record
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.competitions.models import Competition
 from shroom_platform.competitions.slugs import competition_named
 from shroom_platform.teams.membership import ensure_team, join_team
@@ -60,7 +66,7 @@ def activate(account: User, competition: Competition, by: User) -> None:
         raise refusal("not-yours", f"An admin has closed the account {account}.")
     account.must_verify = False
     account.save(update_fields=["must_verify"])
-    record(competition, by, "teams", f"Activated the account {account}.")
+    record(competition, by, "teams", f"Activated the account {ACCOUNT}.", account)
 
 
 def _takes_part(account: User, competition: Competition) -> bool:
@@ -74,7 +80,7 @@ def issue_reset_link(account: User, competition: Competition, by: User) -> str:
     _refuse_unless_allowed(by, competition, account)
     if not permissions.is_admin(by) and not _takes_part(account, competition):
         raise refusal("not-yours", f"{account} isn't registered in {competition}. Ask an admin.")
-    record(competition, by, "teams", f"Issued a password reset link for {account}.")
+    record(competition, by, "teams", f"Issued a password reset link for {ACCOUNT}.", account)
     claim = [account.pk, competition.pk, by.pk, _single_use.make_token(account)]
     return reverse("reset_link", args=[signing.dumps(claim, salt=_SALT)])
 
@@ -98,8 +104,8 @@ def account_of_link(secret: str) -> User | None:
 
 @transaction.atomic
 def reset_password(account: User, password: str) -> None:
-    """Set a new password and revoke the API tokens, which locks out any earlier holder."""
+    """Set a new password, and lock out any earlier holder of the account."""
     account.set_password(password)
     account.must_verify = False
     account.save(update_fields=["password", "must_verify"])
-    account.tokens.all().delete()
+    lock_out_earlier_holders(account)

@@ -151,7 +151,7 @@ def apply_file(
         if name in _REPLACED_WHOLE and name in document:
             _delete_left_out(_LISTS[name].stored_in(competition), contents, by)
     events = competition.events.filter(pk__gt=last_event or 0).order_by("pk")
-    changes = [event.text for event in events]
+    changes = [event.what for event in events]
     return Applied(competition, changes, consequences, findings.warnings)
 
 

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import describe_changes, record
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.boards.scores import queue_rescoring
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.declarations import describe
@@ -69,9 +70,9 @@ def set_organizers(competition: Competition, accounts: Iterable[User], by: User 
         raise refusal("no-organizer", "A competition needs an organizer. Add another first.")
     competition.organizers.set(after)
     for account in after - before:
-        record(competition, by, "rules", f"Added the organizer {account}.")
+        record(competition, by, "rules", f"Added the organizer {ACCOUNT}.", account)
     for account in before - after:
-        record(competition, by, "rules", f"Removed the organizer {account}.")
+        record(competition, by, "rules", f"Removed the organizer {ACCOUNT}.", account)
 
 
 def plan_adding_organizer(competition: Competition, account: User, by: User) -> Plan[None]:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from shroom_platform.access.scores import counting_submissions
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.boards.entries import void
 from shroom_platform.boards.standings import refresh_standings
 from shroom_platform.common.plans import Effects, Plan, consequence
@@ -47,7 +48,7 @@ def plan_approving(competition: Competition, members: Sequence[Member], by: User
         for member in waiting.all():
             found = Member.objects.filter(pk=member.pk)
             found.update(is_approved=True)
-            record(competition, by, "teams", f'Approved {member.user} in "{member.team}".')
+            record(competition, by, "teams", f'Approved {ACCOUNT} in "{member.team}".', member.user)
             text = f"You can now take part, in {member.team}."
             email_members(competition, found, "You are in", text)
 
@@ -107,8 +108,8 @@ def _move(member: Member, team_name: str, by: User) -> Team:
         refuse_if_full(team, 1)
         member.team = team
         member.save(update_fields=["team"])
-        text = f'Moved {member.user} from "{old_team}" to "{team}".'
-        record(team.competition, by, "teams", text)
+        text = f'Moved {ACCOUNT} from "{old_team}" to "{team}".'
+        record(team.competition, by, "teams", text, member.user)
         tidy_after_departure(old_team, member)
     return team
 

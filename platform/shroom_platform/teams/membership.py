@@ -13,6 +13,7 @@ from django.db.models import F, QuerySet
 
 from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import record
+from shroom_platform.audit.models import ACCOUNT
 from shroom_platform.competitions.models import Competition, Registration
 from shroom_platform.mail.tasks import send_later
 from shroom_platform.teams.models import LONGEST_TEAM_NAME, Extension, Member, Team, new_invitation
@@ -106,7 +107,7 @@ def join_team(user: User, team: Team, by: User | None = None, *, approved: bool 
     team.members.create(user=user, competition=competition, is_approved=approved)
     competition.dismissals.filter(user=user).delete()
     verb = "joined" if approved else "applied to"
-    record(competition, by, "teams", f'{user} {verb} "{team}".')
+    record(competition, by, "teams", f'{ACCOUNT} {verb} "{team}".', user)
 
 
 @transaction.atomic
@@ -161,7 +162,7 @@ def obstacle_to_leaving(member: Member) -> str:
 @transaction.atomic
 def remove_member(member: Member, by: User) -> None:
     member.competition.lock()
-    record(member.competition, by, "teams", f'Removed {member.user} from "{member.team}".')
+    record(member.competition, by, "teams", f'Removed {ACCOUNT} from "{member.team}".', member.user)
     member.delete()
     tidy_after_departure(member.team, member)
 

@@ -44,7 +44,7 @@ def project():
 
 def logged(topic):
     """The texts of the audit log's lines on a topic, oldest first."""
-    return [event.text for event in project().competition.events.filter(topic=topic).order_by("pk")]
+    return [event.what for event in project().competition.events.filter(topic=topic).order_by("pk")]
 
 
 class Organizer(Person):

@@ -255,7 +255,7 @@ def test_excluding_an_annotator_reopens_their_items_and_can_be_reversed():
     organizer.exclude("ada")
     assert len(bob.vote_on_all()) == 2
     logged = project().competition.events.filter(topic="gold").first()
-    assert logged.text == "Excluded the votes of the annotator ada."
+    assert logged.what == "Excluded the votes of the annotator ada."
 
 
 def test_a_pause_takes_the_vote_in_hand_and_more_votes_reopen_finished_items():

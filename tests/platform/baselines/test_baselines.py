@@ -75,7 +75,7 @@ def baselines(person, track="model-aware"):
 
 
 def logged():
-    return list(Event.objects.filter(topic="results").order_by("pk").values_list("actor", "text"))
+    return [(e.who, e.what) for e in Event.objects.filter(topic="results").order_by("pk")]
 
 
 def test_starting_cancelling_and_resuming_are_logged_when_they_change_something(cast, start):

@@ -270,7 +270,7 @@ def test_the_audit_log_says_who_did_what_and_cannot_be_changed(cast, organizer):
     organizer.get(API + "data/test/model-aware")
     set_rules(total_quota=3)
     download, quota, closing = Event.objects.filter(pk__gt=start).order_by("pk")
-    assert (download.actor, download.topic) == ("organizer", "download")
+    assert (download.who, download.topic) == ("organizer", "download")
     assert download.text == "Downloaded the hidden gold of test.model-aware, version 1."
     assert (closing.actor, closing.text) == ("(command line)", "Closed the phase val.")
     assert "total_quota: none → 3" in quota.text

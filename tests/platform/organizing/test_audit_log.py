@@ -4,7 +4,7 @@ from tests.platform.helpers import API, PAGES, configure, set_rules, text
 
 
 def lines(competition, topic):
-    return list(competition.events.filter(topic=topic).values_list("actor", "text"))
+    return [(each.who, each.what) for each in competition.events.filter(topic=topic)]
 
 
 def test_a_download_of_the_contacts_is_logged(cast, competition, organizer):

@@ -91,7 +91,7 @@ def test_asking_for_writing_and_downloading_a_report_are_logged(competition, cas
     cast.admin.get(f"{PAGES}organize/reports/{pk}")
     assert write_report_for(competition, None).name == "task-report.zip"
     logged = competition.events.filter(topic="download").order_by("pk")
-    assert list(logged.values_list("actor", "text")) == [
+    assert [(each.who, each.what) for each in logged] == [
         ("admin", "Asked for the report."),
         ("admin", f"Downloaded report {pk}."),
         ("(command line)", "Wrote the report."),

@@ -26,7 +26,10 @@ ROUTES = {
     **_each(
         Route(EVERYONE), "home overview page terms splits leaderboards board healthz reset_link"
     ),
-    **_each(Route(EVERYONE), "help change_email wheel"),
+    **_each(Route(EVERYONE), "help change_email wheel privacy"),
+    "edit_privacy": Route(ADMIN),
+    "download_account": Route(SIGNED_IN),
+    "delete_account": Route(SIGNED_IN, method="post"),
     **_each(Route(EVERYONE), "account_signup account_login account_logout account_inactive"),
     **_each(Route(SIGNED_IN), "team join browse download datapoint upload history"),
     **_each(Route(SIGNED_IN), "account account_change_password account_set_password"),

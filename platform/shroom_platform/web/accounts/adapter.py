@@ -10,6 +10,7 @@ from django.dispatch import receiver
 from django.http import HttpRequest
 
 from shroom_platform.accounts.models import User
+from shroom_platform.accounts.users import lock_out_earlier_holders
 
 
 class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -46,3 +47,8 @@ def _after_new_password(request: HttpRequest, user: User, **_: Any) -> None:
     """Revoke the API tokens, which locks out whoever knew the old password."""
     user.tokens.all().delete()
     forget_wrong_passwords(request, user)
+
+
+@receiver(password_reset)
+def _after_reset_by_email(user: User, **_: Any) -> None:
+    lock_out_earlier_holders(user)

@@ -1,4 +1,4 @@
-"""The account's page with its API tokens, and the steps that mend an address or a password."""
+"""The account's page, the steps that mend or delete an account, and the privacy notice."""
 
 from typing import Any
 
@@ -8,20 +8,25 @@ from allauth.core import ratelimit
 from django import forms
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth import logout
 from django.contrib.auth.forms import SetPasswordForm
 from django.http import HttpRequest, HttpResponse
+from django.http.response import HttpResponseBase
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST
 
-from shroom_platform.accounts.models import Token, User
+from shroom_platform.accounts.models import PrivacyNotice, Token, User
 from shroom_platform.accounts.users import change_email, issue_token
 from shroom_platform.common.forms import EditForm
 from shroom_platform.organizing.accounts import account_of_link, reset_password
+from shroom_platform.privacy import account_archive, plan_deleting_account
 from shroom_platform.web import lookups
 from shroom_platform.web.accounts.adapter import forget_wrong_passwords
 from shroom_platform.web.forms import posted, refusals_shown_on
-from shroom_platform.web.http import UserRequest, signed_in
+from shroom_platform.web.http import UserRequest, download, signed_in
+from shroom_platform.web.plans import carry_out
+from shroom_scoring import Refused
 
 
 class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
@@ -65,6 +70,16 @@ class EmailForm(EditForm):
         if not ratelimit.consume(self.request, action="manage_email", user=owner):
             raise forms.ValidationError("That is too many changes. Try again in a minute.")
         self.owner = owner
+
+
+class PrivacyForm(EditForm):
+    text = forms.CharField(
+        label="Privacy notice",
+        required=False,
+        max_length=100_000,
+        widget=forms.Textarea,
+        help_text="In Markdown. Everyone sees it when they sign up. Leave it empty to have none.",
+    )
 
 
 class TokenForm(forms.ModelForm):  # type: ignore[type-arg]
@@ -120,3 +135,36 @@ def reset_link(request: HttpRequest, secret: str) -> HttpResponse:
         messages.success(request, f"The password is set. Sign in as {owner}.")
         return redirect("account_login")
     return render(request, template, {"form": form})
+
+
+@signed_in
+def download_account(request: UserRequest) -> HttpResponseBase:
+    return download("account.zip", account_archive(request.user), "application/zip")
+
+
+@require_POST
+@signed_in
+def delete_account(request: UserRequest) -> HttpResponse:
+    try:
+        carry_out(request, plan_deleting_account(request.user))
+    except Refused as refused:
+        messages.error(request, str(refused))
+        return redirect("account")
+    logout(request)
+    messages.success(request, "Your account is deleted.")
+    return redirect("home")
+
+
+def privacy(request: HttpRequest) -> HttpResponse:
+    return render(request, "accounts/privacy.html")
+
+
+@signed_in
+def edit_privacy(request: UserRequest) -> HttpResponse:
+    lookups.require_admin(request.user)
+    form = PrivacyForm(posted(request), initial={"text": PrivacyNotice.current()})
+    if form.is_valid():
+        PrivacyNotice.replace(form.cleaned_data["text"])
+        messages.success(request, "The privacy notice is saved.")
+        return redirect("privacy")
+    return render(request, "accounts/edit_privacy.html", {"form": form})

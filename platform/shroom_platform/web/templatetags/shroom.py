@@ -15,6 +15,7 @@ from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from shroom_platform.access import permissions
+from shroom_platform.accounts.models import PrivacyNotice
 from shroom_platform.common.times import Moment
 from shroom_platform.reports.wheel import wheel_name
 from shroom_platform.web import http
@@ -73,6 +74,16 @@ def site_url(context: template.RequestContext) -> str:
 @register.simple_tag(takes_context=True)
 def wheel_url(context: template.RequestContext) -> str:
     return http.site_url(context.request) + reverse("wheel", args=[wheel_name()])
+
+
+@register.simple_tag
+def privacy_notice() -> str:
+    return PrivacyNotice.current()
+
+
+@register.simple_tag
+def has_providers() -> bool:
+    return bool(settings.SOCIALACCOUNT_PROVIDERS)
 
 
 @register.simple_tag
