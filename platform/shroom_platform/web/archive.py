@@ -105,12 +105,15 @@ Linker = Callable[[str], str | None]
 _NEEDS_A_SERVER = "//script | //form | //meta[@name='htmx-config'] | //*[@data-live]"
 """A template marks with `data-live` whatever else makes no sense in an archive."""
 _IS_A_CONTROL = "ancestor::nav | self::*[not(self::a) or contains(@class, 'button')]"
+_PROMPT_AROUND = "ancestor::p[not(ancestor::*[contains(@class, 'prose')])]"
+"""The site's own paragraph around a link. What organizers wrote is never cut."""
 
 
 def frozen_page(content: bytes, place: str, linker: Linker) -> bytes:
     """Return the page to keep at `place`, with relative links and nothing that needs a server.
 
-    A tab or a button that leads out of the archive is removed. Any other such link keeps its text.
+    A tab or a button that leads out of the archive is removed, as is a sentence of the site's that
+    asks the reader to go there. Any other such link keeps its text.
     """
     page = html.document_fromstring(content.decode())
     for element in page.xpath(_NEEDS_A_SERVER):
@@ -126,8 +129,12 @@ def frozen_page(content: bytes, place: str, linker: Linker) -> bytes:
             element.set(attribute, f"{relative}#{fragment}".removesuffix("#"))
         elif element.xpath(_IS_A_CONTROL):
             element.drop_tree()
+        elif prompts := element.xpath(_PROMPT_AROUND):
+            prompts[0].set("data-live", "")
         else:
             element.drop_tag()
+    for prompt in page.xpath("//*[@data-live]"):
+        prompt.drop_tree()
     note = html.Element("footer", {"class": "wrap hint"})
     note.text = f"This is an archive, as of {timezone.now():%d %B %Y}. It takes no uploads."
     page.body.append(note)

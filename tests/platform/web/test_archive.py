@@ -5,13 +5,17 @@ import zipfile
 from urllib.parse import urlsplit
 
 import pytest
+from django.utils import timezone
 from lxml import html
 
+from shroom_platform.baselines.results import upload_baseline
+from shroom_platform.common.compression import NamedFile
+from shroom_platform.submissions.uploads import IncomingUpload
 from shroom_platform.web.archive import write_archive
 from shroom_scoring import Refused
-from tests.examples import variant
-from tests.platform.elements import shown_codes
-from tests.platform.helpers import PAGES, configure
+from tests.examples import encoded, variant
+from tests.platform.elements import shown_codes, texts
+from tests.platform.helpers import PAGES, configure, run_jobs
 
 FAQ = """[Up](../../#content), [in](/accounts/login/), [out](https://example.org/a), \
 [mine](/competitions/task/organize/), [gone](/competitions/task/pages/none/), \
@@ -81,3 +85,16 @@ def test_an_archive_is_not_written_over_other_files_nor_of_a_private_competition
         write_archive(competition, tmp_path / "new")
     page = cast.admin.get(f"{PAGES}organize/archive.zip", follow=True)
     assert shown_codes(page.content) == {"not-launched"}
+
+
+def test_the_archive_keeps_no_prompt_that_leads_nowhere(competition, cast, tmp_path):
+    competition.attachments.create(name="kit.zip", packed=b"")
+    run = NamedFile("run.json", encoded(variant(1)))
+    incoming = IncomingUpload(run, timezone.now(), system="Ours")
+    baseline = upload_baseline(competition, cast.admin.user, incoming).get_absolute_url()
+    run_jobs()
+    write_archive(competition, tmp_path)
+    for address, prompts in ((PAGES, "#kit, #files"), (baseline, "p.links")):
+        archived = tmp_path / address.removeprefix(PAGES).lstrip("/") / "index.html"
+        assert texts(cast.anonymous.get(address), prompts)
+        assert not texts(archived.read_bytes(), prompts)
