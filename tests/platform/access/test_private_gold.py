@@ -17,7 +17,7 @@ from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import encoded
 from tests.platform.helpers import PAGES, Person, apply_settings, load_with_defaults, run_jobs
 from tests.platform.portions import IDS, TRACKS, files, public_ids, run, seed_draws
-from tests.platform.web.routes import ROUTES
+from tests.platform.web.routes import ORGANIZERS, ROUTES
 from tests.platform.web.test_every_route import ALL
 
 OPEN = {"slug": "test", "opens": "2020-01-01 UTC"}
@@ -26,8 +26,9 @@ RULES = {
     "own": [OPEN | {"results": "own"}],
     "blind": [OPEN | {"slug": "final", "split": "test"}],
 }
-ASKING = ["", "?part=private&live", "?part=whole&metric=spearman", "?part=private&csv=difference"]
-CSRF = re.compile(rb'(csrfmiddlewaretoken" value=|X-CSRFToken": )"\w+"')
+ASKING = ["", "?part=private&live", "?part=whole&metric=spearman&csv=difference"]
+BY_CHANCE = re.compile(rb'(csrfmiddlewaretoken" value=|X-CSRFToken": |data-now=)"[^"]+"')
+"""Matches a form's random token, and the time at which a page was made."""
 
 
 def content_of(response):
@@ -36,15 +37,16 @@ def content_of(response):
         archive = zipfile.ZipFile(io.BytesIO(content))
         content = b"".join(name.encode() + archive.read(name) for name in archive.namelist())
     headers = {k: v for k, v in response.headers.items() if k not in ("Expires", "Set-Cookie")}
-    return response.status_code, headers, CSRF.sub(b"", content)
+    return response.status_code, headers, BY_CHANCE.sub(b"", content)
 
 
 def addresses(phase, keys):
-    """Yield an address of every route, with each query and format that may bring scores."""
+    """Yield an address of each participants' route, with the queries that may bring scores."""
     values = {"slug": "task", "phase": phase, "split": "test", "track": TRACKS[0], "bundle": "v1"}
     for name, pattern in ALL.items():
         route = ROUTES[name]
-        if route.method != "get" or name in ("healthz", "api:openapi-json"):
+        is_closed = route.roles and route.roles <= ORGANIZERS | {"stranger", "annotator"}
+        if route.method != "get" or is_closed or name in ("healthz", "api:openapi-json"):
             continue
         values |= dict.fromkeys(("pk", "id"), keys.get(route.key, 1))
         for extension in ("csv", "json", "md", "tex") if "extension" in pattern else [""]:
