@@ -16,6 +16,9 @@ MIGRATED = {
         # The published boards show that these were filled in rightly.
         "boards_snapshot > rows > * > metrics was None, *",
         "boards_snapshot > rows > * > uncertainty was None, *",
+        # Default phases on hidden gold. tests/platform/boards/test_portions.py checks which ones.
+        "competitions_phase > rows > * > daily_quota was None, and is 5",
+        "competitions_phase > rows > * > decimals was None, and is 4",
         # It was only a digest of an import's preview, which is now worked out when needed.
         "datasets_stagedimport > * > fingerprint is missing",
         # The log refers to accounts by id. test_privacy.py checks that its lines read as before.
