@@ -8,9 +8,10 @@ import zipfile
 
 import pytest
 from playwright.sync_api import expect
+from scipy.stats import spearmanr
 from sklearn.metrics import f1_score
 
-from tests.end_to_end.browsing import confirm, fetch, follow, press, sign_in
+from tests.end_to_end.browsing import confirm, fetch, fill, follow, press, sign_in
 from tests.end_to_end.conftest import site_or_skip
 from tests.examples import encoded, zipped
 from tests.pictures import described, picture
@@ -128,6 +129,54 @@ def test_wmt18_becomes_a_competition_without_its_broken_row(shared_site, page, c
     labels = [any(row[name] == "1" for name in faults) for row in gold]
     expected = f1_score(labels, list(map(says_yes, gold)), average="macro")
     expect(page.locator("tbody tr")).to_have_text([re.compile(rf"Owls you\s+{expected:.4f}")])
+
+
+def vihallu(folder):
+    """Return ViHallu's file, its rows as a bundle should have them, a run, and that run's score."""
+    rows = list(csv.DictReader(io.StringIO((folder / "vihallu/test.csv").read_text("utf-8"))))
+    run = list(csv.DictReader(io.StringIO((folder / "vihallu/run.csv").read_text("utf-8"))))
+    guesses = {row["id"]: row["label"] for row in run}
+    pairs = [(row["label"], guesses[row["id"]]) for row in rows]
+    score = f1_score(*zip(*pairs, strict=True), average="macro")
+    return folder / "vihallu/test.csv", rows, folder / "vihallu/run.csv", score
+
+
+def qags(folder):
+    rows = json.loads((folder / "qags/qags_cnndm.json").read_text("utf-8"))
+    for row in rows:
+        row["scores.consistency"] = row.pop("scores")["consistency"]
+        del row["system_id"]
+    run = map(json.loads, (folder / "qags/unieval.jsonl").read_text("utf-8").splitlines())
+    guesses = {row["doc_id"]: row["consistency"] for row in run}
+    pairs = [(row["scores.consistency"], guesses[row["doc_id"]]) for row in rows]
+    score = spearmanr(*zip(*pairs, strict=True)).statistic
+    return folder / "qags/qags_cnndm.json", rows, folder / "qags/unieval.jsonl", score
+
+
+@pytest.mark.parametrize("task", [vihallu, qags])
+def test_classes_and_ratings_are_scored_and_bundled_as_guessed(shared_site, page, corpus, task):
+    data, rows, run, score = task(corpus / "other-tasks")
+    slug = task.__name__
+    start_import(page, shared_site, slug, data.name, data.read_bytes())
+    page.get_by_label("Split", exact=True).fill("dev")
+    page.get_by_label("Open to participants").check()
+    press(page, "Preview")
+    press(page, "Save")
+    page.goto(f"{shared_site.url}/competitions/{slug}/organize/results/")
+    follow(page, "Add a bundle")
+    fill(page, slug="v1", splits="val", licence="cc-by-4.0")
+    press(page, "Save")
+
+    switch_to(page, shared_site, "ada", f"/competitions/{slug}/team/")
+    page.get_by_label("Team name").fill("Owls")
+    press(page, "Make the team")
+    follow(page, "Submit")
+    choose_file(page, run.name, run.read_bytes())
+    press(page, "Upload")
+    expect(page.locator(".figures dd").first).to_contain_text(f"{score:.4f}")
+    follow(page, "Data")
+    with zipfile.ZipFile(io.BytesIO(fetch(page, f"Download {slug}-v1.zip"))) as bundle:
+        assert list(map(json.loads, bundle.read("data/val.main.jsonl").splitlines())) == rows
 
 
 def test_a_worker_scores_the_uploads_again_when_the_metrics_change(shared_site, page):

@@ -77,9 +77,11 @@ def dataset_card(
 
 
 def _about_splitting(project: Project, options: ReleaseOptions) -> str:
+    strata = [role for role in ("task", "checkpoint") if role in project.kind.task.fields]
+    by = " and ".join(filter(None, [", ".join(strata), "label"]))
     text = (
         f"About {options.dev_percent}% of the labelled items are in {options.dev_name} and the "
-        f"others in {options.test_name}, stratified by task, checkpoint and label. No source is in "
+        f"others in {options.test_name}, stratified by {by}. No source is in "
         "both. Ids were drawn by lot."
     )
     if has_two_tracks(project.kind) and options.overlap_percent:

@@ -26,8 +26,10 @@ from shroom_platform.common.compression import NamedFile, pack, pack_json, unpac
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import Split, SplitVersion
+from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.imports.plans import plan_import
 from shroom_platform.organizing.imports.preview import Import, ImportChoices, import_of
+from shroom_platform.organizing.leaks import labelled_splits
 from shroom_scoring.annotation.releases import (
     DEV,
     TEST,
@@ -37,6 +39,7 @@ from shroom_scoring.annotation.releases import (
     all_targets,
     make_splits,
     relabelled,
+    whole_identity,
     without_duplicates_of,
 )
 from shroom_scoring.kinds.datapoints import Fields
@@ -197,7 +200,11 @@ def _divide(
     }
     selected = project.items.values_list("inputs", flat=True)
     rest = without_duplicates_of(project.kind, pool, selected.iterator())
-    division = SplitOptions(options.dev_percent / 100, options.overlap_percent / 100, options.seed)
+    secret = _hidden_outputs(project, options)
+    hidden = {each.name for each in kept if whole_identity(project.kind, each.inputs) in secret}
+    left_out[f"Kept out of {options.dev_name}, as a split with hidden gold has them"] = len(hidden)
+    shares = options.dev_percent / 100, options.overlap_percent / 100
+    division = SplitOptions(*shares, options.seed, hidden)
     splits = make_splits(project.kind, kept, rest, division)
     if not {DEV, TEST} <= {split for split, _ in splits.datasets}:
         causes = "".join(f" {why}: {count:,}." for why, count in left_out.items() if count)
@@ -206,6 +213,21 @@ def _divide(
     splits = splits.renamed(options.names)
     release_checks.check_uploads(project, splits)
     return splits, left_out
+
+
+def _hidden_outputs(project: Project, options: ReleaseOptions) -> set[bytes]:
+    """Return the `whole_identity` of each datapoint whose gold is hidden, and has to stay so.
+
+    A pool, or a split that this release replaces, counts only once participants have had it.
+    """
+    spare = {*options.names.values(), *(pool.split.slug for pool in _pools(project))}
+    return {
+        whole_identity(project.kind, item.inputs)
+        for split in labelled_splits(project.competition)
+        if not split.gold_is_public and (split.is_released() or split.slug not in spare)
+        for item in inputs_of(split).items
+        if project.kind.schema.output_field in item.inputs
+    }
 
 
 def _relabel(

@@ -17,6 +17,7 @@ from shroom_platform.common.declarations import setting
 from shroom_platform.common.forms import LinesField, LongTextField, MomentField, NamesField
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.names import LICENCE_CHOICES, language_name
+from shroom_scoring.datasets.splits import ONLY_TRACK
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import Metric
@@ -185,6 +186,11 @@ class Competition(models.Model):
         known = {metric.name: metric for metric in self.kind.metrics}
         chosen = tuple(known[name] for name in self.ranked_by if name in known)
         return chosen or self.kind.metrics.ranking
+
+    @property
+    def has_named_tracks(self) -> bool:
+        """Whether it has tracks to speak of, and not just the one that every task needs."""
+        return any(track.slug != ONLY_TRACK for track in self.tracks.all())
 
     @property
     def track_titles(self) -> list[str]:

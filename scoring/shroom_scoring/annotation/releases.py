@@ -1,7 +1,7 @@
 """Building a competition's splits and tracks from annotated items and the rest of their pool."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 from typing import Any
@@ -28,14 +28,22 @@ class Item:
 
 
 def dev_and_test(
-    items: Sequence[Item], dev_share: float, seed: object
+    items: Sequence[Item], dev_share: float, seed: object, hidden: Set[str] = frozenset()
 ) -> tuple[list[Item], list[Item]]:
-    """Divide the items into dev and test, keeping those with the same source together."""
+    """Divide the items into dev and test, keeping those with the same source together.
+
+    The items whose names are `hidden` go to test, even if dev then falls short of its share.
+    """
     by_source: dict[str, list[Item]] = {}
     for item in items:
         by_source.setdefault(item.source, []).append(item)
-    dev, test = _distribute(list(by_source.values()), [dev_share, 1 - dev_share], (seed, "splits"))
-    return dev, test
+    bound = {item.source for item in items if item.name in hidden}
+    kept = [item for item in items if item.source in bound]
+    free = [group for source, group in by_source.items() if source not in bound]
+    if kept:
+        dev_share = min(dev_share * len(items) / max(len(items) - len(kept), 1), 1)
+    dev, test = _distribute(free, [dev_share, 1 - dev_share], (seed, "splits"))
+    return dev, test + kept
 
 
 def two_tracks(
@@ -112,6 +120,8 @@ class SplitOptions:
     dev_share: float
     overlap: float
     seed: int
+    hidden: Set[str] = frozenset()
+    """The names of the items whose gold must stay hidden."""
 
 
 @dataclass(frozen=True)
@@ -171,7 +181,7 @@ def make_splits(
 
     by_name = {each.name: each for each in labelled}
     items = [replace(_to_item(kind, each), is_for_both=fits_both(each)) for each in labelled]
-    dev, test = dev_and_test(items, division.dev_share, secret)
+    dev, test = dev_and_test(items, division.dev_share, secret, division.hidden)
     rows: list[tuple[Place, Output]] = []
     for split, part, overlap in ((DEV, dev, 0.0), (TEST, test, division.overlap)):
         if has_two_tracks(kind):

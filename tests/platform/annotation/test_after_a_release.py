@@ -119,7 +119,7 @@ def test_a_second_selection_leaves_out_what_was_published_as_train():
     organizer.confirm(f"{ORGANIZE}select/{project().selections.last().pk}/", {"discard": ""})
     organizer.select(pools=pool, keeps_published=True)
     organizer.import_votes(votes({n: n % 6 for n in range(24)}))
-    plan = organizer.preview().context["plan"]
+    plan = organizer.preview().context["contents"]
     first = {name.rpartition("/")[2] for name in project().last_release.origins.values()}
     tests = [rows for (split, _), rows in plan.splits.datasets.items() if split == "test"]
     leaked = sum(str(number(row.inputs)) not in first for rows in tests for row in rows.items)
@@ -178,3 +178,17 @@ def test_splits_of_an_earlier_division_are_warned_of_and_mended_with_the_next_re
     assert shares() == {n: max(n % 6 - 2, 0) / 3 for n in before} != before
     assert changes_since_release(project()) == []
     assert project().last_release.choices["test_name"] == "test-2"
+
+
+def test_dividing_anew_keeps_the_items_of_an_open_test_split_out_of_val():
+    organizer = voted({"pool.model-aware.json": outputs(48)}, 48)
+    first = organizer.release(opens_test=True).splits
+
+    def items_in(splits, slug):
+        parts = [rows for (split, _), rows in splits.datasets.items() if split == slug]
+        return {splits.origin(row) for rows in parts for row in rows.items}
+
+    for names in ({"dev_name": "val-2", "test_name": "test-2"}, {}):
+        again = organizer.preview(seed=2, dev_percent=50, **names).context["contents"].splits
+        assert items_in(again, names.get("dev_name", "val")) == items_in(first, "val")
+        assert len(items_in(again, names.get("test_name", "test"))) == 36

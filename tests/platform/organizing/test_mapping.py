@@ -1,6 +1,7 @@
 """Importing a file that no task fits, by mapping its columns on the page."""
 
 import json
+import re
 import tomllib
 
 import pytest
@@ -212,3 +213,19 @@ def test_each_entry_of_a_list_can_be_a_datapoint_with_its_votes(admin):
 
 def test_a_file_with_no_table_is_refused_with_its_cause(admin):
     assert shown_codes(send(admin, "[]", button="Choose the columns myself")) == {"empty"}
+
+
+def test_a_tasks_pages_speak_only_of_what_it_has(admin):
+    send(admin).press("Preview", **LABELLED).press("Save")
+    load({"val.model-aware.json": datapoints(model="org/maker")}, "shroom")
+    player = Person("player")
+
+    def words(slug):
+        visit(player, f"/competitions/{slug}/team/").press("", name="Owls")
+        pages = ("", "data/", "data/val/main/", "data/val/main/1/", "submit/")
+        found = [player.get(f"/competitions/{slug}/{page}") for page in pages]
+        whole = " ".join(texts(page, "main")[0] for page in found if page.status_code == 200)
+        return set(re.findall("checkpoint|model-aware|several tracks|votes|probability", whole))
+
+    assert words("shroom") >= {"checkpoint", "several tracks"}
+    assert words("own") == set()

@@ -111,7 +111,7 @@ class SelectionForm(forms.Form):
     drop_at = forms.FloatField(
         label="At a score of", required=False, help_text="Empty for its own threshold: 2 for tng."
     )
-    balances = _checkbox("Balance pools, tasks and checkpoints")
+    balances = _checkbox("Balance the pools and the sorts of output")
     spread_by = forms.ChoiceField(
         label="Choose",
         required=False,
