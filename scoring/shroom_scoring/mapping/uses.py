@@ -1,6 +1,6 @@
 """What an organizer chooses for each column of a file, and the task that those choices make."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -97,9 +97,10 @@ def task_from(
     """Return the task that the uses describe, or raise `Refused` with what doesn't fit together.
 
     Of the `present` task, all stays that the uses don't change, whether or not the file shows it.
-    If none of the metrics can score the chosen gold, the task gets the likeliest ones that can.
     """
-    kind_name = kind_chosen(uses) or (present.kind_name if present else "")
+    kind_name = kind_chosen(use.role for use in uses.values()) or (
+        present.kind_name if present else ""
+    )
     if present and present.kind_name != kind_name:
         present = None
     _check(columns, uses, is_new=present is None)
@@ -111,35 +112,26 @@ def task_from(
         settings["probabilities"] = probabilities
     else:
         settings |= _classes(next(each for each in columns if uses[each.name].role == SPANS))
-    suitable = {each.name for each in metrics_of(kind_name)}
-    settings["metrics"] = list(metrics)
-    if not present and suitable.isdisjoint(metrics):
-        settings["metrics"] = first_metrics(kind_name)
-    return read_task(settings)
+    return read_task(settings | {"metrics": list(metrics)})
 
 
-def kind_chosen(uses: Uses) -> str:
-    """Return the kind of task that the gold columns make, or "" if there are none."""
-    return next((KINDS[use.role] for use in uses.values() if use.role in KINDS), "")
+def kind_chosen(roles: Iterable[str]) -> str:
+    """Return the kind of task that columns with these roles make, or "" if none is gold."""
+    return next((KINDS[role] for role in roles if role in KINDS), "")
 
 
-def first_metrics(kind_name: str) -> list[str]:
-    return _FIRST_METRICS[kind_name or "binary"]
-
-
-def offered_metrics(columns: Sequence[Column], present: Task | None = None) -> list[Metric]:
-    """Return the metrics that a task on these columns might have."""
-    offered: dict[str, Metric] = {}
-    if present:
+def offered_metrics(
+    columns: Sequence[Column], kind_name: str, present: Task | None
+) -> list[Metric]:
+    """Return the metrics that a task on these columns might have, the likeliest first."""
+    if present and kind_name in ("", present.kind_name):
         metrics = kind_of(replace(present, probabilities=True)).metrics
         return list({each.name: each for each in (*metrics.plain, *metrics.offered())}.values())
+    kind_name = kind_name or KINDS[LABEL]
     has_votes = any(column.depth and column.values for column in columns)
-    for role, kind_name in KINDS.items():
-        if role == LABEL or any(role in gold_roles_for(column) for column in columns):
-            for metric in metrics_of(kind_name):
-                if has_votes or VOTES not in metric.needs:
-                    offered.setdefault(metric.name, metric)
-    return list(offered.values())
+    by_name = {each.name: each for each in metrics_of(kind_name)}
+    in_order = {name: by_name[name] for name in _FIRST_METRICS[kind_name]} | by_name
+    return [each for each in in_order.values() if has_votes or VOTES not in each.needs]
 
 
 def gold_roles_for(column: Column) -> list[str]:

@@ -168,6 +168,14 @@ def test_a_running_competitions_mapping_starts_from_its_task(admin):
     assert Split.objects.count() == 2
 
 
+def test_another_type_of_gold_brings_its_own_metrics(admin):
+    page = send(admin, [row | {"topic": n % 5} for n, row in enumerate(ROWS)])
+    page = page.press("Preview", **role("verdict", "private"), **role("topic", "rating"))
+    page.press("Save")
+    task = Competition.objects.get().task
+    assert (task.kind_name, task.metrics) == ("ratings", ("spearman", "pearson"))
+
+
 def test_probabilities_are_turned_on_from_the_task_page(admin):
     send(admin).press("Preview", **LABELLED).press("Save")
     page = visit(admin, "/competitions/own/organize/task/")

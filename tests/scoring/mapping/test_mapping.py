@@ -8,7 +8,7 @@ from shroom_scoring.files.table import Table
 from shroom_scoring.mapping.columns import columns_of
 from shroom_scoring.mapping.guesses import guess_uses
 from shroom_scoring.mapping.leaks import leak_in
-from shroom_scoring.mapping.uses import Use, task_from, uses_in
+from shroom_scoring.mapping.uses import Use, kind_chosen, offered_metrics, task_from, uses_in
 from shroom_scoring.problems import Findings
 from shroom_scoring.tasks import builtin_task
 from tests.examples import answers, datapoints, summaries
@@ -27,7 +27,9 @@ def columns(**cells):
 
 def guessed_task(**cells):
     found = columns(**cells)
-    return task_from(found, guess_uses(found), ["iou_any"])
+    uses = guess_uses(found)
+    offered = offered_metrics(found, kind_chosen(use.role for use in uses.values()), None)
+    return task_from(found, uses, [metric.name for metric in offered[:2]])
 
 
 def roles(**cells):

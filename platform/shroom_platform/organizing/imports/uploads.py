@@ -23,7 +23,7 @@ from shroom_scoring import Refused
 from shroom_scoring.datasets.files import dataset_tables
 from shroom_scoring.mapping.columns import Column, columns_of
 from shroom_scoring.mapping.leaks import participants_row
-from shroom_scoring.problems import Findings, quote, refusal
+from shroom_scoring.problems import Findings, quote, refusal, shorten
 from shroom_scoring.tasks import Task, optional_task
 
 KEPT_FOR = timedelta(days=1)
@@ -73,6 +73,7 @@ def plan_staged(staged: StagedImport, importing: Import) -> Plan[Competition]:
     return replace(plan, act=act)
 
 
+SHOWN_CHARACTERS = 300
 MOST_COLUMNS = 60
 """The most columns that a page offers. Each needs several of a request's 1,000 fields."""
 
@@ -80,7 +81,9 @@ MOST_COLUMNS = 60
 def first_datapoint(importing: Import) -> str:
     """Return the first datapoint as JSON, as participants download it while its gold is hidden."""
     dataset = importing.splits[0].dataset
-    return json.dumps(participants_row(dataset, dataset.items[0]), indent=2, ensure_ascii=False)
+    row = participants_row(dataset, dataset.items[0])
+    short = {k: shorten(v, SHOWN_CHARACTERS) if isinstance(v, str) else v for k, v in row.items()}
+    return json.dumps(short, indent=2, ensure_ascii=False)
 
 
 def needs_mapping(refused: Refused, slug: str) -> bool:

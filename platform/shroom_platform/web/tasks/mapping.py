@@ -37,7 +37,6 @@ from shroom_scoring.mapping.uses import (
     ROWS,
     SPANS,
     Use,
-    first_metrics,
     gold_roles_for,
     kind_chosen,
     offered_metrics,
@@ -150,16 +149,19 @@ class MappingForm(ImportChoicesForm):
         present: Task | None,
     ) -> None:
         uses = uses_in(present, columns) if present else guess_uses(columns)
-        metrics = present.metrics if present else first_metrics(kind_chosen(uses))
-        has_probabilities = bool(present and present.probabilities)
-        super().__init__(data, initial=choices | metric_values(metrics, has_probabilities))
-        self.present = present
-        self.fields["competition"].disabled = present is not None
-        self.fields.update(metric_fields(offered_metrics(columns, present)))
         self.columns = [
             ColumnForm(data, number, column, uses[column.name])
             for number, column in enumerate(columns)
         ]
+        kind_name = kind_chosen(form["role"].value() for form in self.columns)
+        offered = offered_metrics(columns, kind_name, present)
+        names = [each.name for each in offered]
+        metrics = [name for name in (present.metrics if present else ()) if name in names]
+        initial = metric_values(metrics or names[:2], bool(present and present.probabilities))
+        super().__init__(data and _with_metrics_among(data, names), initial=choices | initial)
+        self.present = present
+        self.fields["competition"].disabled = present is not None
+        self.fields.update(metric_fields(offered))
 
     def is_valid(self) -> bool:
         return super().is_valid() and all(form.is_valid() for form in self.columns)
@@ -173,6 +175,16 @@ class MappingForm(ImportChoicesForm):
             probabilities=self.cleaned_data["probabilities"],
             present=self.present,
         )
+
+
+def _with_metrics_among(data: QueryDict, names: Sequence[str]) -> QueryDict:
+    """Return the data with the likeliest metrics, if its own were offered for another kind."""
+    if {*data.getlist("further"), data.get("first"), data.get("second", "")} <= {*names, ""}:
+        return data
+    data = data.copy()
+    data["first"], data["second"] = names[0], "".join(names[1:2])
+    data.setlist("further", [])
+    return data
 
 
 @signed_in
