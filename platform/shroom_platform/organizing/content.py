@@ -9,7 +9,9 @@ from shroom_platform.audit.log import describe_changes, record
 from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Announcement, Attachment, Bundle, Page, Question
+from shroom_platform.organizing.leaks import leaks_of_bundle
 from shroom_platform.teams.membership import email_members
+from shroom_scoring.problems import Problem
 
 Content = Page | Question | Announcement | Attachment | Bundle
 
@@ -42,6 +44,23 @@ def delete_content(content: Content, by: User | None) -> None:
     """Delete a page or another piece of content. A question's answers are kept."""
     record(content.competition, by, "rules", f"Deleted the {content._meta.verbose_name} {content}.")
     content.delete()
+
+
+def leaks_of_saving(content: Content) -> list[Problem]:
+    """Return the leaks of hidden gold in a bundle that gets other splits, or other readers."""
+    if not isinstance(content, Bundle):
+        return []
+    stored = Bundle.objects.filter(pk=content.pk).values_list("splits", "is_public").first()
+    return [] if stored == (content.splits, content.is_public) else leaks_of_bundle(content)
+
+
+def plan_saving_content(content: Content, by: User) -> Plan[None]:
+    leaks = leaks_of_saving(content)
+    return Plan(
+        title=f"Save the {content._meta.verbose_name} {content}",
+        read=lambda: Effects(consequences=leaks),
+        act=lambda: save_content(content, by),
+    )
 
 
 def plan_deleting_content(content: Content, by: User) -> Plan[None]:

@@ -20,7 +20,6 @@ from shroom_platform.competitions.models import (
     Results,
 )
 from shroom_platform.datasets.boards import Board, boards_of
-from shroom_platform.datasets.models import Split
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.phases import (
     others_on_same_split,
@@ -28,6 +27,7 @@ from shroom_platform.organizing.phases import (
     save_phases,
 )
 from shroom_platform.organizing.portions import awaiting_results, default_rules_on
+from shroom_platform.organizing.splits import consequences_of_releasing_gold, make_gold_public
 from shroom_platform.submissions.arrivals import count_being_checked
 from shroom_platform.submissions.queue import entries_in_state
 from shroom_platform.teams.membership import email_members
@@ -158,8 +158,7 @@ def publish(
 def _consequences_of_revealing(phase: Phase) -> list[Problem]:
     """Say what follows from releasing the phase's gold, or refuse if another phase needs it."""
     _refuse_if_gold_is_needed(others_on_same_split(phase), phase)
-    text = f"Participants get the gold of {phase.split_slug}, and the baselines' predictions."
-    return [consequence("releases-gold", f"{text} That can't be taken back.")]
+    return consequences_of_releasing_gold(phase.competition, phase.split_slug)
 
 
 def plan_revealing_gold(phase: Phase, by: User) -> Plan[None]:
@@ -185,9 +184,7 @@ def reveal_gold(phase: Phase, by: User) -> None:
     """Make the gold of a published phase's split public, on every track."""
     phase.competition.lock()
     _refuse_if_gold_is_needed([phase, *others_on_same_split(phase)], phase)
-    splits = Split.objects.filter(track__competition=phase.competition, slug=phase.split_slug)
-    if splits.filter(gold_is_public=False).update(gold_is_public=True):
-        record(phase.competition, by, "gold", f"Released the gold of {phase.split_slug}.")
+    make_gold_public(phase.competition, phase.split_slug, by)
 
 
 def is_followed(phase: Phase) -> bool:

@@ -1,4 +1,4 @@
-"""Releasing a split early, holding it back, and removing it."""
+"""Releasing a split early or with its gold, holding it back, and removing it."""
 
 from django.db import transaction
 from django.db.models import ProtectedError, Q, RestrictedError
@@ -9,9 +9,11 @@ from shroom_platform.baselines.dispatch import UNDER_WAY
 from shroom_platform.baselines.models import Chunk, Run
 from shroom_platform.baselines.results import delete_baselines_among
 from shroom_platform.common.plans import Effects, Plan, consequence
+from shroom_platform.competitions.models import Competition, Results
 from shroom_platform.datasets.models import Split
-from shroom_platform.organizing.phases import delete_phase
-from shroom_scoring.problems import refusal
+from shroom_platform.organizing.leaks import leaks_of_releasing
+from shroom_platform.organizing.phases import delete_phase, has_results
+from shroom_scoring.problems import Problem, refusal
 
 
 @transaction.atomic
@@ -39,6 +41,44 @@ def plan_releasing_early(split: Split, by: User) -> Plan[None]:
         lock=split.track.competition.lock,
         reload=[split],
     )
+
+
+def consequences_of_releasing_gold(competition: Competition, slug: str) -> list[Problem]:
+    """Say what participants get and learn once a split's gold is public."""
+    text = f"Participants get the gold of {slug}, and the baselines' predictions."
+    releases = consequence("releases-gold", f"{text} That can't be taken back.")
+    return [releases, *leaks_of_releasing(competition, slug)]
+
+
+def make_gold_public(competition: Competition, slug: str, by: User) -> None:
+    """Make a split's gold public on every track. Call it under the competition's lock."""
+    splits = Split.objects.filter(track__competition=competition, slug=slug)
+    if splits.filter(gold_is_public=False).update(gold_is_public=True):
+        record(competition, by, "gold", f"Released the gold of {slug}.")
+
+
+def plan_releasing_gold(split: Split, by: User) -> Plan[None]:
+    """Plan to hand out a split with its gold, on every track, without publishing any board."""
+    competition, slug = split.track.competition, split.slug
+
+    def read() -> Effects:
+        follows = consequences_of_releasing_gold(competition, slug)
+        for phase in competition.phases.filter(split_slug=slug, published_at=None):
+            if has_results(phase) and (phase.keeps_gold_back or phase.results != Results.PUBLIC):
+                text = f"This gold decides the results of {phase}. Publish those first."
+                raise refusal("not-ready", text)
+            if not phase.is_over():
+                text = f"In the phase {phase}, a team can then upload the gold itself."
+                follows.append(consequence("open-gold", text))
+        return Effects(consequences=follows)
+
+    def act() -> None:
+        make_gold_public(competition, slug, by)
+        for each in Split.objects.of(competition).filter(slug=slug):
+            if not each.is_released():
+                set_released_early(each, True, by)
+
+    return Plan(title=f"Release the gold of {slug}", read=read, act=act, lock=competition.lock)
 
 
 def plan_removing_split(split: Split, by: User) -> Plan[None]:

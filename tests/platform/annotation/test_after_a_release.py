@@ -8,7 +8,7 @@ from tests.examples import P, datapoints
 from tests.platform.annotation.annotating import ORGANIZE, Organizer, project, votes, work
 from tests.platform.annotation.test_releasing import AWARE, number, voted
 from tests.platform.elements import numbers, shown_codes, texts
-from tests.platform.helpers import API, PAGES, Person, load, run_jobs, text
+from tests.platform.helpers import API, PAGES, Person, load, run_jobs, set_rules, text
 from tests.platform.web.browsing import visit
 from tests.pools import outputs
 
@@ -65,6 +65,7 @@ def test_items_that_an_exclusion_ties_need_a_vote_or_are_dropped(organizer):
 
 
 def test_a_correction_outlasts_later_releases_and_undoing_it_shows_rows_and_ranks(organizer):
+    set_rules(public_share=1)
     rows = organizer.export(gold="true")[TEST]
     player_named("Owls").scored(rows, TEST)
     wrong = next(row for row in rows if row[P] < 0.5)

@@ -8,7 +8,7 @@ from shroom_platform.teams.membership import ensure_team, join_team
 from tests.examples import P
 from tests.platform.annotation.annotating import ORGANIZE, Organizer, logged, project, votes
 from tests.platform.elements import faulty_fields, shown_codes
-from tests.platform.helpers import API, PAGES, Person, load, plan, run_jobs, text
+from tests.platform.helpers import API, PAGES, Person, load, plan, run_jobs, set_rules, text
 from tests.pools import answers, articles, outputs
 
 AGNOSTIC, AWARE = "model-agnostic", "model-aware"
@@ -173,6 +173,7 @@ def test_a_release_can_be_redone_until_someone_has_uploaded(organizer):
 
 def test_later_votes_can_update_the_gold_under_the_same_ids(organizer):
     organizer.release(opens_test=True)
+    set_rules(public_share=1)
     player = Person("player")
     join_team(player.user, ensure_team(project().competition, "Owls"))
     before = organizer.export(gold="true")[f"test.{AWARE}.json"]

@@ -56,7 +56,7 @@ def test_an_unknown_file_is_mapped_previewed_saved_and_scored(admin):
     assert "no: 20 (67%) · yes: 10 (33%)" in page
     assert not Competition.objects.exists()
     page.press("Save")
-    configure("own", launched=True, phases=[{"slug": "test", "public_share": 1}])
+    configure("own", launched=True)
 
     player = Person("player")
     visit(player, "/competitions/own/team/").press("", name="Owls")
@@ -224,7 +224,7 @@ def test_a_file_with_no_table_is_refused_with_its_cause(admin):
 
 
 def test_a_tasks_pages_speak_only_of_what_it_has(admin):
-    send(admin).press("Preview", **LABELLED).press("Save")
+    send(admin, open="on").press("Preview", **LABELLED).press("Save")
     load({"val.model-aware.json": datapoints(model="org/maker")}, "shroom")
     player = Person("player")
 

@@ -1,5 +1,6 @@
 """Organizers decide when a split is released, and can remove one that was imported by mistake."""
 
+from django.urls import reverse
 from django.utils import timezone
 
 from shroom_platform.baselines.results import upload_baseline
@@ -10,7 +11,7 @@ from shroom_platform.submissions.uploads import IncomingUpload
 from tests.examples import datapoints, encoded, predictions
 from tests.platform.annotation.annotating import Organizer
 from tests.platform.elements import shown_codes, texts
-from tests.platform.helpers import API, PAGES, load, run_jobs
+from tests.platform.helpers import API, PAGES, load, run_jobs, set_rules
 from tests.platform.web.browsing import visit
 
 
@@ -56,3 +57,27 @@ def test_a_pool_that_items_were_selected_from_stays(cast):
     answer = page(cast.admin, "pool").press("Remove it").confirm("Remove")
     assert shown_codes(answer) == {"in-use"}
     assert Split.objects.filter(slug="pool").exists()
+
+
+def test_a_splits_page_releases_its_gold_and_names_what_that_tells_of_another(cast):
+    load({"hard.model-aware.json": datapoints()})
+    asked = page(cast.admin, "hard").press("Release the gold")
+    assert shown_codes(asked) == {"releases-gold", "open-gold", "overlap"}
+    assert cast.owner.get(f"{API}data/hard/model-aware").status_code == 404
+    asked.confirm("Release")
+    assert "label" in cast.owner.json(f"{API}data/hard/model-aware")[0]
+    assert "label" not in cast.owner.json(f"{API}data/test/model-aware")[0]
+
+
+def test_gold_that_decides_a_pending_result_is_not_released(cast):
+    set_rules(results="blind")
+    cast.owner.scored(predictions())
+    assert shown_codes(page(cast.admin, "test").press("Release the gold")) == {"not-ready"}
+
+
+def test_a_bundle_that_would_tell_hidden_gold_needs_confirming(cast):
+    load({"trial.model-aware.json": datapoints()})
+    form = visit(cast.admin, reverse("new_content", args=["task", "bundles"]))
+    assert "overlap" in shown_codes(
+        form.press("Save", slug="v2", splits="trial", licence="cc0-1.0")
+    )

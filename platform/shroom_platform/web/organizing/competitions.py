@@ -18,7 +18,7 @@ from shroom_platform.organizing.competitions import (
     remove_organizer,
     save_competition,
 )
-from shroom_platform.organizing.content import plan_deleting_content, save_content
+from shroom_platform.organizing.content import plan_deleting_content, plan_saving_content
 from shroom_platform.organizing.dashboard import dashboard_of
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm
 from shroom_platform.web.actions import ActionForm, run_posted_action
@@ -168,7 +168,7 @@ def edit_content(
         carry_out(request, plan_deleting_content(instance, request.user))
         messages.success(request, f"Deleted the {noun}.")
     elif form.is_valid():
-        save_content(form.changed_instance(), request.user)
+        carry_out(request, plan_saving_content(form.changed_instance(), request.user))
         messages.success(request, f"Saved the {noun}.")
     else:
         title = f"A new {noun}" if is_new else f"The {noun} {instance}"

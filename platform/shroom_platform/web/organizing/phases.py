@@ -23,6 +23,7 @@ from shroom_platform.organizing.phases import (
 from shroom_platform.organizing.portions import describe_defaults
 from shroom_platform.organizing.splits import (
     plan_releasing_early,
+    plan_releasing_gold,
     plan_removing_split,
     set_released_early,
 )
@@ -95,6 +96,15 @@ class Release(ActionForm[Split]):
         return f"{self.subject} is released."
 
 
+class ReleaseGold(ActionForm[Split]):
+    name, button = "gold", "Release the gold"
+    hint = "Participants can then download the split with its labels, on every track."
+
+    def act(self) -> str:
+        carry_out(self.request, plan_releasing_gold(self.subject, self.by))
+        return f"The gold of {self.subject.slug} is released."
+
+
 class Hold(ActionForm[Split]):
     name, button = "hold", "Let it wait for its phase"
     hint = "It is private again, unless one of its phases has opened."
@@ -121,6 +131,8 @@ def split(request: UserRequest, competition: Competition, split: str, track: str
         actions.append(Hold(request, found))
     elif not found.is_released():
         actions.append(Release(request, found))
+    if found.version.has_gold and not found.gold_is_public:
+        actions.append(ReleaseGold(request, found))
     actions.append(Remove(request, found))
     if run_posted_action(actions):
         return redirect("splits", competition.slug)
