@@ -83,9 +83,8 @@ def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insig
     ]
     tracks, notes = compare_tracks(organizer, view, other_tracks)
     lists = item_lists(datapoints, best_systems(view))
-    return Insights(
-        datapoints, lists, agreement_table(datapoints), progress(organizer, board), tracks, notes
-    )
+    charts = progress(organizer, board, datapoints.ranking[0] if criterion else None)
+    return Insights(datapoints, lists, agreement_table(datapoints), charts, tracks, notes)
 
 
 def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> PilotStudy | None:

@@ -9,6 +9,7 @@ from django.db.models import Q
 from shroom_platform.access.gold import public_keys
 from shroom_platform.access.permissions import OPERATOR
 from shroom_platform.access.scores import view_board
+from shroom_platform.boards.models import OVERALL
 from shroom_platform.boards.ranks import ranking_key, ranking_metrics, ranks_of
 from shroom_platform.boards.standings import Candidate, counting_entry, refresh_standings
 from shroom_platform.common.compression import unpack_json
@@ -98,15 +99,18 @@ class RankMove:
 
 
 def rank_moves(
-    board: Board, dataset: Dataset, order: Sequence[Metric] | None = None
+    board: Board, dataset: Dataset, order: Sequence[Metric] | None = None, ranking: str = OVERALL
 ) -> list[RankMove]:
-    """Return how each team's official rank would change on a dataset that is not yet saved.
+    """Return how each team's place in a ranking would change on a dataset that is not yet saved.
 
-    `order` holds the metrics of the dataset's kind that would rank the board, if they change too.
+    `order` holds the metrics of the dataset's kind that would rank it, if they change too. There
+    are no moves by one of the task's own metrics, as only a job may run those.
     """
-    present = ranking_metrics(board.track.competition)
+    present = ranking_metrics(board.track.competition, ranking)
     order = order or present
-    official = view_board(OPERATOR, board, live=True, part=board.phase.official_part)
+    if order[0].is_own:
+        return []
+    official = view_board(OPERATOR, board, ranking, live=True, part=board.phase.official_part)
     before = {row.name: row for row in official.rows if row.team_id}
     after = _counted_metrics(board, dataset, order)
     ranks = ranks_of(ranking_key(metrics, order) for metrics in after.values())
@@ -124,9 +128,24 @@ def rank_moves(
     return sorted(moves, key=lambda move: move.rank_after or last_place)
 
 
-def moves_preview(board: Board, moves: Sequence[RankMove], then: Metric | None = None) -> Preview:
-    """Return the moves as a plan's table. `then` is the first ranking metric, if that changes."""
-    now = board.track.competition.ranking[0]
+def criterion_previews(board: Board, dataset: Dataset) -> list[Preview]:
+    """Return how the ranking of each of several criteria would move on an unsaved dataset."""
+    rankings = (kind.metrics.criterion_rankings for kind in (board.split.kind, dataset.kind))
+    return [
+        moves_preview(board, moves, then, now)
+        for now, then in zip(*rankings, strict=False)
+        if (moves := rank_moves(board, dataset, [then], now.name))
+    ]
+
+
+def moves_preview(
+    board: Board, moves: Sequence[RankMove], then: Metric | None = None, by: Metric | None = None
+) -> Preview:
+    """Return the moves as a plan's table. `then` is the first ranking metric, if that changes.
+
+    `by` is the metric that has the ranking now, if it isn't the overall one.
+    """
+    now = by or board.track.competition.ranking[0]
     scores = [f"{now.title} now", f"{(then or now).title} then"]
     rows = [
         [
@@ -139,7 +158,8 @@ def moves_preview(board: Board, moves: Sequence[RankMove], then: Metric | None =
         ]
         for move in moves
     ]
-    title = f"How the ranks of {board.phase} would move on {board.track}"
+    ranks = f"ranks by {by.title}" if by else "ranks"
+    title = f"How the {ranks} of {board.phase} would move on {board.track}"
     return Preview(title, ["Team", "Rank now", "Rank then", "Move", *scores], rows)
 
 

@@ -31,6 +31,7 @@ from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import (
     RankMove,
+    criterion_previews,
     moves_preview,
     outdated_versions,
     rank_moves,
@@ -411,12 +412,14 @@ class Import:
         return leaks_among(list(splits.values()))
 
     def _moves(self) -> list[Preview]:
-        return [
-            moves_preview(Board(phase, plan.stored), plan.moves[phase.slug])
-            for plan in self.splits
-            for phase in plan.phases
-            if plan.stored and phase.slug in plan.moves
-        ]
+        previews = []
+        for plan in self.splits:
+            for phase in plan.phases:
+                if plan.stored and phase.slug in plan.moves:
+                    board = Board(phase, plan.stored)
+                    previews.append(moves_preview(board, plan.moves[phase.slug]))
+                    previews += criterion_previews(board, plan.dataset)
+        return previews
 
 
 def read_import(

@@ -106,6 +106,8 @@ def compare_tracks(
 ) -> tuple[list[Exhibit], list[str]]:
     """Return a table for each other board that can be compared, and notes on why the rest can't."""
     kind, track = first.board.split.kind, first.board.track
+    if all(metric.is_own for metric in first.ranking):  # which only a scoring job may run
+        return [], []
     exhibits, notes, disjoint = [], [], []
     for other in others:
         shared = shared_keys(*(store.inputs_of_version(v.version, kind) for v in (first, other)))
@@ -140,7 +142,8 @@ def _on_shared(
         sides = [gold[key] for key in keys], [predictions[key] for key in keys]
         return resample(kind.metrics, *sides, seed, groups=groups)
 
-    kind, metrics = first.board.split.kind, first.ranking
+    kind = first.board.split.kind
+    metrics = [metric for metric in first.ranking if not metric.is_own]
     group_of = store.groups_of(first.version, kind)
     groups = [group_of[key] for key, _ in shared] if group_of else None
     theirs = {(s.team_id, s.name): s for s in best_systems(second, most=None)}

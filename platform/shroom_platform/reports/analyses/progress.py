@@ -8,17 +8,21 @@ from shroom_platform.common.charts import Axis, Lines, Series
 from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.datasets.boards import Board
 from shroom_platform.submissions.models import Entry
+from shroom_scoring.metrics import Metric
 
 MOST_MOMENTS = 60
 _UNITS = (("Days", 86_400), ("Hours", 3_600), ("Minutes", 60))
 
 
-def progress(viewer: Viewer, board: Board) -> list[Exhibit]:
-    """Chart the best score and the activity over time, from the teams' eligible scored entries."""
+def progress(viewer: Viewer, board: Board, metric: Metric | None = None) -> list[Exhibit]:
+    """Chart the best score and the activity over time, from the teams' eligible scored entries.
+
+    The score is the one that ranks the board, unless another `metric` is given.
+    """
     import pandas as pd  # slow to import, so the site starts without it
 
     competition = board.track.competition
-    metric = competition.ranking[0]
+    metric = metric or competition.ranking[0]
     entries = Entry.objects.eligible().filter(
         phase=board.phase, submission__team__disqualified_for=""
     )

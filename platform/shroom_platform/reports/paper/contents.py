@@ -122,7 +122,7 @@ def _appendix(scope: Scope, tracker: Tracker) -> Iterator[tuple[str, Part]]:
     for view in tracker(views, len(views), "Analysing the boards"):
         board = view.board
         live = replace(view, version=board.split.version)
-        yield "Participation", _board_part(live, progress(viewer, board))
+        yield "Participation", _board_part(live, _progress(viewer, live))
         yield "Results", _results(viewer, view, views)
         if found := results.baselines(view):
             yield "Baselines", _board_part(view, [found[0], *_pilot(viewer, view)])
@@ -153,6 +153,15 @@ def _board_part(
         for each in _labelled(exhibits, [view])
     ]
     return Part(title, named, notes)
+
+
+def _progress(viewer: Viewer, view: BoardView) -> list[Exhibit]:
+    """Return a board's activity, with the best score so far overall and on each other criterion."""
+    exhibits, first = progress(viewer, view.board), view.board.track.competition.ranking[0]
+    for each in Datapoints(viewer, view.board.split, view.version).by_criterion():
+        if each.criterion and each.ranking[0] != first:
+            exhibits += map(each.named, progress(viewer, view.board, each.ranking[0])[:-1])
+    return exhibits
 
 
 def _results(viewer: Viewer, view: BoardView, views: Sequence[BoardView]) -> Part:

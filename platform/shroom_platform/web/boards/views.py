@@ -114,8 +114,10 @@ def _analysis_links(viewer: Viewer, view: BoardView, rows: list[Row]) -> dict[in
     """Return, for an organizer, the address of each row's analysis by its score's id."""
     if not can_organize(viewer, view.board.track.competition):
         return {}
+    criterion = view.board.split.kind.metrics.criterion_of(view.metric)
+    kept = {"criterion": criterion} if criterion else {}
     return {
-        pk: reverse("submission_analysis", args=[submission], query={"entry": entry})
+        pk: reverse("submission_analysis", args=[submission], query={"entry": entry, **kept})
         for pk, (submission, entry) in entries_on(replace(view, rows=rows)).items()
     }
 

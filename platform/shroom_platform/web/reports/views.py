@@ -162,7 +162,9 @@ def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResp
     view = board_view(viewer, slug, phase, track, metric, live=live, part=part)
     board = view.board
     choice = choice_of_scores(viewer, view, query.get("a", ""), query.get("b", ""))
-    criterion = criterion_named(board, query.get("criterion"))
+    criterion = criterion_named(
+        board, query.get("criterion") or board.split.kind.metrics.criterion_of(metric)
+    )
     found = compare_two(viewer, view, choice, criterion)
     if found is None:
         return analysis_page(request, board, "compare", {"view": view})
