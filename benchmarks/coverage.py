@@ -17,7 +17,7 @@ from shroom_scoring.uncertainty.resamples import resample
 
 TRIALS, POPULATION = 5_000, 200_000
 ITEMS = {"binary": 1_500, "words": 250, "spans": 150}
-GROUPS, GROUP_SIZE = (30, 150), 10
+GROUPS, GROUP_SIZE, GROUP_TRIALS = (30, 150), 10, 2_000
 
 Rates = dict[str, tuple[float, float]]
 """For each metric, how often its interval covers the truth, and its rate of false alarms."""
@@ -66,9 +66,9 @@ def _rates(
 
 
 def main() -> None:
-    report = Report(f"Coverage and false alarms, {TRIALS:,} simulated splits of each kind")
+    report = Report("Coverage and false alarms on simulated splits")
     rates = {f"{n:,} items": simulate(name, n, TRIALS, POPULATION) for name, n in ITEMS.items()}
-    rates |= {f"{n} groups of ten": simulate_groups(n, TRIALS, POPULATION) for n in GROUPS}
+    rates |= {f"{n} groups of ten": simulate_groups(n, GROUP_TRIALS, POPULATION) for n in GROUPS}
     for size, by_metric in rates.items():
         for metric, (covered, rejected) in by_metric.items():
             report.at_least(f"{metric}, {size}: covers the truth", covered, 0.93)

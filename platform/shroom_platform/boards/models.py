@@ -1,7 +1,9 @@
 """What is stored of boards: standings, snapshots, resamples and rescoring jobs."""
 
+import math
 from typing import Any
 
+from django.conf import settings
 from django.db import models
 
 from shroom_platform.competitions.models import Part, Phase
@@ -61,6 +63,29 @@ class Rescoring(Job):
 
     def message(self) -> dict[str, Any]:
         return {"queue": CPU, "args": [self.pk]}  # New uploads don't wait behind this queue.
+
+
+class MetricRun(Job):
+    """The job that computes one of a task's own metrics for a score, and then its resamples."""
+
+    task_name = "shroom.run_metric"
+    time_scale = 3 + math.ceil(settings.LIMITS.metric_seconds * 2 / settings.JOB_SECONDS)
+
+    score = models.ForeignKey(Score, models.CASCADE, related_name="metric_runs")
+    part = models.CharField(max_length=10, choices=Part, blank=True)
+    """One of the score's `other_parts`, or "" for its own."""
+    metric = models.CharField(max_length=50)
+    digest = models.CharField(max_length=64)
+    """The hash of the code that the score's signature names."""
+    value = models.FloatField(null=True)
+    """The metric's value, once only its resamples are left to do."""
+    drawn = models.JSONField(default=list)
+    """Its values in the resamples so far, with None where it is undefined."""
+    traceback = models.TextField(blank=True)
+    """The error that the metric raised. It may quote the gold."""
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": CPU, "args": [self.pk]}
 
 
 class StoredResamples(models.Model):

@@ -9,6 +9,7 @@ import numpy as np
 from shroom_platform.boards.models import PartResamples, Resamples
 from shroom_platform.competitions.models import Part
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.metrics.counts import Values
 from shroom_scoring.uncertainty.resamples import Metrics, Resampled
 
 _NUMBER = "<f4"
@@ -35,6 +36,17 @@ def replace_resamples(score_id: int, kind: Kind, resampled: Resampled, other: Pa
         PartResamples.objects.update_or_create(fields, score_id=score_id, part=other)
     else:
         Resamples(score_id=score_id, **fields).save()
+
+
+def update_resamples(score_id: int, other: Part | None, metric: str, values: Values) -> None:
+    """Store the resamples of one metric that were computed after the rest of its score."""
+    stored = PartResamples.objects.filter(part=other) if other else Resamples.objects.all()
+    row = stored.get(score=score_id)
+    names = row.layout["vectors"]
+    vectors = np.frombuffer(row.vectors, _NUMBER).reshape(len(names), -1).copy()
+    vectors[names.index(metric)] = values
+    row.vectors = vectors.tobytes()
+    row.save(update_fields=["vectors"])
 
 
 def _packed(names: list[str], resampled: Resampled) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from shroom_platform.boards.models import Rescoring
+from shroom_platform.boards.models import MetricRun, Rescoring
 from shroom_platform.boards.resamples import pack_resamples, replace_resamples
 from shroom_platform.boards.standings import count_new_score
 from shroom_platform.common.compression import unpack_json
@@ -39,7 +39,8 @@ def compute_score(score: Score) -> None:
         if not lifecycle.finish(score, **fields):
             return
         pack_resamples(score.pk, competition.kind, resampled).save(force_insert=True)
-        submission = _refresh_standing(entry)
+        _queue_own_metrics(score, competition.kind, None, fields)
+        submission = refresh_standing(entry)
         # The metrics may have changed while this score was being computed.
         kind = submission.competition.kind
         if phase.is_divided or score.signature != _signature(kind, score.version, phase):
@@ -59,14 +60,27 @@ def recompute_score(job: Rescoring) -> None:
         competition.lock()
         if not lifecycle.finish(job):
             return
-        for part, (_, resampled) in found.items():
+        for part, (fields, resampled) in found.items():
             replace_resamples(score.pk, competition.kind, resampled, part)
+            score.metric_runs.filter(part=part or "").delete()
+            _queue_own_metrics(score, competition.kind, part, fields)
         own = found[None][0] if None in found else {}
         Score.objects.filter(pk=score.pk).update(other_parts=others or None, **own)
         if own:
-            _refresh_standing(entry)
+            refresh_standing(entry)
         else:
             job.delete()  # boards take a finished job to mean that their live scores have changed
+
+
+def _queue_own_metrics(score: Score, kind: Kind, part: Part | None, fields: dict[str, Any]) -> None:
+    """Queue the task's own metrics for a part that has just got its other values."""
+    if fields["item_count"]:
+        lifecycle.enqueue(
+            [
+                MetricRun(score=score, part=part or "", metric=each.name, digest=each.version)
+                for each in kind.metrics.own
+            ]
+        )
 
 
 def score_afresh(phase: Phase) -> None:
@@ -123,7 +137,7 @@ def _evaluate(entry: Entry, score: Score, part: Part) -> tuple[dict[str, Any], R
     return fields, resampled
 
 
-def _refresh_standing(entry: Entry) -> Submission:
+def refresh_standing(entry: Entry) -> Submission:
     """Recompute the standing that the entry may count for, and return its submission as it is now.
 
     Call it under the lock: teams may have been merged, or the rules changed, during scoring.
@@ -159,11 +173,14 @@ def _stale_scores(competition: Competition) -> QuerySet[Score]:
     """Return the scores on current versions whose signature isn't what it would be now.
 
     That happens when the organizers change the metrics or the groups, or a plug-in's version does.
-    A score that lacks its other parts is stale too.
+    A score that lacks its other parts, or waits for one of the task's own metrics, is stale too.
     """
     boards = [board for board in boards_of(competition) if board.split.version.has_gold]
     signatures = [_signature(competition.kind, each.split.version, each.phase) for each in boards]
-    return _current_scores(competition).filter(~Q(signature__in=signatures) | _LACKS_PARTS)
+    unrun = MetricRun.objects.exclude(state=State.DONE).values("score")
+    return _current_scores(competition).filter(
+        ~Q(signature__in=signatures) | _LACKS_PARTS | Q(pk__in=unrun)
+    )
 
 
 def queue_rescoring(competition: Competition) -> int:
@@ -182,9 +199,12 @@ def progress_of(competition: Competition) -> Progress:
     """Count the competition's scores, and those that are of its present metrics."""
     stale = _stale_scores(competition)
     jobs = Rescoring.objects.filter(score__in=stale)
+    runs = MetricRun.objects.filter(score__in=stale)
     errors = jobs.filter(state=State.FAILED).values_list("error", flat=True).distinct()
+    errors = errors.union(runs.filter(state=State.FAILED).values_list("error", flat=True))
     total = _current_scores(competition).count()
-    status = State.RUNNING if jobs.filter(state__in=UNFINISHED).exists() else State.DONE
+    is_running = any(each.filter(state__in=UNFINISHED).exists() for each in (jobs, runs))
+    status = State.RUNNING if is_running else State.DONE
     return Progress(status, total - stale.count(), total, list(errors.order_by("error")[:3]))
 
 

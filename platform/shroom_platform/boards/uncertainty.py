@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from django.db.models import Max
 
-from shroom_platform.boards.models import Rescoring
+from shroom_platform.boards.models import MetricRun, Rescoring
 from shroom_platform.boards.ranks import Row, other_scores, ranking_key
 from shroom_platform.boards.resamples import load_resamples
 from shroom_platform.boards.view import BoardView
@@ -79,11 +79,7 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
         for row in view.rows
         if row.rank
     )
-    rescored = Rescoring.objects.filter(score__version=view.version).aggregate(
-        at=Max("finished_at")
-    )
-    changed_at = rescored["at"] or view.version.created_at
-    by_score = _cached_rank_uncertainties(ranked, tuple(view.ranking), other, changed_at)
+    by_score = _cached_rank_uncertainties(ranked, tuple(view.ranking), other, _changed_at(view))
     found = {}
     for row in rows:
         ranks = by_score.get(row.score_id)
@@ -92,19 +88,31 @@ def uncertainty_of(view: BoardView, rows: Sequence[Row]) -> dict[str, Any]:
     return found
 
 
+def _changed_at(view: BoardView) -> datetime:
+    """Return when the resamples of one of the view's scores were last replaced or added to."""
+    jobs = (Rescoring, MetricRun) if any(each.is_own for each in view.ranking) else (Rescoring,)
+    times = (
+        job._default_manager.filter(score__version=view.version).aggregate(at=Max("finished_at"))
+        for job in jobs
+    )
+    return max(each["at"] or view.version.created_at for each in times)
+
+
 @lru_cache(CACHED_BOARDS)
 def _cached_rank_uncertainties(
     ranked: tuple[tuple[int, int, tuple[float, ...]], ...],
     order: tuple[Metric, ...],
     other: Part | None,
-    _changed_at: datetime,
+    _time: datetime,
 ) -> dict[int, RankUncertainty]:
     """Return the uncertainty of each rank by score id, given each score's id, rank and ranking key.
 
-    `_changed_at` only completes the cache's key. It is when a score was last computed again, or
+    `_time` only completes the cache's key. It is when a score was last computed again, or
     else the version's time, which tells apart databases with the same ids.
     """
     resampled = load_resamples([score for score, _, _ in ranked], other)
     ranks = {score: rank for score, rank, _ in ranked if score in resampled}
+    if any(resampled[score].lacks_interval(order[0].name) for score in ranks):
+        return {}
     found = rank_uncertainties([resampled[score] for score in ranks], list(ranks.values()), order)
     return dict(zip(ranks, found, strict=True))

@@ -116,28 +116,34 @@ def retry(job: Job) -> None:
 
 
 def run(model: type[J], pk: int, work: Callable[[J], None]) -> None:
-    """Claim a job and call `work` on it, which must end by calling `finish`.
+    """Claim a job and attempt it, unless another worker has it."""
+    if job := claim(model, pk):
+        attempt(job, work)
+
+
+def attempt(job: J, work: Callable[[J], None]) -> None:
+    """Call `work` on a claimed job, which must end by calling `finish`.
 
     A refusal fails the job for good. Any other error fails only this attempt.
     """
-    job = claim(model, pk)
-    if job is None:
-        return
-    attempt = copy(job)  # as it was claimed, should the work's transaction be rolled back
+    claimed, pk = (
+        copy(job),
+        job.pk,
+    )  # as it was claimed, should the work's transaction be rolled back
     try:
-        with reconnecting_on_error(), _lease_renewed(attempt):
+        with reconnecting_on_error(), _lease_renewed(claimed):
             work(job)
     except Refused as refused:
-        give_up(attempt, " ".join(problem.description for problem in refused.problems))
+        give_up(claimed, " ".join(problem.description for problem in refused.problems))
     except SoftTimeLimitExceeded:
         limit = f"It took over {timing.soft_limit(job.time_scale):.0f} seconds."
-        fail(attempt, f"{limit} An admin can raise SHROOM_JOB_SECONDS and retry it.")
+        fail(claimed, f"{limit} An admin can raise SHROOM_JOB_SECONDS and retry it.")
     except Exception as error:
-        logger.exception("%s %s failed on attempt %s", model.__name__, pk, job.attempt)
+        logger.exception("%s %s failed on attempt %s", type(job).__name__, pk, job.attempt)
         # Participants read this, and an exception's own text might quote gold.
         cause = f"The site hit an error ({shorten(printable(type(error).__name__))})."
         fail(
-            attempt, f"{cause} An admin can find it in the worker's log under job {pk}, and retry."
+            claimed, f"{cause} An admin can find it in the worker's log under job {pk}, and retry."
         )
 
 

@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -33,7 +33,7 @@ from shroom_platform.organizing.portions import more_shown_by
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
-from shroom_scoring.tasks import builtin_task, read_task
+from shroom_scoring.tasks import Task, builtin_task, read_task, with_files_in
 
 _LISTS: dict[str, type[SettingsForm]] = {"phases": PhaseForm, **CONTENT_FORMS}
 """The form that checks each of the file's lists of tables, such as `[[phases]]`."""
@@ -196,14 +196,28 @@ class _Reader:
         if given is None:
             return
         try:
-            task = read_task(given) if isinstance(given, dict) else builtin_task(str(given))
+            task = read_task(given) if isinstance(given, dict) else self._built_in(str(given))
+            if self.folder:
+                task = with_files_in(self.folder, task)
         except Refused as refused:
             for problem in refused.problems:
-                self._fault(f"[task] {problem.text}")
+                self._fault(f"[task] {problem.description}")
             return
         if kind_name not in (None, task.kind_name):
             self._fault(f"kind: {quote(kind_name)} differs from the task's {task.kind_name}.")
         self.competition.task = task
+
+    def _built_in(self, name: str) -> Task:
+        """Return a built-in task. A competition that has data under it keeps its groups and rows.
+
+        Those of the built-in task may be newer, and naming it again must not move any score.
+        """
+        task, stored = builtin_task(name), self.competition.task
+        if stored.name != name or not self.competition.pk or not self.competition.tracks.exists():
+            return task
+        roles = {role: column for role, column in task.fields.items() if role != "group"}
+        roles |= {role: column for role, column in stored.fields.items() if role == "group"}
+        return replace(task, fields=roles, skip=stored.skip)
 
     def read_list(self, name: str, tables: Any) -> list[Any]:
         """Return a changed or new instance for each table of a list such as `[[phases]]`."""

@@ -13,19 +13,34 @@ from shroom_platform.common.declarations import describe
 from shroom_platform.common.plans import Effects, Plan, consequence
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.portions import roles_digest
+from shroom_platform.organizing.own_metrics import as_stored, audit_lines, check_may_store
 from shroom_scoring.problems import Problem, refusal
 from shroom_scoring.tasks import Task
 
 
 @transaction.atomic
 def save_competition(competition: Competition, by: User | None) -> None:
-    """Save a new or changed competition. Its task must still fit any data that it has."""
-    if competition.pk is None:
+    """Save a new or changed competition. Its task must still fit any data that it has.
+
+    Every change of a task comes through here, so this is where its own metrics need an admin.
+    """
+    stored = None
+    if competition.pk:
+        competition.lock()
+        stored = Competition.objects.get(pk=competition.pk)
+    check_may_store(competition.task, stored, by)
+    if competition.task.own_metrics:
+        competition.task = as_stored(competition.task, stored)
+    if stored is None:
         competition.save()
         record(competition, by, "rules", "Created the competition.")
-        return
-    competition.lock()
-    stored = Competition.objects.get(pk=competition.pk)
+    else:
+        _save_changes(stored, competition, by)
+    for line in audit_lines(stored.task if stored else None, competition.task):
+        record(competition, by, "rules", line)
+
+
+def _save_changes(stored: Competition, competition: Competition, by: User | None) -> None:
     check_task_fits(stored, competition.task)
     has_new_metrics = stored.kind.metrics != competition.kind.metrics
     competition.save()

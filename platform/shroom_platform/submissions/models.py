@@ -11,6 +11,7 @@ from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.jobs.models import Job, State
 from shroom_platform.teams.models import Team
 from shroom_scoring import Problem
+from shroom_scoring.kinds.metrics import PENDING
 from shroom_worker.transport.app import FIRST, LAST, SCORING
 
 _STATUS_OF_STATE: dict[str, str] = {
@@ -173,6 +174,8 @@ class Entry(models.Model):
     @property
     def status(self) -> str:
         score = self.current_score
+        if score and any(warning["code"] == PENDING for warning in score.warnings):
+            return "scoring"  # one of the task's own metrics has yet to give its value
         return _STATUS_OF_STATE[score.state] if score else "received"
 
     @property

@@ -63,7 +63,7 @@ def with_files_in(folder: Path, task: Task) -> Task:
         path, findings = folder / own.file_name, Findings().about(own.file_name)
         if own.code and not path.exists():
             continue
-        metrics[name] = LocalMetric(**asdict(own) | {"code": read_code(read_bytes(path))})
+        metrics[name] = LocalMetric(**asdict(replace(own, code=read_code(read_bytes(path)))))
         if own.code not in ("", metrics[name].code):
             findings.fault("bad-task", f"It differs from the code under [metric.{name}]. Keep one.")
         for text in own_metric_faults(metrics[name]):

@@ -51,6 +51,10 @@ class Resampled:
     def intervals(self) -> dict[str, Interval | None]:
         return {name: interval(self.values[name]) for name in self.metrics}
 
+    def lacks_interval(self, metric: str) -> bool:
+        """Whether a metric has a value but no resamples, so that nothing says how sure that is."""
+        return self.metrics.get(metric) is not None and bool(np.isnan(self.values[metric]).all())
+
 
 @dataclass(frozen=True)
 class Sampling:

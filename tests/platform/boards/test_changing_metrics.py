@@ -3,7 +3,6 @@
 import csv
 import io
 import re
-from dataclasses import replace
 
 import pytest
 
@@ -16,7 +15,6 @@ from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import SplitVersion
 from shroom_platform.jobs.models import State
-from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.metrics import plan_metrics
 from shroom_platform.organizing.results import publish, publishing_obstacles
 from shroom_platform.reports.analyses.progress import progress
@@ -25,10 +23,12 @@ from shroom_platform.reports.paper.scope import ReportChoices, scope_of
 from shroom_platform.submissions.models import Entry, Score
 from shroom_scoring.datasets.files import untracked
 from shroom_scoring.kinds.registry import kind_of
-from shroom_scoring.tasks import stored_task
+from shroom_scoring.tasks import builtin_task, stored_task
 from tests.examples import predictions
-from tests.platform.helpers import API, PAGES, run_jobs, set_rules, text
+from tests.platform.elements import shown_codes
+from tests.platform.helpers import API, PAGES, configure, load, run_jobs, set_rules, text
 from tests.platform.web.browsing import visit
+from tests.task_examples import SOURCES, responses
 
 TASK, BOARD = f"{PAGES}organize/task/", f"{PAGES}leaderboards/test/model-aware/"
 TIMID = predictions(probabilities=[0.49, 0.48, 0.47, 0.51, 0.52, 0.53])
@@ -215,17 +215,25 @@ def test_a_failed_rescoring_keeps_the_score_and_can_be_retried(scored, cast, org
     assert "Scores queued: 2." in page.press("Score them again")
 
 
+def test_naming_a_built_in_task_again_gives_stored_data_no_groups():
+    older = builtin_task("ragtruth").as_dict()
+    del older["skip"], older["fields"]["group"]
+    configure(title="Older", task=older)
+    load({"response.jsonl": responses(), "source_info.jsonl": SOURCES})
+    before = stored().task
+    configure(task="ragtruth")
+    assert stored().task == before
+
+
 def test_adding_a_group_rescores_without_a_new_version_and_leaves_published_results(
     scored, cast, organizer
 ):
     publish_test(organizer)
     published, versions = cast.owner.board(), SplitVersion.objects.count()
     before = {score.pk: score.intervals for score in Score.objects.all()}
-    competition = stored()
-    competition.task = replace(
-        competition.task, fields={**competition.task.fields, "group": "task"}
-    )
-    save_competition(competition, organizer.user)
+    page = visit(organizer, TASK)
+    assert "no-groups" in shown_codes(page.press("Group the datapoints", group="absent"))
+    page.press("Group the datapoints", group="task").confirm("Change the groups")
     rescore()
     assert all("|groups:task|" in score.signature for score in Score.objects.all())
     assert {score.pk: score.intervals for score in Score.objects.all()} != before

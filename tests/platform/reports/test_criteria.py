@@ -6,6 +6,7 @@ import io
 import lxml.html
 import pytest
 
+from shroom_platform.organizing.metrics import plan_metrics
 from shroom_platform.reports.paper.contents import contents_of
 from shroom_platform.reports.paper.scope import ReportChoices, scope_of
 from shroom_platform.teams.membership import ensure_team, join_team
@@ -77,6 +78,13 @@ def test_the_report_ranks_by_each_criterion(two_tracks):
         assert exhibits[f"{criterion}_overall"].rows[0][:2] == [1, leader]
         assert exhibits[f"val_fr_{criterion}_results"].rows[0][2] == leader
     assert [row[1] for row in exhibits["fluency_best-by-track"].rows] == ["style", "style"]
+
+
+def test_the_preview_of_a_metric_change_has_each_criterion(two_tracks):
+    previews = plan_metrics(two_tracks, ["accuracy"], None).effects.previews()
+    leaders = [(each.headings[-1], each.rows[0][0]) for each in previews]
+    assert leaders.count(("Fluency Accuracy then", "style")) == 2
+    assert leaders.count(("Factual Accuracy then", "facts")) == 4
 
 
 @pytest.mark.parametrize(

@@ -7,12 +7,16 @@ import atexit
 import os
 import pickle
 import queue
+import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, TypeVar
 
 from shroom_platform.common.capped import child
@@ -37,17 +41,24 @@ _ENVIRONMENT = {
 }
 
 
-class _Ended(Exception):
-    """The process ended without answering."""
+class Ended(Exception):
+    """The process ended without answering. `status` is its exit status, or None if it was late."""
+
+    def __init__(self, status: int | None) -> None:
+        self.status = status
 
 
 class _Process:
-    def __init__(self) -> None:
+    def __init__(
+        self, environment: Mapping[str, str] = os.environ, folder: str | None = None
+    ) -> None:
+        paths = os.pathsep.join(str(Path(each).absolute()) for each in sys.path)
         self.popen = subprocess.Popen(
             [sys.executable, "-P", "-m", child.__name__],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            cwd=folder,
+            env={**environment, **_ENVIRONMENT, "PYTHONPATH": paths},
             process_group=0,  # Ctrl-C is for the parent, which finishes its uploads first
         )
         self.numbers: dict[Hashable, int] = {}
@@ -64,7 +75,7 @@ class _Process:
             answer: tuple[T, Exception | None] = pickle.load(self.popen.stdout)
         except (EOFError, BrokenPipeError, pickle.UnpicklingError):
             self.stop()
-            raise _Ended from None
+            raise Ended(self.popen.returncode) from None
         except BaseException:
             self.stop()  # it has had a part of the request
             raise
@@ -105,7 +116,7 @@ class Pool:
             for _ in range(2):  # a process that something else ended is no fault of the file
                 if not process.suits(kept):
                     process = self._replace(process)
-                with suppress(_Ended):
+                with suppress(Ended):
                     return process.call(function, kept, arguments)
                 if process.popen.returncode == -child.OUT_OF_TIME:
                     raise _too_costly("time")
@@ -149,6 +160,31 @@ class Pool:
         for process in self._processes:
             process.close_pipes()
         self._processes, self._idle, self._lock = [], queue.LifoQueue(), threading.Lock()
+
+
+def call_once(function: Callable[..., T], *arguments: Any, seconds: float) -> T:
+    """Make a call as `Pool.call` does, in a new process that is ended after it or after `seconds`.
+
+    The process starts in an empty folder and gets none of the site's settings. Raises `Ended`.
+    """
+    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        process = _Process({"PATH": os.environ.get("PATH", ""), "HOME": folder}, folder)
+
+        def end_with_its_children() -> None:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.popen.pid, signal.SIGKILL)
+
+        deadline = time.monotonic() + seconds
+        timer = threading.Timer(seconds, end_with_its_children)
+        timer.start()
+        try:
+            return process.call(function, {}, arguments)
+        except Ended as ended:
+            raise Ended(ended.status if time.monotonic() < deadline else None) from None
+        finally:
+            timer.cancel()
+            end_with_its_children()
+            process.stop()
 
 
 def _too_costly(resource: str) -> Refused:

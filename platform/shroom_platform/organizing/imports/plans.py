@@ -22,6 +22,7 @@ from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
 from shroom_platform.organizing.imports.preview import Import, SplitPlan
+from shroom_platform.organizing.own_metrics import check_may_store
 from shroom_platform.organizing.phases import open_phase, save_phases
 from shroom_scoring.datasets.files import Tracker, untracked
 from shroom_scoring.problems import refusal
@@ -40,6 +41,7 @@ def plan_import(
 
     The competition is created if it is new.
     """
+    check_may_store(importing.kind.task, importing.competition, user)  # before any slow writing
     drafts: Drafts = {}
 
     @contextmanager

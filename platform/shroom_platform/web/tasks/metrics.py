@@ -9,15 +9,18 @@ from django.http import HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 
+from shroom_platform.boards.own_metrics import last_failure
 from shroom_platform.boards.scores import progress_of
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.metrics import (
+    plan_groups,
     plan_metrics,
     rescore_stale,
 )
 from shroom_platform.web.actions import ActionForm, run_posted_action
 from shroom_platform.web.http import UserRequest, competition_page, download, is_htmx, organizing
 from shroom_platform.web.plans import carry_out
+from shroom_platform.web.tasks.own_metrics import own_metric_forms
 from shroom_scoring.kinds.registry import kind_of
 from shroom_scoring.metrics import PROBABILITIES, Metric
 
@@ -80,6 +83,25 @@ class ChangeMetrics(ActionForm[Competition]):
         return "The metrics are saved."
 
 
+class ChangeGroups(ActionForm[Competition]):
+    name, button = "groups", "Group the datapoints"
+    hint = (
+        "Where datapoints belong together, such as the answers to one question, intervals and "
+        "tests are only right if they resample whole groups."
+    )
+
+    group = forms.CharField(
+        label="Column", required=False, help_text="Leave it empty if each datapoint stands alone."
+    )
+
+    def prepare(self) -> None:
+        self.initial = {"group": self.subject.task.fields.get("group", "")}
+
+    def act(self) -> str:
+        carry_out(self.request, plan_groups(self.subject, self.cleaned_data["group"], self.by))
+        return "The groups are saved."
+
+
 class RescoreStale(ActionForm[Competition]):
     name, button = "rescore", "Score them again"
 
@@ -91,9 +113,15 @@ class RescoreStale(ActionForm[Competition]):
 def task(request: UserRequest, competition: Competition) -> HttpResponse:
     """Show the task and its metrics. htmx asks for the progress of rescoring alone."""
     form, rescoring = ChangeMetrics(request, competition), RescoreStale(request, competition)
-    if run_posted_action([form, rescoring]):
+    grouping, own = ChangeGroups(request, competition), own_metric_forms(request, competition)
+    if run_posted_action([form, rescoring, grouping, *own]):
         return redirect("task", competition.slug)
-    context = {"form": form, "rescoring": rescoring, "progress": progress_of(competition)}
+    context: dict[str, Any] = {
+        "form": form,
+        "rescoring": rescoring,
+        "progress": progress_of(competition),
+    }
+    context |= {"grouping": grouping, "own_metric_forms": own, "failure": last_failure(competition)}
     template = "tasks/_progress.html" if is_htmx(request) else "tasks/task.html"
     return competition_page(request, competition, template, context)
 

@@ -116,13 +116,13 @@ class Outputs(Kind):
         return gold | {CRITERIA: labels}
 
     def gold_cells(self, gold: Fields) -> Fields:
-        row = {}
+        row: Fields = {}
         for name, label in gold[CRITERIA].items():
             row |= _answer_cells(name, label["answer"], label.get("share"))
         return row
 
     def predicted_cells(self, prediction: Any) -> Fields:
-        row = {}
+        row: Fields = {}
         for name, (answer, probability) in prediction.items():
             row |= _answer_cells(name, answer, probability if self.task.probabilities else None)
         return row
