@@ -26,12 +26,23 @@ ITEMS, ROUNDS, BUSY_ROUNDS = 1_500, 20, 40
 PLAIN = Path(__file__).with_name("plain_scorer.py")
 
 
-def seconds_to_score(client: httpx.Client, run: Path) -> float:
-    return timed(lambda: scored(client, upload(client, "bench", run), pause=0.01))[1]
+def seconds_to_score(client: httpx.Client, run: Path, slug: str = "bench") -> float:
+    return timed(lambda: scored(client, upload(client, slug, run), pause=0.01))[1]
 
 
 def _gpu_is_busy(site: Site) -> bool:
     return bool(json.loads(call_in_site(site, "print_whether_gpu_is_busy")))
+
+
+def seconds_on_a_public_part(site: Site, gold: Path) -> list[float]:
+    """Time uploads to the phase that `import --open` makes, which scores the other parts later."""
+    site.json("import", gold, "--competition", "divided", "--open")
+    site.lift_limits("divided")
+    client, run = site.participant("divided", "halves"), site.folder / "run.json"
+    return [
+        seconds_to_score(client, write_predictions(run, ITEMS, seed), "divided")
+        for seed in range(ROUNDS)
+    ]
 
 
 def measure(site: Site, stack: str, report: Report) -> None:
@@ -53,6 +64,8 @@ def measure(site: Site, stack: str, report: Report) -> None:
     report.figure(f"{stack}: upload to score, median", median(ours), "s")
     report.figure(f"{stack}: upload to score, slowest, cold caches included", max(ours), "s")
     report.at_most(f"{stack}: ratio of medians", median(ours) / median(plain), 0.3)
+    divided = median(seconds_on_a_public_part(site, gold))
+    report.at_most(f"{stack}: the same on a public part", divided / median(plain), 0.3)
 
     serving = processes_of(supervisor, "web", "scoring")
     report.at_most(

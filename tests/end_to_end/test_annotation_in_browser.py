@@ -80,6 +80,10 @@ def test_a_pool_is_annotated_and_released_and_a_submission_is_scored_on_it(site,
     expect(page.locator("#preview")).to_contain_text("Items in both test sets: 9")
     press(page, "Release")
     expect(page.get_by_role("status")).to_contain_text("Released.")
+    (site.folder / "whole.toml").write_text(
+        'slug = "task"\nphases = [{slug = "test", public_share = 1}]'
+    )
+    site.json("apply", "whole.toml")
 
     become(page, site, player)
     page.goto(f"{site.url}/competitions/task/team/")

@@ -70,6 +70,7 @@ def test_halueval_becomes_a_competition_without_its_repeated_id(shared_site, pag
     start_import(page, shared_site, "halueval", "general_data.json", content)
     expect(column(page, "chatgpt_response").get_by_label("Use as")).to_have_value("output")
     page.get_by_label("Split", exact=True).fill("test")
+    page.get_by_label("Public share").fill("1")
     page.get_by_label("Open to participants").check()
     column(page, "hallucination_spans").get_by_label("Use as").select_option("public")
     press(page, "Preview")
@@ -112,6 +113,7 @@ def test_wmt18_becomes_a_competition_without_its_broken_row(shared_site, page, c
         column(page, name).get_by_label("Use as").select_option("label")
         column(page, name).get_by_label("Criterion").fill("hallucination")
     page.get_by_label("Split", exact=True).fill("test")
+    page.get_by_label("Public share").fill("1")
     page.get_by_label("Open to participants").check()
     press(page, "Preview")
     expect(page.get_by_role("alert")).to_contain_text("unquoted separator (1): line 1383")
@@ -183,6 +185,7 @@ def test_a_worker_scores_the_uploads_again_when_the_metrics_change(shared_site, 
     rows = [{"id": n, "answer": f"It is {n}.", "is_correct": n % 4 > 0} for n in range(20)]
     start_import(page, shared_site, "own", "test.jsonl", rows)
     page.get_by_label("Open to participants").check()
+    page.get_by_label("Public share").fill("1")
     press(page, "Preview")
     press(page, "Save")
     take_part(

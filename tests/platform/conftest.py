@@ -13,6 +13,7 @@ from shroom_scoring import Refused
 from tests.examples import datapoints
 from tests.platform import elements
 from tests.platform.helpers import OTHER_IDS, Person, load
+from tests.platform.portions import seed_draws
 from tests.platform.rows import made_once
 
 
@@ -49,6 +50,11 @@ def _noting_refusals(monkeypatch):
 
     elements.RAISED.clear()
     monkeypatch.setattr(Refused, "__init__", make_and_note)
+
+
+@pytest.fixture(autouse=True)
+def _seeded_draws(monkeypatch):
+    seed_draws(monkeypatch)
 
 
 @pytest.fixture

@@ -42,16 +42,11 @@ from tests.platform.helpers import (
     run_jobs,
     text,
 )
-from tests.platform.portions import IDS, TRACKS, files, public_ids, rows, run, seed_draws
+from tests.platform.portions import IDS, TRACKS, files, public_ids, rows, run
 
 NAME = f"test.{TRACKS[0]}.json"
 BOARD = f"leaderboards/test/{TRACKS[0]}"
 TEST = {"slug": "test"}
-
-
-@pytest.fixture(autouse=True)
-def _seeded(monkeypatch):
-    seed_draws(monkeypatch)
 
 
 def member(competition, name):
