@@ -97,6 +97,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
     go(chair, "Dashboard", "Launched")
     chair.get_by_label("Launched").check()
     press(chair, "Save")
+    confirm(chair)
 
     # Registration
     for person, team in ((ada, "a_b & 100%"), (bo, "Rooks")):

@@ -76,7 +76,7 @@ class Site:
         exported = self.run("export", "--competition", competition).stdout
         file = self.folder / "edited.toml"
         file.write_text(re.sub(rf"(?m)^({keys}) = .*", rf"\1 = {value}", exported))
-        self.json("apply", file)
+        self.json("apply", file, "--yes")
 
     def refusals(self, *arguments: object, **env: str) -> list[str]:
         """Run a command that must be refused, and return the codes of its problems."""

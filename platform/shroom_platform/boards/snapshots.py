@@ -21,6 +21,7 @@ from shroom_platform.boards.view import (
 from shroom_platform.competitions.models import Phase
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import SplitVersion
+from shroom_scoring.problems import listing
 
 
 def take_snapshot(board: Board, metric: str, published_at: datetime) -> None:
@@ -82,6 +83,10 @@ def _board_changes(board: Board) -> Iterator[str]:
         yield "The metrics, or the order in which they rank, have changed."
     elif then.version == now.version and _has_other_intervals(then, now):
         yield "The intervals have changed."
+    winners = [{row.team_id: row.name for row in v.rows if row.rank == 1} for v in (then, now)]
+    if winners[0].keys() != winners[1].keys():
+        was, would = (listing(each.values()) or "nobody" for each in winners)
+        yield f"First place on {board.track} would go to {would}, and not to {was}."
     yield from _baseline_changes(then.rows, now.rows)
     yield from _team_changes(then, now)
     for metric in rankings_on(board):
@@ -126,7 +131,9 @@ def _team_changes(then: BoardView, now: BoardView) -> Iterator[str]:
             old = before[team]
             if old.name != row.name:
                 yield f'"{old.name}" has been renamed to "{row.name}".'
-            if old.system != row.system:
+            if old.received_at != row.received_at:
+                yield f'Another submission of "{row.name}" counts on {then.board.track}.'
+            elif old.system != row.system:
                 yield f'The system of "{row.name}" has another name.'
             if (old.rank, old.metrics) != (row.rank, row.metrics):
                 yield f"Scores or ranks on {then.board.track} have changed."

@@ -100,6 +100,15 @@ class QuestionType(models.TextChoices):
     MULTIPLE = "multiple-choice", "multiple-choice: any of the choices"
 
 
+REMOVED = "~"
+"""Starts the slug of a removed competition, whose row stays only for its audit log's sake."""
+
+
+class CompetitionManager(models.Manager["Competition"]):
+    def get_queryset(self) -> "models.QuerySet[Competition]":
+        return super().get_queryset().exclude(slug__startswith=REMOVED)
+
+
 class Competition(models.Model):
     slug = setting(
         _slug(unique=True), label="Short name", hint=f"For addresses and commands: {SLUG_RULE}."
@@ -145,6 +154,8 @@ class Competition(models.Model):
     organizers = models.ManyToManyField(User, related_name="organized", blank=True)
     is_demo = models.BooleanField(default=False)
     created_at = models.DateTimeField(auto_now_add=True)
+
+    objects = CompetitionManager()
 
     class Meta:
         ordering = ["is_demo", "-pk"]

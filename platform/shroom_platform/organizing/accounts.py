@@ -95,9 +95,9 @@ def account_of_link(secret: str) -> User | None:
         account_id, competition_id, issuer_id, token = claim
         account = User.objects.get(pk=account_id, is_active=True)
         issuer = User.objects.get(pk=issuer_id, is_active=True)
-    except (signing.BadSignature, User.DoesNotExist):
+        competition = Competition.objects.get(pk=competition_id)
+    except (signing.BadSignature, User.DoesNotExist, Competition.DoesNotExist):
         return None
-    competition = Competition.objects.get(pk=competition_id)
     is_allowed = permissions.can_recover_account(issuer, competition, account)
     return account if is_allowed and _single_use.check_token(account, token) else None
 

@@ -20,6 +20,7 @@ from shroom_platform.common.forms import LinesField, NamesField, error_lines
 from shroom_platform.common.plans import Effects, Plan
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.competitions.slugs import lock_named
+from shroom_platform.organizing.competition_plans import consequences_of_changing
 from shroom_platform.organizing.competitions import (
     dangers_of_organizing,
     save_competition,
@@ -130,7 +131,9 @@ def apply_file(
     settings = {name: value for name, value in document.items() if name not in _APART}
     reader.read_task(document.get("task"), settings.get("kind"))
     findings.refuse_if_faulty()  # the other settings are checked against the task
+    consequences = []
     if reader.read(CompetitionForm, settings, reader.competition, ""):
+        consequences += consequences_of_changing(reader.competition)
         save_competition(reader.competition, by)
     elif competition is None:
         findings.refuse_if_faulty()
@@ -139,7 +142,7 @@ def apply_file(
     findings.refuse_if_faulty()
 
     competition = reader.competition
-    consequences = [each for phase in listed["phases"] for each in consequences_of_saving(phase)]
+    consequences += [each for phase in listed["phases"] for each in consequences_of_saving(phase)]
     consequences += more_shown_by(competition, listed["phases"])
     if "organizers" in document:
         consequences += dangers_of_organizing(competition, organizers)

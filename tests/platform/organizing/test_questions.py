@@ -1,7 +1,11 @@
 """Actions that expose data, change a result or resist undoing say so first, and tell the truth."""
 
+import re
+
 import pytest
 
+from shroom_platform.audit.models import Event
+from shroom_platform.boards.snapshots import changes_since_publishing
 from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import Split
@@ -10,8 +14,8 @@ from shroom_platform.submissions import uploads
 from shroom_platform.submissions.models import Submission
 from tests.examples import codes, datapoints, predictions, variant
 from tests.platform.elements import conflicts, faulty_fields, outcomes, shown_codes, texts
-from tests.platform.helpers import PAGES, Person, configure, file, load, set_rules
-from tests.platform.organizing.test_consequences import team_page
+from tests.platform.helpers import PAGES, Person, configure, file, load, run_jobs, set_rules
+from tests.platform.organizing.test_consequences import SETTINGS, team_page
 from tests.platform.web.browsing import visit
 
 PHASE = f"{PAGES}organize/phases/test/"
@@ -183,3 +187,71 @@ def test_an_applicant_who_leaves_breaks_no_invitation_and_a_full_team_offers_non
     configure(team_size=2)
     with pytest.raises(LookupError):
         apply_to(cast.outsider, owls)
+
+
+def test_launching_and_another_ranking_are_asked_about(cast):
+    cast.owner.scored(predictions())
+    configure(launched=False)
+    asked = visit(cast.admin, SETTINGS).press("Save", launched="on", ranked_by="spearman")
+    assert shown_codes(asked) == {"releases", "reranks"}
+    assert not Competition.objects.get().is_launched
+
+
+def test_an_admin_removes_a_competition_made_by_mistake_and_its_name_is_free(cast, organizer):
+    configure(pages=[{"slug": "faq", "title": "FAQ", "text": "Ask"}])
+    upload = {"file": file(predictions(), "a.json"), "system": "Ours"}
+    cast.admin.post(f"{PAGES}baselines/upload/", upload)
+    cast.admin.post(f"{PAGES}baselines/", {"detectors": ["chrf"]})
+    organizer.act(SETTINGS, "remove-competition")
+    lines = Event.objects.count()
+    home = visit(cast.admin, SETTINGS).press("Remove the comp").confirm("Remove")
+    assert (home.address, Competition.objects.count(), Split.objects.count()) == ("/", 0, 0)
+    assert Event.objects.count() == lines + 1
+    assert configure(title="Again").competition.events.count() == 1
+
+
+def test_a_competition_with_uploads_is_not_removed(cast):
+    cast.owner.scored(predictions())
+    assert "has-entries" in shown_codes(visit(cast.admin, SETTINGS).press("Remove the comp"))
+
+
+def published(cast, **rules):
+    set_rules(**rules)
+    cast.owner.scored(WORSE, system="First"), cast.rival.scored(variant(1))
+    last = cast.owner.scored(predictions(), system="Second")["id"]
+    cast.admin.confirm(f"{PHASE}switch/", {"close": ""})
+    cast.admin.act(f"{PAGES}organize/results/test/", "publish")
+    return last
+
+
+def test_the_notice_on_outdated_results_names_another_submission_and_another_winner(
+    cast, competition
+):
+    cast.admin.act(f"/submissions/{published(cast, counts='last')}/", "void", reason="No")
+    changes = changes_since_publishing(competition.phases.get(slug="test"))
+    starts = {change.split()[0] for change in changes}
+    assert starts == {"First", "Another", "Scores"}
+
+
+def test_the_link_to_the_live_board_works_from_a_ranking_that_is_gone(cast, competition):
+    published(cast)
+    configure(task=competition.task.as_dict() | {"metrics": ["accuracy"]})
+    board = f"{PAGES}leaderboards/test/model-aware/"
+    page = visit(cast.admin, f"{board}?metric=spearman")
+    link = re.search(r'href="(\?[^"]*live=1[^"]*)"', page.html)[1]
+    assert cast.admin.get(board + link).status_code == 200
+
+
+def test_submissions_says_when_its_scores_are_on_other_gold_than_the_results(cast):
+    published(cast)
+    assert not texts(visit(cast.owner, f"{PAGES}submissions/"), ".version")
+    corrected = datapoints(votes_for=[5, 5, 5, 0, 0, 0], model="org/maker")
+    load({"test.model-aware.json": corrected}, replace=True)
+    run_jobs()
+    assert len(texts(visit(cast.owner, f"{PAGES}submissions/"), ".version")) == 2
+
+
+def test_the_sample_line_has_real_ids_only_for_those_who_may_read_them():
+    load({"test.model-aware.json": datapoints([f"tst-ar-{n}" for n in range(6)])}, open=True)
+    samples = (texts(visit(person, PAGES), ".sample")[0] for person in (Person("ada"), Person()))
+    assert ["tst-ar-0" in sample for sample in samples] == [True, False]

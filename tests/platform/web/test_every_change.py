@@ -39,7 +39,6 @@ _HARMLESS = {
         annotate annotation_votes annotation_unfinished switch_voter
     """,
     "It refuses to replace an image, and names it, unless Replace is ticked.": "add_images",
-    "Settings can be set back, and are logged.": "create settings",
     "It only keeps the file for the preview, which is a plan.": "import",
     "Django's own pages for admins, which confirm deleting.": "django-admin",
 }

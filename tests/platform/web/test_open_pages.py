@@ -14,7 +14,7 @@ SETTINGS = f"{PAGES}organize/settings/"
 def test_two_tabs_of_settings_keep_both_edits(organizer, competition):
     configure(launched=False)
     first, second = visit(organizer, SETTINGS), visit(organizer, SETTINGS)
-    first.press("Save", terms="Be fair.\r\nCite us.", launched="on")
+    first.press("Save", terms="Be fair.\r\nCite us.", launched="on").confirm("Save")
     answer = second.press("Save", notice="Back at noon")
     assert ("Be fair. Cite us.", "none") in conflicts(answer)
     assert ("ticked", "not ticked") in conflicts(answer)

@@ -13,10 +13,13 @@ from shroom_platform.accounts.users import account_named
 from shroom_platform.common.compression import from_uploads
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.competition_file import export_file, plan_file
+from shroom_platform.organizing.competition_plans import (
+    plan_removing_competition,
+    plan_saving_competition,
+)
 from shroom_platform.organizing.competitions import (
     plan_adding_organizer,
     remove_organizer,
-    save_competition,
 )
 from shroom_platform.organizing.content import plan_deleting_content, plan_saving_content
 from shroom_platform.organizing.dashboard import dashboard_of
@@ -59,6 +62,15 @@ class RemoveOrganizer(ActionForm[Competition]):
         return f"{account} is no longer an organizer."
 
 
+class RemoveCompetition(ActionForm[Competition]):
+    name, button = "remove-competition", "Remove the competition"
+    hint = "For one that was made by mistake. One with uploads, results or votes stays."
+
+    def act(self) -> str:
+        carry_out(self.request, plan_removing_competition(self.subject, self.by))
+        return f"Removed {self.subject}."
+
+
 class ApplyFile(ActionForm[Competition | None]):
     name, button = "apply", "Apply the file"
     hint = "A competition file, as exported from here. You see its changes before they are made."
@@ -84,7 +96,7 @@ def _saved(request: UserRequest, form: CompetitionForm) -> bool:
     """Save the settings if the form is valid, and return whether they were saved."""
     if form.is_valid():
         with refusals_shown_on(form):
-            save_competition(form.changed_instance(), request.user)
+            carry_out(request, plan_saving_competition(form.changed_instance(), request.user))
             messages.success(request, "Saved.")
             return True
     return False
@@ -106,12 +118,14 @@ def settings(request: UserRequest, competition: Competition) -> HttpResponse:
     form = _settings_form(request, lookups.editable_copy(competition))
     actions = [AddOrganizer(request, competition), RemoveOrganizer(request, competition)]
     from_file = ApplyFile(request, competition)
-    if _saved(request, form) or run_posted_action([*actions, from_file]):
-        # An organizer who has just removed themselves can no longer open this page.
-        if permissions.is_admin(request.user) or request.user in competition.organizers.all():
+    is_admin = permissions.is_admin(request.user)
+    removal = [RemoveCompetition(request, competition)] if is_admin else []
+    if _saved(request, form) or run_posted_action([*actions, from_file, *removal]):
+        # The competition may be gone now, or the user no longer its organizer.
+        if lookups.is_still_organized(request.user, competition):
             return redirect("settings", competition.slug)
         return redirect("home")
-    context = {"form": form, "actions": actions, "from_file": from_file}
+    context = {"form": form, "actions": actions, "from_file": from_file, "removal": removal}
     return competition_page(request, competition, "organizing/settings.html", context)
 
 

@@ -38,6 +38,12 @@ def editable_copy(competition: Competition) -> Competition:
     return Competition.objects.get(pk=competition.pk)
 
 
+def is_still_organized(viewer: Viewer, competition: Competition) -> bool:
+    """Whether the competition exists and the viewer organizes it, after a change to either."""
+    found = Competition.objects.filter(pk=competition.pk)
+    return (found if permissions.is_admin(viewer) else found.filter(organizers=viewer.pk)).exists()
+
+
 def phase(competition: Competition, slug: str) -> Phase:
     return get_object_or_404(competition.phases, slug=slug)
 

@@ -17,6 +17,7 @@ from markdown_it import MarkdownIt
 from shroom_platform.access import permissions
 from shroom_platform.accounts.models import PrivacyNotice
 from shroom_platform.common.times import Moment
+from shroom_platform.datasets.boards import boards_of
 from shroom_platform.reports.wheel import wheel_name
 from shroom_platform.web import http
 from shroom_scoring.numbers import format_metric
@@ -97,12 +98,21 @@ def kind_template(competition: Any, name: str) -> str:
     return f"kinds/{competition.kind.display.templates}/{name}.html"
 
 
-@register.simple_tag
-def sample_predictions(competition: Any) -> SafeString:
-    """Show the first lines of a predictions file in the task's own columns and values."""
+@register.simple_tag(takes_context=True)
+def sample_predictions(context: template.RequestContext, competition: Any) -> SafeString:
+    """Show the first lines of a predictions file in the task's own columns and values.
+
+    The ids are those of a split that the viewer may read. With none, they are left open.
+    """
     schema, rows = competition.kind.schema, competition.kind.sample_predictions()
     if not schema.ignores_ids:
-        rows = [dict.fromkeys(schema.id_columns, n) | row for n, row in enumerate(rows, start=1)]
+        splits = [board.split for board in reversed(boards_of(competition))]
+        viewer = context.request.user
+        split = next((each for each in splits if permissions.can_see_inputs(viewer, each)), None)
+        first = split.version.items.values_list("inputs", flat=True)[: len(rows)] if split else []
+        ids = [schema.id_cells(inputs["id"]) for inputs in first if "id" in inputs]
+        blank = dict.fromkeys(schema.id_columns, "…")
+        rows = [(ids[n] if n < len(ids) else blank) | row for n, row in enumerate(rows)]
     lines = [json.dumps(row, ensure_ascii=False) for row in rows]
     return format_html('<pre class="sample"><code>{}</code></pre>', "\n".join(lines))
 
