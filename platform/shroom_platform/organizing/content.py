@@ -2,6 +2,7 @@
 
 import hashlib
 
+from django.conf import settings
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
@@ -54,11 +55,28 @@ def leaks_of_saving(content: Content) -> list[Problem]:
     return [] if stored == (content.splits, content.is_public) else leaks_of_bundle(content)
 
 
+def _consequences_of_saving(content: Content) -> list[Problem]:
+    """Say what saving the content sends or hands out, which can't be taken back."""
+    competition, stored = content.competition, type(content).objects.filter(pk=content.pk).first()
+    if isinstance(content, Announcement) and stored is None and settings.SENDS_EMAIL:
+        readers = competition.members.filter(is_approved=True).exclude(user__email="").count()
+        if readers and competition.is_launched:
+            return [consequence("emails", f"It is emailed to the participants: {readers:,}.")]
+    was_public = isinstance(stored, Bundle) and stored.is_public
+    if isinstance(content, Bundle) and content.is_public and not was_public:
+        text = "Anyone can download its released splits, with no account and no terms."
+        return [consequence("releases", text)]
+    was_waiting = isinstance(stored, Attachment) and not stored.is_released
+    if isinstance(content, Attachment) and content.is_released and was_waiting:
+        return [consequence("releases", f"Participants can download {content} now.")]
+    return []
+
+
 def plan_saving_content(content: Content, by: User) -> Plan[None]:
     leaks = leaks_of_saving(content)
     return Plan(
         title=f"Save the {content._meta.verbose_name} {content}",
-        read=lambda: Effects(consequences=leaks),
+        read=lambda: Effects(consequences=[*_consequences_of_saving(content), *leaks]),
         act=lambda: save_content(content, by),
     )
 

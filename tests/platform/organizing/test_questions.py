@@ -255,3 +255,16 @@ def test_the_sample_line_has_real_ids_only_for_those_who_may_read_them():
     load({"test.model-aware.json": datapoints([f"tst-ar-{n}" for n in range(6)])}, open=True)
     samples = (texts(visit(person, PAGES), ".sample")[0] for person in (Person("ada"), Person()))
     assert ["tst-ar-0" in sample for sample in samples] == [True, False]
+
+
+def test_a_mistyped_year_asks_before_it_releases_a_waiting_file(cast, competition):
+    kit = competition.attachments.create(name="kit", packed=b"", released_at="2999-01-01T00:00Z")
+    page = visit(cast.admin, f"{PAGES}organize/content/files/{kit.pk}/")
+    assert shown_codes(page.press("Save", released="2001-01-01 UTC")) == {"releases"}
+
+
+def test_an_announcement_asks_before_it_is_emailed(cast, settings):
+    settings.SENDS_EMAIL = True
+    type(cast.owner.user).objects.filter(username="owner").update(email="owner@example.org")
+    page = visit(cast.admin, f"{PAGES}organize/content/announcements/")
+    assert shown_codes(page.press("Save", title="News", text="All")) == {"emails"}

@@ -21,7 +21,9 @@ _HARMLESS = {
     "It only adds an upload, within the phase's rules, which can be withdrawn or taken off.": """
         upload api:upload upload_baseline
     """,
-    "It edits words, which can be edited back.": "Describe api:edit Rename EditProfile",
+    "It edits words, which can be edited back.": """
+        Describe api:edit Rename EditProfile edit_privacy
+    """,
     "The team decides this until the deadline, and the answer says what counts.": """
         Choose Unchoose api:choose api:unchoose
     """,
