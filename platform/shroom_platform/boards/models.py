@@ -1,9 +1,7 @@
 """What is stored of boards: standings, snapshots, resamples and rescoring jobs."""
 
-import math
 from typing import Any
 
-from django.conf import settings
 from django.db import models
 
 from shroom_platform.competitions.models import Part, Phase
@@ -69,7 +67,7 @@ class MetricRun(Job):
     """The job that computes one of a task's own metrics for a score, and then its resamples."""
 
     task_name = "shroom.run_metric"
-    time_scale = 3 + math.ceil(settings.LIMITS.metric_seconds * 2 / settings.JOB_SECONDS)
+    time_scale = 30  # far above the metric's own limit, which is the one that should end it
 
     score = models.ForeignKey(Score, models.CASCADE, related_name="metric_runs")
     part = models.CharField(max_length=10, choices=Part, blank=True)
