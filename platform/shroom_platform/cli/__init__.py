@@ -1,17 +1,36 @@
 """The `shroom` command. Commands import what they need when they run, so each starts quickly."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from pathlib import Path
 
-from shroom_platform.cli import administration, imports, operations, reports, server
+from shroom_platform.cli import administration, operations, reports, server
 from shroom_platform.cli.output import refusals_reported
+from shroom_platform.common.storage import refusing_failed_writes
 from shroom_scoring.cli import add_commands, prepare_process
+from shroom_scoring.client.organizers import Site
 from shroom_worker.cli import build_app
 
 _ON_THE_SERVER = "On the server"
 
+
+@contextmanager
+def _local_site() -> Iterator[Site]:
+    """Open this machine's site, for the organizers' commands that get no `--url`."""
+    from shroom_platform.common.startup import open_database
+
+    with refusing_failed_writes():
+        open_database()
+        from shroom_platform.cli.local import LocalSite, plans_as_replies
+
+        with plans_as_replies():
+            yield LocalSite()
+
+
 app = build_app(epilog="Django's own commands work too, such as `shroom changepassword NAME`.")
+app.info.context_settings = {"obj": _local_site}
 add_commands(
     app,
     _ON_THE_SERVER,
@@ -19,10 +38,6 @@ add_commands(
     server.web,
     server.worker,
     server.sweeper,
-    imports.import_,
-    administration.apply,
-    administration.export,
-    reports.report,
     reports.bundle,
     reports.archive,
     operations.backup,

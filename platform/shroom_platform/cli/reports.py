@@ -1,4 +1,4 @@
-"""Commands that write what is left of a campaign: its report, its data and its static site."""
+"""Commands that write what is left of a campaign: its data and its static site."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -8,49 +8,12 @@ from typer import Option
 
 from shroom_platform.cli.output import refusals_reported
 from shroom_scoring.cli.options import Competition
-from shroom_scoring.cli.output import AsJson, print_json, progress_bar, writing
-from shroom_scoring.numbers import DECIMALS, MOST_DECIMALS
+from shroom_scoring.cli.output import AsJson, print_json, writing
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
     with writing(path), path.open("wb") as file:
         file.writelines(pieces)
-
-
-def report(
-    competition: Competition,
-    output: Annotated[
-        Path | None, Option(metavar="FILE", help="The zip to write. By default, SLUG-report.zip.")
-    ] = None,
-    phase: Annotated[
-        str, Option(help="Report on this phase alone. By default, the latest leads the report.")
-    ] = "",
-    track: Annotated[
-        list[str] | None, Option(help="Report on this track alone. Give it again for more.")
-    ] = None,
-    decimals: Annotated[
-        int, Option(min=1, max=MOST_DECIMALS, help="The decimals of scores in tables.")
-    ] = DECIMALS,
-    as_json: AsJson = False,
-) -> None:
-    """Write the overview paper's tables and figures, with an HTML report, as one zip."""
-    from shroom_platform.common.startup import open_database
-
-    with refusals_reported(as_json):
-        open_database()
-        from shroom_platform.competitions.slugs import competition_named
-        from shroom_platform.reports.paper.archive import write_report_for
-        from shroom_platform.reports.paper.scope import ReportChoices, privacy_warning
-
-        found = competition_named(competition, code="no-competition")
-        choices = ReportChoices(phase, track or (), decimals)
-        written = write_report_for(found, None, choices, progress_bar)
-        path = output or Path(written.name)
-        _write(path, [written.content])
-    if as_json:
-        print_json({"output": str(path), "hidden": written.hidden})
-    else:
-        print(f"Wrote {path}. {privacy_warning(written.hidden)}".strip())
 
 
 def bundle(

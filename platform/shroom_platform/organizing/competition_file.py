@@ -42,6 +42,8 @@ _APART = ("organizers", "task", *_LISTS)
 """The keys that aren't settings of the competition's own form."""
 _REPLACED_WHOLE = ("pages", "questions", "bundles")
 """If the file has one of these lists, whatever that list leaves out is deleted."""
+Folder = Path | Mapping[str, bytes]
+"""Where attachments are: a folder on disk, or the files that were sent, by their paths."""
 
 
 def export_file(competition: Competition) -> str:
@@ -83,7 +85,7 @@ class Applied:
 
 
 def plan_file(
-    file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
+    file: NamedFile, by: User | None, *, folder: Folder | None = None, only: str = ""
 ) -> Plan[Applied]:
     """Plan to apply a competition file, with the arguments of `apply_file`.
 
@@ -113,7 +115,7 @@ def slug_in(file: NamedFile) -> str:
 
 @transaction.atomic
 def apply_file(
-    file: NamedFile, by: User | None, *, folder: Path | None = None, only: str = ""
+    file: NamedFile, by: User | None, *, folder: Folder | None = None, only: str = ""
 ) -> Applied:
     """Create or update a competition from its file. A file with any fault changes nothing.
 
@@ -188,7 +190,7 @@ class _Reader:
     """Turns the file's tables into unsaved model instances, and collects their faults."""
 
     competition: Competition
-    folder: Path | None
+    folder: Folder | None
     findings: Findings
 
     def _fault(self, text: str) -> None:
@@ -251,7 +253,7 @@ class _Reader:
         An exported file names its attachments without holding them, and a browser sends no folder.
         """
         name = str(table.get("name", "")).strip()
-        if not name or ("path" in table and self.folder):
+        if not name or ("path" in table and self.folder is not None):
             return True
         if table.pop("path", None) or name not in stored:
             text = f"The file {quote(name)} didn't come along. Upload it under Content."
@@ -291,10 +293,13 @@ class _Reader:
         """Return the file at the table's `path`, in the shape that a form takes an upload."""
         if "path" not in table or self.folder is None:
             return {}
+        path = str(table["path"])
         try:
-            return {
-                "file": SimpleUploadedFile("file", read_bytes(self.folder / str(table["path"])))
-            }
+            if isinstance(self.folder, Path):
+                return {"file": SimpleUploadedFile("file", read_bytes(self.folder / path))}
+            if path not in self.folder:
+                raise refusal("unreadable", "It wasn't sent along.", file=path)
+            return {"file": SimpleUploadedFile("file", self.folder[path])}
         except Refused as refused:
             self.findings.fault.extend(refused.problems)
             return {}

@@ -25,16 +25,19 @@ KEPT = 5
 
 
 @transaction.atomic
-def request_report(competition: Competition, by: User, choices: ReportChoices) -> None:
-    """Queue a new report unless one is under way, and delete all but the latest `KEPT`."""
+def request_report(competition: Competition, by: User, choices: ReportChoices) -> Report:
+    """Queue a new report unless one is under way, and return that one.
+
+    All but the latest `KEPT` are deleted.
+    """
     competition.lock()
     reports = reports_of(competition)
-    if not any(report.is_pending for report in reports):
-        competition.reports.filter(pk__in=[old.pk for old in reports[KEPT - 1 :]]).delete()
-        lifecycle.enqueue(
-            [Report(competition=competition, requested_by=by, choices=asdict(choices))]
-        )
-        record(competition, by, "download", "Asked for the report.")
+    if pending := [report for report in reports if report.is_pending]:
+        return pending[0]
+    competition.reports.filter(pk__in=[old.pk for old in reports[KEPT - 1 :]]).delete()
+    lifecycle.enqueue([Report(competition=competition, requested_by=by, choices=asdict(choices))])
+    record(competition, by, "download", "Asked for the report.")
+    return reports_of(competition)[0]
 
 
 def reports_of(competition: Competition) -> list[Report]:

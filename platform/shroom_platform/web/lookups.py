@@ -19,6 +19,7 @@ from shroom_platform.boards.view import BoardView
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split
+from shroom_platform.reports.models import Report
 from shroom_platform.submissions.models import Submission
 from shroom_platform.teams.models import Team
 
@@ -49,6 +50,16 @@ def organized_competition(viewer: Viewer, slug: str) -> Competition:
     if not permissions.can_organize(viewer, found):
         raise Http404
     return found
+
+
+def require_importer(viewer: Viewer, slug: str) -> None:
+    """Answer 404 unless the viewer organizes the competition or, if it is new, may create it."""
+    if not permissions.can_import(viewer, slug):
+        raise Http404
+
+
+def organized_report(viewer: Viewer, slug: str, pk: int) -> Report:
+    return get_object_or_404(organized_competition(viewer, slug).reports.defer("archive"), pk=pk)
 
 
 def phases(viewer: Viewer, competition: Competition) -> list[Phase]:

@@ -1,4 +1,4 @@
-"""The participants' part of the `shroom` command. The platform adds its own commands to it."""
+"""The library's part of the `shroom` command. The worker and the platform add their own."""
 
 import atexit
 import gc
@@ -9,14 +9,22 @@ from typing import Annotated
 
 import typer
 
-from shroom_scoring.cli import competitions, datasets, leaderboards, predictions, submissions
+from shroom_scoring.cli import (
+    competitions,
+    datasets,
+    leaderboards,
+    organizers,
+    predictions,
+    submissions,
+)
 
 OFFLINE = "On your own machine"
 ONLINE = "With a server"
+ORGANIZING = "For organizers"
 
 
 def build_app(distribution: str, epilog: str = "") -> typer.Typer:
-    """Return an app with the participants' commands. `--version` reports the distribution's."""
+    """Return an app with the library's commands. `--version` reports the distribution's."""
     app = typer.Typer(
         name="shroom",
         help="Run, or take part in, a shared task on hallucination detection.",
@@ -55,6 +63,16 @@ def build_app(distribution: str, epilog: str = "") -> typer.Typer:
         leaderboards.leaderboard,
     )
     app.add_typer(submissions.submissions, name="submissions", rich_help_panel=ONLINE)
+    add_commands(
+        app,
+        ORGANIZING,
+        organizers.import_,
+        organizers.apply,
+        organizers.export,
+        organizers.approve,
+        organizers.publish,
+        organizers.report,
+    )
     return app
 
 

@@ -30,6 +30,14 @@ class _ServerProblem(Problem):
         return self.text
 
 
+class Unconfirmed(Refused):
+    """A change was refused because its `plan` has to be confirmed first."""
+
+    def __init__(self, plan: replies.Plan, *problems: Problem) -> None:
+        super().__init__(*problems)
+        self.plan = plan
+
+
 def _problem_of(reply: replies.Problem) -> Problem:
     return _ServerProblem(
         code=reply["code"],
@@ -51,7 +59,7 @@ class Connection:
 
     def post(self, *path: object, **body: Any) -> Any:
         """Send httpx's `json`, or its `data` and `files`, and return the reply."""
-        in_doubt = _UPLOAD_IN_DOUBT if "files" in body else _CHANGE_IN_DOUBT
+        in_doubt = _UPLOAD_IN_DOUBT if path[-1] == "submissions" else _CHANGE_IN_DOUBT
         return self._json(self._send("POST", path, in_doubt, **body))
 
     def download(self, *path: object, **query: object) -> SourceFile:
@@ -94,7 +102,8 @@ class Connection:
             raise refusal("redirected", text)
         body = self._json(response)
         if isinstance(body, dict) and body.get("problems"):
-            raise Refused(*map(_problem_of, body["problems"]))
+            problems = map(_problem_of, body["problems"])
+            raise Unconfirmed(body["plan"], *problems) if "plan" in body else Refused(*problems)
         raise self._not_the_api(response)
 
     def _json(self, response: "httpx.Response") -> Any:

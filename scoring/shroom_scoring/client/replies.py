@@ -7,7 +7,7 @@ against them with pydantic, and builds its OpenAPI document from them.
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NotRequired
 
 from typing_extensions import TypedDict  # pydantic refuses the standard one before Python 3.12
 
@@ -241,3 +241,37 @@ class OverallLeaderboard(TypedDict):
     rule: Annotated[str, _About("Those two settings in words.")]
     tracks: Annotated[dict[str, str], _About("Each track's name, by its short name.")]
     rows: list[OverallLeaderboardRow]
+
+
+class PlanPreview(TypedDict):
+    title: str
+    headings: list[str]
+    rows: list[list[str]]
+
+
+class Plan(TypedDict):
+    """What a change did or, in a dry run, would do."""
+
+    changes: list[str]
+    consequences: Annotated[list[Problem], _About("What follows from it, and needs confirming.")]
+    warnings: list[Problem]
+    previews: Annotated[list[PlanPreview], _About("Only for a change that isn't saved yet.")]
+    needs_confirming: bool
+    digest: Annotated[str, _About("Send it back to confirm this plan and no other.")]
+
+
+class CompetitionPlan(Plan):
+    competition: str
+
+
+class ImportPlan(CompetitionPlan):
+    splits: Annotated[list[dict[str, Any]], _About("What happens to each split.")]
+    images: NotRequired[Annotated[dict[str, int], _About("How many were `found`, and are `new`.")]]
+
+
+class Report(TypedDict):
+    id: int
+    state: Annotated[str, _About("`waiting`, `running`, `done` or `failed`.")]
+    error: str
+    hidden: Annotated[list[str], _About("What it reveals that isn't public.")]
+    warning: Annotated[str, _About("The same as a sentence, or empty.")]

@@ -79,6 +79,7 @@ GOLD = Gate(
     views=("SplitView",),
 )
 AS_OPERATOR = {
+    "shroom_platform.cli.local": "a command on the server publishes results, or approves teams",
     "shroom_platform.organizing.phase_plans": "a plan counts the datapoints of each part",
     "shroom_platform.reports.paper.scope": "a job or a command writes the organizers' report",
     "shroom_platform.organizing.imports.preview": "an import merges with the stored gold",

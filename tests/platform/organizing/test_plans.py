@@ -4,8 +4,9 @@ import json
 
 import pytest
 from django.db import connection
+from typer.testing import CliRunner
 
-from shroom_platform.cli import administration
+from shroom_platform.cli import app
 from shroom_platform.common import startup
 from shroom_platform.common.compression import NamedFile
 from shroom_platform.common.plans import Effects, Plan, Unconfirmed, consequence
@@ -74,7 +75,7 @@ def test_an_upload_after_the_preview_of_new_metrics_is_shown_first(cast):
     assert Competition.objects.get().ranking[0].name == "accuracy"
 
 
-def test_the_page_and_the_command_show_the_same_plan(cast, tmp_path, capsys, monkeypatch):
+def test_the_page_and_the_command_show_the_same_plan(cast, tmp_path, monkeypatch):
     monkeypatch.setattr(startup, "open_database", lambda: None)  # the test's own is open
     path = tmp_path / "task.toml"
     path.write_text(COMPETITOR_ORGANIZES)
@@ -83,17 +84,19 @@ def test_the_page_and_the_command_show_the_same_plan(cast, tmp_path, capsys, mon
     asked = page.press("Apply the file", file=file(COMPETITOR_ORGANIZES, path.name))
     assert asked.form("Apply the file").button()["value"] == effects.digest
 
-    administration.apply(path, dry_run=True, as_json=True)
-    assert json.loads(capsys.readouterr().out)["digest"] == effects.digest
-    with pytest.raises(SystemExit, match="1"):
-        administration.apply(path, as_json=True)
-    refused = json.loads(capsys.readouterr().out)
+    def apply(*options):
+        done = CliRunner().invoke(app, ["apply", str(path), "--json", *options])
+        return done.exit_code, json.loads(done.stdout)
+
+    assert apply("--dry-run")[1]["digest"] == effects.digest
+    status, refused = apply()
+    assert status == 1
     assert refused["plan"]["digest"] == effects.digest
     assert [(each["code"], each["options"]) for each in refused["problems"]] == [
         ("competes", ["yes"])
     ]
     assert not Competition.objects.get().organizers.exists()
-    administration.apply(path, yes=True)
+    apply("--yes")
     assert Competition.objects.get().organizers.get() == cast.owner.user
 
 

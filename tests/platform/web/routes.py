@@ -89,5 +89,9 @@ ROUTES = {
     "api:attachment": Route(SIGNED_IN, "file"),
     "api:edit": Route(ORGANIZERS | TEAM, "submission", "post"),
     **_each(Route(TEAM, "submission", "post"), "api:choose api:unchoose api:withdraw"),
+    **_each(Route(ORGANIZERS, method="post"), "api:import_files api:apply_file api:start_report"),
+    **_each(Route(ORGANIZERS, method="post"), "api:approve_teams api:publish_phase"),
+    **_each(Route(ORGANIZERS, "report"), "api:report_state api:report_file"),
+    "api:export_competition": Route(ORGANIZERS),
     "api:api-root": Route(set()),
 }

@@ -35,7 +35,7 @@ _HARMLESS = {
         Activate ResetLink Extend
     """,
     "It starts, stops or repeats background work, and no team's result changes by it.": """
-        baselines select_items analysis Retry RescoreStale
+        baselines select_items analysis api:start_report Retry RescoreStale
     """,
     "Votes change no gold until a release, which is planned.": """
         annotate annotation_votes annotation_unfinished switch_voter
@@ -47,7 +47,7 @@ _HARMLESS = {
 HARMLESS = {name for names in _HARMLESS.values() for name in names.split()}
 """Routes by their names, and `ActionForm`s by their classes' names."""
 
-PLANS = re.compile(r"\bcarry_out\(|\.apply\(")
+PLANS = re.compile(r"\bcarry_out\(|\.apply\(|\bcommands\.\w+\(")  # `commands` applies plans
 READS_A_POST = re.compile(r"request\.POST|\bposted\(|require_POST|Form\(request\)")
 
 

@@ -12,6 +12,7 @@ from shroom_platform.web.api.competitions import router as competitions
 from shroom_platform.web.api.datasets import router as datasets
 from shroom_platform.web.api.files import router as files
 from shroom_platform.web.api.history import router as history
+from shroom_platform.web.api.organizers import router as organizers
 from shroom_platform.web.api.submissions import router as submissions
 from shroom_platform.web.errors import error_response
 from shroom_platform.web.http import status_of
@@ -25,7 +26,7 @@ api = NinjaAPI(
     auth=TOKEN,
     docs=Swagger(settings={"validatorUrl": None}),
 )
-for router in (submissions, history, files, boards, datasets, competitions, accounts):
+for router in (submissions, history, files, boards, datasets, competitions, organizers, accounts):
     api.add_router("", router)
 
 

@@ -1,0 +1,46 @@
+"""What the organizers' routes take from a caller, beyond what the commands send."""
+
+import json
+
+from tests.examples import datapoints, zipped
+from tests.pictures import picture
+from tests.platform.helpers import API, configure, file, set_rules
+
+
+def codes(response):
+    return [problem["code"] for problem in response.json()["problems"]]
+
+
+def test_a_file_reaches_neither_another_competition_nor_the_servers_disk(organizer, tmp_path):
+    def apply(text):
+        return organizer.post(f"{API}organize/apply", {"file": file(text.encode(), "a.toml")})
+
+    configure("other", title="Other")
+    assert codes(apply('slug = "other"')) == ["bad-setting"]
+    (tmp_path / "own.txt").write_text("The server's own file")
+    attaching = f'slug = "task"\nfiles = [{{ name = "a", path = "{tmp_path}/own.txt" }}]'
+    assert "unreadable" in codes(apply(attaching))
+
+
+def test_a_digest_confirms_only_the_plan_that_was_shown(competition, organizer):
+    def publish(**body):
+        url = f"{API}organize/publish/test"
+        return organizer.post(url, json.dumps(body), content_type="application/json")
+
+    set_rules(closes="2021-01-01 UTC")
+    digest = publish().json()["plan"]["digest"]
+    assert codes(publish(digest=digest, release_gold=True)) == ["changed"]
+    assert publish(digest=digest).status_code == 200
+    assert competition.events.first().who == "organizer"
+
+
+def test_images_come_with_their_split(competition, organizer):
+    task = competition.task.as_dict()
+    task["fields"]["image"] = "photo"
+    configure(task=task | {"optional": [*task["optional"], "photo"]})
+    parts = {
+        "file": file(datapoints(range(900, 906), photo="a.png"), "spare.model-aware.json"),
+        "images": file(zipped({"a.png": picture(0)}), "images.zip"),
+        "force": True,
+    }
+    assert organizer.post(f"{API}organize/import", parts).json()["images"] == {"found": 1, "new": 1}
