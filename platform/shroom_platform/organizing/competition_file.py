@@ -202,7 +202,7 @@ class _Reader:
             return
         try:
             task = read_task(given) if isinstance(given, dict) else self._built_in(str(given))
-            if self.folder:
+            if isinstance(self.folder, Path):
                 task = with_files_in(self.folder, task)
         except Refused as refused:
             for problem in refused.problems:

@@ -13,7 +13,7 @@ from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.files.settings import parse_toml
 from shroom_scoring.problems import Findings, printable, refusal
-from shroom_scoring.tasks import Task
+from shroom_scoring.tasks import Task, read_task, with_files_in
 
 REPORT_SECONDS = 1800
 
@@ -89,7 +89,10 @@ class RemoteSite:
         if not isinstance(slug := document.get("slug"), str) or not slug:
             raise refusal("bad-setting", "It needs the competition's slug.", file=file.name)
         paths = _attached_paths(document)
-        parts = [_part("file", file), *(_part("attachments", file.parent / p) for p in paths)]
+        parts = [
+            ("file", (printable(file.name), _with_metrics_code(file, document))),
+            *(_part("attachments", file.parent / path) for path in paths),
+        ]
         fields = _given({**asdict(consent), "paths": paths})
         reply = self._api.post(*_route(slug, "apply"), data=fields, files=parts)
         return cast(replies.CompetitionPlan, reply)
@@ -137,6 +140,17 @@ def _part(field: str, path: Path) -> tuple[str, tuple[str, bytes]]:
 
 def _given(fields: Mapping[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
+
+
+def _with_metrics_code(file: Path, document: Mapping[str, Any]) -> bytes:
+    """Return a competition file, with the code of any own metrics of its task written into it."""
+    task = document.get("task")
+    if not isinstance(task, dict) or "metric" not in task:
+        return read_bytes(file)
+    import tomli_w  # seldom needed
+
+    whole = with_files_in(file.parent, read_task(task))
+    return tomli_w.dumps({**document, "task": whole.as_dict()}).encode()
 
 
 def _attached_paths(document: Mapping[str, Any]) -> list[str]:
