@@ -105,7 +105,7 @@ def task_from(
         present = None
     _check(columns, uses, is_new=present is None)
     before = uses_in(present, columns) if present else {}
-    settings = present.as_dict() if present else {"kind": kind_name, "fields": {"id": ""}}
+    settings: Settings = present.as_dict() if present else {"kind": kind_name, "fields": {"id": ""}}
     _set_roles(settings, _by_role(before), _by_role(uses))
     _set_criteria(settings, columns, before, uses)
     if kind_name != "spans" or present:
