@@ -42,6 +42,7 @@ from shroom_scoring.annotation.releases import (
     whole_identity,
     without_duplicates_of,
 )
+from shroom_scoring.files.cells import to_id
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.problems import refusal
 
@@ -236,7 +237,8 @@ def _relabel(
     """Give the released splits the gold of today's votes, and count the items that fall short."""
     stored = {(s.slug, s.track.slug): dataset_for(OPERATOR, s) for s in own}
     keys = {item.key for dataset in stored.values() for item in dataset.items}
-    splits = Splits(stored, {int(n): name for n, name in release.origins.items() if n in keys})
+    origins = {to_id(n) or n: name for n, name in release.origins.items() if n in keys}
+    splits = Splits(stored, origins)
     released = [tallies[name] for name in set(splits.origins.values()) if name in tallies]
     if undecided := sum(tally.output.gold is None for tally in released):
         text = f"Released items whose votes are now tied or all gone: {undecided:,}."
@@ -351,5 +353,5 @@ def origins_table(release: Release, by: User) -> Table:
     The table shows which items the test sets share, so it is in no archive.
     """
     record(release.project.competition, by, "download", "Downloaded the table of released ids.")
-    names = sorted((int(number), name.partition("/")) for number, name in release.origins.items())
+    names = sorted((to_id(n) or n, name.partition("/")) for n, name in release.origins.items())
     return Table(["id", "item", "track"], [(n, key, pool) for n, (pool, _, key) in names])

@@ -8,9 +8,10 @@ from typing import Any
 
 from shroom_scoring.annotation.sampling import identity, shuffle_key, source_of
 from shroom_scoring.datasets.dataset import Dataset
+from shroom_scoring.files.ids import Id, joined_ids
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields
-from shroom_scoring.kinds.schema import PUBLIC
+from shroom_scoring.kinds.schema import PUBLIC, TaskSchema
 from shroom_scoring.kinds.schemes import MOST_CLASSES, Scheme
 from shroom_scoring.problems import refusal
 
@@ -127,7 +128,7 @@ class SplitOptions:
 @dataclass(frozen=True)
 class Splits:
     datasets: dict[Place, Dataset]
-    origins: dict[int, str]
+    origins: dict[Id, str]
     """For each id in dev and test, the name of its item."""
 
     def origin(self, row: Datapoint) -> str:
@@ -230,14 +231,25 @@ def _numbered(kind: Kind, rows: Iterable[tuple[Place, Output]]) -> Splits:
     origins = {}
     for number, (place, each) in enumerate(rows, start=1):
         is_aware = kind.schema.is_model_aware(place[1])
-        placed = each.inputs | {"id": number, "split": place[0], "track": place[1]}
+        placed = each.inputs | {"split": place[0], "track": place[1]}
+        placed["id"] = identifier = _new_id(kind.schema, number, placed)
         inputs = kind.schema.public_inputs(placed, model_aware=is_aware, extra=each.extra)
         extra = inputs.pop(PUBLIC, None)
-        items.setdefault(place, []).append(Datapoint(str(number), inputs, each.gold, extra))
+        items.setdefault(place, []).append(Datapoint(str(identifier), inputs, each.gold, extra))
         if each.gold:
-            origins[number] = each.name
+            origins[identifier] = each.name
     places = sorted(items, key=lambda place: ((TRAIN, DEV, TEST).index(place[0]), place[1]))
     return Splits({place: Dataset(kind, items[place]) for place in places}, origins)
+
+
+def _new_id(schema: TaskSchema, number: int, inputs: Fields) -> Id:
+    """Return the number, or put it in each of an id's columns that has no other role."""
+    if len(schema.id_columns) == 1:
+        return number
+    cells = schema.export_inputs(inputs)
+    kept = {schema.group_column, *(schema.columns[field] for field in schema.input_fields)}
+    parts = [[cells.get(column) if column in kept else number] for column in schema.id_columns]
+    return joined_ids(parts)[0] or number
 
 
 def relabelled(splits: Splits, labelled: Iterable[Output]) -> Splits:

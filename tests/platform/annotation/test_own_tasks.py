@@ -102,3 +102,20 @@ def test_a_spans_class_goes_from_the_annotators_pen_to_the_release(has_probabili
     else:
         assert row["labels"] == [span(0, 3, "miscounting")]
     assert [span(0, 3, "OCR")] in row["votes"].values()
+
+
+def test_a_release_has_every_column_of_an_id_and_keeps_its_groups():
+    fields = {"id": ["doc", "part"], "group": "doc", "output": "answer"}
+    task = {"kind": "binary", "fields": fields, "criteria": [{"name": "wrong"}]}
+    configure(title="Parts", task=task)
+    pool = [{"doc": f"d{n // 2}", "part": n % 2, "answer": f"Because {n}"} for n in ITEMS]
+    organizer = Organizer({"pool.json": pool}).select(drop_by="").set_rules(votes_wanted=1)
+    [annotator] = organizer.invite("first")
+    annotator.look()
+    for _ in ITEMS:
+        annotator.send("vote", **{"criterion-wrong": "yes"})
+    rows = released(organizer)
+    ids = {f"{row['doc']}/{row['part']}" for row in rows}
+    assert len(ids) == len(ITEMS)
+    assert ids == {row["id"] for row in organizer.table("ids")}
+    assert {row["doc"] for row in rows} == {row["doc"] for row in pool}
