@@ -1,6 +1,5 @@
 """The competition file: all of a competition's settings as TOML."""
 
-import tomllib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
@@ -33,6 +32,7 @@ from shroom_platform.organizing.phases import save_phases
 from shroom_platform.organizing.portions import more_shown_by
 from shroom_scoring.files import read_bytes
 from shroom_scoring.files.encoding import decode
+from shroom_scoring.files.settings import parse_toml
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote, refusal
 from shroom_scoring.tasks import Task, builtin_task, read_task, with_files_in
 
@@ -167,10 +167,7 @@ def _delete_left_out(stored: Iterable[Content], listed: list[Content], by: User 
 
 
 def _parse(file: NamedFile, findings: Findings) -> Settings:
-    try:
-        return tomllib.loads(decode(file.content, findings).replace("\r\n", "\n"))
-    except (ValueError, RecursionError) as error:
-        raise refusal("bad-syntax", f"It isn't valid TOML: {error}.", file=file.name) from None
+    return parse_toml(decode(file.content, findings), file.name)
 
 
 def _apply_phases(
