@@ -27,6 +27,7 @@ def folder(corpus):
     return corpus / "other-tasks"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", cases())
 def test_the_command_gives_the_official_figures(folder, case):
     run, gold, task = (str(folder / case[key]) for key in ("predictions", "gold", "task"))
@@ -35,6 +36,7 @@ def test_the_command_gives_the_official_figures(folder, case):
     assert json.loads(scored.stdout)["metrics"] == pytest.approx(case["metrics"], abs=1e-9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("case", cases())
 def test_the_organizers_whole_score_is_the_official_figure(folder, case):
     gold, run = folder / case["gold"], folder / case["predictions"]
