@@ -97,7 +97,7 @@ def _pdflatex_has(character: str) -> bool:
 
 def _stand_in(character: str) -> str:
     """Build a Latin letter from its accents, as far as LaTeX has them. Else give its code."""
-    letter, *marks = unicodedata.normalize("NFD", character)
+    letter, *marks = list(unicodedata.normalize("NFD", character))
     if not (marks and letter.isascii() and letter.isalpha()):
         return rf"{{\tiny[U+{ord(character):04X}]}}"
     for mark in sorted(marks, key=lambda mark: mark in _ACCENTS_BELOW):
