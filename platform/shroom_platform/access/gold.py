@@ -5,7 +5,7 @@
 """
 
 import re
-from collections.abc import Iterator, Mapping, Set
+from collections.abc import Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
 from typing import Any, cast
 
@@ -24,11 +24,14 @@ from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.downloads import FORMATS
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_platform.datasets.portions import portion_of
-from shroom_platform.datasets.store import BATCH, gold_of, version_with_gold
+from shroom_platform.datasets.store import gold_of, version_with_gold
 from shroom_scoring.datasets.dataset import Dataset
-from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields
 from shroom_scoring.kinds.display import Facet
 from shroom_scoring.problems import listing, refusal
+
+DOWNLOAD_BATCH = 200
+"""How many rows a download reads at once. It keeps no cursor, as its reader may be slow."""
 
 _ID_PREFIX = re.compile(r"\A(?:id\b|#)[\s:=]*", re.IGNORECASE)
 _ROW = re.compile(r"row ([0-9]{1,9})", re.IGNORECASE)
@@ -46,6 +49,16 @@ def gold_for(
 def dataset_for(viewer: Viewer, split: Split, version: SplitVersion | None = None) -> Dataset:
     """Return the datapoints of the split, or of one of its versions, with gold and all columns."""
     return version_with_gold(_readable_version(viewer, split, version), split.kind)
+
+
+def datapoints_at(
+    viewer: Viewer, split: Split, version: SplitVersion, positions: Sequence[int]
+) -> list[Datapoint]:
+    """Return a few datapoints of a version with their gold, without loading the others."""
+    items = _readable_version(viewer, split, version).items.filter(position__in=positions)
+    rows = items.values_list("position", "key", "inputs", "gold__data")
+    found = {position: Datapoint(*fields) for position, *fields in rows}
+    return [found[position] for position in positions]
 
 
 def public_keys(viewer: Viewer, board: Board) -> Set[str]:
@@ -147,6 +160,11 @@ class SplitView:
         """The name and title of each format that it can be downloaded in, beside the usual one."""
         return [(name, each.title) for name, each in FORMATS.items()][1:]
 
+    def excerpt(self, row: Fields) -> Fields:
+        """Return what a page of many rows shows of one."""
+        shown = self.split.kind.display.excerpt(*self._visible(row))
+        return {"number": row["position"] + 1, **shown}
+
     def file_name(self, file_format: str = "json") -> str:
         """Return the name of its download, which marks hidden gold so that nobody passes it on."""
         warning = ".hidden-gold" if self.shows_hidden_gold else ""
@@ -172,8 +190,9 @@ class SplitView:
     def datapoints(self, spelling: str) -> Iterator[Fields]:
         """Yield each datapoint in the task's own columns."""
         kind = self.split.kind
-        for row in self.rows().iterator(BATCH):
-            yield kind.export(*self._visible(row), spelling)
+        for start in range(0, self.split.version.item_count, DOWNLOAD_BATCH):
+            for row in self.rows().filter(position__range=(start, start + DOWNLOAD_BATCH - 1)):
+                yield kind.export(*self._visible(row), spelling)
 
     def _visible(self, row: Fields) -> tuple[Fields, Fields | None]:
         """Return the inputs that participants may see, and the gold if the row has it."""

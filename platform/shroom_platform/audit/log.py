@@ -53,6 +53,15 @@ def events_of(competition: Competition, topic: str = "") -> QuerySet[Event]:
     return events.filter(topic=topic) if topic in TOPICS else events
 
 
+def last_edit(competition: Competition) -> object:
+    """Identify the latest change of the competition's rules or data, to key what is kept of them.
+
+    It never returns to an earlier value, even when a change is undone.
+    """
+    edits = competition.events.filter(topic__in=("rules", "gold"))
+    return edits.values_list("pk", "happened_at").first()
+
+
 def describe_changes(before: Mapping[str, object], after: Mapping[str, object]) -> str:
     """Describe the settings that differ, as `name: old → new`, or return "" if none does.
 

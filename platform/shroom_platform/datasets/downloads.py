@@ -3,14 +3,15 @@
 import json
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
+from tempfile import SpooledTemporaryFile
 from typing import NamedTuple
 
 from shroom_platform.datasets.models import Split
-from shroom_platform.datasets.store import BATCH
 from shroom_scoring.files.delimited import write_delimited
 from shroom_scoring.files.parquet import write_parquet
 from shroom_scoring.kinds.datapoints import Fields
+from shroom_scoring.limits import MEGABYTE
 
 
 class Format(NamedTuple):
@@ -19,36 +20,38 @@ class Format(NamedTuple):
     write: Callable[[Iterable[Fields]], Iterator[bytes]]
 
 
-def _batches(rows: Iterable[Fields]) -> Iterator[list[str]]:
-    lines = map(json.dumps, rows)
-    while batch := list(islice(lines, BATCH)):
-        yield batch
-
-
 def _json_array(rows: Iterable[Fields]) -> Iterator[bytes]:
     """Yield one JSON array, with one datapoint on each line."""
     opening = "[\n"
-    for batch in _batches(rows):
-        yield (opening + ",\n".join(batch)).encode()
+    for row in rows:
+        yield (opening + json.dumps(row)).encode()
         opening = ",\n"
     yield b"\n]\n"
 
 
 def _json_lines(rows: Iterable[Fields]) -> Iterator[bytes]:
-    for batch in _batches(rows):
-        yield ("\n".join(batch) + "\n").encode()
+    for row in rows:
+        yield f"{json.dumps(row)}\n".encode()
 
 
 def _parquet(rows: Iterable[Fields]) -> Iterator[bytes]:
     """Yield a Parquet file. It is built whole, since a column's type depends on all its rows."""
-    yield write_parquet(list(rows))
+    return _through_disk(lambda: [write_parquet(list(rows))])
 
 
 def _delimited(rows: Iterable[Fields], separator: str, start: str = "") -> Iterator[bytes]:
     """Yield a table. Its rows are read first, since any of them may add a column."""
-    lines = chain([start], write_delimited(list(rows), separator))
-    while batch := "".join(islice(lines, BATCH)):
-        yield batch.encode()
+    return _through_disk(
+        lambda: map(str.encode, chain([start], write_delimited(list(rows), separator)))
+    )
+
+
+def _through_disk(make: Callable[[], Iterable[bytes]]) -> Iterator[bytes]:
+    """Write a file that takes much memory to make, so that a slow reader holds none of that."""
+    with SpooledTemporaryFile(MEGABYTE) as file:
+        file.writelines(make())
+        file.seek(0)
+        yield from iter(partial(file.read, MEGABYTE // 4), b"")
 
 
 FORMATS = {

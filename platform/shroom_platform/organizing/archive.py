@@ -3,7 +3,10 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
+
+from django.core.paginator import Paginator
 
 from shroom_platform.access.scores import parts_for, rankings_for, view_board, view_overall
 from shroom_platform.access.submissions import EntryView, SubmissionView
@@ -36,7 +39,8 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
     yield "teams.csv", team_table(by, competition).as_csv_file()
     submissions = Submission.objects.with_entries().filter(competition=competition).order_by("pk")
     rows = []
-    for submission in submissions.select_related("baseline").iterator(200):
+    # Pages keep no cursor open while the reader takes a file.
+    for submission in chain.from_iterable(Paginator(submissions.select_related("baseline"), 200)):
         safe_name = re.sub(r"[^\w.-]+", "_", submission.file_name)[-50:].strip(".")
         path = f"files/{submission.pk}/{safe_name or 'upload'}"
         yield path, unpack(Upload.objects.get(submission=submission).packed)

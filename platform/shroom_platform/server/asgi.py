@@ -8,10 +8,11 @@ request, and reads bodies with no limit or timeout.
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable, Generator, Iterator
+from collections.abc import Awaitable, Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 
@@ -67,12 +68,18 @@ def _request(scope: dict[str, Any], receipt: Receipt, body: IO[bytes]) -> ASGIRe
 
 
 def blocks_of(download: HttpResponseBase) -> Generator[bytes, None, None]:
-    """Yield a download's content. One thread must take all of it, as it may read from a cursor."""
-    close_old_connections()
-    yield from _joined(download)
+    """Yield a download's content. Any thread may take the next block.
+
+    So what makes the content must hold no cursor or transaction between two of its parts.
+    """
+    with closing(_joined(download)) as blocks:
+        close_old_connections()
+        for block in blocks:
+            yield block
+            close_old_connections()
 
 
-def _joined(response: Any) -> Iterator[bytes]:
+def _joined(response: Any) -> Generator[bytes, None, None]:
     """Yield a response's content with its small parts joined, and then close the response."""
     with closing(response):
         block = bytearray()
@@ -159,22 +166,15 @@ class Application:
             return await asyncio.wrap_future(responding)
 
     async def _stream(self, download: HttpResponseBase, client: _Client) -> None:
-        """Have a thread make a download's content as fast as the client takes it."""
-        loop = asyncio.get_running_loop()
-        leaving = loop.create_task(_wait_until_gone(client))
-
-        def send_blocks() -> None:
-            with closing(blocks_of(download)) as blocks:
-                for block in blocks:
-                    if leaving.done():
-                        return
-                    writing = client.write("body", body=block, more_body=True)
-                    asyncio.run_coroutine_threadsafe(writing, loop).result()
-
+        """Send a download. A thread makes each block, and none waits for the client to take it."""
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._downloads)
+        blocks, leaving = blocks_of(download), asyncio.create_task(_wait_until_gone(client))
         try:
-            await loop.run_in_executor(self._downloads, send_blocks)
+            while not leaving.done() and (block := await in_thread(next, blocks, b"")):
+                await client.write("body", body=block, more_body=True)
         finally:
             leaving.cancel()
+            self._downloads.submit(blocks.close)
         await client.write("body", body=b"")
 
 

@@ -12,7 +12,7 @@ from shroom_platform.access.bundles import offered_bundles
 from shroom_platform.access.gold import SplitView
 from shroom_platform.common.compression import unpack_json
 from shroom_platform.datasets.downloads import describe_release
-from shroom_platform.reports.bundles.archive import write_bundle
+from shroom_platform.reports.bundles.downloads import read_bundle
 from shroom_platform.reports.systems import entry_name
 from shroom_platform.web import lookups
 from shroom_platform.web.datasets import lookups as own_lookups
@@ -61,7 +61,7 @@ def browse(request: UserRequest, slug: str, split: str, track: str) -> HttpRespo
             (facet, counts, request.GET.get(facet.field)) for facet, counts in view.facets.items()
         ],
         "page": page,
-        "items": [view.present(row) for row in page],
+        "items": [view.excerpt(row) for row in page],
     }
     return competition_page(request, competition, "datasets/browse.html", context)
 
@@ -105,4 +105,4 @@ def datapoint(request: UserRequest, slug: str, split: str, track: str, number: i
 
 def bundle(request: HttpRequest, slug: str, bundle: str) -> HttpResponseBase:
     found = downloadable_bundle(request.user, lookups.competition(request.user, slug), bundle)
-    return download(f"{found.name}.zip", write_bundle(found), "application/zip")
+    return download(f"{found.name}.zip", read_bundle(found), "application/zip")
