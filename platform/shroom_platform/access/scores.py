@@ -4,15 +4,20 @@ A function here takes the viewer, or a `BoardView` that it has made for one. It 
 values, and never a `Score`, from which anything else could be reached.
 """
 
+import hashlib
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import QuerySet
+from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet, TextField
+from django.db.models.functions import Cast
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer
+from shroom_platform.audit.log import last_edit
+from shroom_platform.baselines.models import Baseline
 from shroom_platform.boards.models import OVERALL, Standing
 from shroom_platform.boards.overall import OverallTable, overall_table
 from shroom_platform.boards.ranks import ranking_metrics
@@ -140,6 +145,37 @@ def unpublished_changes(viewer: Viewer, phase: Phase) -> list[str]:
     """Tell an organizer, in sentences, what publishing the phase again would change."""
     organizes = permissions.can_organize(viewer, phase.competition)
     return changes_since_publishing(phase) if organizes else []
+
+
+class BoardsState(NamedTuple):
+    digest: str
+    """It changes with anything that the boards show, live or as they were published."""
+    rows: int
+    """The teams' rows in all rankings together."""
+
+
+def state_of_boards(viewer: Viewer, phase: Phase) -> BoardsState:
+    """Sum up a phase's boards for an organizer, far more quickly than ranking them."""
+    competition = phase.competition
+    if not permissions.can_organize(viewer, competition):
+        raise PermissionDenied
+    standings = Standing.objects.filter(phase=phase)
+    baselines = Baseline.objects.filter(submission__competition=competition)
+    scores = Score.objects.filter(
+        Q(pk__in=standings.values("score"))
+        | Q(entry__in=phase.entries.filter(submission__team=None).values("pk"))
+    )
+    values = (Cast(name, TextField()) for name in ("metrics", "intervals", "other_parts"))
+    counting = list(standings.order_by("pk").values_list("score", "metric", "team"))
+    facts = [
+        (phase.pk, phase.published_at, last_edit(competition), competition.task.as_toml()),
+        list(Split.objects.of(competition).order_by("pk").values_list("current")),
+        list(competition.teams.order_by("pk").values_list("pk", "name", "disqualified_for")),
+        list(baselines.order_by("pk").values_list("pk", "name", "is_removed")),
+        counting,
+        list(scores.order_by("pk").values_list("pk", "entry__submission__system", *values)),
+    ]
+    return BoardsState(hashlib.sha256(repr(facts).encode()).hexdigest(), len(counting))
 
 
 def entries_on(view: BoardView) -> dict[int, tuple[int, int]]:

@@ -4,6 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 
+from django.db.models import Sum
+from django.db.models.fields.json import KT
+from django.db.models.functions import Length
+
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
@@ -46,6 +50,24 @@ def _inputs(key: _CacheKey, kind: Kind, skipped: tuple[str, ...]) -> Dataset:
         for name, inputs, *others in rows.iterator(BATCH)
     ]
     return Dataset(kind, items, skipped)
+
+
+def characters_in(version: SplitVersion) -> int:
+    """Return the length of all a version's texts together. The result is cached."""
+    return _characters(_CacheKey(version.content_hash, version.pk))
+
+
+@lru_cache(CACHED_VERSIONS)
+def _characters(key: _CacheKey) -> int:
+    items = Item.objects.filter(version_id=key.version_id)
+    return int(items.aggregate(total=Sum(Length("search_text"), default=0))["total"])
+
+
+def outputs_of(version: SplitVersion, kind: Kind) -> list[tuple[str | None, str]]:
+    """Return each datapoint's id, if it has one, and its output, without loading its sources."""
+    return list(
+        version.items.values_list(KT("inputs__id"), KT(f"inputs__{kind.schema.output_field}"))
+    )
 
 
 def extras_of(version: SplitVersion, keys: Sequence[str] | None = None) -> dict[str, Fields | None]:

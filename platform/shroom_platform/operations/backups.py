@@ -87,7 +87,7 @@ FORMAT = 2
 """In format 1, large binary values are in their rows, like small ones."""
 MANIFEST = "manifest.json"
 
-_TRANSIENT = {"django_session", "shroom_cache", "baselines_worker"}
+_TRANSIENT = {"django_session", "shroom_cache", "baselines_worker", "analysis_study"}
 """Tables that mean nothing on another site, or a day later."""
 _BUILT_IN = {"django_migrations", "django_content_type", "auth_permission"}
 """Tables that a new database has rows in."""

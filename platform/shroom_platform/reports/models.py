@@ -1,4 +1,4 @@
-"""The reports that organizers ask for."""
+"""The reports that organizers ask for, and the studies that pages do."""
 
 from typing import Any
 
@@ -30,6 +30,27 @@ class Report(Job):
     @property
     def is_pending(self) -> bool:
         return self.state in (State.WAITING, State.RUNNING)
+
+    def message(self) -> dict[str, Any]:
+        return {"queue": CPU, "args": [self.pk]}
+
+
+class Study(Job):
+    """The job that works out a heavy part of a page, and its result. See `study_jobs.py`."""
+
+    task_name = "shroom.study"
+    time_scale = 20
+
+    key = models.CharField(max_length=64, unique=True)
+    requested_by = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
+    progress = models.JSONField(default=dict)
+    """The `step` under way, and how many of its `total` parts are `done`."""
+    work = models.BinaryField()
+    result = models.BinaryField(null=True)
+    """These two are pickles, so no backup holds them and no restore takes them."""
+
+    class Meta(Job.Meta):
+        verbose_name_plural = "studies"
 
     def message(self) -> dict[str, Any]:
         return {"queue": CPU, "args": [self.pk]}

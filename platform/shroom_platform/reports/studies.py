@@ -1,22 +1,31 @@
-"""What the pages of analysis show: a whole board, one entry, and comparisons of systems."""
+"""What the pages of analysis show: a whole board, one entry, and comparisons of systems.
 
-from collections.abc import Collection, Sequence
-from dataclasses import dataclass
-from typing import Any, Literal
+Each passes the gates, and leaves its heavy part to `studied`. So it may return a `Study` instead.
+"""
+
+import math
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Literal
 
 from shroom_platform.access import permissions
 from shroom_platform.access.permissions import Viewer, can_read_predictions
 from shroom_platform.access.scores import (
     System,
     further_scores,
+    state_of_boards,
     systems_for,
     systems_on,
+    unpublished_changes,
     view_baselines,
     view_board,
     view_scores,
 )
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.exhibits import Exhibit
+from shroom_platform.competitions.models import Phase
+from shroom_platform.datasets import store
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.reports.analyses import errors
 from shroom_platform.reports.analyses.comparisons import (
@@ -29,6 +38,8 @@ from shroom_platform.reports.analyses.datasets import agreement_table
 from shroom_platform.reports.analyses.errors import Notes, item_lists
 from shroom_platform.reports.analyses.pilot import baselines_to_study, pilot
 from shroom_platform.reports.analyses.progress import progress
+from shroom_platform.reports.models import Study
+from shroom_platform.reports.study_jobs import note_progress, studied
 from shroom_platform.reports.systems import (
     Datapoints,
     best_systems,
@@ -41,6 +52,9 @@ from shroom_platform.teams.membership import team_of
 from shroom_scoring.analysis.errors import Disagreement, confident_errors, differing
 from shroom_scoring.metrics import Metric
 from shroom_scoring.uncertainty.paired import Pair, all_pairs, is_significant
+
+EFFORT_PER_PAIR, EFFORT_PER_ROW, EFFORT_PER_BOARD = 1_000, 200, 50_000
+"""What testing two systems, ranking a row and loading a board take. See `study_jobs.QUICK`."""
 
 
 @dataclass(frozen=True)
@@ -70,11 +84,29 @@ class PilotStudy:
     exhibits: list[Exhibit]
 
 
-def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insights | None:
+def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insights | Study | None:
     """Study the board as it stands now, even if it is published. None if it has no gold."""
     datapoints = datapoints_for(organizer, board.split, board.split.version, criterion)
     if datapoints is None:
         return None
+    state, tracks = state_of_boards(organizer, board.phase), board.track.competition.tracks.count()
+    found = studied(
+        partial(_insights, board, datapoints),
+        organizer,
+        facts=(datapoints.facts, state.digest),
+        effort=datapoints.effort * (tracks + state.rows // 4) + EFFORT_PER_BOARD * tracks,
+    )
+    if isinstance(found, Study):
+        return found
+    lists, agreement, compared, notes = found
+    charts = progress(organizer, board, datapoints.ranking[0] if criterion else None)
+    return Insights(datapoints, lists, agreement, charts, compared, notes)
+
+
+def _insights(
+    board: Board, datapoints: Datapoints
+) -> tuple[list[tuple[Exhibit, Notes]], Exhibit | None, list[Exhibit], list[str]]:
+    organizer = datapoints.viewer
     view = view_board(organizer, board, live=True)
     other_tracks = [
         view_board(organizer, other, live=True)
@@ -82,12 +114,22 @@ def insights_into(board: Board, organizer: Viewer, criterion: str = "") -> Insig
         if other.phase == board.phase and other.track != board.track
     ]
     tracks, notes = compare_tracks(organizer, view, other_tracks)
-    lists = item_lists(datapoints, best_systems(view))
-    charts = progress(organizer, board, datapoints.ranking[0] if criterion else None)
-    return Insights(datapoints, lists, agreement_table(datapoints), charts, tracks, notes)
+    return item_lists(datapoints, best_systems(view)), agreement_table(datapoints), tracks, notes
 
 
-def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> PilotStudy | None:
+def changes_to_publish(viewer: Viewer, phase: Phase) -> list[str] | Study:
+    """Tell an organizer, in sentences, what publishing the phase again would change."""
+    if not (phase.is_published and permissions.can_organize(viewer, phase.competition)):
+        return []
+    state = state_of_boards(viewer, phase)
+    effort = EFFORT_PER_ROW * state.rows + EFFORT_PER_BOARD * phase.competition.tracks.count()
+    work = partial(unpublished_changes, viewer, phase)
+    return studied(work, viewer, facts=state.digest, effort=effort)
+
+
+def pilot_study_of(
+    board: Board, viewer: Viewer, wanted: Collection[str]
+) -> PilotStudy | Study | None:
     """Study the baselines whose score ids are wanted, or all of them if none is.
 
     The result is None unless the viewer may see both the board and its gold.
@@ -100,8 +142,15 @@ def pilot_study_of(board: Board, viewer: Viewer, wanted: Collection[str]) -> Pil
     view = view_baselines(viewer, board)
     offered = baselines_to_study(view.rows)
     chosen = {pk: name for pk, name in offered.items() if str(pk) in wanted} or offered
-    exhibits = pilot(datapoints, systems_on(view, chosen)) if chosen else []
-    return PilotStudy(offered, chosen, exhibits)
+    if not (systems := systems_on(view, chosen)):
+        return PilotStudy(offered, chosen, [])
+    found = studied(
+        partial(pilot, datapoints, systems),
+        viewer,
+        facts=(datapoints.facts, [(each.entry_id, each.name) for each in systems]),
+        effort=datapoints.effort * len(systems) // 2,
+    )
+    return found if isinstance(found, Study) else PilotStudy(offered, chosen, found)
 
 
 Obstacle = Literal["scores-hidden", "not-scored", "gold-hidden"]
@@ -110,9 +159,8 @@ Obstacle = Literal["scores-hidden", "not-scored", "gold-hidden"]
 
 @dataclass(frozen=True)
 class EntryStudy:
-    score_id: int
+    system: System
     datapoints: Datapoints
-    predictions: list[Any]
     slices: Exhibit
     confusion: Exhibit | None
     """None for a kind that doesn't tell right labels from wrong, which has no errors either."""
@@ -120,32 +168,24 @@ class EntryStudy:
     errors: list[int]
     """The positions of the datapoints with a wrong label, the most confident error first."""
 
-    @property
-    def exhibits(self) -> list[Exhibit]:
-        if self.confusion is None:
-            return [self.slices, *self.charts]
-        return [self.slices, self.confusion, *self.charts, self.error_list]
+    def exhibits(self) -> Iterator[Exhibit]:
+        """Yield its tables. That of the errors comes last, as it reads every output."""
+        yield from filter(None, [self.slices, self.confusion, *self.charts])
+        if self.confusion:
+            texts = store.outputs_of(self.datapoints.version, self.datapoints.split.kind)
+            rows = [(at + 1, texts[at][0] or "", texts[at][1]) for at in self.errors]
+            yield replace(self.error_list, rows=rows)
 
     @property
     def error_list(self) -> Exhibit:
-        """A table of all the errors, by which they can be found in the split's file."""
-        inputs = self.datapoints.inputs
-        return Exhibit(
-            "errors",
-            "Errors",
-            f"Datapoints with a wrong label: {len(self.errors):,}. The most confident come first.",
-            ["Number", "Id", "Output"],
-            [
-                [place + 1, str(inputs[place].get("id", "")), self._output(place)]
-                for place in self.errors
-            ],
+        """The table by which the errors can be found in the split's file, without its rows."""
+        caption = (
+            f"Datapoints with a wrong label: {len(self.errors):,}. The most confident come first."
         )
-
-    def _output(self, place: int) -> str:
-        return str(self.datapoints.inputs[place][self.datapoints.split.kind.schema.output_field])
+        return Exhibit("errors", "Errors", caption, ["Number", "Id", "Output"], [])
 
 
-def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Obstacle:
+def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy | Study | Obstacle:
     """Study an entry on the last version that it was scored on, or say what prevents that."""
     scores = view_scores(viewer, entry.submission)
     if entry not in scores:
@@ -156,17 +196,28 @@ def study_entry(entry: Entry, viewer: Viewer, criterion: str = "") -> EntryStudy
     datapoints = datapoints_for(viewer, entry.split, score.version, criterion)
     if datapoints is None:
         return "gold-hidden"
-    predictions, unit = datapoints.predictions(systems[0]), entry.split.kind.display.unit
-    slices, judged = errors.slices(datapoints, predictions), datapoints.judge(predictions)
+    facts = (datapoints.facts, entry.pk)
+    work = partial(_findings, datapoints, systems[0])
+    found = studied(work, viewer, facts=facts, effort=datapoints.effort)
+    return found if isinstance(found, Study) else EntryStudy(systems[0], datapoints, *found)
+
+
+def _findings(
+    datapoints: Datapoints, system: System
+) -> tuple[Exhibit, Exhibit | None, list[Exhibit], list[int]]:
+    """Return the slices, confusion matrix, charts and errors of an `EntryStudy`."""
+    note_progress("Scoring each slice", 0, 2)
+    predictions, unit = datapoints.predictions(system), datapoints.split.kind.display.unit
+    slices = errors.slices(datapoints, predictions)
+    note_progress("Finding the errors", 1, 2)
+    judged = datapoints.judge(predictions)
     compared = errors.against_gold(datapoints, judged)
     if judged.is_empty:
-        scatter = [compared] if compared else []
-        return EntryStudy(score.pk, datapoints, predictions, slices, None, scatter, [])
+        return slices, None, [compared] if compared else [], []
     charts = []
     if datapoints.analysis.criterion.has_sides:
         charts = [*errors.threshold_curves(judged, unit), errors.calibration(judged, unit)]
-    mistakes = confident_errors(judged)
-    return EntryStudy(score.pk, datapoints, predictions, slices, compared, charts, mistakes)
+    return slices, compared, charts, confident_errors(judged)
 
 
 @dataclass(frozen=True)
@@ -188,8 +239,6 @@ class Disagreements:
     """The datapoints that two systems label differently, the starkest first."""
 
     datapoints: Datapoints
-    predictions: list[list[Any]]
-    """Each system's predictions, in the order of the datapoints."""
     found: list[Disagreement]
 
     @property
@@ -202,7 +251,7 @@ class Disagreements:
 class TwoSystems:
     systems: list[System]
     table: Exhibit
-    disagreements: Disagreements | None
+    disagreements: Disagreements | Study | None
     """Where they differ, or None if the viewer may not see the gold and both sides' predictions."""
 
 
@@ -257,26 +306,42 @@ def _fill_open_sides(viewer: Viewer, view: BoardView, choice: Choice) -> list[in
 
 def _disagreements(
     viewer: Viewer, view: BoardView, systems: list[System], criterion: str
-) -> Disagreements | None:
+) -> Disagreements | Study | None:
     split = view.board.split
     if not can_read_predictions(viewer, split, {system.entry_id for system in systems}):
         return None
     datapoints = datapoints_for(viewer, split, view.version, criterion)
     if datapoints is None:
         return None
-    first, second = (datapoints.predictions(system) for system in systems)
-    if (judged := datapoints.judge(first)).is_empty:
+    if not datapoints.analysis.can_judge:
         return None
-    found = differing(judged, datapoints.judge(second))
-    return Disagreements(datapoints, [first, second], found)
+    facts = (datapoints.facts, [system.entry_id for system in systems])
+    work = partial(_differing, datapoints, systems)
+    found = studied(work, viewer, facts=facts, effort=datapoints.effort // 2)
+    return found if isinstance(found, Study) else Disagreements(datapoints, found)
 
 
-def compare_all(view: BoardView, metric: Metric) -> AllPairs | None:
+def _differing(datapoints: Datapoints, systems: list[System]) -> list[Disagreement]:
+    return differing(*(datapoints.judge(datapoints.predictions(system)) for system in systems))
+
+
+def compare_all(viewer: Viewer, view: BoardView, metric: Metric) -> AllPairs | Study | None:
     """Test every pair of the board's systems on a metric, or return None if there aren't two."""
     systems = best_systems(view)
     if len(systems) < 2:
         return None
-    pairs = all_pairs([system.resampled for system in systems], metric.name)
+    scores, name = [system.resampled for system in systems], metric.name
+    values = [
+        (each.metrics.get(name), each.size, bytes(each.values.get(name, b""))) for each in scores
+    ]
+    pairs = studied(
+        partial(all_pairs, scores, name),
+        viewer,
+        facts=(name, view.part, [system.score_id for system in systems], values),
+        effort=EFFORT_PER_PAIR * math.comb(len(systems), 2),
+    )
+    if isinstance(pairs, Study):
+        return pairs
     cells: list[list[tuple[Pair, System, bool]]] = [[] for _ in systems]
     for pair in pairs:
         shown = view.precision.pair(pair)

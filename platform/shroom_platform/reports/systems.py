@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 
-from shroom_platform.access.gold import SplitView, gold_for
+from shroom_platform.access.gold import SplitView, datapoints_at, gold_for
 from shroom_platform.access.permissions import Viewer
 from shroom_platform.access.scores import System, systems_on
 from shroom_platform.accounts.models import User
+from shroom_platform.audit.log import last_edit
 from shroom_platform.boards.ranks import Row, labelled
 from shroom_platform.boards.view import BoardView
 from shroom_platform.common.compression import unpack, unpack_json
@@ -35,6 +36,7 @@ from shroom_worker.detectors.registry import all_detectors
 
 MOST_ANALYSED = 64
 """The most systems that a table over a whole board takes. They are the best ones."""
+EFFORT_PER_DATAPOINT = 200
 
 
 def names_of(rows: Iterable[Row]) -> dict[int, str]:
@@ -82,6 +84,23 @@ class Datapoints:
             metric for metric in ranking if metric in self.analysis.metrics
         ] or self.analysis.metrics.ranking
 
+    @property
+    def facts(self) -> object:
+        """All that a study of them follows from, apart from the systems."""
+        track = self.split.track
+        competition, ranking = track.competition, [metric.name for metric in self.ranking]
+        rules = competition.task.as_toml(), ranking, track.is_model_aware, last_edit(competition)
+        return self.version.pk, self.criterion, rules
+
+    @property
+    def effort(self) -> int:
+        """What studying one system on them takes, in the unit of `study_jobs.QUICK`."""
+        return store.characters_in(self.version) + EFFORT_PER_DATAPOINT * self.version.item_count
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Leave out what has been loaded, so that a job passes the gate to gold for itself."""
+        return Datapoints, (self.viewer, self.split, self.version, self.criterion)
+
     def by_criterion(self) -> list["Datapoints"]:
         """Return the same datapoints once for each criterion."""
         return [replace(self, criterion=name) for name in criterion_names(self.split)]
@@ -125,10 +144,17 @@ class Datapoints:
     def judge(self, predictions: Sequence[Any]) -> Judged:
         return self.analysis.judge(self.gold, predictions)
 
-    def present(self, position: int, prediction: Any = None) -> Fields:
-        display = self.split.kind.display
-        shown = display.present(self.inputs[position], self.gold[position], prediction)
-        return {"number": position + 1, **shown}
+    def excerpts(self, positions: Sequence[int], system: System | None = None) -> list[Fields]:
+        """Return some datapoints as a page shows them, perhaps with a system's predictions."""
+        kind, aware = self.split.kind, self.split.track.is_model_aware
+        predictions = stored_predictions(system) if system and positions else {}
+        items = datapoints_at(self.viewer, self.split, self.version, positions)
+        found = []
+        for position, item in zip(positions, items, strict=True):
+            inputs = kind.schema.public_inputs(item.inputs, model_aware=aware)
+            shown = kind.display.excerpt(inputs, item.gold, predictions.get(item.key))
+            found.append({"number": position + 1, **shown})
+        return found
 
 
 def criterion_names(split: Split) -> list[str]:

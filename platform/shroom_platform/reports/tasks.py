@@ -1,4 +1,4 @@
-"""Asking for the paper's report, and the Celery task that writes it in the background."""
+"""Asking for the paper's report, and the Celery tasks that write it and that run studies."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict
@@ -14,9 +14,10 @@ from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.worker import database_task
-from shroom_platform.reports.models import Report
+from shroom_platform.reports.models import Report, Study
 from shroom_platform.reports.paper.archive import archive_name, write_report
 from shroom_platform.reports.paper.scope import ReportChoices
+from shroom_platform.reports.study_jobs import run_study
 from shroom_platform.submissions.queue import last_scored_at
 
 T = TypeVar("T")
@@ -74,3 +75,8 @@ def make_report(report: Report) -> None:
 @database_task(Report.task_name, Report.time_scale)
 def report(pk: int) -> None:
     lifecycle.run(Report, pk, make_report)
+
+
+@database_task(Study.task_name, Study.time_scale)
+def study(pk: int) -> None:
+    lifecycle.run(Study, pk, run_study)

@@ -11,6 +11,7 @@ from shroom_platform.common.charts import Verdicts
 from shroom_platform.common.exhibits import Content, Exhibit, PValue
 from shroom_platform.common.precision import EXACT, Estimate, Precision
 from shroom_platform.datasets import store
+from shroom_platform.reports.study_jobs import tracked
 from shroom_platform.reports.systems import best_systems, stored_predictions
 from shroom_scoring.analysis.datasets import shared_keys
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
@@ -109,7 +110,7 @@ def compare_tracks(
     if all(metric.is_own for metric in first.ranking):  # which only a scoring job may run
         return [], []
     exhibits, notes, disjoint = [], [], []
-    for other in others:
+    for other in tracked(others, "Comparing the tracks"):
         shared = shared_keys(*(store.inputs_of_version(v.version, kind) for v in (first, other)))
         both = f"{track} and {other.board.track} share {len(shared):,} of their datapoints"
         if not shared:

@@ -6,7 +6,7 @@ datapoints that most of its systems get wrong.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -14,6 +14,7 @@ from shroom_platform.access.scores import System
 from shroom_platform.common.charts import Axis, Lines, Point, Series, share_axis
 from shroom_platform.common.exhibits import Content, Exhibit, best_in_columns, or_dash
 from shroom_platform.common.precision import Estimate
+from shroom_platform.reports.study_jobs import tracked
 from shroom_platform.reports.systems import Datapoints
 from shroom_scoring.analysis import curves
 from shroom_scoring.analysis.errors import contradicted, hardest
@@ -208,11 +209,15 @@ def item_lists(datapoints: Datapoints, systems: Sequence[System]) -> list[tuple[
     counted = [system for system in systems if system.team_id] or systems
     if not counted:
         return []
-    judged = [datapoints.judge(datapoints.predictions(system)) for system in counted]
-    if judged[0].is_empty:
-        return []
     kind, best = datapoints.split.kind, counted[:BEST]
-    shares, opposed = hardest(judged), contradicted(judged[:BEST])
+
+    def judged(chosen: Sequence[System], step: str) -> Iterator[Judged]:
+        return (datapoints.judge(datapoints.predictions(each)) for each in tracked(chosen, step))
+
+    if not (sizes := datapoints.judge(datapoints.predictions(counted[0])).sizes).any():
+        return []
+    shares = hardest(judged(counted, "Finding the hardest datapoints"))
+    opposed = contradicted(judged(best, "Finding where the best systems oppose the gold"))
 
     def table(name: str, title: str, caption: str, heading: str, by: dict[int, float]) -> Exhibit:
         rows: list[list[Content]] = [
@@ -222,7 +227,7 @@ def item_lists(datapoints: Datapoints, systems: Sequence[System]) -> list[tuple[
         return Exhibit(name, title, caption, ["Row", "Key", heading, "Output"], rows)
 
     def units(at: int) -> str:
-        size = judged[0].sizes[at]
+        size = sizes[at]
         return f" on {opposed[at]:,} of {size:,} {kind.display.unit}" if size > 1 else ""
 
     hard = table(

@@ -10,6 +10,7 @@ from shroom_platform.access.scores import System
 from shroom_platform.boards.ranks import Row
 from shroom_platform.common.charts import Lines, Series, share_axis
 from shroom_platform.common.exhibits import Content, Exhibit, or_dash
+from shroom_platform.reports.study_jobs import tracked
 from shroom_platform.reports.systems import Datapoints, method_of, names_of
 from shroom_scoring.analysis.pilot import ALL, CUTOFFS, Cell, Method, pilot_study
 from shroom_scoring.analysis.slices import MIN_SLICE_SIZE
@@ -27,7 +28,9 @@ def baselines_to_study(rows: Sequence[Row]) -> dict[int, str]:
 def pilot(datapoints: Datapoints, baselines: Sequence[System]) -> list[Exhibit]:
     """Return the study's table, and then the curves of each task under each kind of label."""
     cases = datapoints.analysis.pilot_cases(datapoints.inputs, datapoints.gold)
-    methods = [method_of(baseline, datapoints) for baseline in baselines]
+    methods = [
+        method_of(baseline, datapoints) for baseline in tracked(baselines, "Reading the baselines")
+    ]
     cells = pilot_study(cases, methods)
     curves = [_curves(cell, methods) for cell in cells if cell.cutoffs]
     return [_table(cells, methods), *(each for each in curves if each.rows)]

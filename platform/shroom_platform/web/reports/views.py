@@ -1,6 +1,7 @@
 """The pages that analyse a board, an entry or a pair of systems, and the paper's report."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from http import HTTPStatus
 from typing import Any, cast
 
 from django import forms
@@ -9,6 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
 from django.shortcuts import redirect
 from django.urls import reverse
+from django_htmx.http import HttpResponseClientRefresh
 
 from shroom_platform.access import permissions
 from shroom_platform.access.scores import System
@@ -18,6 +20,7 @@ from shroom_platform.common.exhibits import Exhibit
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import Board
 from shroom_platform.datasets.models import SplitVersion
+from shroom_platform.reports.models import Study
 from shroom_platform.reports.paper.scope import ReportChoices, privacy_warning
 from shroom_platform.reports.studies import (
     Disagreements,
@@ -57,15 +60,20 @@ from shroom_scoring.numbers import DECIMALS, MOST_DECIMALS
 from shroom_worker.transport.app import CPU
 
 
-def item_card(
-    datapoints: Datapoints, position: int, entry: int | None, prediction: Any = None
-) -> Fields:
-    """Return one datapoint for `reports/_item.html`, with a link if its version is current."""
-    split, url = datapoints.split, ""
-    if datapoints.version == split.version:
-        place = [split.track.competition.slug, split.slug, split.track.slug, position + 1]
-        url = f"{reverse('datapoint', args=place)}?system={entry or ''}"
-    return {"item": datapoints.present(position, prediction), "url": url}
+def item_cards(
+    datapoints: Datapoints, positions: Sequence[int], system: System | None = None
+) -> list[Fields]:
+    """Return datapoints for `reports/_item.html`, with links if their version is current."""
+    split = datapoints.split
+
+    def url(number: int) -> str:
+        if datapoints.version != split.version:
+            return ""
+        place = [split.track.competition.slug, split.slug, split.track.slug, number]
+        return f"{reverse('datapoint', args=place)}?system={system.entry_id if system else ''}"
+
+    items = datapoints.excerpts(positions, system)
+    return [{"item": item, "url": url(item["number"])} for item in items]
 
 
 def analysis_page(
@@ -87,8 +95,31 @@ def analysis_page(
         if label:
             stem += f".version-{version.number}"
         return download(f"{stem}.csv", [exhibit_among(exhibits, name).as_file("csv")])
+    if is_htmx(request) and "pending" not in context:  # what a page was waiting for has come
+        return HttpResponseClientRefresh()
     frame = board_tabs(request.user, board) | {"gold_label": label} | context
     return competition_page(request, board.track.competition, f"reports/{template}.html", frame)
+
+
+def _waiting_for(study: Study) -> dict[str, Any]:
+    """Return the context of `reports/_pending.html`."""
+    return {"pending": study, "has_worker": bool(Worker.objects.names_on(CPU))}
+
+
+def pending_page(
+    request: HttpRequest, board: Board, template: str, study: Study, **context: Any
+) -> HttpResponse:
+    """Render `reports/TEMPLATE.html` with a study's progress in place of its figures.
+
+    A request for a table gets a status that no program takes for the file.
+    """
+    context |= board_tabs(request.user, board) | _waiting_for(study)
+    context["awaited_template"] = f"reports/{template}.html"
+    status = HTTPStatus.SERVICE_UNAVAILABLE if request.GET.get("csv") else HTTPStatus.ACCEPTED
+    competition = board.track.competition
+    response = competition_page(request, competition, "reports/pending.html", context, status)
+    response["Retry-After"] = "2"
+    return response
 
 
 ITEMS_SHOWN = 8
@@ -103,13 +134,13 @@ def insights(
     found = insights_into(board, request.user, criterion)
     if found is None:
         return analysis_page(request, board, "insights", {})
+    if isinstance(found, Study):
+        return pending_page(request, board, "insights", found)
     lists = []
     for exhibit, notes in found.lists:
-        cards = [
-            item_card(found.datapoints, position, None) | {"note": note}
-            for position, note in notes[:ITEMS_SHOWN]
-        ]
-        lists.append((exhibit, cards))
+        shown = dict(notes[:ITEMS_SHOWN])
+        cards = zip(item_cards(found.datapoints, list(shown)), shown.values(), strict=True)
+        lists.append((exhibit, [card | {"note": note} for card, note in cards]))
     context = {"insights": found, "lists": lists, "criterion": criterion}
     return analysis_page(request, board, "insights", context, found.exhibits)
 
@@ -119,6 +150,8 @@ def pilot_study(request: UserRequest, slug: str, phase: str, track: str) -> Http
     """Show the pilot study of the baselines whose score ids `?baseline=` gives, or of all."""
     board = pilot_board(request.user, slug, phase, track)
     study = pilot_study_of(board, request.user, request.GET.getlist("baseline"))
+    if isinstance(study, Study):
+        return pending_page(request, board, "pilot", study)
     return analysis_page(request, board, "pilot", {"study": study}, study.exhibits if study else ())
 
 
@@ -139,16 +172,15 @@ def submission_analysis(request: UserRequest, pk: int) -> HttpResponseBase:
     }
     criterion = criterion_named(board, request.GET.get("criterion"))
     study = study_entry(entry, request.user, criterion)
+    if isinstance(study, Study):
+        return pending_page(request, board, "submission", study, **context)
     if not isinstance(study, EntryStudy):
         return analysis_page(request, board, "submission", context | {"obstacle": study})
     page = Paginator(study.errors, ERRORS_PER_PAGE).get_page(request.GET.get("page"))
-    errors = [
-        item_card(study.datapoints, position, entry.pk, study.predictions[position])
-        for position in page
-    ]
+    errors = item_cards(study.datapoints, list(page), study.system)
     context |= {"study": study, "errors": errors, "page": page, "criterion": criterion}
     return analysis_page(
-        request, board, "submission", context, study.exhibits, study.datapoints.version
+        request, board, "submission", context, study.exhibits(), study.datapoints.version
     )
 
 
@@ -177,7 +209,9 @@ def compare(request: HttpRequest, slug: str, phase: str, track: str) -> HttpResp
         "criterion": criterion,
         "shows_gold": permissions.can_see_gold(viewer, board.split),
     }
-    if found.disagreements:
+    if isinstance(found.disagreements, Study):
+        context |= _waiting_for(found.disagreements)
+    elif found.disagreements:
         context |= _page_of_items(found.systems, found.disagreements, query.get("page"))
     return analysis_page(request, board, "compare", context, [found.table], view.version)
 
@@ -187,15 +221,12 @@ def _page_of_items(
 ) -> dict[str, Any]:
     """Return the context for one page of disagreements, with a card for each side of each."""
     page = Paginator(disagreements.found, ITEMS_PER_PAGE).get_page(number)
-    items = []
-    for each in page:
-        cards = []
-        for side, system in enumerate(systems):
-            prediction = disagreements.predictions[side][each.position]
-            card = item_card(disagreements.datapoints, each.position, system.entry_id, prediction)
-            label = {"side": "AB"[side], "name": system.name, "is_better": each.better == side}
-            cards.append(card | label)
-        items.append(cards)
+    positions, sides = [each.position for each in page], []
+    for side, system in enumerate(systems):
+        cards = zip(item_cards(disagreements.datapoints, positions, system), page, strict=True)
+        label = {"side": "AB"[side], "name": system.name}
+        sides.append([card | label | {"is_better": each.better == side} for card, each in cards])
+    items = list(zip(*sides, strict=True))
     return {"shows_items": True, "page": page, "wins": disagreements.wins, "items": items}
 
 
@@ -206,7 +237,9 @@ def pairs(request: HttpRequest, slug: str, phase: str, track: str) -> HttpRespon
     board = view.board
     metric = metric_named(view, request.GET.get("metric"))
     context: dict[str, Any] = {"view": view, "metric": metric}
-    found = compare_all(view, metric)
+    found = compare_all(request.user, view, metric)
+    if isinstance(found, Study):
+        return pending_page(request, board, "pairs", found)
     if found is None:
         return analysis_page(request, board, "pairs", context)
     context |= {"systems": found.systems, "rows": found.rows, "table": found.table}

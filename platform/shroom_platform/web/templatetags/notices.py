@@ -5,7 +5,6 @@ from typing import Any
 from django import template
 
 from shroom_platform.access import permissions
-from shroom_platform.access.scores import unpublished_changes
 from shroom_platform.access.submissions import EntryView
 from shroom_platform.annotation.models import Project
 from shroom_platform.annotation.release_checks import changes_since_release
@@ -13,6 +12,8 @@ from shroom_platform.boards import snapshots
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board
 from shroom_platform.organizing.phases import running_extensions
+from shroom_platform.reports.models import Study
+from shroom_platform.reports.studies import changes_to_publish
 
 register = template.Library()
 
@@ -32,7 +33,8 @@ register.filter("running_extensions", running_extensions)
 @register.inclusion_tag("organizing/_since_publishing.html", takes_context=True)
 def republish_notice(context: template.RequestContext, phase: Phase) -> dict[str, Any]:
     """Tell organizers if the phase's official results are no longer as its boards stand."""
-    return {"phase": phase, "changes": unpublished_changes(context.request.user, phase)}
+    found = changes_to_publish(context.request.user, phase)
+    return {"phase": phase, "pending" if isinstance(found, Study) else "changes": found}
 
 
 @register.filter
