@@ -8,19 +8,28 @@ from django.test import Client
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from benchmarks.campaigns import CAMPAIGNS, datapoints, predictions
 from shroom_fixtures.outputs import SHARE, WORDS
+from shroom_platform.accounts.models import User
 from shroom_platform.baselines.models import Chunk, Run
+from shroom_platform.baselines.results import upload_baseline
 from shroom_platform.baselines.runs import start_runs
-from shroom_platform.boards.scores import compute_score
+from shroom_platform.boards.models import Rescoring
+from shroom_platform.boards.scores import compute_score, recompute_score
 from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
+from shroom_platform.organizing.imports.plans import plan_import
+from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.organizing.results import publish
+from shroom_platform.submissions.checks import UploadChoices
 from shroom_platform.submissions.models import Entry, Score, Submission
 from shroom_platform.submissions.uploads import IncomingUpload, accept_upload
-from shroom_platform.teams.membership import create_team
+from shroom_platform.teams.membership import create_team, ensure_team
 from shroom_platform.teams.models import Team
+from shroom_scoring.tasks import read_task
 from shroom_worker.detectors.registry import detector_named
 from shroom_worker.runs.choices import RunChoices
 from shroom_worker.transport.app import GPU
@@ -83,3 +92,43 @@ def print_whether_gpu_is_busy() -> None:
     assert not Run.objects.filter(state=State.FAILED).exists(), "A baseline run failed."
     states = set(Chunk.objects.filter(queue=GPU).values_list("state", flat=True))
     print(json.dumps({State.DONE, State.HELD} <= states))
+
+
+def import_campaign(name: str, size: float, split: str = "test") -> None:
+    """Import one of the `CAMPAIGNS` as the competition `bench`, with the split's phase open."""
+    campaign = CAMPAIGNS[name]
+    for number in range(campaign.tracks):
+        rows = json.dumps(datapoints(campaign, number, size)).encode()
+        choices = ImportChoices("bench", split, f"t{number}", open=True)
+        read = read_import([NamedFile("data.json", rows)], choices, task=read_task(campaign.task))
+        plan_import(read).apply(yes=True)
+    Competition.objects.update(is_launched=True)
+
+
+def run_campaign(name: str, size: float) -> None:
+    """Score each team and two baselines on every track, and publish the results with the gold."""
+    campaign, competition = CAMPAIGNS[name], Competition.objects.get()
+    chair, now = User.objects.get(username="chair"), timezone.now()
+    teams = [ensure_team(competition, f"team-{number}") for number in range(campaign.teams)]
+    for number in range(campaign.tracks):
+        rows, choices = datapoints(campaign, number, size), UploadChoices(track=f"t{number}")
+        for sender in [*teams, *(["first", "second"] if number == 0 else [])]:
+            content = json.dumps(predictions(campaign, rows, str(sender))).encode()
+            upload = IncomingUpload(NamedFile("run.json", content), now, choices, str(sender))
+            if isinstance(sender, Team):
+                accept_upload(competition, sender, None, upload)
+            else:
+                upload_baseline(competition, chair, upload)
+        for model, work in ((Score, compute_score), (Rescoring, recompute_score)):
+            for pk in model.objects.filter(state=State.WAITING).values_list("pk", flat=True):
+                lifecycle.run(model, pk, work)
+    competition.phases.update(closes_at=timezone.now(), results="public")
+    publish(competition.phases.get(), chair, release_gold=True)
+
+
+def offer_bundle(size: float) -> None:
+    """Import spans as `val` at the usual size, and as `test` at this one with a bundle `v1`."""
+    import_campaign("spans", 1, "val")
+    import_campaign("spans", size)
+    bundles = Competition.objects.get().bundles
+    bundles.create(slug="v1", splits=["test"], is_public=True, licence="cc-by-4.0")
