@@ -5,6 +5,7 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
+from tests.answer_examples import CLASSES, RATINGS, classed, rated
 from tests.end_to_end.browsing import drop, fetch, follow, press
 from tests.end_to_end.conftest import site_or_skip
 from tests.examples import P
@@ -108,10 +109,12 @@ def shared_site(tmp_path_factory):
         "task": ("pool.model-aware.json", outputs(9)),
         "words": ("pool.news.json", articles(3)),
         "spans": ("pool.jsonl", answers(2)),
+        "classes": ("pool.json", [row | {"label": None} for row in classed(2)], CLASSES),
+        "ratings": ("pool.json", [row | {"consistency": None} for row in rated(2)], RATINGS),
     }
     with site_or_skip("sqlite", tmp_path_factory.mktemp("annotating")) as site:
-        for slug, (name, rows) in pools.items():
-            load_pool(site, name, rows, slug)
+        for slug, (name, rows, *task) in pools.items():
+            load_pool(site, name, rows, slug, *task)
         root, session = sessions(site, ["organizer", "ada"])
         site.open(["cpu"])
         organizers = {slug: Organizer(site, root, slug) for slug in pools}
@@ -222,3 +225,22 @@ def test_text_is_marked_by_keyboard_and_by_pointer(shared_site, page):
     page.mouse.up()
     answer(page, "Enter", 2)
     assert labels(organizers["spans"]) == ["[[9, 12], [13, 15]]", "[[4, 11]]"]
+
+
+def test_a_class_is_chosen_by_its_digit_and_a_rating_is_typed(shared_site, page):
+    site, organizers, session = shared_site
+    become(page, site, session)
+    page.goto(f"{site.url}/competitions/classes/annotate/")
+    check_access(page)
+    page.screenshot(path="/tmp/rd/ann-classes.png")
+    answer(page, "3 Enter", 1)
+    answer(page, "1 Enter", 2)
+    assert labels(organizers["classes"]) == ["extrinsic", "no"]
+
+    page.goto(f"{site.url}/competitions/ratings/annotate/")
+    check_access(page)
+    keys(page, "7 Enter")  # which is outside the range
+    expect(page.locator("#vote input:invalid")).to_have_count(1)
+    page.screenshot(path="/tmp/rd/ann-ratings.png")
+    answer(page, "Backspace 4 . 5 Enter", 1)
+    assert [row["consistency"] for row in organizers["ratings"].table("votes")] == ["4.5"]

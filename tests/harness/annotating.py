@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import httpx
+import tomli_w
 
 from tests.harness.services import eventually
 from tests.harness.site import TLS, Site
@@ -33,9 +34,13 @@ def sessions(site: Site, names: Sequence[str]) -> list[str]:
     return list(json.loads(done.stdout))
 
 
-def load_pool(site: Site, name: str, rows: Sequence[object], slug: str = "task") -> None:
+def load_pool(site, name, rows, slug="task", task=None):
     (site.folder / name).write_text(json.dumps(rows))
-    site.json("import", site.folder / name, "--competition", slug, "--split", "pool")
+    options = ["--competition", slug, "--split", "pool"]
+    if task:
+        (site.folder / "task.toml").write_text(tomli_w.dumps(task))
+        options += ["--task", site.folder / "task.toml"]
+    site.json("import", site.folder / name, *options)
     site.launch(slug)
 
 

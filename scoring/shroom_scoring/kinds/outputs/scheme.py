@@ -197,11 +197,11 @@ class OutputScheme(Scheme):
         return None if None in vote.values() else vote
 
     def vote_cells(self, vote: Vote, size: int) -> list[str]:
-        cells = {flag: int(vote[flag]) for flag in self.flags if flag in vote}
-        return [
-            *(str(_vote_cell(each, vote[each.name])) for each in self.criteria),
-            *(str(cells.get(flag, "")) for flag in self.flags),
-        ]
+        cells = {each.name: _vote_cell(each, vote[each.name]) for each in self.criteria}
+        for flag in vote.keys() & self.flags:
+            is_label = flag != _FLUENCY.field
+            cells[flag] = self.criteria[0].written(vote[flag]) if is_label else int(vote[flag])
+        return [str(cells.get(field, "")) for field in self.vote_fields]
 
     def describe(self, vote: Vote, inputs: Fields) -> str:
         verdicts = [each.verdict(vote[each.name]) for each in self.criteria]
