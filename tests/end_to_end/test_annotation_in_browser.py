@@ -232,7 +232,6 @@ def test_a_class_is_chosen_by_its_digit_and_a_rating_is_typed(shared_site, page)
     become(page, site, session)
     page.goto(f"{site.url}/competitions/classes/annotate/")
     check_access(page)
-    page.screenshot(path="/tmp/rd/ann-classes.png")
     answer(page, "3 Enter", 1)
     answer(page, "1 Enter", 2)
     assert labels(organizers["classes"]) == ["extrinsic", "no"]
@@ -241,6 +240,5 @@ def test_a_class_is_chosen_by_its_digit_and_a_rating_is_typed(shared_site, page)
     check_access(page)
     keys(page, "7 Enter")  # which is outside the range
     expect(page.locator("#vote input:invalid")).to_have_count(1)
-    page.screenshot(path="/tmp/rd/ann-ratings.png")
     answer(page, "Backspace 4 . 5 Enter", 1)
     assert [row["consistency"] for row in organizers["ratings"].table("votes")] == ["4.5"]
