@@ -17,7 +17,9 @@ from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.metrics.registry import metric_named, metrics_of
 from shroom_scoring.problems import Findings, Problem
 
-Pair = Callable[[Criterion, Sequence[Fields], Sequence[Any]], dict[str, Pairing]]
+Pairings = dict[str, Pairing]
+"""Gold and predictions as metrics take them, by what stands before those metrics' names."""
+Pair = Callable[[Criterion, Sequence[Fields], Sequence[Any]], Pairings]
 """A function that lines up gold and predictions for metrics, as `Kind.pairings` does."""
 
 PENDING = "pending"
@@ -164,7 +166,7 @@ class TaskMetrics(Sequence[Metric]):
         installed = metrics_of(self.task.kind_name)
         return own + [metric for metric in installed if not self.unmet_requirements(metric)]
 
-    def _pairings(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> dict[str, Pairing]:
+    def paired(self, gold: Sequence[Fields], predictions: Sequence[Any]) -> Pairings:
         return {
             self.prefix(criterion) + prefix: pairing
             for criterion in self.criteria
@@ -174,11 +176,14 @@ class TaskMetrics(Sequence[Metric]):
     def evaluate(
         self, gold: Sequence[Fields], predictions: Sequence[Any], findings: Findings
     ) -> dict[str, float | None]:
+        return self.values(self.paired(gold, predictions), findings)
+
+    def values(self, pairings: Pairings, findings: Findings) -> dict[str, float | None]:
         """Compute every metric. An undefined one is None, with a warning that explains it."""
         titles = {metric.name: metric.title for metric in self}
         values: dict[str, float | None] = dict.fromkeys(titles)
         undefined: dict[str, list[str]] = {}
-        for prefix, pairing in self._pairings(gold, predictions).items():
+        for prefix, pairing in pairings.items():
             for metric in self.ordinary:
                 name = prefix + metric.name
                 try:
@@ -194,29 +199,23 @@ class TaskMetrics(Sequence[Metric]):
         findings.warn.extend(pending_warning(metric.title) for metric in self.own)
         return values
 
-    def resample(
-        self, gold: Sequence[Fields], predictions: Sequence[Any], counts: Counts
-    ) -> dict[str, Values]:
-        """Compute every metric of `evaluate` in each resample of the items."""
+    def resample(self, pairings: Pairings, counts: Counts) -> dict[str, Values]:
+        """Compute every metric in each resample of the items."""
         own = {each.name: np.full(counts.shape[1], np.nan) for each in self.plain if each.is_own}
         return own | {
             prefix + name: values
-            for prefix, pairing in self._pairings(gold, predictions).items()
+            for prefix, pairing in pairings.items()
             for name, values in pairing.resampled(self.ordinary, counts).items()
         }
 
-    def hits(
-        self, gold: Sequence[Fields], predictions: Sequence[Any]
-    ) -> dict[str, NDArray[np.bool_]]:
+    def hits(self, pairings: Pairings) -> dict[str, NDArray[np.bool_]]:
         """Return which items are right, for each metric that is the share of such items.
 
         Those metrics get an exact significance test.
         """
-        if not any(metric.hits for metric in self.plain):
-            return {}
         return {
             prefix + metric.name: hits
-            for prefix, pairing in self._pairings(gold, predictions).items()
+            for prefix, pairing in pairings.items()
             for metric in self.plain
             if (hits := pairing.hits(metric)) is not None
         }

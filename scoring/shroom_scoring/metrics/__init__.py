@@ -47,6 +47,8 @@ class Metric:
     """
     hits: Callable[[Any, Any], NDArray[np.bool_]] | None = field(default=None, compare=False)
     """Return which datapoints are right, if the score is their share. It gets an exact test."""
+    of_datapoint: Callable[[Any, Any], float] | None = field(default=None, compare=False)
+    """Return one datapoint's score, if the metric is their mean. Resamples then reuse those."""
     missing: str = ""
     """Why it can't be computed here, such as that its package is gone. Usually empty."""
     is_own: bool = False

@@ -6,6 +6,7 @@ unless it was loaded without its texts.
 """
 
 from collections.abc import Callable, Iterable, Sequence
+from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
@@ -21,8 +22,8 @@ from shroom_scoring.metrics.confusion import (
     precision,
     recall,
 )
-from shroom_scoring.metrics.counts import Counts, Values, ratio, resampled_mean
-from shroom_scoring.metrics.spearman import spearman
+from shroom_scoring.metrics.counts import Counts, Values, ratio
+from shroom_scoring.metrics.spearman import spearman_of_runs
 
 HARD, SOFT = "hard_labels", "soft_labels"
 
@@ -72,13 +73,22 @@ def text_length(gold: Labels) -> int:
 
 
 def iou(gold: NDArray[np.bool_], predicted: NDArray[np.bool_]) -> float:
-    union = int((gold | predicted).sum())
-    return int((gold & predicted).sum()) / union if union else 1.0
+    union = int(np.count_nonzero(gold | predicted))
+    return int(np.count_nonzero(gold & predicted)) / union if union else 1.0
 
 
-def is_constant(values: Values) -> bool:
+def runs(gold: Values, predicted: Values) -> tuple[list[float], list[float], list[int]]:
+    """Return both sides' value in each run of characters where neither changes, and its width."""
+    is_start = np.ones(len(gold), dtype=bool)
+    is_start[1:] = (gold[1:] != gold[:-1]) | (predicted[1:] != predicted[:-1])
+    [starts] = is_start.nonzero()
+    widths = [end - start for start, end in pairwise([*starts.tolist(), len(gold)])]
+    return gold[starts].tolist(), predicted[starts].tolist(), widths
+
+
+def is_constant(values: list[float]) -> bool:
     """Whether all values are the same at 8 decimals."""
-    return len({round(value, 8) for value in set(values.tolist())}) <= 1
+    return round(min(values, default=0), 8) == round(max(values, default=0), 8)
 
 
 def summed_correlation(gold: Spans, predicted: Spans, length: int) -> float:
@@ -86,14 +96,11 @@ def summed_correlation(gold: Spans, predicted: Spans, length: int) -> float:
 
     It is 0 if just one side is constant. If both are, it is 1 when both are zero or neither is.
     """
-    sides = summed(gold, length), overwritten(predicted, length)
-    constant = [is_constant(side) for side in sides]
+    first, second, widths = runs(summed(gold, length), overwritten(predicted, length))
+    constant = is_constant(first), is_constant(second)
     if all(constant):
-        marks_gold, marks_predicted = (bool(side.round(8).any()) for side in sides)
-        return float(marks_gold == marks_predicted)
-    if any(constant):
-        return 0.0
-    return spearman(*sides) or 0.0
+        return float(np.round(first, 8).any() == np.round(second, 8).any())
+    return 0.0 if any(constant) else spearman_of_runs(first, second, widths) or 0.0
 
 
 def mean_over_datapoints(score: Callable[[Labels, Labels], float], **about: Any) -> Metric:
@@ -102,10 +109,7 @@ def mean_over_datapoints(score: Callable[[Labels, Labels], float], **about: Any)
     def compute(gold: Sequence[Labels], predictions: Sequence[Labels]) -> float:
         return fmean(map(score, gold, predictions))
 
-    def resample(gold: Sequence[Labels], predictions: Sequence[Labels], counts: Counts) -> Values:
-        return resampled_mean(list(map(score, gold, predictions)), counts)
-
-    return Metric(kind="spans", compute=compute, resample=resample, **about)
+    return Metric(kind="spans", compute=compute, of_datapoint=score, **about)
 
 
 def of_responses(
@@ -168,11 +172,10 @@ def soft_iou(gold: Labels, prediction: Labels) -> float:
 
 def correlation(gold: Labels, prediction: Labels) -> float:
     """Return Mu-SHROOM's Spearman ρ. It is 1 if both sides are constant, and 0 if one is."""
-    sides = [overwritten(side[SOFT], text_length(gold)) for side in (gold, prediction)]
-    constant = [is_constant(side) for side in sides]
-    if any(constant):
-        return float(all(constant))
-    return spearman(*sides) or 0.0
+    sides = (overwritten(side[SOFT], text_length(gold)) for side in (gold, prediction))
+    first, second, widths = runs(*sides)
+    constant = is_constant(first), is_constant(second)
+    return float(all(constant)) if any(constant) else spearman_of_runs(first, second, widths) or 0.0
 
 
 def correlation_of_sums(gold: Labels, prediction: Labels) -> float:

@@ -4,14 +4,15 @@ import logging
 import math
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from shroom_scoring.metrics import PROBABILITIES, VOTES, Metric, Undefined
-from shroom_scoring.metrics.counts import Counts, Indices, Values
+from shroom_scoring.metrics.counts import Counts, Indices, Values, resampled_mean
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ class Pairing:
     """What stands for the gold if a metric needs votes, where that differs."""
     probabilities: Any = None
     """What stands for the predictions if a metric needs probabilities, where that differs."""
+    _scores: dict[str, list[float]] = field(default_factory=dict, init=False, compare=False)
 
     def arguments(self, metric: Metric) -> tuple[Any, Any]:
         gold, predictions = self.gold, self.predictions
@@ -40,7 +42,11 @@ class Pairing:
         if metric.compute is None:
             raise Undefined(metric.missing or "it has no function to compute it")
         try:
-            value = float(metric.compute(*self.arguments(metric)))
+            if metric.of_datapoint:
+                scores = list(map(metric.of_datapoint, *self.arguments(metric)))
+                value, self._scores[metric.name] = fmean(scores), scores
+            else:
+                value = float(metric.compute(*self.arguments(metric)))
         except Undefined:
             raise
         except Exception as error:
@@ -64,6 +70,12 @@ class Pairing:
     def _resample(self, metric: Metric, counts: Counts) -> dict[str, Values]:
         undefined = {metric.name: np.full(counts.shape[1], np.nan)}
         if metric.compute is None:
+            return undefined
+        if metric.of_datapoint:
+            with suppress(Undefined):
+                if metric.name not in self._scores:
+                    self.value(metric)
+                return {metric.name: resampled_mean(self._scores[metric.name], counts)}
             return undefined
         if metric.resample is None:
             return {metric.name: _one_by_one(metric.compute, *self.arguments(metric), counts)}

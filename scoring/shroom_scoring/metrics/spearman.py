@@ -1,6 +1,7 @@
 """Spearman's rank correlation."""
 
 import math
+from operator import mul
 from typing import Any
 
 import numpy as np
@@ -27,11 +28,32 @@ def spearman(first: ArrayLike, second: ArrayLike) -> float | None:
     Unlike SciPy's, it sums exact integers, so systems that tie in theory tie to the last bit.
     """
     x, y = _centred_ranks(first), _centred_ranks(second)
-    spread = int(x @ x) * int(y @ y)
-    if spread == 0:
-        return None
-    covariance = int(x @ y)
-    return math.copysign(math.sqrt(covariance**2 / spread), covariance)
+    return _normalized(int(x @ y), int(x @ x) * int(y @ y))
+
+
+def spearman_of_runs(first: list[float], second: list[float], widths: list[int]) -> float | None:
+    """Return `spearman` of two sides in which each value is repeated as often as its width says."""
+    x, y = _ranks_of_runs(first, widths), _ranks_of_runs(second, widths)
+
+    def product(left: list[int], right: list[int]) -> int:
+        return sum(map(mul, map(mul, left, right), widths))
+
+    return _normalized(product(x, y), product(x, x) * product(y, y))
+
+
+def _normalized(covariance: int, spread: int) -> float | None:
+    return math.copysign(math.sqrt(covariance**2 / spread), covariance) if spread else None
+
+
+def _ranks_of_runs(values: list[float], widths: list[int]) -> list[int]:
+    ties = dict.fromkeys(sorted(values), 0)
+    for value, width in zip(values, widths, strict=True):
+        ties[value] += width
+    ranks, below, size = {}, 0, sum(widths)
+    for value, count in ties.items():
+        ranks[value] = 2 * below + count - size
+        below += count
+    return [ranks[value] for value in values]
 
 
 def _centred_ranks(values: ArrayLike) -> NDArray[np.int64]:

@@ -140,17 +140,21 @@ def resample(
     `scipy.stats.bootstrap` is too slow for every scoring job; see benchmarks/resampling.py.
     """
     findings = findings or Findings()
-    metrics = scorer.evaluate(gold, predictions, findings)
+    paired = scorer.paired(gold, predictions)
+    metrics = scorer.values(paired, findings)
     sampling = Sampling.of(len(gold), groups, seed)
     if not sampling.has_spread:
         findings.warn("one-group", "There are no intervals, as all datapoints are in one group.")
         return Resampled(metrics, {name: undefined_values() for name in metrics}, {}, 1)
-    hits = {} if sampling.total < len(gold) else scorer.hits(gold, predictions)
-    gold, predictions = ([side[i] for i in sampling.places] for side in (gold, predictions))
-    blocks = [scorer.resample(gold, predictions, counts) for counts in sampling.counts()]
+    hits = {} if sampling.total < len(gold) else scorer.hits(paired)
+    if len(gold) > MOST_RESAMPLED:
+        paired = scorer.paired(
+            *([side[i] for i in sampling.places] for side in (gold, predictions))
+        )
+    blocks = [scorer.resample(paired, counts) for counts in sampling.counts()]
     values = {name: np.concatenate([block[name] for block in blocks]) for name in metrics}
     if sampling.is_sample:
-        centre = scorer.evaluate(gold, predictions, Findings())
+        centre = scorer.values(paired, Findings())
         values = {n: sampling.scaled(values[n], centre[n], metrics[n]) for n in metrics}
     return Resampled(metrics, values, hits, sampling.total)
 

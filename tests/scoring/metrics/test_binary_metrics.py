@@ -68,7 +68,7 @@ def test_each_metric_equals_scikit_learns(rows):
     assert whole == pytest.approx(expected(labels, flags, numbers), abs=1e-12, nan_ok=True)
 
     counts = draw_counts(len(rows), "seed")[:, :RESAMPLES_CHECKED]
-    resampled = KIND.metrics.resample(gold, predictions, counts)
+    resampled = KIND.metrics.resample(KIND.metrics.paired(gold, predictions), counts)
     for column, times in enumerate(counts.T):
         drawn = (np.repeat(each, times) for each in (labels, flags, numbers))
         ours = {name: values[column] for name, values in resampled.items()}

@@ -63,9 +63,9 @@ def test_spearman_in_a_resample_is_scipys_with_ties_on_both_sides(items, decimal
     guesses = (shares + chance.normal(0, 0.3, items)).round(decimals)
     gold = [label(True, share) for share in shares]
     counts = draw_counts(items, "seed")[:, :5]
-    found = BINARY.metrics.resample(gold, [{"label": [1, guess]} for guess in guesses], counts)[
-        "spearman"
-    ]
+    found = BINARY.metrics.resample(
+        BINARY.metrics.paired(gold, [{"label": [1, guess]} for guess in guesses]), counts
+    )["spearman"]
     expected = [stats.spearmanr(shares.repeat(c), guesses.repeat(c)).statistic for c in counts.T]
     assert found == pytest.approx(expected, abs=1e-12)
 

@@ -127,6 +127,9 @@ class SpanForm:
             entry = self._parts(span)
             if self.no_span and plain_name(str(entry.name)) in map(plain_name, self.no_span):
                 continue
+            if type(entry.start) is type(entry.end) is int and 0 <= entry.start < entry.end < 1e15:
+                entries.append((span, entry))  # as nearly all are, with nothing to convert
+                continue
             start, end = to_number(entry.start), to_number(entry.end)
             is_quoted = entry.text is not None and is_blank(entry.start) and is_blank(entry.end)
             if start is not None and start == end:
@@ -146,12 +149,15 @@ class SpanForm:
         numbers = [self._probability(row, *each, is_expected=some_have_one) for each in entries]
         if None in numbers:
             return None
-        return [e._replace(probability=p) for (_, e), p in zip(entries, numbers, strict=True)]
+        pairs = zip(entries, numbers, strict=True)
+        return [Entry(e.start, e.end, number, e.name, e.text) for (_, e), number in pairs]
 
     def _parts(self, span: object) -> Entry:
         """Take apart a text, an object, or a list such as `[4, 9, 0.8, "place"]`."""
         if isinstance(span, str):
             return Entry(text=span)
+        if isinstance(span, list) and len(span) == 2:
+            return Entry(*span)
         if isinstance(span, dict):
             others = OTHER_PROBABILITY_KEYS if self.has_probabilities else ()
             return Entry(
@@ -174,9 +180,9 @@ class SpanForm:
 
         Where soft spans are the only ones, one with no probability has 1.
         """
-        key = quote(self.probability_key)
         if (number := to_number(entry.probability)) is not None:
             return number
+        key = quote(self.probability_key)
         given = span if isinstance(span, dict) else {}
         is_needed = self.has_probabilities and (self.hard or self.probability_key in given)
         if entry.probability is not None or is_needed:

@@ -31,14 +31,15 @@ def located(
     It marks the first occurrence after the previous span, or else the first at all.
     """
     found: list[list[Any]] = []
-    for start, end, *rest in spans:
-        if end is not None:
-            found.append([start, end, *rest])
+    for span in spans:
+        start = span[0]
+        if span[1] is not None:
+            found.append(span)
         elif text is None:
             heading = "Spans that are only a text, which can't be found without the outputs"
             fault("no-text", heading, quote(start))
         elif place := _occurrence(storable_text(start), text, found[-1][1] if found else 0):
-            found.append([*place, *rest])
+            found.append([*place, *span[2:]])
         else:
             heading = "Spans whose text is not in the output, so that they mark nothing"
             warn("span-not-found", heading, quote(start))
@@ -76,6 +77,8 @@ class Offsets:
 
     def moved(self, spans: list[list[Any]]) -> list[list[Any]]:
         """Return the spans with their offsets in code points."""
+        if not self.code_points:
+            return spans
         return [[self._at(start), self._at(end), *rest] for start, end, *rest in spans]
 
     def _at(self, offset: int) -> int:
