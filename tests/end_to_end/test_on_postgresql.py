@@ -14,6 +14,7 @@ GUARDED_BY_LOCKS = (
     "boards/test_choosing.py",
     "boards/test_counting.py",
     "jobs",
+    "operations/test_planner.py",
     "submissions/test_quotas.py",
     "submissions/test_repeats.py",
     "test_races.py",

@@ -1,7 +1,7 @@
-"""Fixed statistics for SQLite's query planner.
+"""Statistics for the databases' query planners, which a young site in a rush lacks.
 
-Without them, it takes every index to be selective, and finds a team's entries by reading all of a
-phase's. Measured ones would be stale just when it matters, in the rush of a young site.
+Without them, a planner finds a team's entries by reading all of a phase's. SQLite gets fixed
+figures. PostgreSQL measures its own, but up to a minute late.
 """
 
 from typing import Any
@@ -34,3 +34,19 @@ def advise_sqlite(sender: AppConfig, **_: Any) -> None:
             for column in columns:
                 cursor.execute(_ADVICE, [table, f"{_ROWS} {_ROWS_FOR_EACH_VALUE}", table, column])
         cursor.execute("ANALYZE sqlite_schema")  # makes the planner reload the statistics
+
+
+_DOUBLED = """
+    SELECT relid::regclass::text FROM pg_stat_user_tables JOIN pg_class ON oid = relid
+    WHERE n_live_tup BETWEEN 2 * greatest(reltuples, 10) AND 100000 AND n_mod_since_analyze > 0
+        AND pg_class.relname = ANY(%s) AND pg_table_is_visible(oid)
+"""
+
+
+def advise_postgresql() -> None:
+    """Measure each small table that has doubled since PostgreSQL last did."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_DOUBLED, [connection.introspection.django_table_names()])
+            for [table] in cursor.fetchall():
+                cursor.execute(f"ANALYZE (SKIP_LOCKED) {table}")

@@ -9,6 +9,7 @@ from django.db import DatabaseError, InterfaceError, connections
 from shroom_platform.baselines.dispatch import advance_runs, record_worker
 from shroom_platform.jobs.sweeper import SWEEPER, sweep
 from shroom_platform.jobs.timing import SWEEP_SECONDS
+from shroom_platform.operations.planner import advise_postgresql
 from shroom_platform.server.supervisor import StopSignal
 from shroom_worker.transport.protocol import PRESENCE_SECONDS, process_name, touch_alive_file
 
@@ -32,6 +33,7 @@ def run_sweeper() -> None:
     intervals = {
         advance_runs: 0,
         sweep: 0,
+        advise_postgresql: 0,
         _announce_presence: PRESENCE_SECONDS,
         _clear_expired_sessions: CLEAR_SESSIONS_SECONDS,
     }

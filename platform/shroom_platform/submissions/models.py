@@ -1,5 +1,6 @@
 """Submissions, their entries on boards, and the entries' scores."""
 
+from functools import cache
 from typing import Any
 
 from django.db import models
@@ -116,6 +117,7 @@ class EntryQuerySet(models.QuerySet["Entry"]):
         return self.filter(_only_failed(), is_free=False)
 
 
+@cache
 def _only_failed() -> models.Q:
     """Build the condition that an entry has scores, and that all of them failed."""
     scores = Score.objects.filter(entry=models.OuterRef("pk"))
