@@ -20,7 +20,7 @@ from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import Tracker
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Fields
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, encoded_gold
 
 BATCH = 2_000
 ABANDONED_AFTER = timedelta(days=1)
@@ -94,7 +94,7 @@ def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
         )
         for position, item in enumerate(batch, start)
     ]
-    gold = [_json(item.gold) for item in batch]
+    gold = list(encoded_gold(batch, json.dumps))
     with transaction.atomic():
         _insert(Item, columns, rows)
         if dataset.has_gold:

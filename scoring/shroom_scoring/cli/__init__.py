@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import sys
 from collections.abc import Callable
 from typing import Annotated
@@ -83,10 +84,11 @@ def add_commands(app: typer.Typer, panel: str, *commands: Callable[..., None]) -
 
 
 def prepare_process() -> None:
-    """Set up the garbage collector and standard output, before any command runs."""
+    """Set up memory and standard output, before any command runs."""
     # Imports and parsed files make many objects and little garbage, so Python's usual search for
     # it, every 700 objects and again at the exit, would be a quarter of a command's time.
     gc.set_threshold(50_000)
     atexit.register(gc.freeze)
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps freed memory
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no fault
         sys.stdout.reconfigure(errors="backslashreplace")

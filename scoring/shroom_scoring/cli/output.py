@@ -1,4 +1,7 @@
-"""What commands print. Results go to standard output, and all else to standard error."""
+"""What commands print. Results go to standard output, and all else to standard error.
+
+`rich` is slow to import, so the functions that need it import it.
+"""
 
 import json
 import sys
@@ -8,9 +11,6 @@ from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import typer
-from rich.console import Console
-from rich.progress import track
-from rich.table import Table
 
 from shroom_scoring import Refused
 from shroom_scoring.numbers import format_interval, format_metric
@@ -46,6 +46,9 @@ def writing(path: Path) -> Iterator[None]:
 
 def progress_bar(steps: Iterable[T], total: int, description: str) -> Iterable[T]:
     """Pass the steps through, while showing a progress bar if standard error is a terminal."""
+    from rich.console import Console
+    from rich.progress import track
+
     console = Console(stderr=True)
     text = printable(description).replace("[", r"\[")
     return track(
@@ -87,6 +90,9 @@ def print_metrics(
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    from rich.console import Console
+    from rich.table import Table
+
     table = Table(*headings, box=None, pad_edge=False)
     for row in rows:
         table.add_row(*(printable(str(cell)) for cell in row))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json, encoded_gold
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,12 @@ class Dataset:
     def content_hash(self) -> str:
         """A hash of the content, which is the same however the file and its labels are written."""
         digest = hashlib.sha256()
-        for item in self.items:
-            gold = item.gold and self.kind.canonical_gold(item.gold)
-            digest.update(canonical_json([item.key, item.inputs, gold, item.extra]).encode())
+        golds = encoded_gold(
+            self.items, lambda g: canonical_json(g and self.kind.canonical_gold(g))
+        )
+        for item, gold in zip(self.items, golds, strict=True):
+            # The JSON of [key, inputs, gold, extra], of which the last two are seldom new.
+            start = canonical_json([item.key, item.inputs]).removesuffix("]")
+            extra = "null" if item.extra is None else canonical_json(item.extra)
+            digest.update(f"{start},{gold or 'null'},{extra}]".encode())
         return digest.hexdigest()

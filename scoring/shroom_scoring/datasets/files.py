@@ -12,7 +12,7 @@ from shroom_scoring.files import read_tables
 from shroom_scoring.files.cells import storable
 from shroom_scoring.files.ids import as_typed, matched_keys, read_ids
 from shroom_scoring.files.nesting import has_column, is_within, value_at
-from shroom_scoring.files.rows import rows_of
+from shroom_scoring.files.rows import RowReader, rows_of
 from shroom_scoring.files.table import INDEX, Row, Table, plain_name
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, text_digest
@@ -316,10 +316,10 @@ def _read_inputs(table: Table, kind: Kind, findings: Findings) -> Iterator[Field
     has_outputs = kind.schema.has_outputs(table)
     own = kind.read_inputs(table, findings) if has_outputs else ({} for _ in table.rows)
     common = [field for field in kind.schema.common_fields if kind.columns.find(table, field)]
-    for row, inputs in zip(rows_of(table, findings), own, strict=True):
+    for index, inputs in enumerate(own):
         for field in common:
             if field not in inputs:
-                inputs[field] = kind.columns.text(row, field).strip()
+                inputs[field] = kind.columns.text(RowReader(table, index, findings), field).strip()
         yield inputs
 
 

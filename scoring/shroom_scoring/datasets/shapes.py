@@ -86,6 +86,8 @@ def _with_texts(table: Table, column: str) -> Table:
             return "\n".join(cell)
         return json.dumps(storable(cell), ensure_ascii=False)
 
+    if {list, dict}.isdisjoint(map(type, table.column(column))):
+        return table
     rows = [
         row | {column: as_text(row[column])} if isinstance(row.get(column), list | dict) else row
         for row in table.rows

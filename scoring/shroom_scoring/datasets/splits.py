@@ -1,5 +1,6 @@
 """Which split and track a dataset is for, and joining inputs and gold from separate files."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -40,9 +41,10 @@ def locate(name: str, dataset: Dataset) -> list[Place]:
 def divide(dataset: Dataset, *roles: str) -> dict[tuple[str, ...], Dataset]:
     """Divide a dataset by its values for some roles, in lower case. An absent value is ""."""
     fields = [dataset.kind.schema.field_of(role) for role in roles]
-    groups: dict[tuple[str, ...], list[Datapoint]] = {}
-    for item in dataset.items:
-        groups.setdefault(tuple(item.inputs.get(f, "").lower() for f in fields), []).append(item)
+    columns = [[item.inputs.get(field, "").lower() for item in dataset.items] for field in fields]
+    groups: dict[tuple[str, ...], list[Datapoint]] = defaultdict(list)
+    for values, item in zip(zip(*columns, strict=True), dataset.items, strict=True):
+        groups[values].append(item)
     if len(groups) == 1:
         return dict.fromkeys(groups, dataset)
     return {values: replace(dataset, items=items) for values, items in groups.items()}

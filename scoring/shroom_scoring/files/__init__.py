@@ -51,7 +51,7 @@ def read_tables(
                 if table.faults and not required:
                     raise Refused(*table.faults)
                 findings.fault.extend(replace(fault, file=table.name) for fault in table.faults)
-                tables.append(replace(table, limits=limits))
+                tables.append(table)
         if budget.is_spent:
             return []
     if not tables and not findings.fault.gathered():
@@ -84,6 +84,7 @@ def _read_member(
         text = strip_fence_and_comments(text)
         read = read_json if looks_like_json(text) else read_delimited
         tables = [read(text, member.name, expected, budget)]
+    tables = [replace(table, limits=budget.limits) for table in tables]
     for table in tables:
         budget.spend_table(table)
     if tables := [table for table in tables if table.rows]:

@@ -1,5 +1,7 @@
 """The work that reading one file may take, counted while it is read."""
 
+import re
+
 import numpy as np
 
 from shroom_scoring.files.table import Table
@@ -7,6 +9,7 @@ from shroom_scoring.limits import MEGABYTE, Limits
 from shroom_scoring.problems import Problem, Refused, quote, refusal
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
+_ESCAPED = re.compile(rb'\\[\\"]')
 _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
 _STEP[list(b"]}")] = -1
@@ -59,8 +62,7 @@ class Budget:
         depth, in_string, escape = 0, False, b""
         for start in range(0, len(text), _CHUNK):
             chunk = escape + text[start : start + _CHUNK].encode("ascii", errors="ignore")
-            if b"\\" in chunk:
-                chunk = chunk.replace(b"\\\\", b"").replace(b'\\"', b"")
+            chunk = _ESCAPED.sub(b"", chunk)
             escape = b"\\" if chunk.endswith(b"\\") else b""
             # Two quotes in a row hide no bracket or comma, so most strings are dropped at once.
             chunk = chunk.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
@@ -83,9 +85,11 @@ class Budget:
         self.limits.check_columns(len(table.fields))
         self.spend_values(len(table.rows) * len(table.fields) - sum(map(len, table.rows)))
         shortest = min(_SHORT_CELL, self.limits.cell_characters)
+        longest = self.limits.cell_characters
         for index, row in enumerate(table.rows):
             for cell in row.values():
-                if type(cell) is str and len(cell) > shortest:
+                is_long = type(cell) is str and len(cell) > shortest
+                if is_long and (not cell[0].isalpha() or len(cell) > longest):
                     self._spend_cell(cell, table, index)
 
     def _spend_cell(self, cell: str, table: Table, index: int) -> None:

@@ -129,7 +129,7 @@ def to_bit(value: object) -> bool | None:
 
 def storable_text(text: str) -> str:
     """Replace NUL and lone surrogates, which databases refuse. Offsets stay the same."""
-    return _UNSTORABLE.sub("\ufffd", text)
+    return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
 def storable(value: object) -> Any:

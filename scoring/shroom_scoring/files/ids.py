@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from typing import Any
 from urllib.parse import unquote
 
 from shroom_scoring.files.cells import to_id, typed_text
@@ -16,13 +17,16 @@ Id = int | str
 
 _EXACT_DIGITS = 15
 """How many digits a spreadsheet keeps of a number, and about as many as JavaScript does."""
+_LEAST_ROUNDED: int = 10**_EXACT_DIGITS
 _PLAIN_NUMBER = re.compile(rf"-?(0|[1-9][0-9]{{0,{_EXACT_DIGITS - 1}}})([.,]0*)?")
 _ROUNDED = re.compile(r"(^|/)[1-9](([.,][0-9]+)?[eE]\+[1-9][0-9]|[0-9]{14}0{3,})($|/)")
 """Matches `1.40294E+18`, and a long number with only zeros after its first 15 digits."""
 
 
-def as_typed(cells: Sequence[object]) -> list[Id | None]:
+def as_typed(cells: Sequence[Any]) -> list[Id | None]:
     """Read a column of ids. Its texts become numbers only if that loses nothing in any of them."""
+    if set(map(type, cells)) == {int}:
+        return list(cells)
     texts = {index: typed_text(cell) for index, cell in enumerate(cells) if isinstance(cell, str)}
     ids = [to_id(cell) for cell in cells]
     if not all(_PLAIN_NUMBER.fullmatch(text) for text in texts.values() if text):
@@ -99,11 +103,12 @@ def _check_for_rounding(
     note = findings.warn if keys is None else findings.fault
     text = "Ids that a spreadsheet seems to have rounded; format their column as text"
     for index, cell in enumerate(table.column("id")):
-        if str(ids[index]) not in (keys or ()) and _is_rounded(cell):
+        if _is_rounded(cell) and str(ids[index]) not in (keys or ()):
             note("rounded-id", text, f"{table.place(index)} ({quote(cell)})")
 
 
 def _is_rounded(cell: object) -> bool:
     if isinstance(cell, float):
-        return bool(abs(cell) >= 10**_EXACT_DIGITS)
-    return bool(_ROUNDED.search(str(cell).strip()))
+        return abs(cell) >= _LEAST_ROUNDED
+    is_short = isinstance(cell, int) and cell < _LEAST_ROUNDED
+    return not is_short and bool(_ROUNDED.search(str(cell).strip()))

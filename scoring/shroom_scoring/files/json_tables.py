@@ -2,8 +2,8 @@
 
 import json
 import re
-import sys
 from collections.abc import Collection, Iterator
+from sys import intern
 from typing import Any
 
 from shroom_scoring.files.budget import Budget
@@ -84,14 +84,14 @@ def _appended(text: str, start: int, decoder: json.JSONDecoder) -> list[Any]:
 
 def _share_repeats(row: Row) -> Row:
     """Keep one copy of each field name, label and vote, to save memory in a large file."""
-
-    def shared(value: Any) -> Any:
-        return sys.intern(value) if type(value) is str and len(value) < _SHORT else value
-
-    return {
-        sys.intern(name): [shared(part) for part in value] if type(value) is list else shared(value)
-        for name, value in row.items()
-    }
+    shared = {}
+    for name, value in row.items():
+        if type(value) is str and len(value) < _SHORT:
+            value = intern(value)
+        elif type(value) is list:
+            value = [intern(part) if type(part) is str else part for part in value]
+        shared[intern(name)] = value
+    return shared
 
 
 def _cause(error: json.JSONDecodeError) -> str:

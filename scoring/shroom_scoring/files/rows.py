@@ -1,9 +1,9 @@
-"""Reading a table row by row, with faults that name the row, and checking its texts."""
+"""Reading a table's columns, and single rows where a fault has to name them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
-from typing import Any
+from typing import Any, TypeVar
 
 from shroom_scoring.files.cells import is_blank, storable_text
 from shroom_scoring.files.ids import as_typed
@@ -20,6 +20,8 @@ def locate(table: Table, index: int, *details: str) -> str:
 
 
 _ABSENT = object()
+_MOST_REMEMBERED = 10_000
+T = TypeVar("T")
 
 
 @dataclass(slots=True)
@@ -27,7 +29,8 @@ class RowReader:
     table: Table
     index: int
     findings: Findings
-    _reported: tuple[str, ...] = ()
+    reported: tuple[str, ...] = ()
+    """The problems that were found in it."""
 
     def get(self, *names: str, default: Any = None) -> Any:
         """Return the row's value under any spelling of any of `names`."""
@@ -46,8 +49,8 @@ class RowReader:
 
     def _note(self, notes: Notes, code: str, text: str, details: tuple[str, ...]) -> None:
         """Record a problem once, however often the row has it, since messages count rows."""
-        if text not in self._reported:
-            self._reported += (text,)
+        if text not in self.reported:
+            self.reported += (text,)
             notes(code, text, locate(self.table, self.index, *details))
 
     def text(self, field: str, *, required: bool = False) -> str:
@@ -71,6 +74,40 @@ class RowReader:
 
 def rows_of(table: Table, findings: Findings) -> Iterator[RowReader]:
     return (RowReader(table, index, findings) for index in range(len(table.rows)))
+
+
+def read_texts(
+    table: Table, field: str, findings: Findings, *, required: bool = False
+) -> Iterator[str]:
+    """Yield each row's `RowReader.text`, which a cell of printable text is as it stands."""
+    for index, cell in enumerate(table.column(field)):
+        if type(cell) is str and cell.isprintable():
+            yield cell
+        else:
+            yield RowReader(table, index, findings).text(field, required=required)
+
+
+def read_alike(
+    table: Table, columns: Sequence[str], read: Callable[[RowReader], T], findings: Findings
+) -> Iterator[T]:
+    """Yield what `read` makes of each row, given that it looks at no other columns than these.
+
+    Labels and names have few patterns, so rows with the same cells share one result, which must
+    not be changed. A row that has a problem is always read, so that the message can name it.
+    """
+    fields = [field for name in dict.fromkeys(columns) for field in table.spellings(name)]
+    cells = ([row.get(field, _ABSENT) for row in table.rows] for field in fields)
+    # Their repr tells 1, 1.0 and True apart, and lists can't be keys.
+    patterns = map(repr, zip(*cells, strict=True)) if fields else [""] * len(table.rows)
+    known: dict[str, T] = {}
+    for index, pattern in enumerate(patterns):
+        if pattern in known:
+            yield known[pattern]
+            continue
+        result = read(row := RowReader(table, index, findings))
+        if not row.reported and len(known) < _MOST_REMEMBERED:
+            known[pattern] = result
+        yield result
 
 
 def warn_if_text_differs(row: RowReader, field: str, wanted: object, *, exactly: bool) -> None:

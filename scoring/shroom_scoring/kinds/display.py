@@ -27,14 +27,14 @@ class Facet:
     def is_gold(self) -> bool:
         return bool(self.gold_path)
 
-    def word_of(self, item: Datapoint) -> str:
-        """Return a datapoint's value as people see it, or "" if it has none."""
-        value: Any = item.gold if self.is_gold else item.inputs.get(self.field)
-        if not value:
-            return ""
+    def count(self, items: Sequence[Datapoint]) -> dict[str, int]:
+        """Count the datapoints that have each value, as people see it."""
+        given = (item.gold if self.is_gold else item.inputs.get(self.field) for item in items)
+        values: list[Any] = list(filter(None, given))
         for key in self.gold_path:
-            value = value[key]
-        return str(dict(self.words).get(value, value))
+            values = [value[key] for value in values]
+        words = dict(self.words)
+        return {str(words.get(value, value)): n for value, n in Counter(values).items()}
 
     def stored(self, word: str) -> Any:
         return next((value for value, shown in self.words if shown == word), word)
@@ -69,10 +69,7 @@ class Display:
 
     def count_facets(self, items: Sequence[Datapoint]) -> dict[str, dict[str, int]]:
         """Count each value of each facet. The counts reveal gold and checkpoints."""
-        counts = {
-            each.field: Counter(filter(None, map(each.word_of, items))) for each in self.facets
-        }
-        return {field: dict(values) for field, values in counts.items() if values}
+        return {each.field: counts for each in self.facets if (counts := each.count(items))}
 
 
 def shade(probability: float) -> int:

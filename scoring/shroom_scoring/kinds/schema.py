@@ -1,6 +1,6 @@
 """The columns of a task's files: what each is stored as, and which of them participants get."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -8,7 +8,7 @@ from typing import Any
 from shroom_scoring.files.cells import is_blank, typed_text
 from shroom_scoring.files.ids import Id, joined_ids, parts_of
 from shroom_scoring.files.nesting import ABSENT, has_column, is_within, value_at
-from shroom_scoring.files.rows import RowReader
+from shroom_scoring.files.rows import RowReader, read_texts
 from shroom_scoring.files.table import Table, plain_name
 from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json
 from shroom_scoring.kinds.task import Task
@@ -70,6 +70,15 @@ class Columns:
         names = self._names[stored]
         column = row.table.find(*names) if len(names) > 1 else None
         return row.text(column or names[0], required=required)
+
+    def texts(
+        self, table: Table, stored: str, findings: Findings, *, required: bool = False
+    ) -> Iterator[str]:
+        """Yield every row's `text`."""
+        if not (names := self._names.get(stored)):
+            return iter([""] * len(table.rows))
+        column = table.find(*names) if len(names) > 1 else None
+        return read_texts(table, column or names[0], findings, required=required)
 
 
 class TaskSchema:

@@ -8,8 +8,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from rich.console import Console
-from rich.text import Text
 from typer import Argument, Option
 
 from shroom_scoring.cli.options import TaskName
@@ -224,6 +222,8 @@ def summarize(
     as_json: AsJson = False,
 ) -> None:
     """Summarize a text, and mark the summary's likely hallucinations with BART-GBP."""
+    from rich.console import Console
+
     import shroom_worker
 
     findings = Findings()
@@ -250,6 +250,9 @@ def summarize(
 
 def _print_marked(summary: "Summary", threshold: float) -> None:
     """Print the summary with its likely hallucinations in colour and, for pipes, in brackets."""
+    from rich.console import Console
+    from rich.text import Text
+
     parts = [
         Text(f"[{printable(word.text)} {word.probability:.2f}]", "bold red")
         if word.probability > threshold

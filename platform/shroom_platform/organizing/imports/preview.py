@@ -149,7 +149,7 @@ class SplitPlan:
             return "none"
         return "public" if self.gold_is_public else "hidden"
 
-    @property
+    @cached_property
     def counts(self) -> dict[str, dict[str, int]]:
         """How many datapoints have each value of each facet, by the facet's title."""
         counts = self.dataset.kind.display.count_facets(self.dataset.items)

@@ -319,7 +319,8 @@ def _warn_of_oddities(
             continue
         label, number = row
         by_label[label].append(number)
-        warn_if_out_of_range(RowReader(table, index, findings), [number])
+        if not 0 <= number <= 1:
+            warn_if_out_of_range(RowReader(table, index, findings), [number])
     clean, flagged = by_label
     opposed = sum(number > 0.5 for number in clean) + sum(number < 0.5 for number in flagged)
     # A threshold far from 0.5 also gives many opposed rows, but leaves the order right.

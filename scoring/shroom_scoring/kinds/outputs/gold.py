@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from shroom_scoring.files.cells import is_blank, is_withheld
-from shroom_scoring.files.rows import RowReader, rows_of
+from shroom_scoring.files.rows import RowReader, read_alike
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.criteria import value_key
 from shroom_scoring.kinds.datapoints import Fields
@@ -48,8 +48,7 @@ def read_gold(
     found = [*(column for each in readers for column in each.found.values()), *flags.values()]
     if all(_is_empty(cell, each) for each in found for cell in table.column(*each.names)):
         return None
-    labels = [cell for each in found for cell in table.column(*each.names)]
-    if all(map(is_withheld, labels)):
+    if all(is_withheld(cell) for each in found for cell in table.column(*each.names)):
         text = "Every label is -1, which the task allows. If they are withheld, leave them out."
         findings.warn("maybe-withheld", text)
     if absent := [name for each in readers for name in each.absent()]:
@@ -61,8 +60,7 @@ def read_gold(
         gold = {CRITERIA: {each.criterion.name: each.read(row) for each in readers}}
         return gold | {FLAGS: read} if (read := _convert(row, flags)) else gold
 
-    alike: dict[str, Fields] = {}  # five votes have few patterns, so rows can share their gold
-    return (alike.setdefault(repr(gold), gold) for gold in map(gold_of, rows_of(table, findings)))
+    return read_alike(table, [name for each in found for name in each.names], gold_of, findings)
 
 
 def _is_empty(cell: object, column: _Column) -> bool:

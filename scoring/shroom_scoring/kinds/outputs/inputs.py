@@ -1,10 +1,9 @@
 """The inputs of a whole output: reading them, and which text it is judged against."""
 
-import sys
 from collections.abc import Iterator
 
 from shroom_scoring.files.cells import is_blank, storable_text
-from shroom_scoring.files.rows import RowReader, rows_of
+from shroom_scoring.files.rows import RowReader, read_alike
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.datapoints import Fields
 from shroom_scoring.kinds.schema import Columns
@@ -32,20 +31,23 @@ def read_inputs(table: Table, columns: Columns, findings: Findings) -> Iterator[
         findings.warn("no-task", text)
     texts = ("question", *TEXTS) if "question" in columns else TEXTS
     names = [field for field in ("task", "ref", "model", "src_lang") if columns.find(table, field)]
-    for row in rows_of(table, findings):
-        inputs = {field: columns.text(row, field, required=field == "hyp") for field in texts}
-        for field in names:
-            if not is_blank(value := columns.get(row, field)):
-                inputs[field] = _name(row, columns, field, value)
-        yield inputs
+
+    def names_in(row: RowReader) -> Fields:
+        cells = {field: columns.get(row, field) for field in names}
+        return {f: _name(row, columns, f, cell) for f, cell in cells.items() if not is_blank(cell)}
+
+    read = [columns.texts(table, field, findings, required=field == "hyp") for field in texts]
+    named = read_alike(table, columns.names(*names), names_in, findings)
+    for cells, others in zip(zip(*read, strict=True), named, strict=True):
+        yield dict(zip(texts, cells, strict=True), **others)
 
 
 def _name(row: RowReader, columns: Columns, field: str, value: object) -> str:
     """Read and check the name of a task, a reference, a checkpoint or a language."""
-    name = sys.intern(storable_text(str(value).strip()))
+    name = storable_text(str(value).strip())
     if field == "ref":
         if name.casefold() in REFERENCES:
-            return sys.intern(name.casefold())
+            return name.casefold()
         wanted = f"one of {', '.join(REFERENCES)}"
     elif isinstance(value, list | dict):
         wanted = "a name"
