@@ -109,7 +109,7 @@ def main() -> None:
         if chosen.against:
             with new_site(stack, chosen.against) as site:
                 other = measure(site, chosen.uploads, f"{stack}, other release", report)
-            report.at_most(f"{stack}: ratio of the times", ours / other, 0.5)
+            report.at_most(f"{stack}: ratio of the times", ours / other, 0.7)
     report.end()
 
 

@@ -32,7 +32,7 @@ def options(description: str | None, *, against: bool = False) -> argparse.Argum
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("--stacks", nargs="+", choices=STACKS, default=STACKS)
     if against:
-        parser.add_argument("--against", metavar="SHROOM", help="release 0.1.0's `shroom` command")
+        parser.add_argument("--against", metavar="SHROOM", help="another release's `shroom`")
     return parser
 
 

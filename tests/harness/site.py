@@ -61,8 +61,12 @@ class Site:
 
     def open_benchmark(self, competition: str, *arguments: object) -> None:
         """Import files and open them, with exact scores on the whole split and no quota."""
-        self.json("import", *arguments, "--competition", competition, "--open", "--public-share", 1)
-        self.lift_limits(competition)
+        opening = ("import", *arguments, "--competition", competition, "--open")
+        if self.command == SHROOM:
+            self.json(*opening, "--public-share", 1)
+            self.lift_limits(competition)
+        else:  # an earlier release, where that is the default
+            self.json(*opening)
 
     def launch(self, competition: str) -> None:
         """Launch a competition, and leave the rest of it as it is."""
