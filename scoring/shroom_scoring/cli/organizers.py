@@ -216,7 +216,8 @@ def _print_plan(plan: Mapping[str, Any], as_json: bool, *, is_saved: bool) -> No
         return
     print_problems("Warning", plan["warnings"])
     if plan["changes"] or not plan["needs_confirming"]:
-        print("\n".join(map(printable, plan["changes"])) or "Nothing changed.")
+        lines = [line for change in plan["changes"] for line in change.split("\n")]
+        print("\n".join(map(printable, lines)) or "Nothing changed.")
     print_problems("Note" if is_saved else "Needs --yes", plan["consequences"])
     for preview in plan["previews"]:
         print(printable(preview["title"]))
