@@ -116,7 +116,10 @@ def test_no_form_acts_twice(buttons):
         filled = {field: "words" for field in texts if form.data[field] == [""]}
         with undone(form.person):
             before = database()
-            form.send(label, follow=False, **filled)
+            answer = form.send(label, follow=False, **filled)
+            if answer.context and (plan := answer.context.get("plan")):
+                filled["confirmed"] = plan.effects.digest
+                form.send(label, follow=False, **filled)
             once = database()
             if once != before:
                 acted.add(label)
