@@ -2,9 +2,13 @@
 
 import json
 
+import tomli_w
+
+from shroom_scoring.client.organizers import _with_metrics_code
 from tests.examples import datapoints, zipped
+from tests.metric_examples import CODE, TASK
 from tests.pictures import picture
-from tests.platform.helpers import API, configure, file, set_rules
+from tests.platform.helpers import API, Person, configure, file, set_rules
 
 
 def codes(response):
@@ -44,3 +48,20 @@ def test_images_come_with_their_split(competition, organizer):
         "force": True,
     }
     assert organizer.post(f"{API}organize/import", parts).json()["images"] == {"found": 1, "new": 1}
+
+
+def test_a_metrics_code_goes_along_and_only_an_admin_may_send_it(organizer, tmp_path):
+    own = configure("own", title="Own", organizers=["organizer"]).competition
+    (tmp_path / "mine.py").write_text(CODE)
+    document = {"slug": "own", "task": TASK}
+    (tmp_path / "own.toml").write_text(tomli_w.dumps(document))
+    content = _with_metrics_code(tmp_path / "own.toml", document)
+
+    def apply(person):
+        parts = {"file": file(content, "own.toml"), "force": True}
+        return person.post("/api/v1/competitions/own/organize/apply", parts)
+
+    assert codes(apply(organizer)) == ["admin-only"]
+    assert apply(Person("root", admin=True)).status_code == 200
+    own.refresh_from_db()
+    assert own.task.own_metrics["by_question"].code == CODE

@@ -44,6 +44,9 @@ def refer_by_id(apps: Any, schema_editor: Any) -> None:
         if event.text.startswith(_WITH_SETTINGS):
             event.text = _PERSONAL.sub(r"\1: changed", event.text)
         event.save(update_fields=["account", "actor", "subject", "text"])
+    if schema_editor.connection.vendor == "postgresql":
+        # A restore is one transaction, and later changes of tables need these checks to be done.
+        schema_editor.connection.check_constraints()
     import_module(f"{__package__}.0002_append_only").add_triggers(apps, schema_editor)
 
 
