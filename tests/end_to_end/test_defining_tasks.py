@@ -102,7 +102,7 @@ def test_halueval_becomes_a_competition_without_its_repeated_id(shared_site, pag
     gold = [row for row in map(json.loads, content.splitlines()) if row["ID"].isdigit()]
     labels = [row["hallucination"] == "yes" for row in gold]
     expected = f1_score(labels, list(map(says_yes, gold)), average="macro")
-    expect(page.locator("tbody tr")).to_have_text([re.compile(rf"Owls you\s+{expected:.4f}")])
+    expect(page.locator("tbody tr")).to_have_text([re.compile(rf"Owls\s+you\s+{expected:.4f}")])
 
 
 def test_wmt18_becomes_a_competition_without_its_broken_row(shared_site, page, corpus):
@@ -130,7 +130,7 @@ def test_wmt18_becomes_a_competition_without_its_broken_row(shared_site, page, c
     gold = [row for row in csv.DictReader(io.StringIO(content.decode())) if row[""] != "1381"]
     labels = [any(row[name] == "1" for name in faults) for row in gold]
     expected = f1_score(labels, list(map(says_yes, gold)), average="macro")
-    expect(page.locator("tbody tr")).to_have_text([re.compile(rf"Owls you\s+{expected:.4f}")])
+    expect(page.locator("tbody tr")).to_have_text([re.compile(rf"Owls\s+you\s+{expected:.4f}")])
 
 
 def vihallu(folder):

@@ -25,8 +25,14 @@ from shroom_platform.organizing.competitions import (
     save_competition,
     set_organizers,
 )
-from shroom_platform.organizing.content import Content, delete_content, save_content
+from shroom_platform.organizing.content import (
+    Content,
+    delete_content,
+    leaks_of_saving,
+    save_content,
+)
 from shroom_platform.organizing.forms import CONTENT_FORMS, CompetitionForm, PhaseForm, SettingsForm
+from shroom_platform.organizing.leaks import leaks_of_new_columns
 from shroom_platform.organizing.phase_plans import consequences_of_saving, warnings_about
 from shroom_platform.organizing.phases import save_phases
 from shroom_platform.organizing.portions import more_shown_by
@@ -136,6 +142,7 @@ def apply_file(
     consequences = []
     if reader.read(CompetitionForm, settings, reader.competition, ""):
         consequences += consequences_of_changing(reader.competition)
+        consequences += leaks_of_new_columns(reader.competition)
         save_competition(reader.competition, by)
     elif competition is None:
         findings.refuse_if_faulty()
@@ -152,6 +159,7 @@ def apply_file(
     _apply_phases(competition, listed.pop("phases"), by, findings)
     for name, contents in listed.items():
         for content in contents:
+            consequences += leaks_of_saving(content)
             save_content(content, by)
         if name in _REPLACED_WHOLE and name in document:
             _delete_left_out(_LISTS[name].stored_in(competition), contents, by)

@@ -10,6 +10,7 @@ from shroom_platform.competitions.models import Bundle, Competition
 from shroom_platform.datasets.models import Split
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.task import Task
 from shroom_scoring.mapping.leaks import column_leaks, identities, order_leaks, overlap_leaks
 from shroom_scoring.problems import Problem
 
@@ -73,6 +74,22 @@ def leaks_of_releasing(competition: Competition, slug: str) -> list[Problem]:
         each = as_stored(split, competition.kind, is_affected=split.slug == slug)
         splits.append(replace(each, is_public=each.is_public or each.is_affected))
     return leaks_among(splits)
+
+
+def has_other_columns(before: Task, after: Task) -> bool:
+    """Whether participants may get other columns once a task has changed."""
+    return (before.public, before.fields) != (after.public, after.fields)
+
+
+def leaks_of_new_columns(changed: Competition) -> list[Problem]:
+    """Return what the hidden splits would tell under a competition's task that isn't saved yet."""
+    stored = Competition.objects.filter(pk=changed.pk).first()
+    if not stored or changed.task.conflict_with(stored.task):  # saving refuses such a task
+        return []
+    if not has_other_columns(stored.task, changed.task):
+        return []
+    hidden = (split for split in labelled_splits(stored) if not split.gold_is_public)
+    return leaks_among([as_stored(split, changed.kind, is_affected=True) for split in hidden])
 
 
 def leaks_of_bundle(bundle: Bundle) -> list[Problem]:

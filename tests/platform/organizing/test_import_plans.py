@@ -127,6 +127,7 @@ def test_a_column_that_a_new_task_makes_public_is_checked_in_the_stored_splits()
     task = read_task(SETTINGS | {"public": ["note"], "optional": ["note"]})
     [leak] = asked({"val.json": rows("v")}, task)
     assert (leak.code, leak.file) == ("leak", "test.main")
+    assert configure(task=task.as_dict()).consequences == [leak]
 
 
 @pytest.mark.parametrize("first", ["val.json", "test.json"])

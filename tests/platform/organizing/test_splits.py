@@ -8,10 +8,10 @@ from shroom_platform.common.compression import NamedFile
 from shroom_platform.datasets.models import Item, Split
 from shroom_platform.submissions.models import Submission
 from shroom_platform.submissions.uploads import IncomingUpload
-from tests.examples import datapoints, encoded, predictions
+from tests.examples import codes, datapoints, encoded, predictions
 from tests.platform.annotation.annotating import Organizer
 from tests.platform.elements import shown_codes, texts
-from tests.platform.helpers import API, PAGES, load, run_jobs, set_rules
+from tests.platform.helpers import API, PAGES, configure, load, run_jobs, set_rules
 from tests.platform.web.browsing import visit
 
 
@@ -77,6 +77,9 @@ def test_gold_that_decides_a_pending_result_is_not_released(cast):
 
 def test_a_bundle_that_would_tell_hidden_gold_needs_confirming(cast):
     load({"trial.model-aware.json": datapoints()})
+    bundle = {"slug": "v1", "splits": ["trial"], "licence": "cc-by-4.0"}
+    assert "overlap" in codes(configure(bundles=[bundle]).consequences)
+    assert configure(bundles=[bundle | {"credit": "Us"}]).consequences == []
     form = visit(cast.admin, reverse("new_content", args=["task", "bundles"]))
     assert "overlap" in shown_codes(
         form.press("Save", slug="v2", splits="trial", licence="cc0-1.0")

@@ -36,7 +36,13 @@ from shroom_platform.organizing.imports.corrections import (
     outdated_versions,
     rank_moves,
 )
-from shroom_platform.organizing.leaks import LabelledSplit, as_stored, labelled_splits, leaks_among
+from shroom_platform.organizing.leaks import (
+    LabelledSplit,
+    as_stored,
+    has_other_columns,
+    labelled_splits,
+    leaks_among,
+)
 from shroom_platform.organizing.phase_plans import plan_opening
 from shroom_platform.organizing.portions import (
     default_rules,
@@ -246,7 +252,12 @@ class SplitPlan:
                 "It has no ids, so predictions must follow the order of the site's download. "
                 "Those made for your own file would be matched to the wrong rows."
             )
-        return [replace(consequence(*each), file=self.name) for each in texts.items()]
+        return [
+            replace(
+                consequence(code, text), file=self.slug if code == "public-labels" else self.name
+            )
+            for code, text in texts.items()
+        ]
 
     @cached_property
     def moves(self) -> dict[str, list[RankMove]]:
@@ -341,7 +352,7 @@ class Import:
                 *filter(None, [self.about_launch]),
             ],
             consequences=[
-                *(each for plan in self.splits for each in plan.consequences),
+                *dict.fromkeys(each for plan in self.splits for each in plan.consequences),
                 *self._openings(),
                 *self._more_shown(),
                 *self._rescoring(),
@@ -395,8 +406,7 @@ class Import:
         """The leaks of hidden gold that these splits, or the task's new columns, have a part in."""
         splits, has_new_columns = {}, False
         if self.competition:
-            before, after = self.competition.task, self.kind.task
-            has_new_columns = (before.public, before.fields) != (after.public, after.fields)
+            has_new_columns = has_other_columns(self.competition.task, self.kind.task)
             for split in labelled_splits(self.competition):
                 splits[str(split)] = as_stored(split, self.kind, is_affected=has_new_columns)
         for plan in self.splits:
