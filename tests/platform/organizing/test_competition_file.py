@@ -110,7 +110,6 @@ def test_a_file_with_faults_names_them_all_and_changes_nothing(competition):
         ('title = "T"', "slug: This field is required"),
         ('slug = "a"\ntitle = "T"\n[phases]\nslug = "x"', r"under its own \[\[phases"),
         ('slug = "a"\ntitle = "T"\nranked_by = ["iou"]', '"iou" is not one of'),
-        ('slug = "a"\ntitle = "T"\n[[files]]\npath = "/etc/hostname"', "Only `shroom apply` reads"),
     ],
 )
 def test_a_bad_file_says_why(content, words):

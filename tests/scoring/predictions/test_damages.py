@@ -272,3 +272,15 @@ def test_a_task_without_probabilities_is_never_told_to_give_them():
     assert score(plain, plain, task=task).metrics == {"iou": 1}
     broken = [row | {"spans": [{"begin": 1}]} for row in plain]
     assert "prob" not in refusals(score, broken, plain, task=task)["bad-span"]
+
+
+def test_yes_in_a_column_named_after_the_criterion_warns_if_the_task_reads_it_as_no():
+    criterion = {"name": "unsupported", "votes": "supported", "yes": ["no"], "no": ["yes"]}
+    task = {"kind": "binary", "fields": FIELDS, "criteria": [criterion]}
+    votes = {1: "no", 0: "yes"}
+    gold = [{"id": n, "source": "A", "text": "B", "supported": [votes[n]]} for n in votes]
+    for answers, accuracy, codes in [((1, 0), 1, []), (("yes", "no"), 0, ["yes-or-no"])]:
+        rows = [{"id": n, "unsupported": answer} for n, answer in zip(votes, answers, strict=True)]
+        result = score(rows, gold, task=read_task(task | {"metrics": ["accuracy"]}))
+        assert result.metrics["accuracy"] == accuracy
+        assert [warning.code for warning in result.warnings] == codes

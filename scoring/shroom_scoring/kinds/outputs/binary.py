@@ -227,8 +227,22 @@ class YesOrNo(OutputCriterion):
             None if label is None or number is None else (int(label), number)
             for label, number in zip(labels, numbers, strict=True)
         ]
+        for field in fields.labels:
+            self._warn_if_yes_is_no(table, field, findings)
         _warn_of_oddities(table, self, rows, findings)
         return rows
+
+    def _warn_if_yes_is_no(self, table: Table, field: str, findings: Findings) -> None:
+        """Warn where a column with the criterion's name says "yes", and the task reads a no."""
+        is_turned = self.answer_reader(field)("yes") is False
+        is_named_after = plain_name(field) == plain_name(self.name)
+        if is_turned and is_named_after and {"yes", "no"} & {*map(value_key, table.column(field))}:
+            yes, no = map(quote, self.sides)
+            text = (
+                f'In {quote(field)}, "yes" and "no" are the gold\'s own values, so "yes" was read '
+                f"as {no}. To be sure, send 1 for {yes}, and otherwise 0."
+            )
+            findings.warn("yes-or-no", text)
 
     def prediction_cells(self, prediction: Prediction, *, with_probability: bool) -> Fields:
         answer, probability = prediction

@@ -38,6 +38,7 @@ def test_the_sample_is_accepted_and_the_script_scores_offline(demo, tmp_path):
 
 
 def test_even_an_organizers_kit_holds_only_what_participants_get(cast, organizer):
+    load({"test.model-agnostic.json": datapoints(range(800, 806), model="org/maker")}, open=True)
     load({"spare.model-aware.json": datapoints(range(900, 906))})
     files = kit(cast.owner)
     assert kit(organizer) == files == kit(cast.owner, f"{PAGES}kit.zip")
