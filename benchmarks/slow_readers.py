@@ -1,10 +1,12 @@
 """A participant's download of a split, while visitors read a large bundle at 1 Mbit/s each."""
 
 import argparse
+import select
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from statistics import median
 from threading import Event
 
 import httpx
@@ -25,7 +27,7 @@ def read_slowly(readers: list[socket.socket], done: Event) -> int:
     """Take a tenth of a second's bytes from each reader in turn. Return the least that one got."""
     received = dict.fromkeys(readers, 0)
     while not done.wait(0.1):
-        for reader in readers:
+        for reader in select.select(readers, [], [], 0)[0]:
             received[reader] += len(reader.recv(BYTES_PER_SECOND // 10))
     return min(received.values())
 
@@ -51,11 +53,15 @@ def main() -> None:
         readers = [
             cleanup.enter_context(connect(site.url, request)) for _ in range(arguments.readers)
         ]
+        report.figure("queued behind all their requests", seconds_for_split(), "s")
+        for reader in readers:
+            assert reader.recv(12) == b"HTTP/1.1 200"
         reading = cleanup.enter_context(ThreadPoolExecutor()).submit(read_slowly, readers, done)
         cleanup.callback(done.set)
         times = [seconds_for_split() for _ in range(ROUNDS)]
         done.set()
         report.at_most(f"the slowest of {ROUNDS}, beside the readers", max(times), 2, "s")
+        report.figure("their median", median(times), "s")
         report.at_least("the least that a reader got meanwhile", reading.result() / 1e6, 0.5, "MB")
         report.figure("the web process meanwhile: CPU time", sum(web.cpu_times()[:2]) - before, "s")
         report.at_most("its peak memory", peak_megabytes(web), 400, "MB")

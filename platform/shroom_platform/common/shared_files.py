@@ -23,17 +23,13 @@ class SharedFile:
 
     def __init__(self, make: Callable[[], Iterable[bytes]], folder: Path) -> None:
         self._make, self._folder = make, folder
-        self._source: Iterator[bytes] | None = iter(make())
+        self._source = iter(make())
         self._lock = threading.Lock()
         self._size, self._is_whole = 0, False
+        self.is_abandoned = False
+        """Whether it has stopped growing before its end."""
         self._file = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115 - it outlives this call
         finalize(self, self._file.close)
-
-    @property
-    def is_abandoned(self) -> bool:
-        """Whether it stopped growing before its end."""
-        with self._lock:
-            return self._source is None and not self._is_whole
 
     def read(self) -> Iterator[bytes]:
         """Yield the whole content, in blocks."""
@@ -50,18 +46,19 @@ class SharedFile:
     def _grow_past(self, offset: int) -> bool:
         """Add a block unless another reader just has, and return whether there is more to read."""
         with self._lock, suppress(OSError):
-            if offset == self._size and self._source:
-                source, self._source = self._source, None  # it stays so if anything goes wrong
-                if shutil.disk_usage(self._folder).free >= LEAST_FREE_BYTES:
-                    self._append_from(source)
+            if offset == self._size and not (self._is_whole or self.is_abandoned):
+                try:
+                    if shutil.disk_usage(self._folder).free >= LEAST_FREE_BYTES:
+                        self._add_block()
+                finally:
+                    self.is_abandoned = offset == self._size and not self._is_whole
         return offset < self._size
 
-    def _append_from(self, source: Iterator[bytes]) -> None:
+    def _add_block(self) -> None:
         block = bytearray()
-        while len(block) < BLOCK_BYTES and (piece := next(source, None)) is not None:
+        while len(block) < BLOCK_BYTES and (piece := next(self._source, None)) is not None:
             block += piece
         self._file.write(block)
         self._file.flush()
         self._size += len(block)
         self._is_whole = len(block) < BLOCK_BYTES
-        self._source = None if self._is_whole else source

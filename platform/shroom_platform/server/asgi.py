@@ -25,6 +25,7 @@ from django.http.response import HttpResponseBase
 from django.utils import timezone
 
 from shroom_platform.submissions.arrivals import being_checked
+from shroom_platform.web.http import SharedDownload
 from shroom_platform.web.receipts import LAST_BYTE_AT, RECEIPT, Receipt, check_declared_size
 from shroom_scoring import Refused
 
@@ -99,7 +100,7 @@ def headers_of(response: HttpResponseBase) -> list[tuple[bytes, bytes]]:
 
 Message = dict[str, Any]
 
-PAGE_THREADS, UPLOAD_THREADS, DOWNLOAD_THREADS = 4, 3, 8
+PAGE_THREADS, UPLOAD_THREADS, DOWNLOAD_THREADS, SHARED_THREADS = 4, 3, 8, 2
 IN_MEMORY_BYTES = 512 * 1024
 """A larger body waits in a temporary file."""
 
@@ -136,6 +137,7 @@ class Application:
         self._pages = ThreadPoolExecutor(PAGE_THREADS, "page")
         self._uploads = ThreadPoolExecutor(UPLOAD_THREADS, "upload")
         self._downloads = ThreadPoolExecutor(DOWNLOAD_THREADS, "download")
+        self._shared = ThreadPoolExecutor(SHARED_THREADS, "shared")
 
     async def __call__(self, scope: Message, receive: Any, send: Any) -> None:
         client = _Client(receive, send, self._idle_seconds)
@@ -167,14 +169,15 @@ class Application:
 
     async def _stream(self, download: HttpResponseBase, client: _Client) -> None:
         """Send a download. A thread makes each block, and none waits for the client to take it."""
-        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._downloads)
+        threads = self._shared if isinstance(download, SharedDownload) else self._downloads
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, threads)
         blocks, leaving = blocks_of(download), asyncio.create_task(_wait_until_gone(client))
         try:
             while not leaving.done() and (block := await in_thread(next, blocks, b"")):
                 await client.write("body", body=block, more_body=True)
         finally:
             leaving.cancel()
-            self._downloads.submit(blocks.close)
+            threads.submit(blocks.close)
         await client.write("body", body=b"")
 
 

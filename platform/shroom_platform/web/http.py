@@ -115,15 +115,24 @@ def competition_page(
     return render(request, template, common | context, status=status)
 
 
+class SharedDownload(StreamingHttpResponse):
+    """A download whose readers wait for each other while it is made, so it has its own threads."""
+
+
 def download(
-    name: str, content: Iterable[bytes], content_type: str = "application/octet-stream"
+    name: str,
+    content: Iterable[bytes],
+    content_type: str = "application/octet-stream",
+    *,
+    is_shared: bool = False,
 ) -> StreamingHttpResponse:
     """Return a response that the browser saves as a file, and that nothing caches."""
     headers = {
         "Content-Disposition": content_disposition_header(True, name),
         "Cache-Control": "private, no-store",
     }
-    return StreamingHttpResponse(content, content_type=content_type, headers=headers)
+    response = SharedDownload if is_shared else StreamingHttpResponse
+    return response(content, content_type=content_type, headers=headers)
 
 
 def split_download(

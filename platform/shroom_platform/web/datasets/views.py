@@ -105,4 +105,4 @@ def datapoint(request: UserRequest, slug: str, split: str, track: str, number: i
 
 def bundle(request: HttpRequest, slug: str, bundle: str) -> HttpResponseBase:
     found = downloadable_bundle(request.user, lookups.competition(request.user, slug), bundle)
-    return download(f"{found.name}.zip", read_bundle(found), "application/zip")
+    return download(f"{found.name}.zip", read_bundle(found), "application/zip", is_shared=True)
