@@ -119,9 +119,10 @@ def run_campaign(name: str, size: float) -> None:
                 accept_upload(competition, sender, None, upload)
             else:
                 upload_baseline(competition, chair, upload)
-        for model, work in ((Score, compute_score), (Rescoring, recompute_score)):
-            for pk in model.objects.filter(state=State.WAITING).values_list("pk", flat=True):
-                lifecycle.run(model, pk, work)
+        for score in Score.objects.filter(state=State.WAITING):
+            lifecycle.run(Score, score.pk, compute_score)
+        for job in Rescoring.objects.filter(state=State.WAITING):
+            lifecycle.run(Rescoring, job.pk, recompute_score)
     competition.phases.update(closes_at=timezone.now(), results="public")
     publish(competition.phases.get(), chair, release_gold=True)
 

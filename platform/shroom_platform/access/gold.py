@@ -57,7 +57,7 @@ def datapoints_at(
     """Return a few datapoints of a version with their gold, without loading the others."""
     items = _readable_version(viewer, split, version).items.filter(position__in=positions)
     rows = items.values_list("position", "key", "inputs", "gold__data")
-    found = {position: Datapoint(*fields) for position, *fields in rows}
+    found = {position: Datapoint(key, inputs, gold) for position, key, inputs, gold in rows}
     return [found[position] for position in positions]
 
 

@@ -58,8 +58,8 @@ def import_files(
     else:
         splits, shown = [], _describe(Effects(), consent)
         if image_plan and not consent.dry_run:
-            save_images(competition, image_plan, by)
-    reply: replies.ImportPlan = {"competition": choices.competition, "splits": splits, **shown}
+            save_images(competition_named(choices.competition), image_plan, by)
+    reply = cast(replies.ImportPlan, {"competition": choices.competition, "splits": splits} | shown)
     if image_plan:
         _add_images(reply, image_plan)
     return reply

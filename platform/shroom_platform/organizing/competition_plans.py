@@ -55,7 +55,7 @@ def plan_saving_competition(competition: Competition, by: User) -> Plan[None]:
         title="Save the settings",
         read=read,
         act=lambda: save_competition(competition, by),
-        lock=lambda: competition.pk and competition.lock(),
+        lock=lambda: competition.lock() if competition.pk else None,
     )
 
 

@@ -2,6 +2,7 @@
 
 from copy import copy
 from dataclasses import replace
+from datetime import datetime
 
 from django.utils import timezone
 
@@ -157,7 +158,7 @@ def late_uploads(phase: Phase) -> list[Submission]:
     stored = Phase.objects.filter(pk=phase.pk).first()
     if stored is None or phase.closes_at is None:
         return []
-    extended = dict(stored.extensions.values_list("team", "closes_at"))
+    extended: dict[int | None, datetime] = dict(stored.extensions.values_list("team", "closes_at"))
     sent = Submission.objects.filter(
         pk__in=stored.entries.eligible().values("submission"),
         team__isnull=False,

@@ -202,7 +202,7 @@ def _follow_merge(submission: Submission) -> bool:
     """If its team was merged away during the check, give the upload to its sender's new team."""
     if submission.team is None or Team.objects.filter(pk=submission.team.pk).exists():
         return False
-    submission.team = submission.user and team_of(submission.user, submission.competition)
+    submission.team = team_of(submission.user, submission.competition) if submission.user else None
     if submission.team is None:
         raise refusal("no-team", "You were taken out of your team just now, so nothing was stored.")
     return True

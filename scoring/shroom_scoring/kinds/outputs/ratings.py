@@ -80,7 +80,7 @@ class Rating(OutputCriterion):
 
     def own_value(self, cell: Any) -> Value:
         is_number = isinstance(cell, int | float)
-        return cell if is_number else self.written(self.read(cell))  # type: ignore[no-any-return]
+        return cell if is_number else self.written(self.read(cell))
 
     def written(self, answer: Any) -> Value:
         number = float(answer)
