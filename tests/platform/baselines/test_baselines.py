@@ -20,7 +20,7 @@ from shroom_worker.transport import protocol, tasks
 from shroom_worker.transport.app import app
 from shroom_worker.transport.tasks import score_assignment
 from tests.examples import SCORES, datapoints, predictions
-from tests.platform.elements import shown_codes
+from tests.platform.elements import shown_codes, texts
 from tests.platform.helpers import PAGES, file, load, run_jobs, text
 from tests.worker.rivals import SOURCES, train, word_rows, write_rows
 
@@ -218,7 +218,7 @@ def test_a_checkpoint_that_fails_is_named_and_replaced_and_the_others_work_is_ke
     others = run.chunks.filter(model=tiny("t5")).values_list("pk", "state", "attempt")
     kept = list(others)
     assert (run.state, {state for _, state, _ in kept}) == ("failed", {"done"})
-    assert f"Replace {tmp_path} and resume" in text(cast.admin.get(url))
+    assert texts(cast.admin.get(url), f"#models-{run.pk}") == [f"Replace {tmp_path} and resume"]
 
     page = f"{url}runs/{run.pk}/models/"
     [field] = cast.admin.get(page).context["form"].fields
