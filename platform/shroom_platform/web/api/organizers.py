@@ -12,7 +12,7 @@ from shroom_platform.common.compression import from_uploads
 from shroom_platform.datasets.images.archives import Source
 from shroom_platform.organizing import commands
 from shroom_platform.organizing.competition_file import export_file
-from shroom_platform.organizing.imports.preview import ImportChoices
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.reports.models import Report
 from shroom_platform.reports.paper.scope import ReportChoices, privacy_warning, scope_of
 from shroom_platform.reports.tasks import download_report, request_report

@@ -13,7 +13,8 @@ from shroom_platform.common.plans import Unconfirmed
 from shroom_platform.competitions.models import LEAST_SHARE, USUAL_SHARE, Competition
 from shroom_platform.datasets.images.store import images_of
 from shroom_platform.datasets.models import Split, StagedImport
-from shroom_platform.organizing.imports.preview import Import, ImportChoices
+from shroom_platform.organizing.imports.preview import Import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.organizing.imports.uploads import (
     keep_file,
     needs_mapping,
