@@ -22,7 +22,8 @@ from shroom_platform.datasets.boards import boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import State
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.organizing.results import publish
 from shroom_platform.submissions.checks import UploadChoices
 from shroom_platform.submissions.models import Entry, Score, Submission

@@ -19,7 +19,8 @@ from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.organizing.competition_file import apply_file
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.organizing.phases import close_phase
 from shroom_platform.organizing.results import publish
 from shroom_platform.reports.systems import best_systems, stored_predictions

@@ -12,7 +12,8 @@ from shroom_platform.baselines.runs import detectors_for, start_runs
 from shroom_platform.common.compression import NamedFile, pack
 from shroom_platform.competitions.models import Competition
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.submissions.uploads import IncomingUpload, accept_upload
 from shroom_platform.teams.membership import create_team, ensure_team, join_team, membership
 from shroom_scoring.problems import refusal

@@ -16,7 +16,8 @@ from shroom_platform.common.compression import NamedFile
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.organizing.competition_file import apply_file, export_file
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import ImportChoices, read_import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.submissions.models import Score
 from tests.examples import encoded
 

@@ -28,7 +28,9 @@ from shroom_platform.common.tables import Table
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import Import, ImportChoices, import_of
+from shroom_platform.organizing.imports.preview import Import
+from shroom_platform.organizing.imports.reader import import_of
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.organizing.leaks import labelled_splits
 from shroom_scoring.annotation.releases import (
     DEV,

@@ -12,7 +12,7 @@ from shroom_platform.competitions.slugs import competition_named
 from shroom_platform.datasets.images.archives import open_source
 from shroom_platform.organizing import commands
 from shroom_platform.organizing.competition_file import export_file
-from shroom_platform.organizing.imports.preview import ImportChoices
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_scoring.cli.output import progress_bar
 from shroom_scoring.client import connection, replies
 from shroom_scoring.client.organizers import Consent, FetchedReport

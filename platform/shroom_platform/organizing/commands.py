@@ -18,7 +18,8 @@ from shroom_platform.datasets.images.archives import Source
 from shroom_platform.datasets.images.store import ImagePlan, plan_images, save_images
 from shroom_platform.organizing.competition_file import plan_file, slug_in
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import ImportChoices, SplitPlan, read_import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices, SplitPlan
 from shroom_platform.organizing.results import can_be_followed, hides_gold, plan_publishing
 from shroom_platform.organizing.teams import plan_approving
 from shroom_platform.teams.membership import team_named

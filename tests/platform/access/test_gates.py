@@ -82,7 +82,7 @@ AS_OPERATOR = {
     "shroom_platform.cli.local": "a command on the server publishes results, or approves teams",
     "shroom_platform.organizing.phase_plans": "a plan counts the datapoints of each part",
     "shroom_platform.reports.paper.scope": "a job or a command writes the organizers' report",
-    "shroom_platform.organizing.imports.preview": "an import merges with the stored gold",
+    "shroom_platform.organizing.imports.reader": "an import merges with the stored gold",
     "shroom_platform.organizing.imports.corrections": "a plan shows organizers how ranks move",
     "shroom_platform.organizing.leaks": "a plan checks what would tell of hidden gold",
     "shroom_platform.organizing.trials": "a plan shows organizers the boards before and after",

@@ -18,7 +18,7 @@ from shroom_platform.common.compression import NamedFile, pack, pack_json
 from shroom_platform.datasets.images.archives import Source
 from shroom_platform.datasets.images.store import plan_images, save_images
 from shroom_platform.organizing.accounts import issue_reset_link
-from shroom_platform.organizing.imports.preview import ImportChoices
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_platform.organizing.imports.uploads import keep_file
 from shroom_platform.reports.wheel import wheel_name
 from shroom_platform.submissions.models import Score

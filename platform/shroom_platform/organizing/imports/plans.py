@@ -21,7 +21,8 @@ from shroom_platform.datasets.images.store import ImagePlan, save_images, store_
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.organizing.competitions import save_competition
 from shroom_platform.organizing.imports.corrections import update_entries
-from shroom_platform.organizing.imports.preview import Import, SplitPlan
+from shroom_platform.organizing.imports.preview import Import
+from shroom_platform.organizing.imports.splits import SplitPlan
 from shroom_platform.organizing.own_metrics import check_may_store
 from shroom_platform.organizing.phases import open_phase, save_phases
 from shroom_scoring.datasets.files import Tracker, untracked

@@ -18,7 +18,9 @@ from shroom_platform.common.plans import Plan
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.models import StagedImport
 from shroom_platform.organizing.imports.plans import plan_import
-from shroom_platform.organizing.imports.preview import Import, ImportChoices, read_import
+from shroom_platform.organizing.imports.preview import Import
+from shroom_platform.organizing.imports.reader import read_import
+from shroom_platform.organizing.imports.splits import ImportChoices
 from shroom_scoring import Refused
 from shroom_scoring.datasets.files import dataset_tables
 from shroom_scoring.mapping.columns import Column, columns_of
