@@ -1,20 +1,26 @@
 """Which detectors can run on a competition, which of them to start with, and why others can't."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from shroom_platform.baselines.models import Worker, examples_in
-from shroom_platform.baselines.runs import detectors_for, fits_for
+from django.db.models import QuerySet
+
+from shroom_platform.baselines.models import Worker
+from shroom_platform.baselines.runs import can_be_fitted, detectors_for
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
+from shroom_platform.datasets.models import Item, SplitVersion
+from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example
+from shroom_scoring.kinds.datapoints import Datapoint
 from shroom_worker import Detector, Needs
 from shroom_worker.detectors.base import Family
 from shroom_worker.transport.app import GPU
 
 RECOMMENDED = "Recommended"
-_SAMPLE_SIZE = 100
-"""How many datapoints of each board are read to see whether a detector can score any."""
+_SAMPLE_SIZE = 400
+"""About how many datapoints of all boards are read to see whether a detector can score any."""
 
 
 @dataclass
@@ -54,8 +60,10 @@ class Offer:
         named: dict[str, set[str]] = {}
         for board in self.boards:
             if board.track.is_model_aware:
-                for example in examples_in(board.split.version, board.track):
-                    named.setdefault(example.task, set()).add(example.checkpoint)
+                version = board.split.version
+                found = _checkpoints_in(version, version.content_hash, self.competition.kind)
+                for task, checkpoint in found:
+                    named.setdefault(task, set()).add(checkpoint)
         return {task: checkpoints - {""} for task, checkpoints in named.items()}
 
     def has_nlg_tasks(self) -> bool:
@@ -69,7 +77,7 @@ class Offer:
         if detector.needs is Needs.CHECKPOINT and not self._has_checkpoints():
             return "the model that wrote each output, named in a model-aware track's data"
         tracks = {board.track for board in self.boards}
-        if detector.needs_fit and not any(any(fits_for(detector, track)) for track in tracks):
+        if detector.needs_fit and not can_be_fitted(detector, self.competition, tracks):
             return "a val or trial split whose gold is public"
         if all(map(detector.lacks, self._sample)):
             return "a source or a target to compare each output with"
@@ -82,9 +90,24 @@ class Offer:
 
     @cached_property
     def _sample(self) -> list[Example]:
-        sample = []
+        sample: list[Example] = []
+        each_board = _SAMPLE_SIZE // max(len(self.boards), 1) + 10
         for board in self.boards:
             version = board.split.version
-            spread = range(0, version.item_count, version.item_count // _SAMPLE_SIZE + 1)
-            sample += examples_in(version, board.track, list(spread))
+            spread = range(0, version.item_count, version.item_count // each_board + 1)
+            items = version.items.filter(position__in=spread)
+            sample += _examples(items, self.competition.kind, board.track.is_model_aware)
         return sample
+
+
+def _examples(items: QuerySet[Item], kind: Kind, model_aware: bool) -> Iterator[Example]:
+    """Yield items as detectors get them, without keeping a whole split in a web process."""
+    for key, inputs, extra in items.values_list("key", "inputs", "extra").iterator():
+        item = Datapoint(key, inputs, extra=extra)
+        yield kind.baselines.public_example(item, model_aware=model_aware)
+
+
+@lru_cache(1024)
+def _checkpoints_in(version: SplitVersion, _content_hash: str, kind: Kind) -> set[tuple[str, str]]:
+    """Return each pair of a task and a checkpoint. The hash only completes the cache's key."""
+    return {(each.task, each.checkpoint) for each in _examples(version.items.all(), kind, True)}

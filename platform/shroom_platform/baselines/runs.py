@@ -94,10 +94,21 @@ def fits_for(detector: Detector, track: Track) -> tuple[SplitVersion | None, lis
     return _fit_of(track), [fit for other in others if (fit := _fit_of(other))]
 
 
+def can_be_fitted(detector: Detector, competition: Competition, tracks: set[Track]) -> bool:
+    """Whether `fits_for` finds any version for one of these tracks."""
+    fits = _fits().filter(track__competition=competition)
+    if not detector.fits_on_all_tracks:
+        fits = fits.filter(track__in=tracks)
+    return detector.is_fitted_for(competition.kind) and fits.exists()
+
+
+def _fits() -> QuerySet[Split]:
+    return Split.objects.filter(slug__in=FIT_SPLITS, gold_is_public=True, current__has_gold=True)
+
+
 def _fit_of(track: Track) -> SplitVersion | None:
     """Return the version of a track to fit on, if it has one whose gold is public."""
-    labelled = track.splits.filter(gold_is_public=True, current__has_gold=True)
-    public = {split.slug: split.version for split in labelled}
+    public = {split.slug: split.version for split in _fits().filter(track=track)}
     return next((public[slug] for slug in FIT_SPLITS if slug in public), None)
 
 
