@@ -35,7 +35,7 @@ USUAL_SHARE = 0.3
 POST_EVALUATION = "post-evaluation"
 """The name of the phase that publishing can open."""
 LEAST_SHARE = 0.01
-_MARKDOWN = "In Markdown."
+_MARKDOWN = "You can use Markdown."
 
 
 def _slug(*, unique: bool = False) -> "models.CharField[str, str]":
@@ -111,7 +111,9 @@ class CompetitionManager(models.Manager["Competition"]):
 
 class Competition(models.Model):
     slug = setting(
-        _slug(unique=True), label="Short name", hint=f"For addresses and commands: {SLUG_RULE}."
+        _slug(unique=True),
+        label="Short name",
+        hint=f"It appears in addresses and commands. Use {SLUG_RULE}.",
     )
     title = setting(models.CharField(max_length=120))
     task_toml = setting(
@@ -119,7 +121,7 @@ class Competition(models.Model):
         name="kind",
         getter=lambda competition: competition.task.kind_name,
         field=forms.ChoiceField,
-        hint="What systems judge. The first split that you import settles it.",
+        hint="The kind says what systems judge. The first split that you import settles it.",
     )
     """Its task file. That names only a kind until an organizer or an import settles the task."""
     is_launched = setting(
@@ -132,21 +134,26 @@ class Competition(models.Model):
         models.CharField(max_length=10, choices=Registration, default=Registration.OPEN)
     )
     team_size = setting(
-        _limit(), label="Largest team", hint="Leave empty for any size.", unset_if_absent=True
+        _limit(),
+        label="Largest team",
+        hint="Without a number, teams can have any size.",
+        unset_if_absent=True,
     )
     team_storage_mb = setting(
         _limit(),
         label="Storage for a team, in MB",
-        hint=f"For all its files. Leave empty for {USUAL_STORAGE_MB:,}.",
+        hint=f"This covers all of its uploads. Without a number, it is {USUAL_STORAGE_MB:,}.",
     )
     ranked_by = setting(models.JSONField(default=list, blank=True), field=NamesField)
     """The names of the metrics that rank its boards, or an empty list for the kind's usual ones."""
-    notice = setting(models.CharField(max_length=400, blank=True), hint="Shown above each page.")
+    notice = setting(
+        models.CharField(max_length=400, blank=True), hint="It is shown above each page."
+    )
     contact = setting(
         models.CharField(max_length=300, blank=True),
-        hint="An email address or a link by which anyone can reach you. It is public.",
+        hint="Give an email address or a link by which anyone can reach you. It is public.",
     )
-    description = setting(models.TextField(blank=True), hint=f"For the overview. {_MARKDOWN}")
+    description = setting(models.TextField(blank=True), hint=f"The overview shows it. {_MARKDOWN}")
     terms = setting(
         models.TextField(blank=True),
         hint=f"Each person accepts them before getting data. {_MARKDOWN}",
@@ -251,14 +258,16 @@ class Phase(models.Model):
     """A period in which teams upload for one split, on every track that has that split."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="phases")
-    slug = setting(_slug(), label="Name", hint="Such as practice or evaluation.")
+    slug = setting(_slug(), label="Name", hint="Common names are practice and evaluation.")
     split_slug = setting(
-        _slug(), name="split", hint="Such as val or test. It can be imported later."
+        _slug(),
+        name="split",
+        hint="Uploads are for this split, such as val or test. You can import it later.",
     )
     opens_at = setting(
         models.DateTimeField(null=True, blank=True),
         name="opens",
-        hint="Its inputs are released then. Empty: a draft.",
+        hint="The split's inputs are released then. Without a time, the phase is a draft.",
         removable=True,
     )
     opens_zone = models.CharField(max_length=60, default="UTC")
@@ -266,7 +275,7 @@ class Phase(models.Model):
         models.DateTimeField(null=True, blank=True),
         name="closes",
         field=partial(MomentField, is_deadline=True),
-        hint="Includes that whole minute. Empty: never.",
+        hint="The deadline includes that whole minute. Without one, the phase stays open.",
         removable=True,
     )
     """The first instant at which an upload is too late, or None if there is no deadline."""
@@ -278,7 +287,7 @@ class Phase(models.Model):
             blank=True,
             validators=[MinValueValidator(LEAST_SHARE), MaxValueValidator(1)],
         ),
-        hint="Of the split, for the scores that are shown. The rest decides the results. 1: all.",
+        hint="Live scores cover this share of the split, and the rest decides. 1 uses all of it.",
     )
     effective_share = models.FloatField(default=0.0)
     """The share of the split that is public for it, which other phases may raise above its own.
@@ -293,11 +302,13 @@ class Phase(models.Model):
     )
     daily_quota = setting(
         _limit(),
-        hint="For each team and track. A day ends in the deadline's zone.",
+        hint="A team may upload this often to each track in a day, by the deadline's time zone.",
         removable=True,
     )
     total_quota = setting(
-        _limit(), hint="For each team and track. Empty: no limit.", removable=True
+        _limit(),
+        hint="A team may upload this often to each track. Without a number, there is no limit.",
+        removable=True,
     )
     decimals = setting(
         models.PositiveSmallIntegerField(
@@ -305,20 +316,20 @@ class Phase(models.Model):
             blank=True,
             validators=[MinValueValidator(1), MaxValueValidator(MOST_DECIMALS)],
         ),
-        hint="Of the scores that participants get while gold is hidden. Empty: exact.",
+        hint="Participants' scores are rounded to this while the gold is hidden, if it is set.",
         removable=True,
         inherited=True,
     )
     overall = setting(
         models.CharField(max_length=10, choices=Overall, default=Overall.MEAN_SCORE),
         label="Overall rank",
-        hint="Where it has several tracks.",
+        hint="This ranks the teams in the table of all tracks.",
         inherited=True,
     )
     skipped = setting(
         models.CharField(max_length=10, choices=Skipped, default=Skipped.UNRANKED),
         label="A skipped track",
-        hint="In ranks, zero means last.",
+        hint="This applies in the table of all tracks. With mean ranks, zero acts like last.",
         inherited=True,
     )
     published_at = models.DateTimeField(null=True, blank=True)
@@ -427,7 +438,7 @@ class Phase(models.Model):
 
 class Page(models.Model):
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="pages")
-    slug = setting(_slug(), label="Short name", hint="For its address, such as faq.")
+    slug = setting(_slug(), label="Short name", hint="The page's address ends in it, as in faq.")
     title = setting(models.CharField(max_length=120))
     text = setting(models.TextField(), hint=_MARKDOWN)
 
@@ -446,17 +457,17 @@ class Question(models.Model):
     slug = setting(
         _slug(),
         label="Short name",
-        hint="Names its answers in exports and in the API, such as external-data.",
+        hint="Exports and the API give its answers under this name, such as external-data.",
     )
     text = setting(models.CharField(max_length=300), label="Question")
     type = setting(
         models.CharField(max_length=20, choices=QuestionType, default=QuestionType.TEXT),
-        hint="The report counts teams by all but text.",
+        hint="The report counts the teams that gave each answer, unless the type is text.",
     )
     choices = setting(
         models.JSONField(default=list, blank=True),
         field=partial(LinesField, rows=4, max_length=1_500),
-        hint="For a choice: one on each line.",
+        hint="Only a single or multiple choice has these. On a page, put one on each line.",
         unset_if_absent=True,
     )
 
@@ -493,12 +504,12 @@ class Attachment(models.Model):
     """A file for participants, such as a kit or a sample upload."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="attachments")
-    name = setting(models.CharField(max_length=200), hint="Leave empty for the file's own.")
+    name = setting(models.CharField(max_length=200), hint="Without a name, the file keeps its own.")
     packed = models.BinaryField()
     released_at = setting(
         models.DateTimeField(null=True, blank=True),
         name="released",
-        hint="Leave empty for at once.",
+        hint="Without a time, the file is released at once.",
         unset_if_absent=True,
     )
     released_zone = models.CharField(max_length=60, default="UTC")
@@ -523,11 +534,11 @@ class Bundle(models.Model):
     """A data release: which splits go into one zip, and what goes out with them."""
 
     competition = models.ForeignKey(Competition, models.CASCADE, related_name="bundles")
-    slug = setting(_slug(), label="Short name", hint="For its file's name, such as v1.")
+    slug = setting(_slug(), label="Short name", hint="The zip's name ends in it, as in v1.")
     splits = setting(
         models.JSONField(default=list),
         field=NamesField,
-        hint="With commas. Each goes in once it is released, and its labels once they are.",
+        hint="Separate them with commas. The zip has only the splits and labels that are released.",
     )
     """The slugs of its splits, each of which it has for every track."""
     is_public = setting(
@@ -540,18 +551,18 @@ class Bundle(models.Model):
     licence_text = setting(
         models.TextField(blank=True),
         field=partial(LongTextField, rows=2),
-        hint="Another licence, or a remark.",
+        hint="Write out another licence here, or add a remark.",
     )
-    credit = setting(models.CharField(max_length=500, blank=True), hint="Who made the data.")
+    credit = setting(models.CharField(max_length=500, blank=True), hint="Say who made the data.")
     citation = setting(
         models.TextField(blank=True),
         field=partial(LongTextField, rows=4),
-        hint="As BibTeX, or as plain text.",
+        hint="Give it as BibTeX or as plain text.",
     )
     description = setting(
         models.TextField(blank=True),
         field=partial(LongTextField, rows=4),
-        hint=f"For its data card. {_MARKDOWN}",
+        hint=f"The data card shows it. {_MARKDOWN}",
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
