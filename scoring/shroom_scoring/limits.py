@@ -11,30 +11,39 @@ MEGABYTE = 1024 * 1024
 @dataclass(frozen=True, kw_only=True)
 class Limits:
     upload_mb: int = 50
+    """The size of an upload or of an attached file."""
     unpacked_mb: int = 200
+    """The size of all that a zip, gzip or xlsx file unpacks to."""
     members: int = 1_000
+    """The number of files in an archive, with those in nested archives."""
     nesting: int = 32
+    """The depth of JSON, and of archives within archives."""
     datapoints: int = 1_000_000
+    """The number of rows in one table."""
     columns: int = 2_000
+    """The number of columns in one table."""
     cell_characters: int = 1_000_000
+    """The length of a cell's text. A row of CSV may be four times as long."""
     spans: int = 10_000
-    """Spans in one datapoint's labels."""
+    """The number of spans in one datapoint's labels."""
     rows: int = 10_000_000
-    """Rows in all tables of a file. Predictions get fewer: see `spare_rows`."""
+    """The number of rows in all tables of a file. Predictions get fewer."""
     values: int = 100_000_000
-    """Cells and list entries in all tables of a file. Predictions get fewer."""
+    """The number of cells and list entries in all tables of a file. Predictions get fewer."""
     spare_rows: int = 50_000
-    """Rows that predictions may have beyond those that their splits call for."""
+    """The rows that predictions may have beyond those that their splits call for."""
     spare_values: int = 2_000_000
+    """The values that predictions may have beyond those that their splits call for."""
     check_mb: int = 220
-    """Memory in which the site checks an upload, beyond what its splits and its size call for."""
+    """The memory in which a site checks an upload, beyond what its splits and size call for."""
     check_seconds: int = 10
+    """The CPU time in which a site checks an upload, beyond what its splits and size call for."""
     metric_mb: int = 1_000
-    """Memory in which the site runs a task's own metric, beyond the data that it is given."""
+    """The memory in which a site runs a task's own metric, beyond the data that it is given."""
     metric_seconds: int = 30
-    """Time for one call of such a metric on the site, and for all of its resamples offline."""
+    """The time for one call of a task's own metric on a site, and for all its resamples offline."""
     interval_seconds: int = 600
-    """Time for all of its resamples on the site."""
+    """The time for all resamples of a task's own metric on a site."""
 
     @classmethod
     def from_environment(cls) -> "Limits":

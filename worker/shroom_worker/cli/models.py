@@ -42,11 +42,11 @@ def train(
     examples: Annotated[
         int | None, Option(min=1, help="How many to learn from. By default, one for each sentence.")
     ] = None,
-    epochs: Annotated[int, Option(min=1)] = 3,
-    batch_size: Annotated[int, Option(min=1)] = 16,
-    learning_rate: Annotated[float, Option(min=0, max=1)] = 2e-5,
+    epochs: Annotated[int, Option(min=1, help="How often to go through the examples.")] = 3,
+    batch_size: Annotated[int, Option(min=1, help="The examples in each step.")] = 16,
+    learning_rate: Annotated[float, Option(min=0, max=1, help="AdamW's highest rate.")] = 2e-5,
     tokens: Annotated[int, Option(min=32, help="The length of a sentence with its source.")] = 512,
-    seed: Annotated[int, Option(min=0, max=2**32)] = 0,
+    seed: Annotated[int, Option(min=0, max=2**32, help="Seeds the examples and the weights.")] = 0,
     task: TaskName = "",
     device: Device = "auto",
     precision: Precision = Precisions.auto,
