@@ -1,4 +1,4 @@
-# Settings go in a file named .env beside this one. See docs/deploying.md.
+# Settings go in a file named .env beside this one. See docs/run-a-site.md.
 name: shroom
 
 x-process: &process

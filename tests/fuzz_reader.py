@@ -1,4 +1,4 @@
-"""Fuzz the file reader for crashes, as datasets and as predictions. See docs/architecture.md."""
+"""Fuzz the file reader for crashes, as datasets and as predictions. See docs/develop.md."""
 
 import sys
 from contextlib import suppress

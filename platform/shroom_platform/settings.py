@@ -1,4 +1,4 @@
-"""Django's settings. Every variable read here is described in docs/settings.md."""
+"""Django's settings. Every variable read here is described in docs/reference/settings.md."""
 
 import re
 from pathlib import Path

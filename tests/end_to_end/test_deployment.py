@@ -191,5 +191,7 @@ def test_every_setting_is_documented():
         for path in sources
         for name in re.findall(r'(?:"|\{)(SHROOM_[A-Z_]*[A-Z])[":]', path.read_text())
     }
-    documented = set(re.findall(r"`(SHROOM_\w+)`", (ROOT / "docs/settings.md").read_text()))
+    documented = set(
+        re.findall(r"`(SHROOM_\w+)`", (ROOT / "docs/reference/settings.md").read_text())
+    )
     assert used <= documented

@@ -22,7 +22,7 @@ class Metric:
     """A way to score predictions against the gold.
 
     Its functions take the gold and the predictions, each with one entry for each datapoint. What an
-    entry is depends on the kind of task: see docs/plugins.md.
+    entry is depends on the kind of task: see docs/reference/plugins.md.
     """
 
     name: str

@@ -1,4 +1,4 @@
-"""Another package's detector, which uses what docs/baselines.md offers to one."""
+"""Another package's detector, which uses what docs/reference/plugins.md offers to one."""
 
 from shroom_worker import Detector, Needs
 
