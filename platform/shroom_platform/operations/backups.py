@@ -174,10 +174,10 @@ def restore(path: Path) -> dict[str, int]:
         with connection.constraint_checks_disabled(), transaction.atomic():
             _clear_empty_target()
             executor = MigrationExecutor(connection)
-            plan = executor.migration_plan(executor.loader.graph.leaf_nodes())
+            newest = executor.loader.graph.leaf_nodes()
             steps = [
                 (migration, backwards)
-                for migration, backwards in plan
+                for migration, backwards in executor.migration_plan(newest)
                 if (migration.app_label, migration.name) in applied
             ]
             executor.migrate(applied, steps)
@@ -188,8 +188,15 @@ def restore(path: Path) -> dict[str, int]:
             with connection.cursor() as cursor:
                 for statement in connection.ops.sequence_reset_sql(no_style(), [*tables.values()]):
                     cursor.execute(statement)
-            call_command("migrate", verbosity=0, interactive=False)
+            MigrationExecutor(connection, _run_pending_checks).migrate(newest)
+            call_command("migrate", verbosity=0, interactive=False)  # for what follows migrations
     return {name: table["rows"] for name, table in manifest["tables"].items()}
+
+
+def _run_pending_checks(step: str, *_: object) -> None:
+    """Run a migration's deferred checks, as PostgreSQL alters no table that has any pending."""
+    if step == "apply_success" and connection.vendor == "postgresql":
+        connection.check_constraints()
 
 
 def _clear_empty_target() -> None:

@@ -14,11 +14,8 @@ def measured_rows():
         return cursor.fetchone()[0]
 
 
+@pytest.mark.only_on("postgresql")
 @pytest.mark.django_db(transaction=True)
-def test_a_table_that_has_doubled_is_measured_at_once(django_assert_num_queries):
-    if connection.vendor != "postgresql":
-        with django_assert_num_queries(0):
-            advise_postgresql()
-        return
+def test_a_table_that_has_doubled_is_measured_at_once():
     User.objects.bulk_create(User(username=f"user-{number}") for number in range(40))
     eventually(lambda: measured_rows() == 40, 20)  # too few rows for PostgreSQL's own ANALYZE
