@@ -11,7 +11,7 @@ def format_metric(value: float | None, decimals: int = DECIMALS) -> str:
 
 
 def _at_most(decimals: int, value: float | None) -> int:
-    """Return the decimals to show, which are never more than a rounded value says that it has."""
+    """Return the decimals to show. A value that was already rounded never gets more than it has."""
     return min(decimals, getattr(value, "decimals", decimals))
 
 

@@ -196,7 +196,7 @@ def test_a_worker_scores_the_uploads_again_when_the_metrics_change(shared_site, 
     page.get_by_label("First metric").select_option("precision")
     press(page, "Change the metrics")
     confirm(page)
-    expect(page.get_by_text("Every score (1) is of the present metrics.")).to_be_visible()
+    expect(page.get_by_text("Every score (1) uses the present metrics.")).to_be_visible()
     follow(page, "Leaderboards")
     expect(page.locator("tbody tr")).to_have_text([re.compile(r"Owls\s+0\.5000")])
 

@@ -149,7 +149,7 @@ def unpublished_changes(viewer: Viewer, phase: Phase) -> list[str]:
 
 class BoardsState(NamedTuple):
     digest: str
-    """It changes with anything that the boards show, live or as they were published."""
+    """A hash that changes whenever anything on the boards does, whether live or published."""
     rows: int
     """The teams' rows in all rankings together."""
 
@@ -212,7 +212,7 @@ class ScoreView:
     pk: int
     version: SplitVersion
     parts: list[PartView]
-    """Those of the viewer's parts that have been scored, the main one first."""
+    """The score on each part that the viewer may see and that is scored, the main one first."""
     is_on_board: bool
     """Whether it is the score that its team is ranked by."""
 

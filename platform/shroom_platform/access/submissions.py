@@ -27,7 +27,7 @@ class EntryView:
     is_hidden: bool
     score: ScoreView | None
     lineup: Lineup | None = None
-    """Its team's entries on its board, if a rule that needs no score says which one counts."""
+    """The team's entries on this board, if the phase counts the last or the chosen one."""
 
     @property
     def parts(self) -> list[PartView]:

@@ -57,7 +57,7 @@ def _next_in_queue(voter: Voter, *, is_returned: bool) -> int | None:
     They never pass an opening twice, so this doesn't slow down as their votes pile up.
     """
     cursor = "returned_turn" if is_returned else "fresh_turn"
-    # `__in` makes it an equality, which SQLite needs to use the index.
+    # SQLite uses the index only for an equality, which Django writes here only for `__in`.
     queue = voter.project.openings.filter(is_returned__in=[is_returned]).order_by("turn")
     if voter.unread_languages:
         queue = queue.exclude(item__language__in=voter.unread_languages)
@@ -114,7 +114,8 @@ def update_unread_languages(voter: Voter) -> None:
     """Work out from the voter's skips which languages they can't read."""
     skips = voter.assignments.filter(stage=Stage.SKIPPED, reason=Reason.LANGUAGE)
     unread = set(skips.values_list("item__language", flat=True)) - {""}
-    if set(voter.unread_languages) - unread:  # go back for the items that they passed
+    # If they can now read a language, restart their queues to reach the items that they passed.
+    if set(voter.unread_languages) - unread:
         voter.fresh_turn = voter.returned_turn = 0
     voter.unread_languages = sorted(unread)
     voter.save(update_fields=["unread_languages", "fresh_turn", "returned_turn"])

@@ -150,7 +150,7 @@ class Voter(models.Model):
 
     @property
     def name_in_log(self) -> str:
-        """How a line of the audit log that is about their account, if they have one, names them."""
+        """The voter's name in the audit log, or a placeholder if they have an account."""
         return ACCOUNT if self.user_id else self.name
 
 
@@ -188,7 +188,7 @@ class Assignment(models.Model):
     reason = models.CharField(max_length=10, choices=Reason, blank=True)
     note = models.CharField(max_length=500, blank=True)
     shown_at = models.DateTimeField(null=True)
-    """When the annotator got the item. One that was reassigned has None until they come."""
+    """When the annotator was shown the item. After a reassignment it is None until they open it."""
     held_until = models.DateTimeField(null=True)
     """When the hold lapses, or None if the item isn't held."""
     answered_at = models.DateTimeField(null=True)

@@ -82,7 +82,7 @@ def _has_twin_among(chunks: QuerySet[Chunk]) -> Exists:
 
 @transaction.atomic
 def _store_result(chunk: Chunk, content: dict[str, Any]) -> None:
-    """Finish a chunk, and with it those of its twins that are still held."""
+    """Finish a chunk, and give its result to the identical chunks that other runs still hold."""
     result, packed = ChunkResult(**content), pack_json(content)
     device = printable(", ".join(filter(None, (result.device, result.precision))))[:200]
     if lifecycle.finish(chunk, packed_result=packed, device=device, seconds=result.seconds):

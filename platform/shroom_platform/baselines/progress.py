@@ -28,7 +28,7 @@ class RunSummary:
     fallbacks: dict[str, int]
     is_proxy: bool
     taken_off: list[Baseline]
-    """One of its baselines for each name that an organizer has taken off the boards."""
+    """The run's baselines that an organizer has taken off the boards, one for each name."""
     missing_from: tuple[str, ...] = ()
     """The phases on whose boards a finished run has no baseline, as their data is newer."""
 

@@ -204,7 +204,7 @@ def copy_baselines_to(phase: Phase) -> None:
 
 
 def delete_baselines_among(entries: QuerySet[Entry]) -> None:
-    """Delete those of the entries that are baselines', and the baselines that have no other."""
+    """Delete the baselines' entries among these, and any baseline that is left without entries."""
     doomed = entries.filter(submission__team=None)
     submissions = list(doomed.values_list("submission", flat=True))
     doomed.delete()

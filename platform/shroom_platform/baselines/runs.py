@@ -292,7 +292,7 @@ def _replace_models(run: Run, replacements: Mapping[str, str], by: User) -> None
     choices = run.run_choices
     run.choices = asdict(replace(choices, replacements={**choices.replacements, **replacements}))
     run.save(update_fields=["choices"])
-    # What a model scored before it failed is done again, so that no scores mix two models.
+    # A replaced model's finished chunks are scored again, so that no result mixes two models.
     run.chunks.filter(model__in=replacements).update(
         state=State.HELD, packed_result=None, seconds=0
     )

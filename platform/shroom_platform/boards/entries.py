@@ -33,7 +33,8 @@ def describe_submission(
     if changes := describe_changes({"system": submission.system}, {"system": system}):
         record(submission.competition, by, "results", f"Submission {submission.pk}. {changes}")
     submission.system, submission.description = system, description
-    # An answer that stays as it is may be from before its question had its present choices.
+    # Only changed answers are checked, since an older one may not fit the question's present
+    # choices.
     changed = {slug: text for slug, text in answers.items() if text != submission.answers.get(slug)}
     merged = submission.answers | checked_answers(submission.competition, changed)
     submission.answers = {slug: text for slug, text in merged.items() if text}

@@ -71,7 +71,7 @@ class MetricRun(Job):
 
     score = models.ForeignKey(Score, models.CASCADE, related_name="metric_runs")
     part = models.CharField(max_length=10, choices=Part, blank=True)
-    """One of the score's `other_parts`, or "" for its own."""
+    """The key in the score's `other_parts` that this run fills, or "" for its own fields."""
     metric = models.CharField(max_length=50)
     digest = models.CharField(max_length=64)
     """The hash of the code that the score's signature names."""

@@ -69,7 +69,9 @@ def recompute_score(job: Rescoring) -> None:
         if own:
             refresh_standing(entry)
         else:
-            job.delete()  # boards take a finished job to mean that their live scores have changed
+            # The live score didn't change, and keeping a finished job would tell the boards that it
+            # had.
+            job.delete()
 
 
 def _queue_own_metrics(score: Score, kind: Kind, part: Part | None, fields: dict[str, Any]) -> None:

@@ -91,7 +91,7 @@ class BoardView:
 
     @property
     def other_part(self) -> Part | None:
-        """Its part, unless that is the one on which its phase shows live scores."""
+        """The view's part as a key of `Score.other_parts`, or None for the phase's live part."""
         return self.board.phase.other_part(self.part)
 
     @property

@@ -55,7 +55,9 @@ def mail_server(name: str) -> dict[str, Any]:
     """Return Django's settings for the mail server that the variable's URL names."""
     with suppress(ValueError):
         url = urlparse(text(name).strip())
-        is_whole = "@" not in url.path + url.query + url.fragment  # or a password ended the host
+        # An "@" after the host means that an unescaped character in the password cut the host
+        # short.
+        is_whole = "@" not in url.path + url.query + url.fragment
         if url.scheme in _SMTP_PORTS and url.hostname and is_whole:
             found: dict[str, Any] = environ.Env.email_url_config(url)
             return found | {"EMAIL_PORT": url.port or _SMTP_PORTS[url.scheme]}
@@ -94,7 +96,8 @@ def identity_providers() -> dict[str, dict[str, Any]]:
             "client_id": client_id,
             "secret": secret,
             "name": text("SHROOM_OIDC_NAME") or urlparse(issuer).hostname or "",
-            # Another issuer may use the same ids for other people, so links name their issuer.
+            # Two issuers may give one user id to different people. So each account's link is stored
+            # under a hash of its issuer.
             "provider_id": hashlib.sha256(issuer.encode()).hexdigest()[:12],
         }
         providers["openid_connect"] = {

@@ -151,7 +151,7 @@ class _Ticket:
 
     @property
     def bonds(self) -> list[Hashable]:
-        """The names that keep it in one part with every datapoint that has one of them."""
+        """The datapoint's texts and group. Datapoints that share either go into the same part."""
         return [name for name in (self.texts, self.group) if name]
 
 

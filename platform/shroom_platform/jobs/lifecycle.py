@@ -126,10 +126,8 @@ def attempt(job: J, work: Callable[[J], None]) -> None:
 
     A refusal fails the job for good. Any other error fails only this attempt.
     """
-    claimed, pk = (
-        copy(job),
-        job.pk,
-    )  # as it was claimed, should the work's transaction be rolled back
+    # Keep the job as it was claimed, in case the work changes it and is then rolled back.
+    claimed, pk = copy(job), job.pk
     try:
         with reconnecting_on_error(), _lease_renewed(claimed):
             work(job)
@@ -149,7 +147,7 @@ def attempt(job: J, work: Callable[[J], None]) -> None:
 
 @contextmanager
 def _lease_renewed(job: Job) -> Iterator[None]:
-    """Renew the lease of a job that may outlast it, so that a killed one is soon noticed."""
+    """Keep renewing a long job's short lease, so that a killed worker is soon noticed."""
     ended = threading.Event()
 
     def renew() -> None:

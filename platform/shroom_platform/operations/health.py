@@ -81,7 +81,8 @@ class Queue:
 
 def queue_of(model: type[Job]) -> Queue:
     unfinished = model._default_manager.filter(state__in=(*UNDER_WAY, State.FAILED))
-    if model is Chunk:  # those of a stopped run are held too, but wait for nothing
+    # A stopped run's chunks are held too, but they aren't waiting for a worker.
+    if model is Chunk:
         unfinished = unfinished.filter(Q(run__state__in=UNDER_WAY) | Q(state=State.FAILED))
     found = unfinished.order_by().values_list("state").annotate(Count("pk"), Min("queued_at"))
     counts = Counter({state: count for state, count, _ in found})

@@ -39,7 +39,7 @@ def _archive_files(competition: Competition, by: User) -> Iterator[tuple[str, by
     yield "teams.csv", team_table(by, competition).as_csv_file()
     submissions = Submission.objects.with_entries().filter(competition=competition).order_by("pk")
     rows = []
-    # Pages keep no cursor open while the reader takes a file.
+    # A paginator keeps no database cursor open while the download waits for its reader.
     for submission in chain.from_iterable(Paginator(submissions.select_related("baseline"), 200)):
         safe_name = re.sub(r"[^\w.-]+", "_", submission.file_name)[-50:].strip(".")
         path = f"files/{submission.pk}/{safe_name or 'upload'}"

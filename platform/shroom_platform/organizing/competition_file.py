@@ -65,7 +65,7 @@ def export_file(competition: Competition) -> str:
 
 
 def _exported(instance: Any) -> Settings:
-    """Return the instance's settings, with `false` for those that a file has to remove."""
+    """Return the instance's settings for an export, with `false` for an unset limit or time."""
     declared = settings_of(instance)
     return {
         key: False if value is None and declared[key].removable else value

@@ -32,7 +32,7 @@ from shroom_scoring.tasks import read_task
 def _with_metrics(competition: Competition, keys: Mapping[str, object]) -> Competition:
     """Return an unsaved copy of the competition with these keys of its task changed.
 
-    Its own `ranked_by` is dropped if the metrics that lead the list change, or it would hide that.
+    If the task's leading metrics change, `ranked_by` is cleared, since it would override them.
     """
     changed = copy(competition)
     changed.task = read_task(competition.task.as_dict() | dict(keys))

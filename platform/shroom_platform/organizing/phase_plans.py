@@ -94,7 +94,8 @@ def _warnings_about_parts(phase: Phase) -> list[Problem]:
             )
     found = [Problem(code=code, text=text) for code, text in warnings.items()]
     for split in Split.objects.of(phase.competition).filter(slug=phase.split_slug):
-        # Only a file's own portions can make a part of a large split small, so few are loaded.
+        # A large split is loaded only if it has a `portion` column, since nothing else can make one
+        # of its parts small.
         is_large = min(share, 1 - share) * split.version.item_count >= FEWEST_TO_SCORE
         if 0 < share < 1 and (not is_large or "portion" in split.kind.task.fields):
             found += small_parts(str(split), dataset_for(OPERATOR, split), share)

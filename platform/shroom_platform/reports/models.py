@@ -47,7 +47,7 @@ class Study(Job):
     """The `step` under way, and how many of its `total` parts are `done`."""
     work = models.BinaryField()
     result = models.BinaryField(null=True)
-    """These two are pickles, so no backup holds them and no restore takes them."""
+    """Like `work`, this is a pickle, so backups and restores leave studies out."""
 
     class Meta(Job.Meta):
         verbose_name_plural = "studies"

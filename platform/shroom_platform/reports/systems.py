@@ -94,7 +94,7 @@ class Datapoints:
 
     @property
     def effort(self) -> int:
-        """What studying one system on them takes, in the unit of `study_jobs.QUICK`."""
+        """The work of studying one system on these datapoints, in `study_jobs.QUICK`'s unit."""
         return store.characters_in(self.version) + EFFORT_PER_DATAPOINT * self.version.item_count
 
     def __reduce__(self) -> tuple[Any, ...]:

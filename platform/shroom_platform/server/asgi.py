@@ -64,7 +64,8 @@ def _request(scope: dict[str, Any], receipt: Receipt, body: IO[bytes]) -> ASGIRe
     scope = scope | {RECEIPT: receipt, "query_string": query}
     is_local = bool(scope["client"]) and scope["client"][0] in _LOOPBACK
     if is_local and (b"x-forwarded-proto", b"https") in scope["headers"]:
-        scope["scheme"] = "https"  # a proxy on this machine is believed with no setting
+        # A proxy on this machine is trusted about the scheme, even without SHROOM_PROXIES.
+        scope["scheme"] = "https"
     return ASGIRequest(scope, body)
 
 
@@ -196,7 +197,9 @@ async def _read_body(
     """
     is_wanted, error = _is_within_limits(headers), None
     if not is_wanted and b"expect" in headers:
-        return None  # this client waits for our word before it sends the body
+        # A client that sent `Expect` holds its body back until it is asked, so there is none to
+        # read.
+        return None
     while True:
         try:
             message = await client.read()

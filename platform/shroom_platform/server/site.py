@@ -42,7 +42,8 @@ def web_children(listener: socket.socket, processes: int) -> list[Child]:
         backlog=BACKLOG,
         timeout_keep_alive=KEEP_ALIVE_SECONDS,
         timeout_graceful_shutdown=DRAIN_SECONDS - 5,
-        proxy_headers=False,  # SHROOM_PROXIES says which addresses to believe
+        # The site reads X-Forwarded-For itself, and trusts as many proxies as SHROOM_PROXIES says.
+        proxy_headers=False,
         server_header=False,
         access_log=False,
         log_config=None,

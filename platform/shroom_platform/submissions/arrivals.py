@@ -39,7 +39,7 @@ def count_being_checked(before: datetime) -> int:
 
 
 def _is_held(path: Path) -> bool:
-    """Whether a process still holds the note. One that a killed process left is removed."""
+    """Whether a live process has locked this upload's note. If none has, the note is deleted."""
     try:
         with path.open("rb") as note:
             fcntl.flock(note, fcntl.LOCK_SH | fcntl.LOCK_NB)

@@ -63,7 +63,7 @@ class Submission(models.Model):
     is_repeat = False
     """Whether the upload just made repeated this submission, and so got it back. Not stored."""
     remarks: tuple[Problem, ...] = ()
-    """What that upload did to it. Not stored."""
+    """Warnings about what the repeated upload changed in this submission. They aren't stored."""
 
     class Meta:
         ordering = ["-received_at", "-pk"]

@@ -174,7 +174,8 @@ def _store(checked: PreparedUpload) -> Submission | None:
             if not submission.is_filed:
                 _refuse_if_published([phases[entry.phase_id] for entry in entries])
                 repeats.exempt_from_quota()
-            # What the other team has spent must not cost an upload that was sent before the merge.
+            # If the team was merged after this upload was sent, the other team's uploads must not
+            # use up its quota.
             if not (submission.is_filed or is_merged):
                 charged = [Board(each.phase, each.split) for each in entries if not each.is_free]
                 refuse_if_spent(team, charged, submission.received_at)

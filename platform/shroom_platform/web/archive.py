@@ -93,7 +93,8 @@ def address_of(link: str, page: Address) -> Address | None:
     if query.get("page") == "1":
         del query["page"]
     address = Address(parts.path, urlencode(sorted(query.items())))
-    # Organizers write links too, and an address becomes a file's name.
+    # The address becomes a file's name, and organizers can write any link, so only plain paths
+    # pass.
     if ".." in address.path or not _PLAIN_PATH.fullmatch(address.path):
         return None
     return address if _ARCHIVED_QUERY.fullmatch(address.query) else None

@@ -19,7 +19,7 @@ EXPIRED = "Your sign-in has expired, so nothing was done."
 
 
 def keep_unsent_forms(respond: Handler) -> Handler:
-    """Say that such a form did nothing, and offer to send it again once its sender is back.
+    """Keep a form that was sent after its sign-in expired, and offer it again after signing in.
 
     A page that sends with htmx stays open instead, with its file and all that was typed.
     """
@@ -28,7 +28,8 @@ def keep_unsent_forms(respond: Handler) -> Handler:
         unsent = request.session.get(UNSENT) if request.method == "GET" else None
         is_back = unsent and unsent["address"] == request.get_full_path()
         if is_back and request.user.is_authenticated:
-            list(messages.get_messages(request))  # "Signed in" would pass for the form's success
+            # Drop the message "Signed in", which would look as if the form had succeeded.
+            list(messages.get_messages(request))
             context = {**request.session.pop(UNSENT), "messages": []}
             return render(request, "site/unsent.html", context)
         response = respond(request)

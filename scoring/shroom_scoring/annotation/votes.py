@@ -87,7 +87,8 @@ def _has_columns(table: Table, scheme: Scheme, findings: Findings) -> bool:
 
 
 def _read_row(row: RowReader, scheme: Scheme, named: list[VotableItem]) -> Ballot | None:
-    if _name(row, "status") in ("excluded", "spare"):  # as the site's own table of votes has it
+    # The site's own export of votes marks the ones that don't count in this way.
+    if _name(row, "status") in ("excluded", "spare"):
         row.warn("uncounted", "Rows whose status is excluded or spare, passed over")
         return None
     if all(is_blank(row.get(field)) for field in _label_fields(scheme)):

@@ -107,7 +107,8 @@ def _without_label(table: Table, kind: Kind, findings: Findings) -> set[int]:
             for column in criterion.gold_columns
             if table.find(*(names := kind.columns.spelled(column)))
         }
-        # Several columns answer only together. Votes or a share answer by themselves.
+        # A criterion with several label columns needs all of them filled. A column of votes or of
+        # shares is enough by itself.
         together = [filled.pop(column) for column in criterion.field if column in filled]
         answered = set[int]().union(*filled.values(), set.intersection(*together or [set()]))
         if answered:

@@ -40,9 +40,9 @@ class Dataset:
 
     @cached_property
     def groups(self) -> list[str | None] | None:
-        """Each datapoint's group, or None if none has one. One in no group stands alone.
+        """Each datapoint's group or None, or just None if no datapoint has a group.
 
-        The column may be a private one, so the datapoints need their `extra`.
+        The group's column may be a private one, so the datapoints need their `extra`.
         """
         schema = self.kind.schema
         names = list(map(schema.group_of, self.items)) if schema.group_column else []
@@ -73,7 +73,8 @@ class Dataset:
             self.items, lambda g: canonical_json(g and self.kind.canonical_gold(g))
         )
         for item, gold in zip(self.items, golds, strict=True):
-            # The JSON of [key, inputs, gold, extra], of which the last two are seldom new.
+            # This hashes the JSON of [key, inputs, gold, extra]. It is put together from pieces,
+            # since gold and extra often repeat and need not be encoded again.
             start = canonical_json([item.key, item.inputs]).removesuffix("]")
             extra = "null" if item.extra is None else canonical_json(item.extra)
             digest.update(f"{start},{gold or 'null'},{extra}]".encode())

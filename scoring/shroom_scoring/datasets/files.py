@@ -162,7 +162,8 @@ def _missing(table: Table, kind: Kind) -> list[str]:
     missing, output = kind.schema.missing_columns(table), kind.columns[kind.schema.output_field]
     if kind.schema.has_outputs(table):
         return missing
-    # Labels beside unknown sentences are no file of labels alone: the task misnames its output.
+    # A table with labels and a column of unknown sentences isn't a file of labels alone. The task
+    # has the wrong name for its output column.
     if kind.schema.is_gold_alone(table) and (
         (output in kind.task.optional and _has_own_gold(table, kind)) or not _has_prose(table, kind)
     ):
@@ -255,7 +256,8 @@ def read_datasets(
         shared = [each for each in tables if is_shared(each, kind)]
         whole = joined(table, shared, kind, findings)
         about = findings.about(table.name)
-        if not task:  # its task is known only now
+        # The task was recognized only just now, so its nested columns aren't flat yet.
+        if not task:
             whole = flattened(whole, kind.schema)
         whole, skipped = _without_skipped(numbered(whole, kind.schema, about), kind, about)
         if not whole.rows:

@@ -111,7 +111,7 @@ def merge(old: Dataset, new: Dataset, findings: Findings) -> Dataset:
 
 
 def _without_skipped(dataset: Dataset, other: Dataset) -> Dataset:
-    """Leave out what the other file skips. Only one of them may have the column that says so."""
+    """Leave out the rows that the other file skips, as this one may lack the deciding column."""
     skipped = set(other.skipped) - other.positions.keys() if other.has_ids else set()
     kept = [item for item in dataset.items if item.key not in skipped]
     return replace(dataset, items=kept) if skipped and kept else dataset

@@ -50,7 +50,9 @@ def find_header(top: Sequence[Line], expected: Collection[str]) -> Header | None
     above = list(takewhile(lambda header: not _is_data(starts[header.position :]), leading))
     widest = max(above or leading, key=lambda header: header.width, default=None)
     is_one_column = above and widest and widest.width == 1 and len(leading) < len(top)
-    return above[-1] if is_one_column else widest  # in one column, a title is as wide as a name
+    # In a file of one column, a title is as wide as the header, so take the last line above the
+    # data.
+    return above[-1] if is_one_column else widest
 
 
 def _is_mark(cell: object) -> bool:

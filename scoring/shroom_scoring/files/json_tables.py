@@ -26,7 +26,8 @@ def read_json(text: str, name: str, expected: Collection[str], budget: Budget) -
     """Read a JSON document or JSON Lines. Either may have been encoded as JSON twice."""
     table = _read_once(text, name, expected, budget)
     if table.rows and not table.faults and all(map(_holds_json, table.rows)):
-        budget.rows_left += len(table.rows)  # they are counted again
+        # Give these rows back to the budget, since the second reading counts them again.
+        budget.rows_left += len(table.rows)
         inner = "\n".join(re.sub(r"[\r\n]", " ", str(row)) for row in table.rows)
         table = _read_once(inner, name, expected, budget)
     findings = Findings()

@@ -122,7 +122,8 @@ def _restore_index(rows: list[Row], notes: dict[str, Any]) -> None:
                 row[INDEX] = row.pop(index, None)
         elif isinstance(index, dict):
             keys = range(index["start"], index["stop"], index["step"])
-            if len(keys) == len(rows):  # otherwise the notes are from before a filter
+            # If the lengths differ, the rows were filtered after pandas noted this index.
+            if len(keys) == len(rows):
                 for row, key in zip(rows, keys, strict=True):
                     row.setdefault(str(index["name"] or INDEX), key)
 

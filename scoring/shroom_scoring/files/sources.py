@@ -61,7 +61,7 @@ def read_source(source: Source, name: str) -> SourceFile:
 
 
 def _is_instance(value: object, module: str, name: str) -> bool:
-    """Whether the value is of a library's class. If it is, that library is loaded already."""
+    """Whether the value is an instance of a library's class, without importing that library."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 

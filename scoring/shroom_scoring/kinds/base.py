@@ -146,7 +146,7 @@ class Kind(ABC):
         """Return what a criterion's metrics are computed on, by the prefix that their names get."""
         return {"": Pairing(gold, predictions)}
 
-    # What it offers besides
+    # The objects that a kind offers
 
     @cached_property
     def baselines(self) -> Baselines:
@@ -156,7 +156,8 @@ class Kind(ABC):
         """Return how a criterion is studied, by default the first."""
         criterion = criterion or self.criteria[0]
         judge = partial(self._judge, criterion)
-        # A task's own metrics don't run for a page, so one with no others is studied by the usual.
+        # Pages never run a task's own metrics. A task that has no others is analysed by its kind's
+        # usual ones.
         named = self.metrics if self.metrics.ordinary else self._metrics_named(self.usual_metrics)
         metrics, can_judge = named.about(criterion), self._can_judge(criterion)
         return self._analysis_type(self.schema, criterion, metrics, judge, can_judge)

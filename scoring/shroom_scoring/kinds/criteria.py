@@ -40,7 +40,7 @@ class Criterion:
 
     @property
     def column(self) -> str:
-        """The one column that holds its answer. If the gold has several, that is its own name."""
+        """The answer's column. If the gold has several, it is named after the criterion."""
         return self.field[0] if len(self.field) == 1 else self.name
 
     @property

@@ -18,7 +18,7 @@ from shroom_scoring.metrics.registry import metric_named, metrics_of
 from shroom_scoring.problems import Findings, Problem
 
 Pairings = dict[str, Pairing]
-"""Gold and predictions as metrics take them, by what stands before those metrics' names."""
+"""Gold and predictions as metrics take them, keyed by a prefix such as `intrinsic_`, or by ""."""
 Pair = Callable[[Criterion, Sequence[Fields], Sequence[Any]], Pairings]
 """A function that lines up gold and predictions for metrics, as `Kind.pairings` does."""
 
@@ -130,7 +130,7 @@ class TaskMetrics(Sequence[Metric]):
         return self._for_each_criterion(self.ordinary[0])
 
     def criterion_of(self, metric: str) -> str:
-        """Return the name of the one of several criteria that a metric is about, or else ""."""
+        """Return the criterion that a metric's name starts with, or "" if it starts with none."""
         if metric in self.task.own_metrics:
             return ""
         names = (c.name for c in self.criteria if (p := self.prefix(c)) and metric.startswith(p))

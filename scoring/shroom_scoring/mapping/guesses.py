@@ -221,9 +221,9 @@ def guess_class_answers(column: Column) -> dict[Value, bool]:
 
 
 def guess_answers(column: Column) -> dict[Value, bool]:
-    """Return whether each of the column's values means a fault, for those that seem to say.
+    """Guess for each of the column's values whether it marks a fault, leaving out unclear ones.
 
-    Annotators' bare votes don't: they answer a question that the file doesn't give.
+    Votes that are only yes and no get no guess, unless the column's name says what was asked.
     """
     is_bare = all(value_key(value) in _TRUTHS for value in column.values)
     return {} if column.depth and is_bare and not guess_higher(column) else _answers_of(column)

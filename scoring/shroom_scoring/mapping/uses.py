@@ -41,7 +41,7 @@ class Use:
     role: str
     """A role of the task's `[fields]`, or one of the uses above. Several have spaces between."""
     criterion: str = ""
-    """The criterion that it answers. Of several labels with one, any that says yes is enough."""
+    """The criterion that the column answers. If several answer one, any yes among them counts."""
     answers: Mapping[Value, bool] = field(default_factory=dict)
     """Whether each value of a label, or each class, marks a fault."""
     higher: str = ""
@@ -227,7 +227,8 @@ def _criterion(table: Settings, own: Sequence[tuple[Column, Use]], rows: str) ->
         table["field"] = fields
     if votes:
         table["votes"] = votes[0]
-        if plain_name(votes[0]) == plain_name(use.criterion):  # the usual column for the answer
+        # The votes have the column name that the label would get, so the label needs another.
+        if plain_name(votes[0]) == plain_name(use.criterion):
             table.setdefault("field", f"{use.criterion}_majority")
     if use.role == RATING:
         return table | {"higher": use.higher}
@@ -248,7 +249,11 @@ def _criterion(table: Settings, own: Sequence[tuple[Column, Use]], rows: str) ->
 
 
 def _meaning(answer: bool, listed: Sequence[Value], answers: Mapping[Value, bool]) -> list[Value]:
-    """Return the values that mean an answer: the listed ones that still do, and the chosen ones."""
+    """Return the values that mean yes, or those that mean no.
+
+    They are the values that the task lists, less any now given the other answer, and then those
+    that the organizer chose for this answer.
+    """
     others = {value_key(value) for value, each in answers.items() if each != answer}
     kept = [value for value in listed if value_key(value) not in others]
     return _once([*kept, *(value for value, each in answers.items() if each == answer)])

@@ -17,7 +17,8 @@ Values = NDArray[np.float64]
 """A metric in each resample. NaN where it is undefined."""
 Indices = NDArray[np.intp]
 
-_CELLS_AT_ONCE = 200_000  # what is made from them stays in the cache, and its memory is reused
+# Blocks of this size keep their temporary arrays in the CPU's cache, and their memory is reused.
+_CELLS_AT_ONCE = 200_000
 _FEW_GROUPS = 64
 
 

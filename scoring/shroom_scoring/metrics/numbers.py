@@ -15,7 +15,7 @@ Formula = Callable[[Values, Values, Counts], Values]
 """A function that gives a metric in each resample, and NaN where it is undefined."""
 
 _NO_SPREAD = 1e-13
-"""A variance below this share of the mean square is what rounding leaves of none."""
+"""A variance below this share of the mean square is rounding error, and counts as zero."""
 
 
 def _means(columns: list[Values], counts: Counts) -> Values:

@@ -61,7 +61,8 @@ def check_predictions(
         for table, split in pairs
     ]
     findings.refuse_if_faulty()
-    if len(splits) > 1:  # then every table has a split, though perhaps in parts
+    # With several splits, every table was matched to some of them, so none is unchecked.
+    if len(splits) > 1:
         return Checked(answered, findings.warnings, [])
     unchecked = [table.name for table in tables if table is not pairs[0][0]]
     return Checked(answered, findings.warnings, unchecked)

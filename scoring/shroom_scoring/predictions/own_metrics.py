@@ -123,7 +123,8 @@ class OwnScorer:
         """Repeat each row as often as it was drawn, with each copy of a group as a new group."""
         places = np.repeat(np.arange(len(times)), times)
         copies = np.arange(len(places)) - np.searchsorted(places, places)
-        order = np.argsort(copies, kind="stable")  # which keeps the rows of a copy in their order
+        # A stable sort keeps the rows within each copy of a group in their order.
+        order = np.argsort(copies, kind="stable")
         places, copies = places[order], copies[order]
         gold, predictions = (f.take(places).reset_index(drop=True) for f in (gold, predictions))
         if self.group_column:

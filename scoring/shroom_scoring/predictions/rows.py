@@ -84,7 +84,8 @@ def without_skipped(table: Table, dataset: Dataset, findings: Findings) -> Table
         text = "Predictions that are ignored, as the task skips their rows"
         findings.warn("skipped", text, table.place(index))
     kept = [index for index, key in enumerate(keys) if key not in skipped]
-    return table.part(kept) if kept else table  # then its ids are refused as unknown
+    # If every row is skipped, the table stays whole, so that its ids are refused as unknown.
+    return table.part(kept) if kept else table
 
 
 def match_rows(
@@ -134,7 +135,8 @@ def match_quality(table: Table, dataset: Dataset) -> float:
         return shared / (len(keys) + wanted - shared)
     if len(table.rows) != len(dataset.items):
         return 0.0
-    # Weaker evidence than the right ids. Outputs, if the file has them, tell equal sizes apart.
+    # The right number of rows is weaker evidence than the right ids. Between splits of the same
+    # size, the file's outputs decide, if it has any.
     return 0.8 + 0.1 * _Inputs(table, dataset).overlap()
 
 

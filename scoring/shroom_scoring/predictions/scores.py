@@ -46,7 +46,7 @@ class Result:
     tracks: dict[str, "Result"] = field(default_factory=dict)
     """Each track's own result, if there are several. `metrics` then holds their means."""
     _datapoints: InitVar[Callable[[], Rows]] = list
-    """This is no field, so that `asdict` and comparisons don't take in the whole split."""
+    """Makes the rows of `by_datapoint`. It isn't a field, so `asdict` and `==` ignore it."""
 
     def __post_init__(self, _datapoints: Callable[[], Rows]) -> None:
         vars(self)["_datapoints"] = _datapoints

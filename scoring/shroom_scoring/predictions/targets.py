@@ -66,7 +66,8 @@ def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
         return [table]
     is_one_track = len(keys) <= max(map(len, covered.values()))
     if is_one_track and not any(ids.keys() <= set(keys) for ids in covered.values()):
-        return [table]  # it has the wrong ids, such as the rows' numbers
+        # This is one track's file with the wrong ids, such as row numbers, so it isn't divided.
+        return [table]
     rows: dict[tuple[str, str], list[int]] = {name: [] for name in covered}
     name = next(owner[key] for key in keys if key in owner)
     for index, key in enumerate(keys):
@@ -111,7 +112,8 @@ def _candidates(table: Table, targets: Sequence[Target]) -> list[Target]:
         best = max(*fits.values(), LIKELY)
         open_ones = [target for target in pool if target.is_open]
         pool = [target for target in pool if fits[target] == best]
-        # A word in a name, as in `trial-7.json`, yields to ids that fit elsewhere.
+        # If the split that the name suggests doesn't fit, as with `trial-7.json`, take one whose
+        # ids fit exactly.
         pool = pool or [target for target in targets if match_quality(table, target.dataset) == 1]
         if not pool and len(open_ones) == 1:
             return open_ones

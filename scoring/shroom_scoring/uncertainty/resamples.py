@@ -26,7 +26,7 @@ ALPHA = 0.05
 MOST_RESAMPLED = 20_000
 """Of a larger split, a fixed sample of this size is resampled, and its spread is scaled down."""
 FEWEST_SAMPLED_GROUPS = 500
-"""That sample has at least this many groups, however large they are."""
+"""The sample of a large split has at least this many groups, however large they are."""
 
 Interval = tuple[float, float]
 Metrics = dict[str, float | None]

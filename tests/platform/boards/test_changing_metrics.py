@@ -94,7 +94,7 @@ def test_an_organizer_sees_the_moves_first_and_then_the_progress(scored, cast, o
     assert "Scored with the new metrics: 0 of 2." in page
     assert "uploads are being scored again" in visit(cast.owner, BOARD)
     rescore()
-    assert "Every score (2) is of the present metrics." in visit(organizer, TASK)
+    assert "Every score (2) uses the present metrics." in visit(organizer, TASK)
     assert teams(cast.owner) == [(1, "Rooks"), (2, "Owls")]
 
 

@@ -121,7 +121,7 @@ class TrainedDetector(SentenceDetector):
     def _usable(
         self, claims: Sequence[Claim], record: TrainingRecord, context: Context
     ) -> dict[int, Claim]:
-        """Return the claims that the model may judge, with their parts, by their positions."""
+        """Return the claims that the model may judge, by position, with their parts filled in."""
         trained_on = set(record.sources)
         usable = {}
         for index, parts in enumerate(self.parts(claims, context)):

@@ -33,7 +33,8 @@ class Denoiser(Model):
         for sentence, words in zip(sentences, drawn, strict=True):
             for word in words:
                 sentence = sentence.replace(self.mask, word, 1)
-            filled.append(sentence.replace(self.mask, ""))  # those beyond the model's length
+            # Masks beyond the model's length got no word, and are dropped.
+            filled.append(sentence.replace(self.mask, ""))
         return filled
 
     def _draw(self, batch: list[Any]) -> list[list[str]]:

@@ -92,7 +92,7 @@ class ServedJudge:
         """The fields of `_NO_THINKING` that this server has refused, and no longer gets."""
 
     def answers(self, questions: Sequence[Iterable[str]]) -> list[Answer | None]:
-        """Ask each question in the first of its forms that fits. It gets None if none does."""
+        """Ask each question by its first prompt that fits the server, or give None if none fits."""
         import httpx  # deferred, since every process imports the detectors
 
         url, headers = self.server.url, {"Authorization": f"Bearer {self.key}"} if self.key else {}

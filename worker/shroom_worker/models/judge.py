@@ -52,7 +52,7 @@ class JudgeModel(Model):
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
     def answers(self, questions: Sequence[Iterable[str]]) -> list[Answer | None]:
-        """Ask each question in the first of its forms that fits. It gets None if none does."""
+        """Ask each question by its first prompt that fits the model, or give None if none fits."""
         chosen = [self._first_that_fits(prompts) for prompts in questions]
         rows = [ids for _, ids in filter(None, chosen)]
         answers = iter(in_batches(rows, len, self.hardware.token_budget, self._run))

@@ -56,7 +56,8 @@ def scores_through_cache(
         by_key = dict(zip((keys[place] for place in missing), computed, strict=True))
         for place in missing:
             scores[place] = by_key[keys[place]]
-        keys, together = _keys(detector, examples, context)  # a download gives it a revision
+        # The keys are made again, since a model that was just downloaded only now has a revision.
+        keys, together = _keys(detector, examples, context)
         shared = {"revisions": context.revisions}
         if fallbacks := context.fallbacks - before:
             if None not in scores:

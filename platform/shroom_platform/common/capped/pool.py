@@ -77,7 +77,8 @@ class _Process:
             self.stop()
             raise Ended(self.popen.returncode) from None
         except BaseException:
-            self.stop()  # it has had a part of the request
+            # The process may have read only a part of the request, so it can't be used again.
+            self.stop()
             raise
         result, error = answer
         if error:
@@ -85,7 +86,7 @@ class _Process:
         return result
 
     def suits(self, kept: Kept) -> bool:
-        """Whether it is running, and doesn't hold too much that is no longer asked for."""
+        """Whether the process is running, and keeps few values that this call doesn't need."""
         return self.popen.poll() is None and len(self.numbers) <= len(kept) + MOST_UNUSED_KEPT
 
     def stop(self) -> None:
@@ -113,7 +114,8 @@ class Pool:
         kept = kept or {}
         process = self._take()
         try:
-            for _ in range(2):  # a process that something else ended is no fault of the file
+            # Try twice, since something other than this file may have ended the process.
+            for _ in range(2):
                 if not process.suits(kept):
                     process = self._replace(process)
                 with suppress(Ended):

@@ -188,7 +188,8 @@ def _displaced(
             shown[fitting[0]][name] = _fitting(name, old[file_name])
     displaced = {}
     for (path, digest), by_name in sorted(shown.items()):
-        # One that is known or fills a gap leaves the datapoints with exact names their images.
+        # If this path is stored already, or gives some datapoint its missing image, it takes
+        # nothing from the datapoints that name a stored path exactly.
         if path in stored or not all(by_name.values()):
             by_name = {name: each for name, each in by_name.items() if name not in stored}
         if len({_match(name, each) for name, each in by_name.items() if each}) > 1:
@@ -267,7 +268,7 @@ def plan_removing_images(competition: Competition, name: str, by: User | None) -
 
 
 def remove_images(competition: Competition, paths: Sequence[str] | None = None) -> None:
-    """Remove some or all of the competition's images. Others keep their own use of them."""
+    """Remove some or all of a competition's images. A file that another one uses stays stored."""
     names = competition.images.all() if paths is None else competition.images.filter(path__in=paths)
     digests = list(names.values_list("image", flat=True))
     names.delete()

@@ -278,7 +278,8 @@ def _check_result(plan: SplitPlan, findings: Findings) -> None:
         findings.warn(
             "hidden-checkpoints", "This track isn't model-aware, so its checkpoints are hidden."
         )
-    if plan.gold == "public" and kind.task.name not in BUILT_IN:  # hidden splits may follow
+    # A column that gives these public labels away would do the same in a later, hidden split.
+    if plan.gold == "public" and kind.task.name not in BUILT_IN:
         findings.warn.extend(replace(leak, file=plan.name) for leak in column_leaks(dataset))
     _warn_of_small_parts(plan, findings)
     if stored and plan.outcome == "updated":

@@ -107,7 +107,8 @@ def compare_tracks(
 ) -> tuple[list[Exhibit], list[str]]:
     """Return a table for each other board that can be compared, and notes on why the rest can't."""
     kind, track = first.board.split.kind, first.board.track
-    if all(metric.is_own for metric in first.ranking):  # which only a scoring job may run
+    # A task's own metrics may run only in a scoring job, so there is nothing to compare by here.
+    if all(metric.is_own for metric in first.ranking):
         return [], []
     exhibits, notes, disjoint = [], [], []
     for other in tracked(others, "Comparing the tracks"):

@@ -41,7 +41,10 @@ class VerificationStage(EmailVerificationStage):  # type: ignore[misc]
 
 
 class EmailForm(EditForm):
-    """It asks for the password, so it also serves those who can't sign in before they confirm."""
+    """Changes an account's email address.
+
+    It asks for the password, so it also works for people who can't sign in until they confirm.
+    """
 
     account = forms.CharField(label="Username", max_length=254)
     password = forms.CharField(

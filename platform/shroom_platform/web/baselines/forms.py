@@ -29,7 +29,8 @@ class RunForm(EditForm):
     def __init__(self, data: QueryDict | None, competition: Competition) -> None:
         super().__init__(data)
         self.offer = Offer(competition)
-        # One that can't run stays a valid choice, so that a stale page is told why it didn't start.
+        # A detector that can't run stays a valid choice, so that someone who ticks it on an old
+        # page is told why it didn't start.
         self.suitable = detectors_for(competition)
         self.fields["detectors"].choices = [(d.name, d.name) for d in self.suitable]  # type: ignore[attr-defined]
         self.fields["detectors"].initial = [each.name for each in self.offer.to_start_with()]
@@ -105,7 +106,7 @@ class RunForm(EditForm):
 
 
 class CancelAllForm(forms.Form):
-    """It names the newest run that its page showed, so that it cancels none started since."""
+    """Cancels the runs up to the newest that its page showed, and none that started since."""
 
     cancel_up_to = forms.IntegerField(min_value=0, max_value=2**62)
 

@@ -156,9 +156,10 @@ class YesOrNo(OutputCriterion):
 
     @cached_property
     def stand_in(self) -> Self | None:
-        """A plain yes-or-no column, if several values that aren't synonyms mean the same answer.
+        """The plain yes-or-no criterion that writes labels which have no value of their own.
 
-        Writing the first of them for a label whose own value is unknown would change the data.
+        It is needed only if several different values mean the same answer, since writing the first
+        of them for such a label would change the data. Otherwise this is None.
         """
         skipped = 1 if self.names_itself else 0
         meanings = (

@@ -84,7 +84,9 @@ class _LabelReader:
         self.criterion = criterion
         readers = criterion.gold_readers()
         if table.find(*criterion.field) and criterion.column not in criterion.field:
-            del readers[criterion.column]  # it only stands in for them
+            # The file has the label's real columns, so the column that stands in for them isn't
+            # read.
+            del readers[criterion.column]
         self.found = {
             column: _Column(columns.spelled(column), reader)
             for column, reader in readers.items()

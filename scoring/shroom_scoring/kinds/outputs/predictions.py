@@ -58,7 +58,7 @@ class FieldPicker:
         self.table, self.schema, self.criterion, self.findings = table, schema, criterion, findings
         self.offered = fields.offered_fields(table)
         self.can_choose = len(schema.task.criteria) == 1
-        """Whether the sender can name the fields. That takes one of each, so one criterion."""
+        """Whether the sender can name the fields, which needs a task with just one criterion."""
 
     def _ask(self, note: Notes, code: str, text: str, options: tuple[str, ...] = OPTIONS) -> None:
         if self.can_choose:
@@ -86,7 +86,8 @@ class FieldPicker:
             return None
         if not choice.label:
             return self._unless_copied(PickedFields(labels, probability), choice)
-        # Whoever points away from a copied label doesn't want the copied share scored either.
+        # The sender chose another field than the copied gold label, so the copied share of votes
+        # isn't scored either.
         if labels != self._usual_labels() and not choice.probability and self._share_is_copied():
             probability = None
         return PickedFields(labels, probability)

@@ -48,7 +48,7 @@ Skip an item only if you can't judge it.
 
 
 class OutputScheme(Scheme):
-    """Each criterion has its own bits of the marks, so votes agree only if they do on all."""
+    """How annotators vote on whole outputs. Two votes agree only if they do on every criterion."""
 
     unit = "item"
 

@@ -30,7 +30,8 @@ def pick_form(
         return None
     chosen = [table.find(name) for name in (choice.label, choice.probability) if name]
     is_majority, is_share = _compare_with_votes(table, usual, schema.columns[schema.votes_field])
-    # Whoever points away from one copied field doesn't want the other scored either.
+    # If the sender chose another field than one copy of the gold, the other copy isn't scored
+    # either.
     if is_majority and choice.probability and not choice.label and form.soft != usual.soft:
         form = replace(form, hard="")
     if is_share and choice.label and not choice.probability and form.hard != usual.hard:

@@ -210,7 +210,8 @@ def _gold_of(spans: Fields, row: RowReader, columns: Columns, form: SpanForm) ->
         gold["length"] = length
     if fault := next(outside(gold[HARD] + gold[SOFT], length, text), None):
         row.fault("span-outside", "Rows with a gold span outside the text", fault)
-    elif form.classes and not form.hard:  # a majority may be divided between classes
+    elif form.classes and not form.hard:
+        # Annotators may agree on a mark but not on its class, so the classes' shares are added up.
         is_marked = form.shares(gold, reach(gold)) > 0.5
         gold[HARD] = [[start, end] for start, end, _ in runs(is_marked.tolist())]
     cell, column = columns.get(row, "annotations"), columns["annotations"]

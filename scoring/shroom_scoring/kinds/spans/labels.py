@@ -42,7 +42,7 @@ class Entry(NamedTuple):
 
     @property
     def place(self) -> list[Any]:
-        """Its start and end. If it has only its text, that stands for them until it is placed."""
+        """The span's start and end, or `[text, None]` for a span that is given only by its text."""
         return [self.text, None] if self.start is None else [self.start, self.end]
 
 
@@ -128,7 +128,8 @@ class SpanForm:
             if self.no_span and plain_name(str(entry.name)) in map(plain_name, self.no_span):
                 continue
             if type(entry.start) is type(entry.end) is int and 0 <= entry.start < entry.end < 1e15:
-                entries.append((span, entry))  # as nearly all are, with nothing to convert
+                # This is the usual case: the offsets are whole numbers, and need no converting.
+                entries.append((span, entry))
                 continue
             start, end = to_number(entry.start), to_number(entry.end)
             is_quoted = entry.text is not None and is_blank(entry.start) and is_blank(entry.end)

@@ -93,7 +93,8 @@ class EntailmentProbe(Detector):
     options = EVIDENCE_OPTIONS
     needs_fit = True
     fits_on_all_tracks = True
-    chunk_size = 64  # a score has a few thousand numbers
+    # Chunks are small, since each example's score holds a few thousand numbers.
+    chunk_size = 64
 
     def score(self, examples: Sequence[Example], context: Context) -> list[list[float]]:
         from shroom_worker.models.pairs import EntailmentModel

@@ -43,7 +43,7 @@ class SpanFeatures(FittedPieceDetector):
     )
 
     def lacks(self, example: Example) -> str:
-        """Accept an output with nothing to compare it with, since most features are its own."""
+        """Refuse only an empty output. Most features need no source or question to compare with."""
         return "" if example.words else "the output is empty"
 
     def score(self, examples: Sequence[Example], context: Context) -> list[dict[str, Any]]:
@@ -189,7 +189,8 @@ class SpanProbe(SpanFeatures):
     )
     learner = "ridge+boosting"
     mark_above = 0.4
-    chunk_size = 64  # a score has some tens of thousands of numbers
+    # Chunks are small, since each example's score holds tens of thousands of numbers.
+    chunk_size = 64
 
     def score(self, examples: Sequence[Example], context: Context) -> list[dict[str, Any]]:
         from shroom_worker.models.pairs import FrozenEncoder

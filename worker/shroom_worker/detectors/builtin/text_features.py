@@ -141,7 +141,7 @@ class SelfCheck(TextFeatures):
 
 
 def _groups(keys: Iterable[str | None]) -> list[list[int]]:
-    """Return the positions of each key, leaving out those that have None."""
+    """Return a list of positions for each distinct key. Keys that are None are left out."""
     positions = defaultdict(list)
     for position, key in enumerate(keys):
         if key is not None:
