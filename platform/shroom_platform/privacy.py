@@ -88,7 +88,8 @@ def plan_deleting_account(user: User) -> Plan[None]:
 
     def lock() -> None:
         accounts = User.objects.filter(Q(pk=user.pk) | Q(is_superuser=True)).order_by("pk")
-        list(accounts.select_for_update(no_key=True))  # so that two admins can't both leave
+        # Every admin's row is locked too, so that the last two admins can't leave at once.
+        list(accounts.select_for_update(no_key=True))
         for competition in Competition.objects.filter(members__user=user).order_by("pk"):
             competition.lock()
 

@@ -175,7 +175,7 @@ def _earlier_splits_mended(
 
 
 def _corrected(tallies: dict[str, Tally], corrections: Mapping[str, Fields]) -> dict[str, Tally]:
-    """Return the tallies with the gold of the corrections in place of the votes'."""
+    """Return the tallies, in which an item that an import corrected has that corrected gold."""
     return tallies | {
         name: replace(tally, output=replace(tally.output, gold=corrections[name]))
         for name, tally in tallies.items()

@@ -195,7 +195,7 @@ def _units(tickets: Sequence[_Ticket]) -> list[list[_Ticket]]:
 
 @dataclass
 class Lottery:
-    """Gives datapoints their places, after being told those of earlier draws."""
+    """Gives each datapoint a place from 0 to 1, and reuses the places of earlier draws."""
 
     shown: float = 0
     """The places below this have been shown, so their datapoints stay public."""

@@ -108,11 +108,11 @@ class PhaseForm(SettingsForm):
 
     model = Phase
     _DEFAULTS: ClassVar[dict[str, str]] = {
-        "results": "Default: blind on hidden gold, until its results are published.",
-        "counts": "Default: last in a blind phase, and else best.",
-        "public_share": f"Of the split, for the scores that are shown. Default: {USUAL_SHARE}.",
-        "daily_quota": f"For each team and track. Default: {USUAL_DAILY_QUOTA}.",
-        "decimals": f"Of the scores that participants get. Default: {USUAL_DECIMALS}.",
+        "results": "A phase on hidden gold is blind by default, until results are published.",
+        "counts": "By default, the last entry counts in a blind phase, and the best in others.",
+        "public_share": f"Live scores cover this share of the split, by default {USUAL_SHARE}.",
+        "daily_quota": f"Each team gets this many for each track, by default {USUAL_DAILY_QUOTA}.",
+        "decimals": f"Participants' scores are rounded to this many, by default {USUAL_DECIMALS}.",
     }
 
     def __init__(self, data: Any, instance: Phase, files: Any = None) -> None:

@@ -15,7 +15,7 @@ from shroom_platform.common.plans import Plan, Unconfirmed
 T = TypeVar("T")
 
 CONFIRMED, KEPT, BACK = "confirmed", "kept", "back"
-"""The inputs that hold the confirmed digest, the name of the kept files, and the page before."""
+"""The form fields for the confirmed digest, the kept uploads and the page to go back to."""
 KEPT_SECONDS = 3600
 
 

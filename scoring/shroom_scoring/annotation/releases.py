@@ -168,7 +168,8 @@ def make_splits(
 
     Every row gets a new random id, which differs between tracks. Rows are in the order of ids.
     """
-    # Whoever guessed the seed could otherwise replay the division, which depends on the labels.
+    # The division depends on the labels, so replaying it could reveal them. Mixing all labels into
+    # the seed keeps someone who guesses the seed from doing that.
     secret = shuffle_key(
         division.seed,
         sorted((each.name, _labels(kind, each.inputs, each.gold or {})) for each in labelled),

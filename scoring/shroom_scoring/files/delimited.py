@@ -27,7 +27,8 @@ _LONGEST_CELLS_IN_A_ROW = 4
 _FORMULA = re.compile(r"'*+\s*+([=@]|[+-](?![\d.,]*$)(\S|.*?(\w\(|\|)))", re.DOTALL)
 """Matches a text that a spreadsheet could run, behind any apostrophes.
 
-A number or a list that starts with a dash is left alone, since every character moves offsets.
+A number or a list that starts with a dash doesn't match, since an added apostrophe would shift the
+offsets of its spans.
 """
 
 csv.field_size_limit(2**31 - 1)  # the default is shorter than some articles

@@ -51,7 +51,7 @@ def with_generation(example: Example, columns: Fields) -> Example:
 
 
 def _list_in(columns: Fields, ending: str, types: type | tuple[type, ...]) -> Sequence[Any]:
-    """Return a column's list if its values have these types, which no import has checked."""
+    """Return the list in the column whose name has this ending, or () if it has other types."""
     values = next((value for name, value in columns.items() if name.endswith(ending)), None)
     if isinstance(values, list) and all(isinstance(each, types) for each in values):
         return values

@@ -96,7 +96,8 @@ def task_from(
 ) -> Task:
     """Return the task that the uses describe, or raise `Refused` with what doesn't fit together.
 
-    Of the `present` task, all stays that the uses don't change, whether or not the file shows it.
+    It starts from the `present` task, and keeps every setting that the uses don't change, even for
+    columns that this file lacks.
     """
     kind_name = kind_chosen(use.role for use in uses.values()) or (
         present.kind_name if present else ""

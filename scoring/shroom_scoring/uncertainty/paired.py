@@ -61,7 +61,8 @@ def p_value(first: Resampled, second: Resampled, metric: str) -> float | None:
         return 1.0
     gaps = first.values[metric] - second.values[metric]
     gaps = gaps[~np.isnan(gaps)]
-    if len(gaps) < 2 or first.size < 3:  # so few groups have no spread to speak of
+    # With fewer than three groups, the resamples can't give a standard error.
+    if len(gaps) < 2 or first.size < 3:
         return None
     error = float(gaps.std(ddof=1))
     if not error:

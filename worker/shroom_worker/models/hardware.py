@@ -38,7 +38,7 @@ class Hardware:
 
     @property
     def attention_for_dropout(self) -> str | None:
-        """The attention to run dropout with, or None for the usual. MPS's fused one has none."""
+        """The attention to use with dropout: eager on MPS, whose fused one lacks it, or None."""
         return "eager" if self.device.type == "mps" else None
 
     def forget_peak_memory(self) -> None:

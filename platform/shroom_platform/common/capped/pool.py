@@ -207,7 +207,7 @@ _MEGABYTES_UNPACKED_PER_SECOND = 4
 
 
 def refuse_if_too_costly(content: bytes, limits: Limits) -> None:
-    """Refuse a file that takes more to read than the largest honest one. It may have any fault."""
+    """Refuse a file that costs more to read than the largest honest one. Other faults pass."""
     CAPPED.call(_read, content, limits)
 
 

@@ -59,7 +59,7 @@ def _is_printed(exhibit: Exhibit) -> bool:
 
 
 def _pages(exhibit: Exhibit) -> dict[str, Table]:
-    """Return an exhibit's table by its file's stem. A long printed one has a part for each page."""
+    """Return an exhibit's tables by file name. One that is too long to print is cut into pages."""
     whole = exhibit.as_text()
     if not _is_printed(exhibit):
         return {exhibit.name: whole}

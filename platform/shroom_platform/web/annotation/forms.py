@@ -58,7 +58,10 @@ class RulesForm(EditForm, forms.ModelForm):  # type: ignore[type-arg]
     """A project's rules. The fields declared here have tighter limits than the model's."""
 
     votes_wanted = forms.IntegerField(
-        label="Votes for each item", min_value=1, max_value=50, help_text="A tie gets one more."
+        label="Votes for each item",
+        min_value=1,
+        max_value=50,
+        help_text="An item whose votes are tied gets one more.",
     )
     hold_minutes = forms.IntegerField(
         label="Minutes until an item counts as abandoned",
@@ -109,7 +112,9 @@ class SelectionForm(forms.Form):
         help_text="The usual one, tng, finds outputs that loop.",
     )
     drop_at = forms.FloatField(
-        label="At a score of", required=False, help_text="Empty for its own threshold: 2 for tng."
+        label="At a score of",
+        required=False,
+        help_text="Leave empty for the baseline's own threshold, which is 2 for tng.",
     )
     balances = _checkbox("Balance the pools and the sorts of output")
     spread_by = forms.ChoiceField(
@@ -121,7 +126,7 @@ class SelectionForm(forms.Form):
         label="Model for that score",
         required=False,
         max_length=300,
-        help_text="Empty for the usual one. Or a name on the hub, or a folder on the workers.",
+        help_text="Give a name on the hub or a folder on the workers, or leave it empty.",
     )
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:

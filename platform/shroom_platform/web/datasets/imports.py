@@ -47,7 +47,7 @@ class ImportChoicesForm(forms.Form):
         required=False,
         min_value=LEAST_SHARE,
         max_value=1,
-        help_text=f"Of hidden gold, for live scores. Empty: {USUAL_SHARE}. For a benchmark: 1.",
+        help_text=f"Live scores cover this share of hidden gold: {USUAL_SHARE}, or 1 for all.",
     )
     replace = forms.BooleanField(
         required=False,
@@ -62,7 +62,7 @@ class ImportChoicesForm(forms.Form):
     skip_broken_rows = forms.BooleanField(
         required=False,
         label="Leave out broken rows",
-        help_text="Those that can't be read, or lack a label or an id of their own.",
+        help_text="A row is broken if it can't be read, or lacks a label or a unique id.",
     )
 
     def choices(self) -> ImportChoices:

@@ -35,8 +35,8 @@ from shroom_platform.web.organizing import lookups
 from shroom_platform.web.plans import carry_out
 
 _DEFAULTS = (
-    "The share, the quota and the rounding have their defaults where the phase shows scores on "
-    "hidden gold. To do without a quota or rounding there, edit the phase once it is saved."
+    "A phase that shows scores on hidden gold gets a default share, quota and rounding. If you "
+    "want no quota or no rounding, save the phase and then edit it."
 )
 _SWITCHES = {
     "open": (plan_opening, "open"),

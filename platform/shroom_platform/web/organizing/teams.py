@@ -40,7 +40,9 @@ class Move(ActionForm[Team]):
     name, button = "move", "Move a member"
     hint = "Uploads stay with the team that sent them."
 
-    to = forms.CharField(label="To", max_length=LONGEST_TEAM_NAME, help_text="A team, new or not.")
+    to = forms.CharField(
+        label="To", max_length=LONGEST_TEAM_NAME, help_text="Name an existing team or a new one."
+    )
 
     def prepare(self) -> None:
         self.fields["member"] = forms.ModelChoiceField(self.subject.members.select_related("user"))
@@ -69,7 +71,10 @@ class Extend(ActionForm[Team]):
     name, button = "extend", "Give an extension"
 
     closes = MomentField(
-        label="Until", required=False, is_deadline=True, help_text="Leave empty to end one."
+        label="Until",
+        required=False,
+        is_deadline=True,
+        help_text="Leave empty to end the extension.",
     )
 
     def prepare(self) -> None:
@@ -96,8 +101,12 @@ class FileForTeam(ActionForm[Team]):
     phase = forms.ChoiceField()
     track = forms.ChoiceField(required=False)
     system = forms.CharField(required=False, max_length=100, label="System name")
-    label_field = forms.CharField(required=False, max_length=200, help_text="If it is in doubt.")
-    probability_field = forms.CharField(required=False, max_length=200, help_text="Likewise.")
+    label_field = forms.CharField(
+        required=False, max_length=200, help_text="Name it only if the site can't tell."
+    )
+    probability_field = forms.CharField(
+        required=False, max_length=200, help_text="Name it only if the site can't tell."
+    )
 
     def prepare(self) -> None:
         boards = boards_of(self.subject.competition)

@@ -98,7 +98,7 @@ class ColumnForm(forms.Form):
         self.fields["criterion"] = forms.CharField(
             required=False,
             initial=use.criterion or criterion_name(self.column),
-            help_text="Labels with one name make one criterion: yes if any says yes.",
+            help_text="Labels with the same name are merged, and any yes among them counts.",
         )
         self.fields["higher"] = forms.ChoiceField(
             label="A higher rating is",

@@ -72,7 +72,10 @@ class EditProfile(ActionForm[Team]):
 
     affiliation = forms.CharField(required=False, max_length=200)
     member_names = forms.CharField(
-        label="Members' names", required=False, max_length=500, help_text="With commas."
+        label="Members' names",
+        required=False,
+        max_length=500,
+        help_text="Separate the names with commas.",
     )
     paper_url = _link_field("Link to the paper")
     code_url = _link_field("Link to the code")
