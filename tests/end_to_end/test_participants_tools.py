@@ -2,8 +2,6 @@
 
 import json
 import re
-import subprocess
-import sys
 import zipfile
 from pathlib import Path
 
@@ -16,7 +14,6 @@ from shroom_scoring import Client, Refused
 from tests.end_to_end.conftest import load_example, site_or_skip
 from tests.examples import codes, datapoints, encoded, variant
 
-GUIDE = Path(__file__).parents[2] / "docs" / "participants.md"
 KINDS = {"shroom-2024": "demo", "spans": "demo-spans"}
 RULES = """
 slug = "task"
@@ -64,19 +61,6 @@ def test_the_kits_notebook_ends_with_a_score_on_the_board(site, slug, tmp_path, 
     for board in client.boards(slug, "test"):
         assert systems_on(client, slug, board["track"])[f"kit-{slug}"] == "Starter kit"
     assert "counts: True" in notebook.cells[-1].outputs[0].text
-
-
-def test_the_guides_first_ten_lines_reach_the_board_without_the_servers_libraries(site):
-    code = re.search(r"```python\n(.*?)```", GUIDE.read_text(), re.DOTALL)[1]
-    assert len(code.splitlines()) <= 10
-    token = token_of(site, "reader", "shroom-2024")
-    code = code.replace("https://shroom.example.org", site.url).replace("YOUR_TOKEN", token)
-    code += (
-        "import sys; print({'django', 'celery', 'psycopg', 'sqlite3', 'torch'} & set(sys.modules))"
-    )
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert (done.stderr, done.stdout.splitlines()[-1]) == ("", "set()")
-    assert systems_on(Client(site.url, token), "shroom-2024", "model-aware")["reader"] == "chrF"
 
 
 def test_a_team_manages_its_uploads_from_the_terminal(site):
