@@ -47,15 +47,19 @@ def load_example(site):
     site.open_benchmark("task", path)
 
 
+def launch_chromium(playwright):
+    program_path = shutil.which("chromium-headless-shell") or program("chromium")
+    return playwright.chromium.launch(executable_path=program_path, args=CHROMIUM_OPTIONS)
+
+
 @pytest.fixture(scope="module")
 def browser():
     """A Chromium for one file's tests. Django refuses queries for as long as Playwright runs."""
-    try:
-        chromium = shutil.which("chromium-headless-shell") or program("chromium")
-    except Missing as missing:
-        pytest.skip(str(missing))
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_OPTIONS)
+        try:
+            browser = launch_chromium(playwright)
+        except Missing as missing:
+            pytest.skip(str(missing))
         yield browser
         browser.close()
 
