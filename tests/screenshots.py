@@ -28,7 +28,7 @@ CROPS = {
     "leaderboard": ("main h1", 585),
     "publishing": ("body", 590),
     "report": ("body", 740),
-    "results": ("main h1", 890),
+    "results": ("main h1", 915),
     "status": ("body", 625),
     "submission": ("body", 730),
     "team": ("body", 520),

@@ -90,6 +90,7 @@ class Reader:
                 server = self.site.fork("serve", *options, "--no-gpu-worker")
                 eventually(lambda: "Ctrl-C" in self.site.log or server.poll() is not None, 120)
                 assert server.poll() is None, self.site.log
+                eventually(lambda: self.site.run("doctor").returncode == 0, pause=0.5)
             case ["shroom", *arguments] if self._forks:
                 return self.site.run(*arguments, **given)
             case _:

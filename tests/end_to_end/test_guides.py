@@ -3,6 +3,15 @@
 import pytest
 
 from tests.end_to_end import guides
+from tests.harness.services import Missing, program
+
+
+@pytest.fixture(scope="module", autouse=True)
+def programs():
+    try:
+        program("curl"), program("git")
+    except Missing as missing:
+        pytest.skip(str(missing))
 
 
 @pytest.fixture(scope="module")
