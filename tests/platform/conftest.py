@@ -7,6 +7,7 @@ import pytest
 from django.db import connection
 from django.utils import timezone
 
+from shroom_platform.boards import uncertainty
 from shroom_platform.competitions.models import Competition
 from shroom_platform.teams.membership import ensure_team, join_team
 from shroom_scoring import Refused
@@ -55,6 +56,12 @@ def _noting_refusals(monkeypatch):
 @pytest.fixture(autouse=True)
 def _seeded_draws(monkeypatch):
     seed_draws(monkeypatch)
+
+
+@pytest.fixture(autouse=True)
+def _no_cached_ranks():
+    """Tests start from copies of one database, so their ids and times can't tell them apart."""
+    uncertainty._cached_rank_uncertainties.cache_clear()
 
 
 @pytest.fixture

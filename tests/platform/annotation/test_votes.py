@@ -31,7 +31,7 @@ def test_all_faults_are_named_and_nothing_is_stored(organizer):
     assert response.status_code == 422
     found = {problem.code: problem.examples for problem in response.context["problems"]}
     assert found == {
-        "unknown-item": ('row 2 ("9")',),
+        "unknown-item": ("row 2 (9)",),
         "bad-vote": ('row 3 ("maybe")',),
         "bad-annotator": ("row 4 (empty)",),
         "two-votes": ("row 11 (against row 1)",),

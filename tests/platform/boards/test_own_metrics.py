@@ -208,7 +208,7 @@ def test_an_admin_adds_the_file_that_an_uploaded_task_lacked_and_can_remove_it()
     admin.act(TASK_PAGE, "own-metric", file=file(CODE.encode(), "mine.py"), function="by_question")
     metric = stored().task.own_metrics["by_question"]
     assert metric.code == CODE
-    assert stored().events.filter(actor="a", text__contains=metric.digest).exists()
+    assert {event.who for event in stored().events.filter(text__contains=metric.digest)} == {"a"}
     assert Rescoring.objects.count() == 1
     rescore()
     assert MetricRun.objects.get().digest == metric.digest

@@ -57,7 +57,7 @@ def test_a_version_is_written_unseen_and_an_upload_meanwhile_is_dealt_with(cast,
             assert split.get().versions.count() == 1
             assert cast.owner.upload(predictions()).status_code == 201
 
-    plan_import(planned, tracker=uploading_between).apply()
+    plan_import(planned, tracker=uploading_between).apply(yes=True)
     assert (split.get().version.number, split.get().version.items.count()) == (2, 6)
     assert split.get().entries.get().is_outdated
 
@@ -86,8 +86,8 @@ def test_publishing_waits_only_for_uploads_that_came_in_time(competition, settin
 
 
 def test_a_huge_closed_split_is_not_loaded_to_check_an_upload_for_another(cast, monkeypatch):
-    load({"train.model-aware.json": datapoints(range(200, 206), model="org/maker")})
-    SplitVersion.objects.filter(split__slug="train").update(item_count=300_000)
+    load({"spare.model-aware.json": datapoints(range(200, 206), model="org/maker")})
+    SplitVersion.objects.filter(split__slug="spare").update(item_count=300_000)
     offered, call = set(), checks.CAPPED.call
 
     def noting(function, offers, *arguments, **options):
@@ -97,5 +97,5 @@ def test_a_huge_closed_split_is_not_loaded_to_check_an_upload_for_another(cast, 
     monkeypatch.setattr(checks.CAPPED, "call", noting)
     assert cast.owner.upload(predictions()).status_code == 201
     assert offered == {"val", "test"}
-    cast.owner.upload(predictions(), "train.json")
-    assert "train" in offered
+    cast.owner.upload(predictions(), "spare.json")
+    assert "spare" in offered

@@ -182,6 +182,6 @@ def test_a_phase_added_later_has_the_splits_baselines(cast, competition):
 
 def test_an_organizers_phase_is_no_default_one_even_if_it_looks_like_one(cast, competition):
     competition.phases.filter(slug="val").delete()
-    add_phase(cast.admin, "val", "val", decimals="")
+    add_phase(cast.admin, "val", "val", decimals="").confirm("Save the phase val")
     add_phase(cast.admin, "practice", "val")
     assert (states()["val"], states()["practice"]) == ("open", "open")

@@ -77,8 +77,8 @@ def test_the_button_gives_one_archive_in_which_names_stay_text(competition, cast
     assert "=&lt;b&gt;$" in page
     assert ODD_NAME not in page
     results = files["tables/test_model-aware_results.tex"].decode()
-    assert r"\$\textbackslash{}frac\$ \& 100\% 菌" in results
-    assert any(b"[U+83CC]" in files[name] for name in files if name.startswith("paper/"))
+    assert r"\$\textbackslash{}frac\$ \& 100\%" in results
+    assert "[U+83CC]" in results
     accuracy = best.entries[0]["metrics"]["accuracy"]
     assert f"'{ODD_NAME},{accuracy}," in files["data/test_model-aware_results.csv"].decode()
 

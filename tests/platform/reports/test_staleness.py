@@ -44,7 +44,7 @@ def test_renames_and_baselines_prompt_to_publish_again(competition, cast, publis
     sent, baseline = published
     rename_team(competition.teams.get(name="Owls"), "Larks", cast.owner.user)
     Submission.objects.filter(pk=sent.id).update(system="Second thoughts")
-    cast.admin.post(f"/baselines/{baseline.pk}/remove/")
+    cast.admin.confirm(f"/baselines/{baseline.pk}/remove/")
     add_baseline(competition, cast, "Better", run("val", 0.1))
     assert changes_since_publishing(phase_of(competition)) == [
         "The baseline Base has been removed.",

@@ -45,7 +45,7 @@ def test_an_upload_is_scored_studied_and_reported(case):
     assert None not in scored["entries"][0]["intervals"].values()
 
     study = owner.get(f"/submissions/{scored['id']}/analysis/").context["study"]
-    shown = {each.name: each for each in study.exhibits}
+    shown = {each.name: each for each in study.exhibits()}
     assert shown[exhibit].rows == expected
     assert len(study.errors) == (8 if case == "classes" else 0)
     assert broken_pages() == []
@@ -67,7 +67,7 @@ def test_classes_without_a_side_have_errors_but_no_curves():
     owner = member(load({"val.json": classed()}))
     scored = owner.scored(swapped(classed()))
     study = owner.get(f"/submissions/{scored['id']}/analysis/").context["study"]
-    assert [each.name for each in study.exhibits] == ["slices", "confusion", "errors"]
+    assert [each.name for each in study.exhibits()] == ["slices", "confusion", "errors"]
     page = text(owner.get(f"{PAGES}data/val/main/", {"label": "extrinsic"}))
     assert len(texts(page, ".output")) == 4
 

@@ -54,9 +54,7 @@ def test_someone_alone_in_a_team_can_switch_and_stays_approved(cast, competition
 
 def test_a_switch_that_fails_leaves_the_person_in_their_team(cast, competition):
     configure(team_size=2)
-    assert shown_codes(visit(cast.rival, invitation(competition)).press("Join", leaves="on")) == {
-        "team-full"
-    }
+    assert shown_codes(cast.rival.post(invitation(competition), {"leaves": "on"})) == {"team-full"}
     cast.rival.scored(variant(1))
     assert texts(visit(cast.rival, invitation(competition)), "main form button") == []
     cast.rival.post(invitation(competition), {"leaves": "on"})

@@ -16,7 +16,7 @@ def voted_answers():
 @pytest.mark.parametrize(
     ("name", "rows"),
     [
-        ("val.model-aware.json", datapoints([1, 2, 3, 4, 5, "six"])),
+        ("val.model-aware.json", datapoints(["1", "2", "3", "4", "5", "six"])),
         ("val.frank.json", summaries()),
         ("val.en.json", voted_answers()),
     ],

@@ -85,7 +85,7 @@ def test_a_plain_function_gets_intervals_and_one_that_fails_is_undefined(uninsta
 def test_a_package_that_fails_to_load_is_named_and_spoils_nothing_else(uninstall):
     with pytest.raises(Refused, match=r'fails to load \(ModuleNotFoundError\).*"hit_rate"'):
         read_task(REVIEWS | {"metrics": ["unloadable"]})
-    assert kinds.kind_names() == ["binary", "rating", "spans", "words"]
+    assert kinds.kind_names() == ["binary", "classes", "rating", "ratings", "spans", "words"]
 
 
 def test_a_kind_needs_no_judge_and_has_no_annotation(uninstall, monkeypatch):
@@ -95,7 +95,7 @@ def test_a_kind_needs_no_judge_and_has_no_annotation(uninstall, monkeypatch):
     owner = member(load({"val.json": rows}))
     scored = owner.scored([{"id": n, "score": 3} for n in range(12)])
     study = owner.get(f"/submissions/{scored['id']}/analysis/").context["study"]
-    assert [exhibit.name for exhibit in study.exhibits] == ["slices"]
+    assert [exhibit.name for exhibit in study.exhibits()] == ["slices"]
     assert broken_pages() == []
     assert Person("chair", admin=True).get(PAGES + "organize/annotation/").status_code == 404
 

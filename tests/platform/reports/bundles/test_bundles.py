@@ -85,7 +85,7 @@ def test_it_has_the_organizers_words_and_a_right_checksum_for_every_other_file(c
     assert b"creativecommons.org/licenses/by/4.0" in files["LICENSE"]
     card = files["README.md"].decode()
     assert all(words in card for words in ("a **task**", "Credit: The organizers", CITATION))
-    assert "| data/test.model-aware.jsonl | model-aware | 6 | no | 1 |" in card
+    assert "| data/test.model-aware.jsonl | model-aware | 60 | no | 1 |" in card
     [record, *_] = as_croissant(folder).records("val.model-aware")
     assert record["val.model-aware/label"] == b"Not Hallucination"
     assert set(as_dataset(folder, "model-aware")["test"]["label"]) == {None}
