@@ -147,6 +147,8 @@ def publish(
         consent = Consent(dry_run, yes)
         plan = site.publish(competition, phase, consent, release_gold=release_gold, follow=follow)
     _print_plan(plan, as_json, is_saved=not dry_run)
+    if not (dry_run or as_json):
+        print(f"The results of the phase {phase} are published.")
 
 
 def report(
