@@ -43,7 +43,7 @@ def test_a_participant_goes_from_sign_up_to_the_board(site, page):
 
     follow(page, "Leaderboards")
     expect(page.locator("tbody tr")).to_have_text(
-        [re.compile(r"1\s+Owls you\s+0\.8333 \[.*\]\s*0\.8857 \[")]
+        [re.compile(r"^\s*1\s.*Owls\s+you\s+0\.8333 \[.*\]\s*0\.8857 \[", re.S)]
     )
 
     follow(page, "API")

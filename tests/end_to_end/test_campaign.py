@@ -187,5 +187,7 @@ def test_from_set_up_to_official_results(site, page, tab, shroom_2024):
         ("a2", "model-aware"): (1189 / 1500, "None"),
     }
     go(chair, "Audit log", "gold")
-    expect(chair.locator("tbody tr").first).to_contain_text(re.compile("chair.*Released the gold"))
+    expect(chair.locator("tbody tr").first).to_contain_text(
+        re.compile(r"chair\s+gold\s+Released the gold")
+    )
     assert "Traceback" not in site.log

@@ -215,6 +215,7 @@ def test_more_images_than_one_upload_holds_are_sent_in_parts(shared_site, page):
     press(page, "Add the images")
     expect(page.get_by_role("alert")).to_contain_text("differ from the stored ones")
 
+    shared_site.launch("visions")
     switch_to(page, shared_site, "ada", "/competitions/visions/data/val/en/2/")
     expect(page.locator("img.picture")).to_have_js_property("naturalWidth", 48)
     follow(page, "Data")
@@ -234,6 +235,7 @@ def test_a_command_imports_images_and_a_backup_takes_them_to_postgresql(site, tm
     options = ("--competition", "visions", "--images", "images.zip")
     assert site.json("import", split, *options)["images"] == {"found": 1, "new": 1}
     assert site.json("import", *options)["images"] == {"found": 1, "new": 0}
+    site.launch("visions")
     site.json("backup", tmp_path / "backup.zip")
 
     (tmp_path / "restored").mkdir()

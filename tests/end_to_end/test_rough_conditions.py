@@ -1,6 +1,7 @@
 """Pages on a phone, after a session has ended, and after the site has stopped."""
 
 import json
+import os
 import sqlite3
 from contextlib import closing
 
@@ -76,6 +77,7 @@ def test_an_upload_outlasts_a_file_mended_in_place_and_an_expired_sign_in(site, 
     page.goto(f"{site.url}/competitions/task/submit/")
     run = site.folder / "run.json"
     run.write_text(json.dumps(predictions()[:-1]))
+    os.utime(run, (1e9, 1e9))  # Chromium notices a change only if its time differs by a second
     page.set_input_files("[type=file]", run)
     page.fill("[name=system]", "Typed")
     press(page, "Upload")

@@ -53,7 +53,7 @@ def test_simultaneous_uploads_are_all_scored_and_odd_text_is_stored(any_site):
     load_example(any_site)
     odd = any_site.folder / "train.model-aware.json"
     odd.write_text(json.dumps(changed(datapoints(), 0, src="a\0\ud800", **{"n\0": [float("nan")]})))
-    any_site.json("import", odd, "--competition", "task")
+    any_site.json("import", odd, "--competition", "task", "--yes")
     any_site.open()
     client = any_site.participant("task", "owls")
     runs = [write_run(any_site, number) for number in range(30)]
