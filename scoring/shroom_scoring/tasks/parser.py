@@ -103,9 +103,9 @@ def _tables(value: Any) -> tuple[Mapping[str, Any], ...]:
     return _listed(value)
 
 
-def _named_tables(value: Any) -> dict[str, Mapping[str, Any]]:
+def _metric_tables(value: Any) -> dict[str, Mapping[str, Any]]:
     if not isinstance(value, Mapping) or not all(isinstance(v, Mapping) for v in value.values()):
-        raise _Unfit("a table for each name")
+        raise _Unfit('a table, such as [metric.my_f1]. List the metrics under "metrics"')
     return {_text(name): table for name, table in value.items()}
 
 
@@ -121,7 +121,7 @@ _READERS: dict[object, Reader] = {
     Mapping[str, Mapping[str, str]]: _spellings,
     tuple[Criterion, ...]: _tables,
     tuple[FileName, ...]: _tables,
-    Mapping[str, OwnMetric]: _named_tables,
+    Mapping[str, OwnMetric]: _metric_tables,
 }
 """How a key is read, by the type of the field that holds it."""
 

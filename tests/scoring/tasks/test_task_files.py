@@ -34,8 +34,9 @@ def test_a_file_from_windows_reads_the_same(tmp_path):
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"metric": ["f1"]}, ['"metric" is not one of', '"metrics"']),
-        ({"kind": "ternary"}, ['"ternary" is not one of "binary", "spans", "words"']),
+        ({"metric": ["f1"]}, ["[metric.my_f1]", '"metrics"']),
+        ({"metricks": ["f1"]}, ['"metricks" is not one of', '"metrics"']),
+        ({"kind": "ternary"}, ['"ternary" is not one of "binary", "classes", "ratings"']),
         ({"metrics": ["f2"]}, ['"f2"', '"macro_f1"']),
         ({"metrics": ["iou"]}, ['"iou" can\'t score a binary task']),
         ({"metrics": ["spearman"]}, ['"spearman" needs votes', '"brier"']),
@@ -76,7 +77,7 @@ def test_metrics_are_offered_only_where_the_task_has_what_they_need():
     def offered(name):
         return {metric.name for metric in kind_of(builtin_task(name)).metrics.offered()}
 
-    needing_more = {"spearman", "roc_auc", "average_precision", "brier"}
+    needing_more = {"spearman", "pearson", "kendall", "roc_auc", "average_precision", "brier"}
     assert offered("shroom-2024") - offered("shroom-cap") == needing_more
     assert offered("shroom-visions") - offered("mu-shroom") == {"cor_by_class"}
 
