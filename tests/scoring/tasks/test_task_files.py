@@ -79,7 +79,7 @@ def test_metrics_are_offered_only_where_the_task_has_what_they_need():
 
     needing_more = {"spearman", "pearson", "kendall", "roc_auc", "average_precision", "brier"}
     assert offered("shroom-2024") - offered("shroom-cap") == needing_more
-    assert offered("shroom-visions") - offered("mu-shroom") == {"cor_by_class"}
+    assert offered("shroom-visions") - offered("mu-shroom") == {"cor_by_class", "char_macro_f1"}
 
 
 def test_shroom_caps_answers_say_that_yes_is_a_mistake():
