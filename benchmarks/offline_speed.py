@@ -36,7 +36,9 @@ def plain_span_scores(gold: list[Any], predicted: list[Any]) -> dict[str, float]
     by_id, overlaps, correlations = {row["id"]: row for row in predicted}, [], []
     for row in gold:
         marked, shares = [], []
-        for side in (row, by_id[row["id"]]):
+        hard = by_id[row["id"]]["hard_labels"]
+        soft = [{"start": start, "end": end, "prob": 1.0} for start, end in hard]
+        for side in (row, {"hard_labels": hard, "soft_labels": soft}):
             marked.append({at for start, end in side["hard_labels"] for at in range(start, end)})
             shares.append([0.0] * len(row["model_output_text"]))
             for span in side["soft_labels"]:
@@ -98,7 +100,7 @@ def main() -> None:
     parser.add_argument("split", type=Path, help="a labelled test set of SHROOM 2024")
     parser.add_argument("run", type=Path, help="predictions for it")
     parser.add_argument("spans", type=Path, help="a labelled test set of Mu-SHROOM")
-    parser.add_argument("spans_run", type=Path, help="predictions for it, hard and soft")
+    parser.add_argument("spans_run", type=Path, help="hard spans for it")
     chosen, report = parser.parse_args(), Report("Reading and scoring offline")
     measure_reading(chosen.split, report)
     measure_spans(chosen.spans, chosen.spans_run, report)

@@ -191,7 +191,7 @@ def search_terms(text: str) -> list[str]:
     return list(filter(None, terms))[:MOST_TERMS]
 
 
-_ALIKE = (
+_ALIKE = str.maketrans(
     dict.fromkeys("\u2018\u2019\u02bc\u00b4`", "'")
     | dict.fromkeys(map(chr, [*range(0x064B, 0x0660), 0x0640, 0x0670]), "")
     | {"\u0671": "\u0627"}
@@ -199,10 +199,13 @@ _ALIKE = (
 """Kinds of apostrophe; Arabic vowel marks, hamza and madda on a letter, and tatweel; alef wasla."""
 
 
-_UNLIKE = re.compile(f"[{''.join(_ALIKE)}]")  # `str.translate` is ten times as slow
+_MAY_BE_ALIKE = re.compile("[\u2018\u2019\u02bc\u00b4`\u1fef\u1ffd\u0600-\u06ff]")
+"""Matches those characters, and the others that decompose into one of them."""
 
 
 def searchable(text: str) -> str:
     """Return the text without the differences that a search ignores, such as case."""
-    apart = unicodedata.normalize("NFD", text.casefold())
-    return unicodedata.normalize("NFC", _UNLIKE.sub(lambda found: _ALIKE[found[0]], apart))
+    text = text.casefold()
+    if _MAY_BE_ALIKE.search(text):  # most texts are spared this, which is slow
+        text = unicodedata.normalize("NFD", text).translate(_ALIKE)
+    return unicodedata.normalize("NFC", text)
