@@ -18,8 +18,8 @@ from shroom_platform.common.compression import zipped
 
 NAME = "shroom-platform"
 LIBRARIES = {
-    "": "chardet defusedxml httpx numpy openpyxl regex rich sacrebleu tomli-w typer "
-    "typing-extensions",
+    "": "chardet defusedxml httpx jiter numpy openpyxl regex rich sacrebleu tomli-w "
+    "typer typing-extensions",
     "parquet": "pyarrow",
     "pandas": "pandas",
     "baselines": "scikit-learn scipy threadpoolctl",

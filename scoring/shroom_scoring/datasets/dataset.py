@@ -55,7 +55,8 @@ class Dataset:
     @cached_property
     def portions(self) -> list[str | None] | None:
         """Each datapoint's portion, "public" or "private", or None if none has one. It is gold."""
-        names = list(map(self.kind.schema.portion_of, self.items))
+        schema = self.kind.schema
+        names = list(map(schema.portion_of, self.items)) if "portion" in schema.task.fields else []
         return names if any(names) else None
 
     @cached_property

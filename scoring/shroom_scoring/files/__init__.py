@@ -79,17 +79,29 @@ def _read_member(
     elif looks_like_parquet(member.data):
         tables = [read_parquet(member.data, member.name, budget)]
     else:
-        text = decode(member.data, findings)
-        budget.check_lines(text)
-        text = strip_fence_and_comments(text)
-        read = read_json if looks_like_json(text) else read_delimited
-        tables = [read(text, member.name, expected, budget)]
+        tables = [_read_text(member, expected, budget, findings)]
     tables = [replace(table, limits=budget.limits) for table in tables]
     for table in tables:
         budget.spend_table(table)
     if tables := [table for table in tables if table.rows]:
         return tables
     raise refusal("empty", "The file has no rows.")
+
+
+def _read_text(
+    member: Member, expected: Collection[str], budget: Budget, findings: Findings
+) -> Table:
+    text = decode(member.data, findings)
+    budget.check_lines(text)
+    text = strip_fence_and_comments(text)
+    if not looks_like_json(text):
+        return read_delimited(text, member.name, expected, budget)
+    data = text.encode()
+    # A large file is held only once while its rows are built.
+    del text
+    if data == member.data:
+        data = member.data
+    return read_json(data, member.name, expected, budget)
 
 
 def strip_fence_and_comments(text: str) -> str:

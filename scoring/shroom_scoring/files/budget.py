@@ -1,6 +1,7 @@
 """The work that reading one file may take, counted while it is read."""
 
 import re
+from itertools import chain
 
 import numpy as np
 
@@ -57,12 +58,11 @@ class Budget:
         if max(text.count("\n"), text.count("\r")) > self.limits.values:
             raise self._too_many("lines", self.limits.values, "empty ones included")
 
-    def spend_json(self, text: str) -> None:
+    def spend_json(self, data: bytes) -> None:
         """Count the values of JSON and check its depth, before a parser spends memory on them."""
         depth, in_string, escape = 0, False, b""
-        for start in range(0, len(text), _CHUNK):
-            chunk = escape + text[start : start + _CHUNK].encode("ascii", errors="ignore")
-            chunk = _ESCAPED.sub(b"", chunk)
+        for start in range(0, len(data), _CHUNK):
+            chunk = _ESCAPED.sub(b"", escape + data[start : start + _CHUNK])
             escape = b"\\" if chunk.endswith(b"\\") else b""
             # Two quotes in a row hide no bracket or comma, so most strings are dropped at once.
             chunk = chunk.translate(None, _NOT_STRUCTURE).replace(b'""', b"")
@@ -86,14 +86,14 @@ class Budget:
         self.spend_values(len(table.rows) * len(table.fields) - sum(map(len, table.rows)))
         shortest = min(_SHORT_CELL, self.limits.cell_characters)
         longest = self.limits.cell_characters
-        for index, row in enumerate(table.rows):
-            for cell in row.values():
-                is_long = type(cell) is str and len(cell) > shortest
-                if is_long and (not cell[0].isalpha() or len(cell) > longest):
-                    self._spend_cell(cell, table, index)
+        cells = chain.from_iterable(map(dict.values, table.rows))
+        for cell in [cell for cell in cells if type(cell) is str and len(cell) > shortest]:
+            if not cell[0].isalpha() or len(cell) > longest:
+                self._spend_cell(cell, table)
 
-    def _spend_cell(self, cell: str, table: Table, index: int) -> None:
+    def _spend_cell(self, cell: str, table: Table) -> None:
         if len(cell) > self.limits.cell_characters:
+            index = next(index for index, row in enumerate(table.rows) if cell in row.values())
             text = (
                 f"A cell in {table.place(index)} is longer than the limit of "
                 f"{self.limits.cell_characters:,} characters: {quote(cell[:50])}."
@@ -103,7 +103,7 @@ class Budget:
         if start in ("[", "{"):
             brackets = cell.count("[") + cell.count("{")
             if brackets > self.limits.nesting:
-                self.spend_json(cell)
+                self.spend_json(cell.encode(errors="ignore"))
                 return
         if start in ("[", "{", "(") or start.isdigit():
             self.spend_values(max(cell.count(","), cell.count(" ")))

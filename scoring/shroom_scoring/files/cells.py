@@ -4,10 +4,13 @@ import json
 import math
 import re
 import unicodedata
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeVar
 
 from shroom_scoring.files.literals import looks_like_literal, parse_literal
+
+T = TypeVar("T")
 
 _NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:[.,][0-9]*)?|[.,][0-9]+)(?:[eE][+-]?[0-9]+)?")
 _WHOLE = re.compile(r"([+-]?[0-9]{1,40})(?:[.,]0*)?")
@@ -120,6 +123,13 @@ def to_records(value: object, *keys: str) -> list[Any] | None:
     if len(set(map(len, value.values()))) > 1:
         return None
     return [dict(zip(value, row, strict=True)) for row in zip(*value.values(), strict=True)]
+
+
+def converted(cells: Sequence[object], convert: Callable[[object], T]) -> list[T]:
+    """Convert a column. Labels repeat, so each distinct text or whole number is converted once."""
+    if set(map(type, cells)) <= {str, int}:
+        convert = {cell: convert(cell) for cell in set(cells)}.__getitem__
+    return list(map(convert, cells))
 
 
 def to_bit(value: object) -> bool | None:

@@ -58,7 +58,7 @@ def loose_key(identifier: object) -> str:
 
 def matched_keys(ids: Sequence[Id | None], keys: Collection[str]) -> list[Id | None]:
     """Replace each id that isn't among the keys by the only key that it can stand for, if any."""
-    if all(each is None or str(each) in keys for each in ids):
+    if all(map(keys.__contains__, map(str, ids))) or ids.count(None) == len(ids):
         return list(ids)
     loose = [loose_key(key) for key in keys]
     counts = Counter(loose)
@@ -78,11 +78,14 @@ def read_ids(
     """
     values = table.column("id")
     ids = as_typed(values)
-    if all(identifier is None for identifier in ids):
+    if ids.count(None) == len(ids):
         return None
     if keys is not None:
         ids = matched_keys(ids, keys)
     _check_for_rounding(table, ids, keys, findings)
+    texts = set(map(str, ids))
+    if None not in ids and len(texts) == len(ids) and max(map(len, texts)) <= LONGEST_ID:
+        return ids
     first: dict[str, int] = {}
     for index, identifier in enumerate(ids):
         if identifier is None or len(key := str(identifier)) > LONGEST_ID:
@@ -102,7 +105,10 @@ def _check_for_rounding(
     """Report ids that look like rounded numbers: as a fault if a split lacks them, else warn."""
     note = findings.warn if keys is None else findings.fault
     text = "Ids that a spreadsheet seems to have rounded; format their column as text"
-    for index, cell in enumerate(table.column("id")):
+    cells = table.column("id")
+    if set(map(type, cells)) == {int} and max(cells) < _LEAST_ROUNDED:
+        return
+    for index, cell in enumerate(cells):
         if _is_rounded(cell) and str(ids[index]) not in (keys or ()):
             note("rounded-id", text, f"{table.place(index)} ({quote(cell)})")
 

@@ -1,19 +1,21 @@
 """Read tables from JSON and JSON Lines, in the shapes that programs usually write."""
 
+import io
 import json
 import re
 from collections.abc import Collection, Iterator
-from sys import intern
+from contextlib import suppress
 from typing import Any
+
+import jiter
 
 from shroom_scoring.files.budget import Budget
 from shroom_scoring.files.table import INDEX, VALUE, Row, Table, plain_name
 from shroom_scoring.problems import Findings, quote, refusal
 
-_LARGE = 1 << 22
-_SHORT = 40
 _START = re.compile(r"""\s*+(\{|\[\s*+([\[\]{"'\d-]|$)|"(\\n|[ \[{])++\\")""")
 _SECOND_LINE = re.compile(r'\s*+("?\{)[^\r\n]++[\r\n]\s*+\1')
+_STARTS_WITH_OBJECT = re.compile(rb'\s*+\{\s*+"')
 _BETWEEN = re.compile(r"[\s,\ufeff]++")
 _CONTAINER = re.compile(r"\s*+[\[{]")
 
@@ -22,19 +24,20 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read_json(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
-    """Read a JSON document or JSON Lines. Either may have been encoded as JSON twice."""
-    table = _read_once(text, name, expected, budget)
+def read_json(data: bytes, name: str, expected: Collection[str], budget: Budget) -> Table:
+    """Read a JSON document or JSON Lines in UTF-8. Either may have been encoded as JSON twice."""
+    table = _read_once(data, name, expected, budget)
     if table.rows and not table.faults and all(map(_holds_json, table.rows)):
         # Give these rows back to the budget, since the second reading counts them again.
         budget.rows_left += len(table.rows)
         inner = "\n".join(re.sub(r"[\r\n]", " ", str(row)) for row in table.rows)
-        table = _read_once(inner, name, expected, budget)
+        table = _read_once(inner.encode(errors="surrogatepass"), name, expected, budget)
     findings = Findings()
-    for index, record in enumerate(table.rows):
-        if not isinstance(record, dict):
-            example = f"{table.place(index)} ({quote(record)})"
-            findings.fault("shape", "Rows that are not objects with named fields", example)
+    if set(map(type, table.rows)) != {dict}:
+        for index, record in enumerate(table.rows):
+            if not isinstance(record, dict):
+                example = f"{table.place(index)} ({quote(record)})"
+                findings.fault("shape", "Rows that are not objects with named fields", example)
     findings.refuse_if_faulty()
     return table
 
@@ -43,10 +46,36 @@ def _holds_json(record: object) -> bool:
     return isinstance(record, str) and bool(_CONTAINER.match(record))
 
 
-def _read_once(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
-    budget.spend_json(text)
-    hook = _share_repeats if len(text) > _LARGE else None
-    decoder = json.JSONDecoder(strict=False, object_hook=hook)
+def _read_once(data: bytes, name: str, expected: Collection[str], budget: Budget) -> Table:
+    budget.spend_json(data)
+    table = _read_well_formed(data, name, expected, budget)
+    if table is None:
+        return _read_loosely(data.decode(errors="surrogatepass"), name, expected, budget)
+    budget.spend_rows(len(table.rows))
+    return table
+
+
+def _read_well_formed(
+    data: bytes, name: str, expected: Collection[str], budget: Budget
+) -> Table | None:
+    """Read one valid document, or an object on each line. Return None for any other file.
+
+    jiter is twice as fast as `json`, and keeps one copy of each short text, such as a label.
+    """
+    with suppress(ValueError):
+        return Table(name, _records_in(jiter.from_json(data), expected, budget))
+    if _STARTS_WITH_OBJECT.match(data):
+        with suppress(ValueError):
+            lines = enumerate(io.BytesIO(data), start=1)
+            rows = {number: jiter.from_json(line) for number, line in lines if not line.isspace()}
+            if set(map(type, rows.values())) == {dict}:
+                return Table(name, list(rows.values()), list(rows))
+    return None
+
+
+def _read_loosely(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
+    """Read values that were appended to each other, or say where the JSON is broken."""
+    decoder = json.JSONDecoder(strict=False)
     try:
         first, end = decoder.raw_decode(text, _skip(text, 0))
         is_alone = _skip(text, end) == len(text)
@@ -81,18 +110,6 @@ def _appended(text: str, start: int, decoder: json.JSONDecoder) -> list[Any]:
         value, start = decoder.raw_decode(text, start)
         records += value if isinstance(value, list) else [value]
     return records
-
-
-def _share_repeats(row: Row) -> Row:
-    """Keep one copy of each field name, label and vote, to save memory in a large file."""
-    shared = {}
-    for name, value in row.items():
-        if type(value) is str and len(value) < _SHORT:
-            value = intern(value)
-        elif type(value) is list:
-            value = [intern(part) if type(part) is str else part for part in value]
-        shared[intern(name)] = value
-    return shared
 
 
 def _cause(error: json.JSONDecodeError) -> str:

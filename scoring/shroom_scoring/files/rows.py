@@ -1,8 +1,9 @@
 """Reading a table's columns, and single rows where a fault has to name them."""
 
+import marshal
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
+from itertools import repeat, zip_longest
 from typing import Any, TypeVar
 
 from shroom_scoring.files.cells import is_blank, storable_text
@@ -96,10 +97,10 @@ def read_alike(
     not be changed. A row that has a problem is always read, so that the message can name it.
     """
     fields = [field for name in dict.fromkeys(columns) for field in table.spellings(name)]
-    cells = ([row.get(field, _ABSENT) for row in table.rows] for field in fields)
-    # Their repr tells 1, 1.0 and True apart, and lists can't be keys.
-    patterns = map(repr, zip(*cells, strict=True)) if fields else [""] * len(table.rows)
-    known: dict[str, T] = {}
+    cells = [table.cells(field, default=...) for field in fields] or [[...] * len(table.rows)]
+    # As bytes, lists can be keys, and 1, 1.0 and True differ. Version 2 writes equal cells alike.
+    patterns = map(marshal.dumps, zip(*cells, strict=True), repeat(2))
+    known: dict[bytes, T] = {}
     for index, pattern in enumerate(patterns):
         if pattern in known:
             yield known[pattern]

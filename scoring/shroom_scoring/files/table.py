@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from typing import Any
 
 from shroom_scoring.limits import Limits
@@ -80,11 +81,15 @@ class Table:
         """Return each row's value under any spelling of any of `names`, or None if absent."""
         fields = [found for name in names for found in self.spellings(name)]
         if len(fields) == 1:
-            return [row.get(fields[0]) for row in self.rows]
+            return self.cells(fields[0])
         values: list[Any] = [None] * len(self.rows)
         for field in reversed(fields):
-            values = [row.get(field, value) for row, value in zip(self.rows, values, strict=True)]
+            values = list(map(dict.get, self.rows, repeat(field), values))
         return values
+
+    def cells(self, field: str, default: Any = None) -> list[Any]:
+        """Return each row's value in a field that is spelled as the table has it."""
+        return list(map(dict.get, self.rows, repeat(field), repeat(default)))
 
     def place(self, index: int) -> str:
         """Name the row at `index` for a message, such as `line 7`."""

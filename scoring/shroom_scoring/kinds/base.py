@@ -98,6 +98,10 @@ class Kind(ABC):
         """Check a prediction against the datapoint `name`, and return it as it is stored."""
         return prediction
 
+    @property
+    def checks_predictions(self) -> bool:
+        return type(self).checked_prediction is not Kind.checked_prediction
+
     # Writing
 
     def export(self, inputs: Fields, gold: Fields | None, spelling: str = RELEASE) -> Fields:

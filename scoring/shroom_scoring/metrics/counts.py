@@ -18,7 +18,7 @@ Values = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 # Blocks of this size keep their temporary arrays in the CPU's cache, and their memory is reused.
-_CELLS_AT_ONCE = 200_000
+_CELLS_AT_ONCE = 100_000
 _FEW_GROUPS = 64
 
 
@@ -43,17 +43,20 @@ def tie_groups(values: ArrayLike) -> tuple[Indices, Indices, Indices]:
 
 def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) -> NDArray[Any]:
     """Return the sum of the rows before each end. `np.cumsum` is many times slower at this."""
-    if len(ends) <= _FEW_GROUPS:
+    if len(ends) <= _FEW_GROUPS or not len(rows):
         parts = [rows[a:b].sum(axis=0, dtype=dtype) for a, b in pairwise([0, *ends])]
         return np.cumsum(parts, axis=0, dtype=dtype)
+    # The rows go down the columns of a square, after a row of zeros. All columns are then summed
+    # at once, and each gets the total of those before it.
     side = isqrt(len(rows)) + 1
-    totals: NDArray[Any] = np.zeros((side * side, rows.shape[1]), dtype=dtype)
-    totals[1 : len(rows) + 1] = rows
-    square = totals.reshape(side, side, -1)
-    for step in range(1, side):
-        square[:, step] += square[:, step - 1]
-    square[1:] += np.cumsum(square[:-1, -1], axis=0, dtype=dtype)[:, None]
-    return totals.take(ends, axis=0)
+    places = np.arange(-1, side * side - 1).reshape(side, side).T
+    square: NDArray[Any] = rows.take(places, axis=0, mode="clip").astype(dtype, copy=False)
+    square[0, 0] = 0
+    for above, line in pairwise(square):
+        line += above
+    square[:, 1:] += np.cumsum(square[-1, :-1], axis=0, dtype=dtype)
+    columns, lines = np.divmod(ends, side)
+    return square.reshape(side * side, -1).take(lines * side + columns, axis=0)
 
 
 def steps(totals: NDArray[Any]) -> NDArray[Any]:

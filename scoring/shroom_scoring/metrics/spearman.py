@@ -91,7 +91,9 @@ def resampled_spearman(first: ArrayLike, second: ArrayLike, counts: Counts) -> V
 def _ranks_of_groups(totals: NDArray[Any]) -> tuple[NDArray[Any], Values]:
     """Return the centred rank of each group of ties, and the drawn items' sum of squared ranks."""
     ties, size = steps(totals), totals[-1]
-    ranks = (totals - size) + (totals - ties)
+    ranks = totals - size
+    ranks += totals
+    ranks -= ties
     fits = int(ties.max()) ** 2 * int(size.max()) < 2**24  # so that single precision is exact
     tied: NDArray[Any] = ties.astype(np.float32 if fits else np.float64)
     cubes = np.einsum("gr,gr,gr->r", tied, tied, tied).astype(np.float64)

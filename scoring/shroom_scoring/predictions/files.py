@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.shapes import flattened, numbered
@@ -11,9 +11,10 @@ from shroom_scoring.files.names import official_name
 from shroom_scoring.files.rows import RowReader, warn_if_text_differs
 from shroom_scoring.files.table import VALUE, Table, plain_name
 from shroom_scoring.kinds.base import Kind
+from shroom_scoring.kinds.datapoints import Datapoint
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import MEGABYTE, Limits
-from shroom_scoring.predictions.rows import match_rows, without_skipped
+from shroom_scoring.predictions.rows import Order, match_rows, without_skipped
 from shroom_scoring.problems import Findings, listing, shorten
 
 Predictions = dict[str, Any]
@@ -79,6 +80,8 @@ def read_predictions(
     rows = kind.read_predictions(table, choice, findings)
     order = match_rows(table, rows, dataset, findings)
     texts = {f: found for f in kind.schema.text_fields if (found := kind.columns.find(table, f))}
+    if order and not (texts or kind.checks_predictions or None in order):
+        return dict(zip(dataset.positions, map(rows.__getitem__, cast(Order, order)), strict=True))
     predictions = {}
     for item, row in zip(dataset.items, order or (), strict=False):
         if row is None and (omitted := kind.schema.omitted_labels):
@@ -98,7 +101,9 @@ def _without_gold(dataset: Dataset) -> Dataset:
     """Return the dataset without its gold, so that validation can't leak it."""
     if not dataset.has_gold:
         return dataset
-    return replace(dataset, items=[replace(item, gold=None) for item in dataset.items])
+    return replace(
+        dataset, items=[Datapoint(i.key, i.inputs, None, i.extra) for i in dataset.items]
+    )
 
 
 ROWS_PER_DATAPOINT = 4

@@ -97,9 +97,21 @@ def match_rows(
     another column that the split has show another order.
     """
     if dataset.has_ids:
+        if _are_keys_in_order(table.column("id"), dataset):
+            return range(len(table.rows))
         ids = read_ids(table, findings, dataset.positions) or _index_as_ids(table, dataset)
         if ids is not None:
             return _by_id(ids, table, dataset, findings)
+    return _without_ids(table, predictions, dataset, findings)
+
+
+def _are_keys_in_order(cells: list[Any], dataset: Dataset) -> bool:
+    return set(map(type, cells)) <= {int, str} and list(map(str, cells)) == list(dataset.positions)
+
+
+def _without_ids(
+    table: Table, predictions: Sequence[Any], dataset: Dataset, findings: Findings
+) -> Order | None:
     if len(table.rows) != len(dataset.items):
         text = f"Expected {len(dataset.items):,} rows and found {len(table.rows):,}."
         findings.fault("row-count", f"{text} Without ids, every datapoint needs one row, in order.")
@@ -144,6 +156,14 @@ def _by_id(
     ids: list[Id | None], table: Table, dataset: Dataset, findings: Findings
 ) -> list[int | None]:
     rows = {str(key): index for index, key in enumerate(ids) if key is not None}
+    if rows.keys() != dataset.positions.keys():
+        _report_other_ids(rows, table, dataset, findings)
+    return list(map(rows.get, dataset.positions))
+
+
+def _report_other_ids(
+    rows: dict[str, int], table: Table, dataset: Dataset, findings: Findings
+) -> None:
     for key, index in rows.items():
         if key not in dataset.positions:
             example = f"{shorten(key)} ({table.place(index)})"
@@ -155,7 +175,6 @@ def _by_id(
             findings.warn("missing-id", "Ids without a row, taken to have no span", shorten(key))
         else:
             findings.fault("missing-id", "Missing ids", shorten(key))
-    return [rows.get(key) for key in dataset.positions]
 
 
 def _counts_up(values: list[Id | None]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.files.ids import as_typed, matched_keys
@@ -55,10 +56,10 @@ def route(
 
 def divide_by_track(table: Table, targets: Sequence[Target]) -> list[Table]:
     """Divide a table that covers several tracks by its ids, if no id is in two of them."""
-    if not table.find("id"):
-        return [table]
     splits = {(t.split, t.track): t.dataset.positions for t in targets if t.dataset.has_ids}
-    known = dict.fromkeys(key for ids in splits.values() for key in ids)
+    if len(splits) < 2 or not table.find("id"):
+        return [table]
+    known = dict.fromkeys(chain.from_iterable(splits.values()))
     keys = list(map(str, matched_keys(as_typed(table.column("id")), known)))
     covered = _covered_splits(splits, set(keys))
     owner = {key: name for name, ids in covered.items() for key in ids}
@@ -159,10 +160,11 @@ def _ask_for_choice(
 def _point_to_better_target(
     table: Table, target: Target, targets: Sequence[Target], findings: Findings
 ) -> None:
-    if not target.is_open or match_quality(table, target.dataset) > LIKELY:
+    others = [other for other in targets if other.is_open and other is not target]
+    if not (target.is_open and others) or match_quality(table, target.dataset) > LIKELY:
         return
-    for other in targets:
-        if other.is_open and match_quality(table, other.dataset) == 1:
+    for other in others:
+        if match_quality(table, other.dataset) == 1:
             text = f"Its name or the choice made says {target}, but its ids are those of {other}."
             findings.fault("other-split", text, options=("phase", "track"))
             return

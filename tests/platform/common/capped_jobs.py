@@ -3,6 +3,9 @@
 import os
 import re
 import sys
+import threading
+
+import jiter
 
 from shroom_platform.common.capped.child import caps
 from shroom_scoring import Limits
@@ -21,6 +24,16 @@ def allocate(kept, megabytes):
 def spin(kept):
     with caps(Limits(check_seconds=0.1)):
         re.fullmatch("(a+)+b", "a" * 60)
+
+
+def hang(kept):
+    with caps(Limits(check_seconds=0.01)):
+        threading.Event().wait()
+
+
+def parse(kept, json):
+    with caps(Limits(check_mb=20)):
+        return len(jiter.from_json(json))
 
 
 def fail(kept):

@@ -38,6 +38,18 @@ def test_time_is_capped_and_the_next_call_gets_a_new_process(pool):
     assert pool.call(jobs.report, kept={"split": lambda: "again"})[1] == ["again"]
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
+def test_the_json_reader_is_capped_like_any_other_code(pool):
+    with pytest.raises(Refused, match="more memory than the site allows"):
+        pool.call(jobs.parse, b"[" + b'{"a":[]},' * 1_000_000 + b"0]")
+    assert pool.call(jobs.parse, b"[1, 2]") == 2
+
+
+def test_a_call_that_hangs_is_ended(pool):
+    with pytest.raises(Refused, match="than the site allows"):
+        pool.call(jobs.hang)
+
+
 def test_a_killed_process_costs_no_call(pool):
     killed = pool.call(jobs.report)[0]
     psutil.Process(killed).kill()

@@ -19,6 +19,8 @@ OUT_OF_TIME = signal.SIGPROF
 """The signal with which the kernel ends a process whose CPU time is up."""
 
 _MOST_LEFT_OVER = 32 * MEGABYTE
+_WAITING_FACTOR = 30
+"""A call that hangs uses no CPU time, so it is ended after this many times as long by the clock."""
 
 
 @contextmanager
@@ -33,10 +35,12 @@ def caps(limits: Limits) -> Iterator[None]:
         if usual == resource.RLIM_INFINITY or cap < usual:
             resource.setrlimit(resource.RLIMIT_DATA, (cap, ceiling))
     signal.setitimer(signal.ITIMER_PROF, limits.check_seconds)
+    signal.setitimer(signal.ITIMER_REAL, _WAITING_FACTOR * limits.check_seconds)
     try:
         yield
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
+        signal.setitimer(signal.ITIMER_REAL, 0)
         resource.setrlimit(resource.RLIMIT_DATA, (usual, ceiling))
 
 
@@ -57,6 +61,10 @@ def _answer(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Excepti
         return None, MemoryError()
     except Exception:  # noqa: BLE001 - the caller raises it, with this process's traceback
         return None, RuntimeError(traceback.format_exc())
+    except BaseException as error:
+        if type(error).__name__ == "PanicException":  # how a library in Rust runs out of memory
+            return None, MemoryError()
+        raise
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:

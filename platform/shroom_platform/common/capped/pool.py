@@ -38,6 +38,7 @@ MOST_UNUSED_KEPT = 64
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",
     "ARROW_DEFAULT_MEMORY_POOL": "system",  # Arrow's own allocator reserves more than the cap
+    "RUST_BACKTRACE": "0",  # a library that is out of memory would hang while it prints one
 }
 
 

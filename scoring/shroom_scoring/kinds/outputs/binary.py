@@ -8,6 +8,7 @@ import random
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +34,7 @@ from shroom_scoring.kinds.outputs.criteria import (
     read_column,
 )
 from shroom_scoring.kinds.outputs.kind import Outputs
+from shroom_scoring.metrics.counts import Values
 from shroom_scoring.metrics.evaluation import Pairing
 from shroom_scoring.problems import Findings, quote
 
@@ -216,7 +218,10 @@ class YesOrNo(OutputCriterion):
         """Read labels and probabilities. Where a file has only one, the other follows from it."""
         readers = {f: CellReader(self.answer_reader(f), self.expected) for f in fields.labels}
         columns = [read_column(table, *each, "bad-label", findings) for each in readers.items()]
-        labels = [None if None in each else any(each) for each in zip(*columns, strict=True)]
+        answers = zip(*columns, strict=True)
+        labels = (
+            columns[0] if len(columns) == 1 else [None if None in a else any(a) for a in answers]
+        )
         if fields.probability is None:
             numbers = [None if label is None else float(label) for label in labels]
         else:
@@ -230,7 +235,7 @@ class YesOrNo(OutputCriterion):
         ]
         for field in fields.labels:
             self._warn_if_yes_is_no(table, field, findings)
-        _warn_of_oddities(table, self, rows, findings)
+        _warn_of_oddities(table, self, np.array(labels, float), np.array(numbers, float), findings)
         return rows
 
     def _warn_if_yes_is_no(self, table: Table, field: str, findings: Findings) -> None:
@@ -272,10 +277,10 @@ class YesOrNo(OutputCriterion):
     def judge(self, labels: Sequence[Fields], predictions: Sequence[Prediction]) -> Judged:
         return Judged(
             sizes=np.ones(len(labels), dtype=np.intp),
-            labels=np.array([label["answer"] for label in labels], dtype=bool),
-            shares=np.array([label["share"] for label in labels], dtype=float),
-            flags=np.array([each[0] for each in predictions], dtype=bool),
-            probabilities=np.array([each[1] for each in predictions], dtype=float),
+            labels=np.fromiter(map(itemgetter("answer"), labels), bool),
+            shares=np.fromiter(map(itemgetter("share"), labels), float),
+            flags=np.fromiter(map(itemgetter(0), predictions), bool),
+            probabilities=np.fromiter(map(itemgetter(1), predictions), float),
         )
 
     def suspicions(self, labels: Sequence[Fields]) -> list[tuple[bool, float]]:
@@ -316,30 +321,32 @@ def _to_share(value: object) -> float | None:
     return share if share is not None and 0 <= share <= 1 else None
 
 
-def _is_own_confidence(clean: list[float], flagged: list[float]) -> bool:
+def _mean(numbers: Values) -> float:
+    """Return the mean. Python's floats, unlike NumPy's, overflow without a printed warning."""
+    return float(sum(numbers.tolist()) / len(numbers))
+
+
+def _is_own_confidence(clean: Values, flagged: Values) -> bool:
     """Whether nearly all of the numbers beside either label are from 0.5 to 1.
 
     A high threshold gives such numbers too, but then those beside a no are the lower ones.
     """
-    is_high = (sum(0.5 <= n <= 1 for n in side) >= 0.95 * len(side) for side in (clean, flagged))
-    return max(clean, default=0) > min(flagged, default=1) and all(is_high)
+    is_high = (((side >= 0.5) & (side <= 1)).sum() >= 0.95 * len(side) for side in (clean, flagged))
+    highest, lowest = clean.max() if len(clean) else 0, flagged.min() if len(flagged) else 1
+    return bool(highest > lowest) and all(is_high)
 
 
 def _warn_of_oddities(
-    table: Table, criterion: YesOrNo, rows: list[Prediction | None], findings: Findings
+    table: Table, criterion: YesOrNo, labels: Values, numbers: Values, findings: Findings
 ) -> None:
-    by_label: tuple[list[float], list[float]] = ([], [])
-    for index, row in enumerate(rows):
-        if row is None:
-            continue
-        label, number = row
-        by_label[label].append(number)
-        if not 0 <= number <= 1:
-            warn_if_out_of_range(RowReader(table, index, findings), [number])
-    clean, flagged = by_label
-    opposed = sum(number > 0.5 for number in clean) + sum(number < 0.5 for number in flagged)
+    """Warn of probabilities that are unlikely to be meant so. A faulty cell is NaN."""
+    numbers = np.where(np.isnan(labels), np.nan, numbers)
+    for index in np.flatnonzero((numbers < 0) | (numbers > 1)).tolist():
+        warn_if_out_of_range(RowReader(table, index, findings), [float(numbers[index])])
+    clean, flagged = (numbers[(labels == label) & ~np.isnan(numbers)] for label in (0, 1))
+    opposed = int((clean > 0.5).sum() + (flagged < 0.5).sum())
     # A threshold far from 0.5 also gives many opposed rows, but leaves the order right.
-    in_order = bool(clean and flagged) and sum(flagged) / len(flagged) > sum(clean) / len(clean)
+    in_order = len(clean) and len(flagged) and _mean(flagged) > _mean(clean)
     if _is_own_confidence(clean, flagged):
         text = (
             "The probabilities look like the confidence in each row's own label, as they are high "
@@ -349,8 +356,8 @@ def _warn_of_oddities(
         findings.warn("own-confidence", text)
     elif 2 * opposed > len(clean) + len(flagged) and not in_order:
         text = (
-            f"The probabilities look inverted: {opposed:,} of {len(rows):,} oppose the file's own "
-            f"labels. They should be high for {criterion.verdict(True)}, and were scored as "
+            f"The probabilities look inverted: {opposed:,} of {len(labels):,} oppose the file's "
+            f"own labels. They should be high for {criterion.verdict(True)}, and were scored as "
             "they are."
         )
         findings.warn("inverted", text)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
-from shroom_scoring.files.cells import is_blank, storable_text, to_list, to_structure
+from shroom_scoring.files.cells import converted, is_blank, storable_text, to_list, to_structure
 from shroom_scoring.files.rows import RowReader, locate
 from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.analysis import Judged
@@ -295,9 +295,8 @@ def read_column(
 ) -> list[Any]:
     """Convert a column of predictions. A cell that doesn't convert is a fault, and gives None."""
     cells = table.column(field)
-    values = [reader.convert(cell) for cell in cells]
-    for index, value in enumerate(values):
-        if value is None:
-            text = f"Rows whose {quote(field)} is not {reader.expected}"
-            findings.fault(code, text, locate(table, index, quote(cells[index])))
+    values = converted(cells, reader.convert)
+    for index in (index for index, value in enumerate(values) if value is None):
+        text = f"Rows whose {quote(field)} is not {reader.expected}"
+        findings.fault(code, text, locate(table, index, quote(cells[index])))
     return values

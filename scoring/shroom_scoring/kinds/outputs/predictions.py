@@ -45,8 +45,14 @@ def read_predictions(
             by_name[criterion.name] = criterion.read_predictions(table, picked, findings)
     if len(by_name) < len(criteria):
         return unread
-    rows = zip(*by_name.values(), strict=True)
-    return [None if None in row else dict(zip(by_name, row, strict=True)) for row in rows]
+    (first, column), *others = by_name.items()
+    rows = [None if each is None else {first: each} for each in column]
+    for name, column in others:
+        rows = [
+            None if row is None or each is None else row | {name: each}
+            for row, each in zip(rows, column, strict=True)
+        ]
+    return rows
 
 
 class FieldPicker:
@@ -170,15 +176,15 @@ class FieldPicker:
         return votes if len(votes) == len(cells) else []
 
     def _label_is_copied(self) -> bool:
-        votes, labels = self._own_votes(), self.table.column(self.criterion.column)
+        votes = self._own_votes()
         return bool(votes) and all(
             self.criterion.settle(row) in (None, self.criterion.read(label))
-            for row, label in zip(votes, labels, strict=True)
+            for row, label in zip(votes, self.table.column(self.criterion.column), strict=True)
         )
 
     def _share_is_copied(self) -> bool:
-        votes, shares = self._own_votes(), self.table.column(self.criterion.probability_column)
+        votes, field = self._own_votes(), self.criterion.probability_column
         return bool(votes) and all(
             (share := to_number(cell)) is not None and agrees_with_votes(share, row)
-            for row, cell in zip(votes, shares, strict=True)
+            for row, cell in zip(votes, self.table.column(field), strict=True)
         )
