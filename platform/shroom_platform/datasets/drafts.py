@@ -8,19 +8,20 @@ import json
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from datetime import timedelta
+from itertools import chain, repeat
 from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Max, Model, QuerySet
 from django.utils import timezone
+from pydantic_core import to_json
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.forms import searchable
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import Tracker
-from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Fields, encoded_gold
+from shroom_scoring.kinds.datapoints import Fields, encoded_gold
 
 BATCH = 2_000
 ABANDONED_AFTER = timedelta(days=1)
@@ -83,14 +84,15 @@ def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
     # The rows are made before the transaction, which leaves other writers a gap to get the lock.
     batch = dataset.items[start : start + BATCH]
     columns = ["version_id", "position", "key", "inputs", "extra", "search_text"]
+    texts, version_id = dataset.kind.schema.text_fields, version.pk
     rows = [
         (
-            version.pk,
+            version_id,
             position,
             item.key,
-            _json(item.inputs),
-            _json(item.extra),
-            _search_text(dataset.kind, item),
+            to_json(item.inputs).decode(),
+            None if item.extra is None else json.dumps(item.extra),
+            searchable("\n".join(map(item.inputs.get, texts, repeat("")))),
         )
         for position, item in enumerate(batch, start)
     ]
@@ -111,13 +113,8 @@ def _insert(model: type[Model], columns: list[str], rows: Sequence[tuple[Any, ..
                 for row in rows:
                     copy.write_row(row)
         else:
-            placeholders = ", ".join("%s" for _ in columns)
-            cursor.executemany(f"INSERT INTO {table} VALUES ({placeholders})", rows)
-
-
-def _json(value: Fields | None) -> str | None:
-    return None if value is None else json.dumps(value)
-
-
-def _search_text(kind: Kind, item: Datapoint) -> str:
-    return searchable("\n".join(item.inputs.get(name, "") for name in kind.schema.text_fields))
+            one_row = f"({', '.join('%s' for _ in columns)})"
+            size = (connection.features.max_query_params or BATCH) // len(columns)
+            for part in (rows[start : start + size] for start in range(0, len(rows), size)):
+                values = ", ".join([one_row] * len(part))
+                cursor.execute(f"INSERT INTO {table} VALUES {values}", list(chain(*part)))
