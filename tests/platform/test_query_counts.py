@@ -16,7 +16,7 @@ def test_boards_come_with_all_that_they_refer_to(competition, django_assert_num_
 
 def test_an_upload_and_its_scoring_make_few_queries(cast, django_assert_max_num_queries):
     cast.owner.scored(variant(0))
-    with django_assert_max_num_queries(31):  # four of them stand for BEGIN and COMMIT
+    with django_assert_max_num_queries(22):  # four of them stand for BEGIN and COMMIT
         assert cast.owner.upload(variant(1)).status_code == 201
-    with django_assert_max_num_queries(15):
+    with django_assert_max_num_queries(14):
         run_jobs()

@@ -141,6 +141,8 @@ def can_see_submission(viewer: Viewer, submission: Submission) -> bool:
 
     For its scores, ask `can_see_scores`.
     """
+    if submission.new_entries and submission.user == viewer:  # this very request has stored it
+        return True
     return can_organize(viewer, submission.competition) or is_sender(viewer, submission)
 
 

@@ -236,7 +236,7 @@ def view_scores(viewer: Viewer, submission: Submission) -> dict[Entry, ScoreView
         is_shown = permissions.can_see_own_scores
     else:
         return {}
-    entries = [entry for entry in submission.entries.all() if is_shown(viewer, entry.phase)]
+    entries = [entry for entry in submission.all_entries() if is_shown(viewer, entry.phase)]
     return {entry: _score_view(viewer, entry) for entry in entries}
 
 
@@ -260,7 +260,8 @@ def _score_view(viewer: Viewer, entry: Entry) -> ScoreView | None:
                 intervals_of(metrics, found["intervals"] or {}, precision),
                 [*found["warnings"], *_why_undefined(entry.split, found["metrics"])],
             )
-    is_on_board = any(standing.metric == OVERALL for standing in score.standings.all())
+    standings = score.standings.all() if score.metrics is not None else ()
+    is_on_board = any(standing.metric == OVERALL for standing in standings)
     return ScoreView(score.pk, version, list(parts.values()), is_on_board)
 
 

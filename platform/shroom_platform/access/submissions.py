@@ -96,12 +96,12 @@ class SubmissionView:
     @classmethod
     def for_viewer(cls, viewer: Viewer, submission: Submission) -> "SubmissionView":
         """Build the view for someone who may see the submission, or the baseline it is."""
-        ruled = [entry for entry in submission.entries.all() if entry.phase.counts != Counts.BEST]
+        ruled = [entry for entry in submission.all_entries() if entry.phase.counts != Counts.BEST]
         lineups = lineups_of(submission.team, ruled) if submission.team else {}
         scores = view_scores(viewer, submission)
         entries = [
             EntryView(entry, entry not in scores, scores.get(entry), lineups.get(entry))
-            for entry in submission.entries.all()
+            for entry in submission.all_entries()
         ]
         return cls(submission, entries)
 
@@ -143,7 +143,7 @@ def allowed_actions(viewer: Viewer, submission: Submission, at: datetime) -> set
     """Return the names of what a viewer who may see the submission may do to it at a time."""
     is_sender = permissions.is_sender(viewer, submission)
     organizes = permissions.can_organize(viewer, submission.competition)
-    has_team, entries = submission.team is not None, submission.entries.all()
+    has_team, entries = submission.team is not None, submission.all_entries()
     actions = {
         "retry": organizes and submission.status == "failed",
         "choose": is_sender and any(can_be_chosen(entry, at) for entry in entries),

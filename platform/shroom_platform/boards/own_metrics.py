@@ -16,7 +16,7 @@ from django.db.models.lookups import IsNull
 
 from shroom_platform.boards.models import MetricRun
 from shroom_platform.boards.resamples import update_resamples
-from shroom_platform.boards.scores import refresh_standing
+from shroom_platform.boards.standings import count_new_scores
 from shroom_platform.common.capped.metrics import Outcome, run_capped
 from shroom_platform.common.compression import unpack_json
 from shroom_platform.competitions.models import Competition, Part
@@ -109,7 +109,7 @@ def _store_score(run: MetricRun, outcome: Outcome[float], *, has_spread: bool) -
         _go_on(run, outcome.result, [])
     _update(run, [], metrics=outcome.result)
     if not run.part:
-        refresh_standing(run.score.entry)
+        count_new_scores(run.score.entry.phase.competition.lock_and_reload(), [run.score.entry])
 
 
 def _store_resamples(run: MetricRun, outcome: Outcome[list[float]]) -> None:

@@ -1,5 +1,7 @@
 """The jobs that score an entry and update its team's standing, also after the metrics change."""
 
+import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -7,9 +9,9 @@ import numpy as np
 from django.db import transaction
 from django.db.models import F, Q, QuerySet
 
-from shroom_platform.boards.models import MetricRun, Rescoring
+from shroom_platform.boards.models import MetricRun, Resamples, Rescoring
 from shroom_platform.boards.resamples import pack_resamples, replace_resamples
-from shroom_platform.boards.standings import count_new_score
+from shroom_platform.boards.standings import count_new_scores
 from shroom_platform.common.compression import unpack_json
 from shroom_platform.competitions.models import Competition, Part, Phase
 from shroom_platform.datasets.boards import Board, boards_of
@@ -18,33 +20,58 @@ from shroom_platform.datasets.portions import portion_of
 from shroom_platform.datasets.store import groups_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Progress, State
-from shroom_platform.submissions.models import Entry, Score, Submission
+from shroom_platform.submissions.models import Entry, Score
 from shroom_platform.submissions.queue import score_entries
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.predictions.scores import evaluate_with_resamples, signature_of
 from shroom_scoring.problems import Problem
 from shroom_scoring.uncertainty.resamples import RESAMPLES, Resampled
 
+BATCH_SECONDS = 0.25
+"""About how long a job goes on to evaluate other waiting scores, before it stores them all."""
+
+Outcome = tuple[dict[str, Any], Resampled]
+"""A score's `Score.RESULTS`, and its resamples."""
+
 
 def compute_score(score: Score) -> None:
     """Compute and store the score on its phase's live part, and refresh the team's standing.
 
     Any other parts are left to a later job, so this one reads no private gold into its outcome.
+    Storing costs more than evaluating, so scores that wait on the same board are done with it.
     """
-    entry = _entry_of(score)
-    competition, phase = entry.split.track.competition, entry.phase
-    fields, resampled = _evaluate(entry, score, phase.live_part)
-    with transaction.atomic():
-        competition.lock()
-        if not lifecycle.finish(score, **fields):
-            return
-        pack_resamples(score.pk, competition.kind, resampled).save(force_insert=True)
-        _queue_own_metrics(score, competition.kind, None, fields)
-        submission = refresh_standing(entry)
-        # The metrics may have changed while this score was being computed.
-        kind = submission.competition.kind
-        if phase.is_divided or score.signature != _signature(kind, score.version, phase):
-            lifecycle.enqueue([Rescoring(score=score)])
+    entry = score.entry = _entry_of(score)
+    start, part = time.perf_counter(), entry.phase.live_part
+    outcomes = {score: _evaluate(entry, score, part)}
+    most = int(BATCH_SECONDS / (time.perf_counter() - start))
+    alike = Score.objects.select_related("entry").filter(
+        version=score.version_id,
+        entry__phase=entry.phase_id,
+        entry__checked_against=entry.checked_against_id,
+    )
+    with lifecycle.taken_along(alike, most) as others:
+        with suppress(Exception):  # the score that raised it will do so again in its own attempt
+            for other in others:
+                other.version = score.version
+                other.entry.phase, other.entry.split = entry.phase, entry.split
+                outcomes[other] = _evaluate(other.entry, other, part)
+        _store(entry.split.track.competition, entry.phase, outcomes)
+
+
+@transaction.atomic
+def _store(competition: Competition, phase: Phase, outcomes: dict[Score, Outcome]) -> None:
+    """Store new scores of one board and version, apart from those that have lost their lease."""
+    kind, locked = competition.kind, competition.lock_and_reload()
+    done = [score for score, (fields, _) in outcomes.items() if lifecycle.finish(score, **fields)]
+    if not done:
+        return
+    Resamples.objects.bulk_create(pack_resamples(each.pk, kind, outcomes[each][1]) for each in done)
+    for score in done:
+        _queue_own_metrics(score, kind, None, outcomes[score][0])
+    count_new_scores(locked, [score.entry for score in done])
+    # The metrics may have changed while these scores were being computed.
+    if phase.is_divided or done[0].signature != _signature(locked.kind, done[0].version, phase):
+        lifecycle.enqueue([Rescoring(score=score) for score in done])
 
 
 def recompute_score(job: Rescoring) -> None:
@@ -57,7 +84,7 @@ def recompute_score(job: Rescoring) -> None:
     found = {phase.other_part(part): _evaluate(entry, score, part) for part in parts}
     others = {part: fields for part, (fields, _) in found.items() if part}
     with transaction.atomic():
-        competition.lock()
+        locked = competition.lock_and_reload()
         if not lifecycle.finish(job):
             return
         for part, (fields, resampled) in found.items():
@@ -67,7 +94,7 @@ def recompute_score(job: Rescoring) -> None:
         own = found[None][0] if None in found else {}
         Score.objects.filter(pk=score.pk).update(other_parts=others or None, **own)
         if own:
-            refresh_standing(entry)
+            count_new_scores(locked, [entry])
         else:
             # The live score didn't change, and keeping a finished job would tell the boards that it
             # had.
@@ -114,8 +141,8 @@ def _entry_of(score: Score) -> Entry:
     return entry
 
 
-def _evaluate(entry: Entry, score: Score, part: Part) -> tuple[dict[str, Any], Resampled]:
-    """Score the entry on a part of the score's version. Returns `Score.RESULTS` and resamples."""
+def _evaluate(entry: Entry, score: Score, part: Part) -> Outcome:
+    """Score the entry on a part of the score's version."""
     kind, version = entry.split.kind, score.version
     portion = portion_of(version, kind, entry.phase.effective_share, part)
     if portion.gold:
@@ -137,17 +164,6 @@ def _evaluate(entry: Entry, score: Score, part: Part) -> tuple[dict[str, Any], R
         "item_count": len(portion.gold),
     }
     return fields, resampled
-
-
-def refresh_standing(entry: Entry) -> Submission:
-    """Recompute the standing that the entry may count for, and return its submission as it is now.
-
-    Call it under the lock: teams may have been merged, or the rules changed, during scoring.
-    """
-    submission = Submission.objects.select_related("competition").get(pk=entry.submission_id)
-    if submission.team_id:
-        count_new_score(submission.competition, submission.team_id, entry)
-    return submission
 
 
 UNFINISHED = (State.WAITING, State.RUNNING)

@@ -50,13 +50,13 @@ def counting_entry(
     return by_time[-1]
 
 
-def rankings_of(competition: Competition, phase: Phase) -> list[str]:
-    """Return the phase's rankings: `OVERALL`, and one for each of several criteria.
+def rankings_of(competition: Competition, counts: str) -> list[str]:
+    """Return a phase's rankings, given its rule: `OVERALL`, and one for each of several criteria.
 
     If the best entry counts, every metric has its own.
     """
     kind = competition.kind
-    metrics = kind.metrics if phase.counts == Counts.BEST else kind.metrics.criterion_rankings
+    metrics = kind.metrics if counts == Counts.BEST else kind.metrics.criterion_rankings
     return [OVERALL, *(metric.name for metric in metrics)]
 
 
@@ -71,7 +71,6 @@ def refresh_standings(
 
     Call it under the competition's lock, after any change to scores, entries or rules.
     """
-    phases = Phase.objects.filter(competition=competition).in_bulk()
     entries = Entry.objects.eligible().filter(submission__team__isnull=False)
     entries = entries.filter(phase__competition=competition)
     stale = Standing.objects.filter(phase__competition=competition)
@@ -82,22 +81,23 @@ def refresh_standings(
     if split is not None:
         entries, stale = entries.filter(split=split), stale.filter(version__split=split)
 
-    standings = _standings(competition, phases, _scored(entries))
+    standings = _standings(competition, _scored(entries))
     stale.delete()
     Standing.objects.bulk_create(standings)
 
 
-def count_new_score(competition: Competition, team: int, entry: Entry) -> None:
-    """Update a team's standings on the board of an entry that has just been scored.
+def count_new_scores(competition: Competition, scored: Sequence[Entry]) -> None:
+    """Update the standings of the teams whose entries on one board have just been scored.
 
-    This is the quick case of `refresh_standings`, since a score can't take a standing away.
+    This is the quick case of `refresh_standings`, since a score can't take a standing away. Give it
+    the competition that `lock_and_reload` returned, as the rules may have changed during scoring.
     """
-    phases = Phase.objects.filter(competition=competition).in_bulk()
+    teams = Submission.objects.filter(pk__in=[each.submission_id for each in scored]).values("team")
     entries = Entry.objects.eligible().filter(
-        submission__team=team, phase=entry.phase_id, split=entry.split_id
+        submission__team__in=teams, phase=scored[0].phase_id, split=scored[0].split_id
     )
     Standing.objects.bulk_create(
-        _standings(competition, phases, _scored(entries)),
+        _standings(competition, _scored(entries)),
         update_conflicts=True,
         unique_fields=["phase", "version", "metric", "team"],
         update_fields=["score", "entries"],
@@ -105,25 +105,23 @@ def count_new_score(competition: Competition, team: int, entry: Entry) -> None:
 
 
 def _scored(entries: QuerySet[Entry]) -> QuerySet[Entry, tuple[Any, ...]]:
-    """Select each current score's phase, version and team, and then its `Candidate`'s fields."""
+    """Select each current score's phase, rule, version and team, and its `Candidate`'s fields."""
     scored = entries.filter(scores__version=F("split__current"), scores__metrics__isnull=False)
     return scored.order_by().values_list(
-        *("phase", "scores__version", "submission__team"),
+        *("phase", "phase__counts", "scores__version", "submission__team"),
         *("scores", "scores__metrics", "submission__received_at", "chosen_at"),
     )
 
 
-def _standings(
-    competition: Competition, phases: dict[int, Phase], scored: Iterable[tuple[Any, ...]]
-) -> list[Standing]:
+def _standings(competition: Competition, scored: Iterable[tuple[Any, ...]]) -> list[Standing]:
     """Return the unsaved standings that follow from the rows of `_scored`."""
-    groups: dict[tuple[int, int, int], list[Candidate]] = defaultdict(list)
-    for phase_id, version_id, team_id, *candidate in scored:
-        groups[phase_id, version_id, team_id].append(Candidate(*candidate))
+    groups: dict[tuple[int, str, int, int], list[Candidate]] = defaultdict(list)
+    for phase_id, counts, version_id, team_id, *candidate in scored:
+        groups[phase_id, counts, version_id, team_id].append(Candidate(*candidate))
     official_order = ranking_metrics(competition)
     standings = []
-    for (phase_id, version_id, team_id), candidates in groups.items():
-        for metric in rankings_of(competition, phases[phase_id]):
+    for (phase_id, counts, version_id, team_id), candidates in groups.items():
+        for metric in rankings_of(competition, counts):
             order = ranking_metrics(competition, metric) + official_order
             standings.append(
                 Standing(
@@ -131,7 +129,7 @@ def _standings(
                     version_id=version_id,
                     team_id=team_id,
                     metric=metric,
-                    score_id=counting_entry(candidates, phases[phase_id].counts, order).key,
+                    score_id=counting_entry(candidates, counts, order).key,
                     entries=len(candidates),
                 )
             )

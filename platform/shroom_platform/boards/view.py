@@ -157,7 +157,7 @@ def rankings_on(board: Board, *, live: bool = False) -> list[str]:
     """Return the rankings that `whole_board` can give, which stay as they are once published."""
     if board.phase.is_published and not live and (published := published_rankings(board)):
         return published
-    return rankings_of(board.track.competition, board.phase)
+    return rankings_of(board.track.competition, board.phase.counts)
 
 
 def by_phase(views: Iterable[BoardView]) -> dict[Phase, list[BoardView]]:

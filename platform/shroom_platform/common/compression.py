@@ -1,15 +1,16 @@
 """Compressing files and large values for the database, and writing a zip while it is being sent."""
 
 import io
-import json
 import zipfile
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
+import jiter
 from django.core.files.uploadedfile import UploadedFile
+from isal import isal_zlib
+from pydantic_core import to_json
 
 from shroom_scoring.problems import printable
 
@@ -43,19 +44,19 @@ def from_uploads(uploads: Sequence["UploadedFile[bytes]"]) -> NamedFile:
 
 
 def pack(content: bytes) -> bytes:
-    return zlib.compress(content, level=3)
+    return isal_zlib.compress(content)
 
 
 def unpack(packed: bytes | memoryview) -> bytes:
-    return zlib.decompress(packed)
+    return isal_zlib.decompress(packed)
 
 
 def pack_json(value: Any) -> bytes:
-    return pack(json.dumps(value, separators=(",", ":"), allow_nan=False).encode())
+    return pack(to_json(value))
 
 
 def unpack_json(packed: bytes | memoryview) -> Any:
-    return json.loads(unpack(packed))
+    return jiter.from_json(unpack(packed), cache_mode="keys")
 
 
 File = tuple[str, bytes | Iterable[bytes]]

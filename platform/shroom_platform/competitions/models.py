@@ -223,6 +223,10 @@ class Competition(models.Model):
         """Lock the competition's rules, data, teams and standings until the transaction ends."""
         Competition.objects.select_for_update(no_key=True).values("pk").get(pk=self.pk)
 
+    def lock_and_reload(self) -> "Competition":
+        """Take the `lock`, and return the competition as it is from then on."""
+        return Competition.objects.select_for_update(no_key=True).get(pk=self.pk)
+
 
 class Annotator(models.Model):
     """Someone who judges a competition's outputs, and so can't compete in it."""

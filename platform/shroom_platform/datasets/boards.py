@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+from django.db.models import prefetch_related_objects
 from django.urls import reverse
 
 from shroom_platform.competitions.models import Competition, Phase, Track
-from shroom_platform.datasets.models import Split
+from shroom_platform.datasets.models import Split, usual_place
 
 
 @dataclass(frozen=True)
@@ -32,11 +33,15 @@ def phase_and_track_slugs(boards: list[Board]) -> dict[str, list[str]]:
 
 def boards_of(competition: Competition) -> list[Board]:
     """Return all of the competition's boards, including those of draft phases."""
-    splits = list(Split.objects.of(competition))
+    # Nearly every request needs this, and `Split.objects.of` would take twice as long.
+    found = Split.objects.filter(track__competition=competition).order_by("slug", "track__slug")
+    splits = list(found.select_related("current", "track__competition"))
     if not splits:
         return []
+    splits.sort(key=lambda split: usual_place(split.slug))
     # All boards share one copy of the competition, which is as fresh as they are.
     stored = splits[0].track.competition
+    prefetch_related_objects([stored], "phases")
     phases = stored.phases.all()
     for split in splits:
         split.track.competition = stored

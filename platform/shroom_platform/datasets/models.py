@@ -12,6 +12,11 @@ PUBLIC_GOLD = ("trial", "val")
 """The splits whose gold is public from the start."""
 
 
+def usual_place(slug: str) -> int:
+    """Return where a split stands in the usual order. Those with other names come last."""
+    return USUAL_ORDER.index(slug) if slug in USUAL_ORDER else len(USUAL_ORDER)
+
+
 class SplitQuerySet(models.QuerySet["Split"]):
     def of(self, competition: Competition) -> "SplitQuerySet":
         """Return the competition's splits in the usual order, with their versions and phases."""

@@ -1,12 +1,14 @@
 """Reading split versions from the database."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Any
 
-from django.db.models import Sum
+import jiter
+from django.db.models import Sum, TextField
 from django.db.models.fields.json import KT
-from django.db.models.functions import Length
+from django.db.models.functions import Cast, Length
 
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
@@ -15,12 +17,15 @@ from shroom_scoring.kinds.datapoints import Datapoint, Fields
 
 BATCH = 2_000
 CACHED_VERSIONS = 64
+_GOLD_AS_TEXT = Cast("gold__data", TextField())
 
 
 def version_with_gold(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints, with their gold and extra fields."""
-    rows = version.items.values_list("key", "inputs", "gold__data", "extra")
-    return Dataset(kind, [Datapoint(*row) for row in rows.iterator(BATCH)], tuple(version.skipped))
+    rows = version.items.values_list("key", "inputs", _GOLD_AS_TEXT, "extra").iterator(BATCH)
+    parse = _gold_parser()
+    items = [Datapoint(key, inputs, parse(gold), extra) for key, inputs, gold, extra in rows]
+    return Dataset(kind, items, tuple(version.skipped))
 
 
 @dataclass(frozen=True)
@@ -108,4 +113,11 @@ def gold_of(version: SplitVersion) -> dict[str, Fields]:
 @lru_cache(CACHED_VERSIONS)
 def _gold(key: _CacheKey) -> dict[str, Fields]:
     items = Item.objects.filter(version_id=key.version_id)
-    return dict(items.values_list("key", "gold__data").iterator(BATCH))
+    rows = items.values_list("key", _GOLD_AS_TEXT).iterator(BATCH)
+    parse = _gold_parser()
+    return {name: parse(gold) for name, gold in rows}
+
+
+def _gold_parser() -> Callable[[str], Any]:
+    """Return a function that parses gold. Equal labels share one object, which saves memory."""
+    return lru_cache(BATCH)(lambda text: text and jiter.from_json(text.encode()))

@@ -65,6 +65,32 @@ def claim(model: type[J], pk: int) -> J | None:
     return None
 
 
+@contextmanager
+def taken_along(jobs: QuerySet[J], most: int) -> Iterator[list[J]]:
+    """Take leases on the oldest of these jobs that are new, to do them with one that is claimed.
+
+    Those that the block leaves unfinished wait again, for an attempt of their own.
+    """
+    new = {"state": State.WAITING, "attempt": 0}
+    taken = list(jobs.filter(**new).order_by("pk")[:most])
+    if not taken:
+        yield []
+        return
+    rows = jobs.model._default_manager.filter(pk__in=[job.pk for job in taken])
+    lease = {"state": State.RUNNING, "attempt": 1, "due_at": timezone.now() + timing.lease()}
+    ours = rows.filter(**lease)
+    if rows.filter(**new).update(**lease) < len(taken):  # another worker was quicker
+        won = set(ours.values_list("pk", flat=True))
+        taken = [job for job in taken if job.pk in won]
+    for job in taken:
+        vars(job).update(lease)
+    try:
+        yield taken
+    finally:
+        with suppress(DatabaseError):  # their leases will end
+            ours.update(state=State.WAITING, due_at=timezone.now())
+
+
 def renew_lease(model: type[J], pk: int, attempt: int) -> J | None:
     """Start or renew the lease of a worker that has no database, and return its job.
 

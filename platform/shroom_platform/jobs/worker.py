@@ -3,6 +3,7 @@
 A spawned child imports this module before Django is set up, so it must import no model.
 """
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import wraps
@@ -15,6 +16,9 @@ from shroom_platform.common.startup import set_up_django
 from shroom_platform.jobs import timing
 from shroom_worker.transport.app import app
 from shroom_worker.transport.process import run_worker
+
+NICENESS = 5
+"""On a busy machine, taking uploads comes first. Scores that wait are then stored in batches."""
 
 
 @contextmanager
@@ -56,6 +60,7 @@ def database_task(name: str, time_scale: int = 1) -> Callable[[F], F]:
 
 
 def run_database_worker(queue: str, concurrency: int) -> None:
+    os.nice(NICENESS)
     connections.close_all()  # a connection must not cross a fork
     run_worker(queue, concurrency, _load_tasks)
 

@@ -142,7 +142,7 @@ def publish(
     if changes := describe_changes(before, describe(phase)):
         record(competition, by, "rules", f"Changed the phase {phase}. {changes}")
     for board in boards_of_phase(phase):
-        for metric in rankings_of(competition, phase):
+        for metric in rankings_of(competition, phase.counts):
             take_snapshot(board, metric, phase.published_at)
     again = " again" if was_published else ""
     record(competition, by, "results", f"Published the results of {phase}{again}.")

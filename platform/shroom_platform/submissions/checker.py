@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
+from pydantic_core import to_json
+
 from shroom_platform.common.capped.child import caps
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits
 from shroom_scoring.predictions.files import (
-    Predictions,
     prediction_tables,
     read_predictions,
     scaled,
@@ -38,8 +39,8 @@ def check_file(
     name: str,
     fields: FieldChoice,
     limits: Limits,
-) -> tuple[dict[Offer, Predictions], tuple[Problem, ...]]:
-    """Return the predictions for each board that the file is for, and the warnings."""
+) -> tuple[dict[Offer, bytes], tuple[Problem, ...]]:
+    """Return the predictions as JSON for each board that the file is for, and the warnings."""
     targets = {
         Target(each.phase, each.split, each.track, datasets[each.dataset], each.is_open): each
         for each in offers
@@ -58,4 +59,4 @@ def check_file(
                 text = f"No phase is open for this file. {targets[target].schedule}".strip()
                 findings.about(table.name).fault("closed", text, options=("phase",))
     findings.refuse_if_faulty()
-    return entries, findings.warnings
+    return {offer: to_json(rows) for offer, rows in entries.items()}, findings.warnings

@@ -15,7 +15,6 @@ from shroom_platform.datasets.store import inputs_of
 from shroom_platform.submissions.checker import Offer, check_file
 from shroom_scoring.files.names import mentioned
 from shroom_scoring.kinds.fields import FieldChoice
-from shroom_scoring.predictions.files import Predictions
 from shroom_scoring.problems import Problem, Refused, listing, quote, refusal
 
 FAR_LARGER, QUICK_TO_LOAD = 5, 10_000
@@ -36,9 +35,9 @@ class UploadChoices:
 
 @dataclass(frozen=True)
 class Checked:
-    """An upload that passed the check: its predictions for each board, and its warnings."""
+    """An upload that passed the check: its predictions for each board as JSON, and its warnings."""
 
-    entries: list[tuple[Board, Predictions]]
+    entries: list[tuple[Board, bytes]]
     warnings: tuple[Problem, ...]
 
 

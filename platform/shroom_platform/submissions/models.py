@@ -64,6 +64,8 @@ class Submission(models.Model):
     """Whether the upload just made repeated this submission, and so got it back. Not stored."""
     remarks: tuple[Problem, ...] = ()
     """Warnings about what the repeated upload changed in this submission. They aren't stored."""
+    new_entries: "list[Entry] | None" = None
+    """Its entries if it has just been stored, so that the reply need not read them back."""
 
     class Meta:
         ordering = ["-received_at", "-pk"]
@@ -71,9 +73,12 @@ class Submission(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("submission", args=[self.pk])
 
+    def all_entries(self) -> list["Entry"]:
+        return self.new_entries or list(self.entries.all())
+
     @property
     def status(self) -> str:
-        return min((entry.status for entry in self.entries.all()), key=STATUSES.index)
+        return min((entry.status for entry in self.all_entries()), key=STATUSES.index)
 
     @property
     def is_pending(self) -> bool:
@@ -143,6 +148,9 @@ class Entry(models.Model):
 
     objects = EntryQuerySet.as_manager()
 
+    new_scores: "list[Score] | None" = None
+    """Its scores if it has just been stored, as for `Submission.new_entries`."""
+
     class Meta:
         ordering = ["pk"]
         constraints = [
@@ -155,9 +163,10 @@ class Entry(models.Model):
 
         An entry has no score while its split has no gold.
         """
+        scores = self.scores.all() if self.new_scores is None else self.new_scores
         if self.is_outdated:
-            return max(self.scores.all(), key=lambda score: score.pk, default=None)
-        return next((s for s in self.scores.all() if s.version_id == self.split.current_id), None)
+            return max(scores, key=lambda score: score.pk, default=None)
+        return next((s for s in scores if s.version_id == self.split.current_id), None)
 
     @property
     def exclusion(self) -> str | None:

@@ -27,10 +27,12 @@ QUOTA_SPENT_SINCE = (
 )
 
 
-def score_entries(entries: Iterable[Entry]) -> None:
+def score_entries(entries: Iterable[Entry]) -> list[Score]:
     """Queue each entry for its split's current version. One whose split has no gold yet waits."""
     ready = [entry for entry in entries if entry.split.version.has_gold]
-    lifecycle.enqueue([Score(entry=entry, version=entry.split.version) for entry in ready])
+    scores = [Score(entry=entry, version=entry.split.version) for entry in ready]
+    lifecycle.enqueue(scores)
+    return scores
 
 
 def rescore(split: Split) -> None:

@@ -36,7 +36,11 @@ class Repeats:
     def __init__(self, new: Submission, entries: Sequence[Entry]) -> None:
         self.new, self.entries = new, entries
         assert new.team_id
-        self.earlier = [_sent_before(new.team_id, entry) for entry in entries]
+        self.has_picked_fields = any(new.choices[name] for name in _FIELD_CHOICES)
+        digests = [entry.digest for entry in entries]
+        alike = Entry.objects.filter(submission__team=new.team_id, digest__in=digests)
+        may_repeat = self.has_picked_fields or alike.exists()
+        self.earlier = [_sent_before(new.team_id, each) if may_repeat else [] for each in entries]
 
     def merge_duplicate(self) -> Submission | None:
         """Return the team's latest submission to these boards, if the upload becomes part of it.
@@ -48,7 +52,7 @@ class Repeats:
         if len(latest) < len(self.entries) or len({each.submission for each in latest}) > 1:
             return None
         is_same = [each.digest for each in latest] == [entry.digest for entry in self.entries]
-        if not is_same and not any(self.new.choices[name] for name in _FIELD_CHOICES):
+        if not is_same and not self.has_picked_fields:
             return None
         earlier = Submission.objects.get(pk=latest[0].submission)
         if is_same:

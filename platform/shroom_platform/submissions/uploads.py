@@ -5,21 +5,20 @@ Pages, the API and the demo all store submissions through here.
 
 import hashlib
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import datetime
-from functools import partial
+from functools import cache, partial
 from typing import NamedTuple
 
 from django.db import transaction
 
 from shroom_platform.accounts.models import User
-from shroom_platform.common.compression import NamedFile, pack, pack_json
+from shroom_platform.common.compression import NamedFile, pack
 from shroom_platform.common.times import Moment
 from shroom_platform.competitions.answers import checked_answers
 from shroom_platform.competitions.models import Competition, Phase
 from shroom_platform.datasets.boards import Board
-from shroom_platform.datasets.models import Split
 from shroom_platform.submissions.checks import IsOpen, UploadChoices, check_upload
 from shroom_platform.submissions.models import Entry, Submission, Upload
 from shroom_platform.submissions.queue import score_entries
@@ -52,8 +51,13 @@ class IncomingUpload:
 
 def open_for(team: Team, moment: datetime) -> IsOpen:
     """Return a function that says whether a board is open to the team, extensions included."""
-    extensions = {each.phase_id: each.closes_at for each in team.extensions.all()}
-    return lambda board: board.phase.accepts(moment, extensions.get(board.phase.pk))
+    extensions = cache(lambda: dict(team.extensions.values_list("phase", "closes_at")))
+
+    def is_open(board: Board) -> bool:
+        phase = board.phase
+        return phase.accepts(moment) or phase.accepts(moment, extensions().get(phase.pk))
+
+    return is_open
 
 
 def admit(user: User, competition: Competition) -> Team:
@@ -134,7 +138,7 @@ def prepare_upload(
     return PreparedUpload(
         submission,
         Upload(packed=pack(incoming.file.content)),
-        [_entry(board, pack_json(rows), submission) for board, rows in checked.entries],
+        [_entry(board, predictions, submission) for board, predictions in checked.entries],
         partial(prepare_upload, competition, team, user, incoming, is_filed=is_filed),
     )
 
@@ -143,12 +147,10 @@ def store_upload(checked: PreparedUpload) -> Submission:
     """Store a prepared upload with its scoring jobs, or raise `Refused` and store nothing."""
     while (saved := _store(checked)) is None:
         checked = checked.prepare_again()
-    pk = saved.pk
-    stored = Submission.objects.with_entries().get(pk=pk)
-    stored.is_repeat, stored.remarks = saved is not checked.submission, saved.remarks
-    facts = {"submission": pk, "competition": stored.competition.slug, "team": stored.team_id}
-    logger.info("Submission %s is stored.", pk, extra=facts)
-    return stored
+    saved.is_repeat = saved is not checked.submission
+    facts = {"submission": saved.pk, "competition": saved.competition.slug, "team": saved.team_id}
+    logger.info("Submission %s is stored.", saved.pk, extra=facts)
+    return saved
 
 
 def _store(checked: PreparedUpload) -> Submission | None:
@@ -157,14 +159,10 @@ def _store(checked: PreparedUpload) -> Submission | None:
     Returns None if a split or a phase was replaced after the check, which must then be made again.
     """
     submission, upload, entries = checked.submission, checked.upload, checked.entries
-    versions = {entry.checked_against_id for entry in entries}
     with transaction.atomic():
         submission.competition.lock()
-        splits = Split.objects.filter(track__competition=submission.competition_id)
-        if not versions <= set(splits.values_list("current", flat=True)):
-            return None
-        phases = Phase.objects.filter(competition=submission.competition_id).in_bulk()
-        if any(entry.phase_id not in phases for entry in entries):
+        published = _publication_times(entries)
+        if any((each.phase_id, each.checked_against_id) not in published for each in entries):
             return None
         is_merged = _follow_merge(submission)
         if team := submission.team:
@@ -172,7 +170,7 @@ def _store(checked: PreparedUpload) -> Submission | None:
             if earlier := repeats.merge_duplicate():
                 return earlier
             if not submission.is_filed:
-                _refuse_if_published([phases[entry.phase_id] for entry in entries])
+                _refuse_if_published(entries, published)
                 repeats.exempt_from_quota()
             # If the team was merged after this upload was sent, the other team's uploads must not
             # use up its quota.
@@ -183,18 +181,21 @@ def _store(checked: PreparedUpload) -> Submission | None:
         submission.save()
         upload.submission = submission
         upload.save(force_insert=True)
-        score_entries(Entry.objects.bulk_create(entries))
+        scores = score_entries(Entry.objects.bulk_create(entries))
+    submission.new_entries = entries
+    for entry in entries:
+        entry.new_scores = [score for score in scores if score.entry is entry]
     return submission
 
 
-def _entry(board: Board, packed: bytes, submission: Submission) -> Entry:
+def _entry(board: Board, predictions: bytes, submission: Submission) -> Entry:
     return Entry(
         submission=submission,
         phase=board.phase,
         split=board.split,
         checked_against=board.split.version,
-        packed=packed,
-        digest=hashlib.sha256(packed).hexdigest(),
+        packed=pack(predictions),
+        digest=hashlib.sha256(predictions).hexdigest(),
         is_free=submission.is_filed,
     )
 
@@ -209,11 +210,24 @@ def _follow_merge(submission: Submission) -> bool:
     return True
 
 
-def _refuse_if_published(phases: Iterable[Phase]) -> None:
-    """Refuse if an organizer published the phase while the file was checked."""
-    for phase in phases:
-        if phase.is_published:
-            raise refusal("closed", f"The results of the {phase} phase were published just now.")
+_PublicationTimes = dict[tuple[int, int], datetime | None]
+
+
+def _publication_times(entries: list[Entry]) -> _PublicationTimes:
+    """Return when the entries' boards were published, by the ids of phase and current version."""
+    phases = Phase.objects.filter(competition__tracks__splits__in=[e.split_id for e in entries])
+    rows = phases.order_by().values_list(
+        "pk", "competition__tracks__splits__current", "published_at"
+    )
+    return {(phase, version): time for phase, version, time in rows}
+
+
+def _refuse_if_published(entries: list[Entry], published: _PublicationTimes) -> None:
+    """Refuse if an organizer published an entry's phase while the file was checked."""
+    for entry in entries:
+        if published[entry.phase_id, entry.checked_against_id]:
+            text = f"The results of the {entry.phase} phase were published just now."
+            raise refusal("closed", text)
 
 
 class Deadline(NamedTuple):
@@ -233,7 +247,8 @@ def open_boards(team: Team | None, boards: list[Board], moment: datetime) -> lis
 
 def deadlines_of(team: Team, boards: list[Board], moment: datetime) -> list[Deadline]:
     """Return the team's deadline in each phase of the boards, with any extension applied."""
-    extensions = {each.phase_id: each.closes for each in team.extensions.all()}
+    extended = team.extensions.all() if any(board.phase.closes_at for board in boards) else ()
+    extensions = {each.phase_id: each.closes for each in extended}
     deadlines = []
     for phase in dict.fromkeys(board.phase for board in boards):
         closes = phase.closes

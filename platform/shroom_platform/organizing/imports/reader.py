@@ -17,7 +17,7 @@ from shroom_platform.competitions.models import (
     USUAL_SHARE,
     Competition,
 )
-from shroom_platform.datasets.models import USUAL_ORDER, Split
+from shroom_platform.datasets.models import Split, usual_place
 from shroom_platform.datasets.store import inputs_of
 from shroom_platform.organizing.competitions import check_task_fits
 from shroom_platform.organizing.imports.corrections import (
@@ -51,7 +51,6 @@ from shroom_scoring.datasets.splits import (
     with_keys_of,
 )
 from shroom_scoring.files.names import OTHER_NAMES_OF_VAL, usual_spelling
-from shroom_scoring.files.table import Table
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.mapping.leaks import column_leaks, ids_tell, order_leaks, shuffled
 from shroom_scoring.problems import Findings, Problem, Refused, listing, printable, quote
@@ -83,9 +82,11 @@ def read_import(
     if competition and competition.is_task_settled:
         task = task or competition.task
         check_task_fits(competition, task)
-    tables: list[Table] = []
-    for file in files:
-        tables += dataset_tables(file.content, file.name, settings.LIMITS, findings, task)
+    tables = [  # in a comprehension, so that no file's bytes outlive its reading
+        table
+        for file in files
+        for table in dataset_tables(file.content, file.name, settings.LIMITS, findings, task)
+    ]
     if choices.skip_broken_rows:
         tables, findings = without_broken_rows(tables, task, findings)
     loaded = read_datasets(tables, findings, tracker=tracker, task=task)
@@ -145,10 +146,7 @@ def import_of(
         _shuffle_if_telling(plan, findings.about(plan.name))
         _check_result(plan, findings.about(plan.name))
     findings.refuse_if_faulty()
-    order = {slug: place for place, slug in enumerate(USUAL_ORDER)}
-    splits = sorted(
-        planner.plans.values(), key=lambda plan: (order.get(plan.slug, len(order)), plan.track)
-    )
+    splits = sorted(planner.plans.values(), key=lambda plan: (usual_place(plan.slug), plan.track))
     return Import(choices, competition, kind, splits, findings.warnings)
 
 

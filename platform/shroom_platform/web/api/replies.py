@@ -51,7 +51,7 @@ def submission_reply(viewer: User, stored: Submission) -> replies.Submission:
 
 def details_reply(viewer: User, stored: Submission) -> replies.SubmissionDetails:
     """Return a submission's reply, with the quota that its team has left on its boards."""
-    boards = [Board(entry.phase, entry.split) for entry in stored.entries.all()]
+    boards = [Board(entry.phase, entry.split) for entry in stored.all_entries()]
     return {**submission_reply(viewer, stored), "quota": quota_reply(stored.team, boards)}
 
 
