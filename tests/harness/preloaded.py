@@ -29,7 +29,6 @@ MODULES = (
     "shroom_platform.cli",
     "sklearn.linear_model",
     "sklearn.metrics",
-    "typer._adapters",
     "uvicorn",
 )
 DIFFER_BETWEEN_SITES = {

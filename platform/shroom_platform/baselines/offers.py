@@ -11,6 +11,7 @@ from shroom_platform.baselines.runs import can_be_fitted, detectors_for
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of
 from shroom_platform.datasets.models import Item, SplitVersion
+from shroom_platform.datasets.store import FEW, characters_in
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.baselines import Example
 from shroom_scoring.kinds.datapoints import Datapoint
@@ -19,8 +20,8 @@ from shroom_worker.detectors.base import Family
 from shroom_worker.transport.app import GPU
 
 RECOMMENDED = "Recommended"
-_SAMPLE_SIZE = 400
-"""About how many datapoints of all boards are read to see whether a detector can score any."""
+_SAMPLE_SIZE, _SAMPLE_CHARACTERS = 400, 1_000_000
+"""About how much of all boards is read to see whether a detector can score any datapoint."""
 
 
 @dataclass
@@ -91,9 +92,10 @@ class Offer:
     @cached_property
     def _sample(self) -> list[Example]:
         sample: list[Example] = []
-        each_board = _SAMPLE_SIZE // max(len(self.boards), 1) + 10
         for board in self.boards:
             version = board.split.version
+            fitting = _SAMPLE_CHARACTERS * version.item_count // max(characters_in(version), 1)
+            each_board = min(_SAMPLE_SIZE, fitting) // len(self.boards) + 10
             spread = range(0, version.item_count, version.item_count // each_board + 1)
             items = version.items.filter(position__in=spread)
             sample += _examples(items, self.competition.kind, board.track.is_model_aware)
@@ -102,7 +104,7 @@ class Offer:
 
 def _examples(items: QuerySet[Item], kind: Kind, model_aware: bool) -> Iterator[Example]:
     """Yield items as detectors get them, without keeping a whole split in a web process."""
-    for key, inputs, extra in items.values_list("key", "inputs", "extra").iterator():
+    for key, inputs, extra in items.values_list("key", "inputs", "extra").iterator(FEW):
         item = Datapoint(key, inputs, extra=extra)
         yield kind.baselines.public_example(item, model_aware=model_aware)
 

@@ -16,7 +16,7 @@ from shroom_platform.common.compression import unpack_json
 from shroom_platform.competitions.models import Competition, Part, Phase
 from shroom_platform.datasets.boards import Board, boards_of
 from shroom_platform.datasets.models import Split, SplitVersion
-from shroom_platform.datasets.portions import portion_of
+from shroom_platform.datasets.portions import hash_of_part, portion_of
 from shroom_platform.datasets.store import groups_of
 from shroom_platform.jobs import lifecycle
 from shroom_platform.jobs.models import Progress, State
@@ -125,9 +125,7 @@ def score_afresh(phase: Phase) -> None:
 def _signature(kind: Kind, version: SplitVersion, phase: Phase, part: Part | None = None) -> str:
     """Return the signature that a score on this part, or else on the live one, would get now."""
     part = part or phase.live_part
-    content_hash = version.content_hash
-    if part != Part.WHOLE:
-        content_hash = portion_of(version, kind, phase.effective_share, part).content_hash
+    content_hash = hash_of_part(version, kind, phase.effective_share, part)
     signature = signature_of(kind, content_hash, groups_of(version, kind) is not None)
     return signature if content_hash == version.content_hash else f"{signature}|part:{part}"
 

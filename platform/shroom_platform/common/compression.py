@@ -7,14 +7,14 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from typing import Any
 
-import jiter
 from django.core.files.uploadedfile import UploadedFile
 from isal import isal_zlib
-from pydantic_core import to_json
 
+from shroom_platform.common.stored_json import from_json, to_json
 from shroom_scoring.problems import printable
 
 LONGEST_NAME = 200
+_PIECE_BYTES = 32 * 1024
 
 
 @dataclass(frozen=True)
@@ -51,12 +51,20 @@ def unpack(packed: bytes | memoryview) -> bytes:
     return isal_zlib.decompress(packed)
 
 
+def unpack_in_pieces(packed: bytes | memoryview) -> Iterator[bytes]:
+    """Yield what `unpack` returns, without ever holding all of it."""
+    stream = isal_zlib.decompressobj()
+    for start in range(0, len(packed), _PIECE_BYTES):
+        yield stream.decompress(packed[start : start + _PIECE_BYTES])
+    yield stream.flush()
+
+
 def pack_json(value: Any) -> bytes:
     return pack(to_json(value))
 
 
 def unpack_json(packed: bytes | memoryview) -> Any:
-    return jiter.from_json(unpack(packed), cache_mode="keys")
+    return from_json(unpack(packed))
 
 
 File = tuple[str, bytes | Iterable[bytes]]

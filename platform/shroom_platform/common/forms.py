@@ -205,6 +205,8 @@ _MAY_BE_ALIKE = re.compile("[\u2018\u2019\u02bc\u00b4`\u1fef\u1ffd\u0600-\u06ff]
 
 def searchable(text: str) -> str:
     """Return the text without the differences that a search ignores, such as case."""
+    if text.isascii():
+        return text.lower().replace("`", "'")
     text = text.casefold()
     if _MAY_BE_ALIKE.search(text):  # most texts are spared this, which is slow
         text = unicodedata.normalize("NFD", text).translate(_ALIKE)

@@ -14,14 +14,14 @@ from typing import Any
 from django.db import connection, transaction
 from django.db.models import Max, Model, QuerySet
 from django.utils import timezone
-from pydantic_core import to_json
 
 from shroom_platform.accounts.models import User
 from shroom_platform.common.forms import searchable
+from shroom_platform.common.stored_json import to_json
 from shroom_platform.datasets.models import Gold, Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import Tracker
-from shroom_scoring.kinds.datapoints import Fields, encoded_gold
+from shroom_scoring.kinds.datapoints import Fields, remembering
 
 BATCH = 2_000
 ABANDONED_AFTER = timedelta(days=1)
@@ -96,7 +96,7 @@ def _store_batch(version: SplitVersion, dataset: Dataset, start: int) -> None:
         )
         for position, item in enumerate(batch, start)
     ]
-    gold = list(encoded_gold(batch, json.dumps))
+    gold = list(map(remembering(json.dumps), (item.gold for item in batch)))
     with transaction.atomic():
         _insert(Item, columns, rows)
         if dataset.has_gold:

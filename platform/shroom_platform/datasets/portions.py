@@ -6,11 +6,13 @@ when it is first scored, and never change. They follow on from those of the spli
 and other tracks, so that nothing that has been shown becomes private.
 """
 
+import hashlib
 import random
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import compress
 
 import numpy as np
 from django.db import transaction
@@ -18,13 +20,14 @@ from django.db.models import Max, QuerySet
 
 from shroom_platform.competitions.models import Part, Phase
 from shroom_platform.datasets.models import Draw, Split, SplitVersion
-from shroom_platform.datasets.store import CACHED_VERSIONS, gold_of, version_with_gold
-from shroom_scoring.datasets.dataset import Dataset
+from shroom_platform.datasets.store import datapoints_of, gold_of, version_with_gold
+from shroom_scoring.datasets.dataset import Dataset, hashed_rows
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Fields, text_digest
 
 chance: random.Random = random.SystemRandom()
 _NUMBER = "<f8"
+CACHED_PARTS = 256
 _GIVEN_PLACES = {Part.PUBLIC.value: 0.0, Part.PRIVATE.value: 1.0}
 """The places of the datapoints that the role `portion` puts in a part."""
 
@@ -59,26 +62,41 @@ class Portion:
 
 def portion_of(version: SplitVersion, kind: Kind, share: float, part: Part) -> Portion:
     """Return a part of a labelled version. If nothing is left private, the whole stands for it."""
+    gold = gold_of(version)
     if part == Part.WHOLE:
-        return Portion(gold_of(version), version.content_hash)
+        return Portion(gold, version.content_hash)
+    is_in, content_hash = _part(version, kind, share, part)
+    return Portion(dict(compress(gold.items(), is_in)), content_hash)
+
+
+def hash_of_part(version: SplitVersion, kind: Kind, share: float, part: Part) -> str:
+    """Return the `content_hash` of `portion_of`, without keeping any gold in this process."""
+    return version.content_hash if part == Part.WHOLE else _part(version, kind, share, part)[1]
+
+
+_Part = tuple[list[bool], str]
+"""Whether each datapoint is in a part, and the part's hash."""
+
+
+def _part(version: SplitVersion, kind: Kind, share: float, part: Part) -> _Part:
     found = version.draws.filter(roles=roles_digest(kind)).values_list("places", flat=True)
     while (places := found.first()) is None:
         _draw(version, kind)
-    return _portions(version, version.content_hash, kind, bytes(places), share)[part]
+    return _parts(version, version.content_hash, kind, bytes(places), share)[part]
 
 
-@lru_cache(CACHED_VERSIONS)
-def _portions(
+@lru_cache(CACHED_PARTS)
+def _parts(
     version: SplitVersion, _content_hash: str, kind: Kind, places: bytes, share: float
-) -> dict[Part, Portion]:
-    items = version_with_gold(version, kind).items
+) -> dict[Part, _Part]:
     is_public = np.frombuffer(places, _NUMBER) < share
-    public = Dataset(kind, [items[at] for at in np.flatnonzero(is_public)])
-    private = Dataset(kind, [items[at] for at in np.flatnonzero(~is_public)] or items)
-    return {
-        Part.PUBLIC: Portion(public.gold, public.content_hash),
-        Part.PRIVATE: Portion(private.gold, private.content_hash),
-    }
+    masks = {Part.PUBLIC: is_public, Part.PRIVATE: is_public if is_public.all() else ~is_public}
+    digests = {part: hashlib.sha256() for part in masks}
+    for at, row in enumerate(hashed_rows(kind, datapoints_of(version))):
+        for part, is_in in masks.items():
+            if is_in[at]:
+                digests[part].update(row)
+    return {part: (masks[part].tolist(), digests[part].hexdigest()) for part in masks}
 
 
 def expected_sizes(dataset: Dataset, share: float) -> tuple[int, int]:

@@ -1,31 +1,35 @@
 """Reading split versions from the database."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
-import jiter
 from django.db.models import Sum, TextField
 from django.db.models.fields.json import KT
 from django.db.models.functions import Cast, Length
 
+from shroom_platform.common.stored_json import from_json
 from shroom_platform.datasets.models import Item, Split, SplitVersion
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.base import Kind
 from shroom_scoring.kinds.datapoints import Datapoint, Fields
 
-BATCH = 2_000
+BATCH, FEW = 2_000, 200
 CACHED_VERSIONS = 64
 _GOLD_AS_TEXT = Cast("gold__data", TextField())
 
 
 def version_with_gold(version: SplitVersion, kind: Kind) -> Dataset:
     """Return a version's datapoints, with their gold and extra fields."""
-    rows = version.items.values_list("key", "inputs", _GOLD_AS_TEXT, "extra").iterator(BATCH)
+    return Dataset(kind, list(datapoints_of(version)), tuple(version.skipped))
+
+
+def datapoints_of(version: SplitVersion) -> Iterator[Datapoint]:
+    """Yield a version's datapoints with their gold, and hold only a few at a time."""
+    rows = version.items.values_list("key", "inputs", _GOLD_AS_TEXT, "extra").iterator(FEW)
     parse = _gold_parser()
-    items = [Datapoint(key, inputs, parse(gold), extra) for key, inputs, gold, extra in rows]
-    return Dataset(kind, items, tuple(version.skipped))
+    return (Datapoint(key, inputs, parse(gold), extra) for key, inputs, gold, extra in rows)
 
 
 @dataclass(frozen=True)
@@ -120,4 +124,4 @@ def _gold(key: _CacheKey) -> dict[str, Fields]:
 
 def _gold_parser() -> Callable[[str], Any]:
     """Return a function that parses gold. Equal labels share one object, which saves memory."""
-    return lru_cache(BATCH)(lambda text: text and jiter.from_json(text.encode()))
+    return lru_cache(BATCH)(lambda text: text and from_json(text))

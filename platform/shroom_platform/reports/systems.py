@@ -15,8 +15,9 @@ from shroom_platform.accounts.models import User
 from shroom_platform.audit.log import last_edit
 from shroom_platform.boards.ranks import Row, labelled
 from shroom_platform.boards.view import BoardView
-from shroom_platform.common.compression import unpack, unpack_json
+from shroom_platform.common.compression import unpack
 from shroom_platform.common.exhibits import Exhibit
+from shroom_platform.common.stored_json import from_json, values_at
 from shroom_platform.datasets import store
 from shroom_platform.datasets.models import Split, SplitVersion
 from shroom_platform.submissions.models import Entry
@@ -147,8 +148,9 @@ class Datapoints:
     def excerpts(self, positions: Sequence[int], system: System | None = None) -> list[Fields]:
         """Return some datapoints as a page shows them, perhaps with a system's predictions."""
         kind, aware = self.split.kind, self.split.track.is_model_aware
-        predictions = stored_predictions(system) if system and positions else {}
         items = datapoints_at(self.viewer, self.split, self.version, positions)
+        keys = [item.key for item in items]
+        predictions = values_at(_predictions_as_json(system), keys) if system and keys else {}
         found = []
         for position, item in zip(positions, items, strict=True):
             inputs = kind.schema.public_inputs(item.inputs, model_aware=aware)
@@ -164,9 +166,12 @@ def criterion_names(split: Split) -> list[str]:
 
 
 def stored_predictions(system: System) -> Predictions:
-    packed = Entry.objects.values_list("packed", flat=True).get(pk=system.entry_id)
-    predictions: Predictions = unpack_json(packed)
+    predictions: Predictions = from_json(_predictions_as_json(system))
     return predictions
+
+
+def _predictions_as_json(system: System) -> bytes:
+    return unpack(Entry.objects.values_list("packed", flat=True).get(pk=system.entry_id))
 
 
 def datapoints_for(

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from pydantic_core import to_json
-
 from shroom_platform.common.capped.child import caps
+from shroom_platform.common.stored_json import to_json
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.kinds.fields import FieldChoice
 from shroom_scoring.limits import Limits

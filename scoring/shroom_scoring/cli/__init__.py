@@ -10,22 +10,27 @@ from typing import Annotated
 
 import typer
 
-from shroom_scoring.cli import (
-    competitions,
-    datasets,
-    leaderboards,
-    organizers,
-    predictions,
-    submissions,
-)
+from shroom_scoring.cli import predictions
 
 OFFLINE = "On your own machine"
 ONLINE = "With a server"
 ORGANIZING = "For organizers"
+_ON_PREDICTIONS = (predictions.score, predictions.validate, predictions.compare)
+
+
+def exit_after_offline_command() -> None:
+    """Run the command and exit, if it only reads predictions. It then imports no other command."""
+    if sys.argv[1:2] in ([command.__name__] for command in _ON_PREDICTIONS):
+        prepare_process()
+        app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
+        add_commands(app, OFFLINE, *_ON_PREDICTIONS)
+        app(prog_name="shroom")
 
 
 def build_app(distribution: str, epilog: str = "") -> typer.Typer:
     """Return an app with the library's commands. `--version` reports the distribution's."""
+    from shroom_scoring.cli import competitions, datasets, leaderboards, organizers, submissions
+
     app = typer.Typer(
         name="shroom",
         help="Run, or take part in, a shared task on hallucination detection.",
@@ -50,9 +55,7 @@ def build_app(distribution: str, epilog: str = "") -> typer.Typer:
     ) -> None:
         pass
 
-    add_commands(
-        app, OFFLINE, predictions.score, predictions.validate, predictions.compare, datasets.stats
-    )
+    add_commands(app, OFFLINE, *_ON_PREDICTIONS, datasets.stats)
     add_commands(
         app,
         ONLINE,
@@ -87,7 +90,9 @@ def prepare_process() -> None:
     """Set up memory and standard output, before any command runs."""
     # Imports and parsed files make many objects and little garbage, so Python's usual search for
     # it, every 700 objects and again at the exit, would be a quarter of a command's time.
+    gc.freeze()
     gc.set_threshold(50_000)
+    gc.enable()
     atexit.register(gc.freeze)
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own keeps freed memory
     if isinstance(sys.stdout, io.TextIOWrapper):  # a terminal that lacks a character is no fault

@@ -5,7 +5,6 @@ from typing import Annotated
 
 from typer import BadParameter, Option
 
-from shroom_scoring import Client
 from shroom_scoring.cli.options import Competition, Folder
 from shroom_scoring.cli.output import (
     AsJson,
@@ -14,6 +13,7 @@ from shroom_scoring.cli.output import (
     print_table,
     refusals_reported,
 )
+from shroom_scoring.client.site import Client
 
 
 def login(

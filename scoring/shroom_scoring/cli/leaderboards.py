@@ -6,7 +6,6 @@ from typing import Annotated, Any
 
 from typer import BadParameter, Option
 
-from shroom_scoring import Client
 from shroom_scoring.cli.options import Competition, Phase, Track
 from shroom_scoring.cli.output import (
     AsJson,
@@ -22,6 +21,7 @@ from shroom_scoring.client.replies import (
     OverallLeaderboardRow,
     TrackResult,
 )
+from shroom_scoring.client.site import Client
 from shroom_scoring.numbers import format_interval, format_metric, format_range
 from shroom_scoring.problems import refusal
 

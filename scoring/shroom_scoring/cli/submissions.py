@@ -7,7 +7,6 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from shroom_scoring import Client
 from shroom_scoring.cli.options import (
     Competition,
     Folder,
@@ -27,6 +26,7 @@ from shroom_scoring.cli.output import (
     refusals_reported,
 )
 from shroom_scoring.client.replies import Quota, SubmissionDetails, SubmissionEntry
+from shroom_scoring.client.site import Client
 from shroom_scoring.numbers import format_metric
 from shroom_scoring.problems import printable, refusal
 

@@ -1,11 +1,12 @@
 """A split's datapoints, with the kind that read them."""
 
 import hashlib
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from shroom_scoring.kinds.base import Kind
-from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json, encoded_gold
+from shroom_scoring.kinds.datapoints import Datapoint, Fields, canonical_json, remembering
 
 
 @dataclass(frozen=True)
@@ -70,13 +71,18 @@ class Dataset:
     def content_hash(self) -> str:
         """A hash of the content, which is the same however the file and its labels are written."""
         digest = hashlib.sha256()
-        golds = encoded_gold(
-            self.items, lambda g: canonical_json(g and self.kind.canonical_gold(g))
-        )
-        for item, gold in zip(self.items, golds, strict=True):
-            # This hashes the JSON of [key, inputs, gold, extra]. It is put together from pieces,
-            # since gold and extra often repeat and need not be encoded again.
-            start = canonical_json([item.key, item.inputs]).removesuffix("]")
-            extra = "null" if item.extra is None else canonical_json(item.extra)
-            digest.update(f"{start},{gold or 'null'},{extra}]".encode())
+        for row in hashed_rows(self.kind, self.items):
+            digest.update(row)
         return digest.hexdigest()
+
+
+def hashed_rows(kind: Kind, items: Iterable[Datapoint]) -> Iterator[bytes]:
+    """Yield what a `content_hash` takes in for each datapoint: [key, inputs, gold, extra] as JSON.
+
+    It is put together from pieces, since gold often repeats and need not be encoded again.
+    """
+    encode_gold = remembering(lambda gold: canonical_json(gold and kind.canonical_gold(gold)))
+    for item in items:
+        start = canonical_json([item.key, item.inputs]).removesuffix("]")
+        extra = "null" if item.extra is None else canonical_json(item.extra)
+        yield f"{start},{encode_gold(item.gold)},{extra}]".encode()

@@ -1,8 +1,11 @@
 """Which split and track a dataset is for, and joining inputs and gold from separate files."""
 
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
 
 from shroom_scoring.datasets.dataset import Dataset
 from shroom_scoring.datasets.files import load_datasets
@@ -16,6 +19,7 @@ from shroom_scoring.kinds.outputs.kind import Outputs
 from shroom_scoring.kinds.task import Task
 from shroom_scoring.limits import Limits
 from shroom_scoring.problems import Findings, listing, quote, refusal, shorten
+from shroom_scoring.tasks import is_built_in
 
 ONLY_TRACK = "main"
 """The track of a task that has no way to name any."""
@@ -59,13 +63,14 @@ def _in_name(name: str, task: Task) -> tuple[str | None, str | None]:
     if not task.file_names:
         tracks = mentioned(name, task.tracks)
         return usual_split(name), tracks.pop() if len(tracks) == 1 else None
-    import regex  # unlike `re`, it can give up on an organizer's pattern
+    match: Callable[..., Any] = re.match
+    if not is_built_in(task):
+        import regex  # slow to import, but it can give up on an organizer's pattern
 
+        match = partial(regex.match, timeout=_MATCH_SECONDS)
     for each in task.file_names:
         try:
-            found = regex.match(
-                each.pattern, name.rpartition("/")[2], regex.IGNORECASE, timeout=_MATCH_SECONDS
-            )
+            found = match(each.pattern, name.rpartition("/")[2], re.IGNORECASE)
         except TimeoutError:
             text = f"The task's pattern {each.pattern} takes too long on this name."
             raise refusal("bad-task", text, file=name) from None

@@ -11,7 +11,7 @@ from shroom_scoring.files.budget import Budget, OverBudget
 from shroom_scoring.files.delimited import read_delimited
 from shroom_scoring.files.encoding import decode
 from shroom_scoring.files.grids import read_grid
-from shroom_scoring.files.json_tables import looks_like_json, read_json
+from shroom_scoring.files.json_tables import looks_like_json, read_json, read_well_formed
 from shroom_scoring.files.parquet import looks_like_parquet, read_parquet
 from shroom_scoring.files.table import Table
 from shroom_scoring.files.workbooks import read_sheets
@@ -78,30 +78,20 @@ def _read_member(
         tables = _read_workbook(member, expected, budget, findings)
     elif looks_like_parquet(member.data):
         tables = [read_parquet(member.data, member.name, budget)]
+    elif table := read_well_formed(member.data, member.name, expected, budget):
+        tables = [table]
     else:
-        tables = [_read_text(member, expected, budget, findings)]
+        text = decode(member.data, findings)
+        budget.check_lines(text)
+        text = strip_fence_and_comments(text)
+        read = read_json if looks_like_json(text) else read_delimited
+        tables = [read(text, member.name, expected, budget)]
     tables = [replace(table, limits=budget.limits) for table in tables]
     for table in tables:
         budget.spend_table(table)
     if tables := [table for table in tables if table.rows]:
         return tables
     raise refusal("empty", "The file has no rows.")
-
-
-def _read_text(
-    member: Member, expected: Collection[str], budget: Budget, findings: Findings
-) -> Table:
-    text = decode(member.data, findings)
-    budget.check_lines(text)
-    text = strip_fence_and_comments(text)
-    if not looks_like_json(text):
-        return read_delimited(text, member.name, expected, budget)
-    data = text.encode()
-    # A large file is held only once while its rows are built.
-    del text
-    if data == member.data:
-        data = member.data
-    return read_json(data, member.name, expected, budget)
 
 
 def strip_fence_and_comments(text: str) -> str:

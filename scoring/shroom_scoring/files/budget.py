@@ -1,7 +1,7 @@
 """The work that reading one file may take, counted while it is read."""
 
-import re
 from itertools import chain
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,6 @@ from shroom_scoring.limits import MEGABYTE, Limits
 from shroom_scoring.problems import Problem, Refused, quote, refusal
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},'))
-_ESCAPED = re.compile(rb'\\[\\"]')
 _STEP = np.zeros(256, dtype=np.int8)
 _STEP[list(b"[{")] = 1
 _STEP[list(b"]}")] = -1
@@ -53,16 +52,18 @@ class Budget:
         if self.values_left < 0:
             raise self._too_many("values", self.limits.values, "counting cells and list entries")
 
-    def check_lines(self, text: str) -> None:
+    def check_lines(self, text: str | bytes) -> None:
         """Refuse a text with more lines than it may have values, before any line is looked at."""
-        if max(text.count("\n"), text.count("\r")) > self.limits.values:
+        ends: Any = "\n\r" if isinstance(text, str) else b"\n\r"
+        if max(map(text.count, ends)) > self.limits.values:
             raise self._too_many("lines", self.limits.values, "empty ones included")
 
     def spend_json(self, data: bytes) -> None:
         """Count the values of JSON and check its depth, before a parser spends memory on them."""
         depth, in_string, escape = 0, False, b""
         for start in range(0, len(data), _CHUNK):
-            chunk = _ESCAPED.sub(b"", escape + data[start : start + _CHUNK])
+            chunk = escape + data[start : start + _CHUNK]
+            chunk = chunk.replace(b"\\\\", b"").replace(b'\\"', b"")  # drop what is escaped
             escape = b"\\" if chunk.endswith(b"\\") else b""
             # Two quotes in a row hide no bracket or comma, so most strings are dropped at once.
             chunk = chunk.translate(None, _NOT_STRUCTURE).replace(b'""', b"")

@@ -142,6 +142,14 @@ def storable_text(text: str) -> str:
     return text if text.isprintable() else _UNSTORABLE.sub("\ufffd", text)
 
 
+def _is_storable(values: list[Any]) -> bool:
+    """Whether a list is plainly one of texts or numbers, such as tokens, that need no change."""
+    types = set(map(type, values))
+    if types == {str}:
+        return not _UNSTORABLE.search("".join(values))
+    return types == {float} and math.isfinite(sum(values))
+
+
 def storable(value: object) -> Any:
     """Convert a value to strict JSON that any database accepts."""
     if isinstance(value, str):
@@ -149,7 +157,7 @@ def storable(value: object) -> Any:
     if isinstance(value, float):
         return value if math.isfinite(value) else None
     if isinstance(value, list):
-        return [storable(part) for part in value]
+        return value if _is_storable(value) else [storable(part) for part in value]
     if isinstance(value, dict):
         return {storable_text(key): storable(part) for key, part in value.items()}
     return value

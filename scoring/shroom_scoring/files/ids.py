@@ -28,11 +28,9 @@ def as_typed(cells: Sequence[Any]) -> list[Id | None]:
     if set(map(type, cells)) == {int}:
         return list(cells)
     texts = {index: typed_text(cell) for index, cell in enumerate(cells) if isinstance(cell, str)}
-    ids = [to_id(cell) for cell in cells]
-    if not all(_PLAIN_NUMBER.fullmatch(text) for text in texts.values() if text):
-        for index, text in texts.items():
-            ids[index] = text or None
-    return ids
+    if all(_PLAIN_NUMBER.fullmatch(text) for text in texts.values() if text):
+        return list(map(to_id, cells))
+    return [texts[at] or None if at in texts else to_id(cell) for at, cell in enumerate(cells)]
 
 
 def joined_ids(columns: Sequence[Sequence[object]]) -> list[Id | None]:

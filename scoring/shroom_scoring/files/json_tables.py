@@ -5,17 +5,18 @@ import json
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from copy import copy
 from typing import Any
 
 import jiter
 
 from shroom_scoring.files.budget import Budget
 from shroom_scoring.files.table import INDEX, VALUE, Row, Table, plain_name
-from shroom_scoring.problems import Findings, quote, refusal
+from shroom_scoring.problems import Findings, Refused, quote, refusal
 
 _START = re.compile(r"""\s*+(\{|\[\s*+([\[\]{"'\d-]|$)|"(\\n|[ \[{])++\\")""")
 _SECOND_LINE = re.compile(r'\s*+("?\{)[^\r\n]++[\r\n]\s*+\1')
-_STARTS_WITH_OBJECT = re.compile(rb'\s*+\{\s*+"')
+_PLAIN_START = re.compile(rb'\s*+\[?\s*+\{\s*+"')
 _BETWEEN = re.compile(r"[\s,\ufeff]++")
 _CONTAINER = re.compile(r"\s*+[\[{]")
 
@@ -24,20 +25,51 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def read_json(data: bytes, name: str, expected: Collection[str], budget: Budget) -> Table:
-    """Read a JSON document or JSON Lines in UTF-8. Either may have been encoded as JSON twice."""
-    table = _read_once(data, name, expected, budget)
+def read_well_formed(
+    data: bytes, name: str, expected: Collection[str], budget: Budget
+) -> Table | None:
+    """Read a file that is standard JSON or JSON Lines, has no fault and is within the budget.
+
+    Any other file gives None and spends nothing, and is left to `read_json`. jiter is twice as
+    fast as `json`, and keeps one copy of each short text, such as a label.
+    """
+    if not _PLAIN_START.match(data):
+        return None
+    trial = copy(budget)
+    with suppress(ValueError, Refused):
+        trial.check_lines(data)
+        trial.spend_json(data)
+        table = _parsed(data, name, expected, trial)
+        trial.spend_rows(len(table.rows))
+        if set(map(type, table.rows)) == {dict}:
+            budget.rows_left, budget.values_left = trial.rows_left, trial.values_left
+            return table
+    return None
+
+
+def _parsed(data: bytes, name: str, expected: Collection[str], budget: Budget) -> Table:
+    with suppress(ValueError):
+        return Table(name, _records_in(jiter.from_json(data), expected, budget))
+    lines = enumerate(io.BytesIO(data), start=1)
+    rows = {number: jiter.from_json(line) for number, line in lines if not line.isspace()}
+    return Table(name, list(rows.values()), list(rows))
+
+
+def read_json(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
+    """Read a JSON document or JSON Lines. Either may have been encoded as JSON twice."""
+    if table := read_well_formed(text.encode(), name, expected, budget):
+        return table
+    table = _read_once(text, name, expected, budget)
     if table.rows and not table.faults and all(map(_holds_json, table.rows)):
         # Give these rows back to the budget, since the second reading counts them again.
         budget.rows_left += len(table.rows)
         inner = "\n".join(re.sub(r"[\r\n]", " ", str(row)) for row in table.rows)
-        table = _read_once(inner.encode(errors="surrogatepass"), name, expected, budget)
+        table = _read_once(inner, name, expected, budget)
     findings = Findings()
-    if set(map(type, table.rows)) != {dict}:
-        for index, record in enumerate(table.rows):
-            if not isinstance(record, dict):
-                example = f"{table.place(index)} ({quote(record)})"
-                findings.fault("shape", "Rows that are not objects with named fields", example)
+    for index, record in enumerate(table.rows):
+        if not isinstance(record, dict):
+            example = f"{table.place(index)} ({quote(record)})"
+            findings.fault("shape", "Rows that are not objects with named fields", example)
     findings.refuse_if_faulty()
     return table
 
@@ -46,35 +78,8 @@ def _holds_json(record: object) -> bool:
     return isinstance(record, str) and bool(_CONTAINER.match(record))
 
 
-def _read_once(data: bytes, name: str, expected: Collection[str], budget: Budget) -> Table:
-    budget.spend_json(data)
-    table = _read_well_formed(data, name, expected, budget)
-    if table is None:
-        return _read_loosely(data.decode(errors="surrogatepass"), name, expected, budget)
-    budget.spend_rows(len(table.rows))
-    return table
-
-
-def _read_well_formed(
-    data: bytes, name: str, expected: Collection[str], budget: Budget
-) -> Table | None:
-    """Read one valid document, or an object on each line. Return None for any other file.
-
-    jiter is twice as fast as `json`, and keeps one copy of each short text, such as a label.
-    """
-    with suppress(ValueError):
-        return Table(name, _records_in(jiter.from_json(data), expected, budget))
-    if _STARTS_WITH_OBJECT.match(data):
-        with suppress(ValueError):
-            lines = enumerate(io.BytesIO(data), start=1)
-            rows = {number: jiter.from_json(line) for number, line in lines if not line.isspace()}
-            if set(map(type, rows.values())) == {dict}:
-                return Table(name, list(rows.values()), list(rows))
-    return None
-
-
-def _read_loosely(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
-    """Read values that were appended to each other, or say where the JSON is broken."""
+def _read_once(text: str, name: str, expected: Collection[str], budget: Budget) -> Table:
+    budget.spend_json(text.encode("ascii", errors="ignore"))
     decoder = json.JSONDecoder(strict=False)
     try:
         first, end = decoder.raw_decode(text, _skip(text, 0))

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 Fields = dict[str, Any]
 
-_MOST_REMEMBERED = 10_000
+_MOST_REMEMBERED = 2_000
 
 canonical_json = json.JSONEncoder(
     sort_keys=True, separators=(",", ":"), check_circular=False
@@ -26,17 +26,18 @@ class Datapoint:
     """Fields that the kind doesn't know. They are kept, and shown to no participant."""
 
 
-def encoded_gold(
-    items: Sequence[Datapoint], encode: Callable[[Fields], str]
-) -> Iterator[str | None]:
-    """Yield each datapoint's gold as text. Gold that several share is encoded only once."""
-    known: dict[int, str] = {}
-    for item in items:
-        if item.gold is not None and id(item.gold) not in known:
+def remembering(encode: Callable[[Any], str]) -> Callable[[Fields | None], str]:
+    """Return `encode` with a memory, so that gold which datapoints share is encoded only once."""
+    known: dict[int, tuple[object, str]] = {}  # keeping the gold keeps its id from being reused
+
+    def encode_once(gold: Fields | None) -> str:
+        if id(gold) not in known:
             if len(known) == _MOST_REMEMBERED:
                 known.clear()
-            known[id(item.gold)] = encode(item.gold)
-        yield known.get(id(item.gold))
+            known[id(gold)] = gold, encode(gold)
+        return known[id(gold)][1]
+
+    return encode_once
 
 
 def text_digest(texts: list[Any]) -> str:

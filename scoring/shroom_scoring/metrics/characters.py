@@ -34,24 +34,24 @@ Spans = Iterable[Sequence[Any]]
 def covered(spans: Spans, length: int) -> NDArray[np.bool_]:
     """Return whether each character is inside one of the spans."""
     characters = np.zeros(length, dtype=bool)
-    for start, end, *_ in spans:
-        characters[start:end] = True
+    for span in spans:
+        characters[span[0] : span[1]] = True
     return characters
 
 
 def overwritten(spans: Spans, length: int) -> Values:
     """Return each character's probability, where a later span overwrites an earlier one."""
     characters = np.zeros(length)
-    for start, end, probability, *_ in spans:
-        characters[start:end] = probability
+    for span in spans:
+        characters[span[0] : span[1]] = span[2]
     return characters
 
 
 def summed(spans: Spans, length: int) -> Values:
     """Return each character's probability, where overlapping spans add up."""
     characters = np.zeros(length)
-    for start, end, probability, *_ in spans:
-        characters[start:end] += probability
+    for span in spans:
+        characters[span[0] : span[1]] += span[2]
     return characters
 
 

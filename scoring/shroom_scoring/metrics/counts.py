@@ -56,7 +56,8 @@ def running_totals(rows: NDArray[Any], ends: Indices, dtype: type = np.int32) ->
         line += above
     square[:, 1:] += np.cumsum(square[-1, :-1], axis=0, dtype=dtype)
     columns, lines = np.divmod(ends, side)
-    return square.reshape(side * side, -1).take(lines * side + columns, axis=0)
+    totals: NDArray[Any] = square.reshape(side * side, -1).take(lines * side + columns, axis=0)
+    return totals
 
 
 def steps(totals: NDArray[Any]) -> NDArray[Any]:

@@ -191,5 +191,13 @@ def interval(values: NDArray[Any]) -> Interval | None:
     defined = values[~np.isnan(values)]
     if not len(defined):
         return None
-    low, high = np.quantile(defined, [ALPHA / 2, 1 - ALPHA / 2])
-    return float(low), float(high)
+    defined.sort()
+    return _quantile(defined, ALPHA / 2), _quantile(defined, 1 - ALPHA / 2)
+
+
+def _quantile(ordered: NDArray[Any], share: float) -> float:
+    """Return what `np.quantile` does, whose imports would be a twentieth of `shroom score`."""
+    place, rest = divmod((len(ordered) - 1) * share, 1)
+    below, above = ordered[int(place)], ordered[min(int(place) + 1, len(ordered) - 1)]
+    gap = float(above - below)
+    return float(below) + gap * rest if rest < 0.5 else float(above) - gap * (1 - rest)

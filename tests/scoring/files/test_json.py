@@ -19,8 +19,8 @@ ROWS = st.lists(st.fixed_dictionaries({"id": CELLS, "label": CELLS}), min_size=2
 
 
 def read_both_ways(text):
-    quick = json_tables._read_well_formed(text.encode(), "run", {"id"}, Budget(Limits()))
-    lenient = json_tables._read_loosely(text, "run", {"id"}, Budget(Limits()))
+    quick = json_tables.read_well_formed(text.encode(), "run", {"id"}, Budget(Limits()))
+    lenient = json_tables._read_once(text, "run", {"id"}, Budget(Limits()))
     return repr((quick.rows, quick.lines)), repr((lenient.rows, lenient.lines))
 
 
@@ -39,5 +39,12 @@ def test_both_readers_give_the_same_odd_numbers(number):
 
 @pytest.mark.parametrize(("cell", "value"), [('"a\tb"', "a\tb"), (r'"\ud83d"', "\ud83d")])
 def test_texts_that_only_python_takes_are_still_read(cell, value):
-    table = json_tables.read_json(f'[{{"id": {cell}}}]'.encode(), "run", {"id"}, Budget(Limits()))
+    table = json_tables.read_json(f'[{{"id": {cell}}}]', "run", {"id"}, Budget(Limits()))
     assert table.rows == [{"id": value}]
+
+
+def test_a_file_that_is_left_to_the_lenient_reader_spends_nothing():
+    budget = Budget(Limits())
+    in_shift_jis = '[{"id": "表"}, {"id": "[[,"}]'.encode("cp932")  # 表 ends in a backslash
+    assert json_tables.read_well_formed(in_shift_jis, "run", {"id"}, budget) is None
+    assert vars(budget) == vars(Budget(Limits()))

@@ -3,11 +3,12 @@
 import typer
 
 from shroom_scoring import cli
-from shroom_worker.cli import baselines
 
 
 def build_app(epilog: str = "") -> typer.Typer:
     """Return an app with every command that needs no site on this machine."""
+    from shroom_worker.cli import baselines
+
     app = cli.build_app("shroom-platform", epilog)
     cli.add_commands(app, cli.OFFLINE, baselines.summarize)
     app.add_typer(baselines.baseline, name="baseline", rich_help_panel=cli.OFFLINE)
@@ -15,5 +16,6 @@ def build_app(epilog: str = "") -> typer.Typer:
 
 
 def main() -> None:
+    cli.exit_after_offline_command()
     cli.prepare_process()
     build_app()(prog_name="shroom")

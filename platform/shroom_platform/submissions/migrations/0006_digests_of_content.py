@@ -8,8 +8,8 @@ import json
 import zlib
 from typing import Any
 
+import msgspec
 from django.db import migrations
-from pydantic_core import to_json
 
 
 def hash_content(apps: Any, schema_editor: Any) -> None:
@@ -17,7 +17,7 @@ def hash_content(apps: Any, schema_editor: Any) -> None:
     for pk in list(entries.values_list("pk", flat=True)):
         entry = entries.filter(pk=pk)
         predictions = json.loads(zlib.decompress(entry.get().packed))
-        entry.update(digest=hashlib.sha256(to_json(predictions)).hexdigest())
+        entry.update(digest=hashlib.sha256(msgspec.json.encode(predictions)).hexdigest())
 
 
 class Migration(migrations.Migration):

@@ -25,7 +25,7 @@ from shroom_platform.baselines.runs import (
     plan_resuming,
     start_runs,
 )
-from shroom_platform.common.compression import unpack
+from shroom_platform.common.compression import unpack_in_pieces
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import boards_of, phase_and_track_slugs
 from shroom_platform.web import lookups
@@ -64,7 +64,7 @@ def baseline(request: HttpRequest, pk: int) -> HttpResponse:
 @signed_in
 def baseline_file(request: UserRequest, pk: int) -> HttpResponseBase:
     found = downloadable_baseline(request.user, pk)
-    return download(found.submission.file_name, [unpack(found.submission.upload.packed)])
+    return download(found.submission.file_name, unpack_in_pieces(found.submission.upload.packed))
 
 
 @require_POST

@@ -10,7 +10,8 @@ from django.http.response import HttpResponseBase
 from shroom_platform.access import permissions
 from shroom_platform.access.bundles import offered_bundles
 from shroom_platform.access.gold import SplitView
-from shroom_platform.common.compression import unpack_json
+from shroom_platform.common.compression import unpack
+from shroom_platform.common.stored_json import values_at
 from shroom_platform.datasets.downloads import describe_release
 from shroom_platform.reports.bundles.downloads import read_bundle
 from shroom_platform.reports.systems import entry_name
@@ -92,7 +93,7 @@ def datapoint(request: UserRequest, slug: str, split: str, track: str, number: i
     chosen, prediction = None, None
     if wanted := request.GET.get("system", newest):
         chosen = own_lookups.readable_entry(request.user, found, wanted)
-        prediction = unpack_json(chosen.packed).get(row["key"])
+        prediction = values_at(unpack(chosen.packed), [row["key"]]).get(row["key"])
         entries.append(chosen)  # It may be older than those that are offered.
     context = {
         "view": view,

@@ -11,7 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 
 from shroom_platform.access.submissions import SubmissionView, allowed_actions, visible_submissions
-from shroom_platform.common.compression import unpack
+from shroom_platform.common.compression import unpack_in_pieces
 from shroom_platform.competitions.answers import still_valid
 from shroom_platform.competitions.models import Competition
 from shroom_platform.datasets.boards import phase_and_track_slugs
@@ -74,7 +74,7 @@ def submission(request: UserRequest, pk: int) -> HttpResponse:
 @signed_in
 def submitted_file(request: UserRequest, pk: int) -> HttpResponseBase:
     found = lookups.submission(request.user, pk)
-    return download(found.file_name, [unpack(found.upload.packed)])
+    return download(found.file_name, unpack_in_pieces(found.upload.packed))
 
 
 @signed_in

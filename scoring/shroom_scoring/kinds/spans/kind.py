@@ -1,6 +1,6 @@
 """Reading, checking, writing and scoring spans."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -84,8 +84,13 @@ class Spans(Kind):
             return None
         rows = list(rows_of(table, findings))
         spans = self._read_spans(self.form, rows, findings)
-        pairs = zip(rows, spans, strict=True)
-        return (_gold_of(own, row, self.columns, self.form) if own else {} for row, own in pairs)
+        texts: Iterable[str | None] = [None] * len(rows)
+        if self.columns.find(table, OUTPUT):  # its faults are reported where the inputs are read
+            texts = self.columns.texts(table, OUTPUT, Findings())
+        return (
+            _gold_of(own, text, row, self.columns, self.form) if own else {}
+            for row, own, text in zip(rows, spans, texts, strict=True)
+        )
 
     def read_predictions(self, table: Table, choice: FieldChoice, findings: Findings) -> list[Any]:
         usual = replace(self.form, needs_classes=self.metrics.needs(CLASSES))
@@ -199,12 +204,11 @@ def _read_inputs(row: RowReader, columns: Columns) -> Fields:
     return inputs
 
 
-def _gold_of(spans: Fields, row: RowReader, columns: Columns, form: SpanForm) -> Fields:
+def _gold_of(
+    spans: Fields, text: str | None, row: RowReader, columns: Columns, form: SpanForm
+) -> Fields:
     """Make a row's gold from the spans that were read from it, its text and its votes."""
-    text, length = None, LONGEST_UNSEEN
-    if columns.find(row.table, OUTPUT):  # its own faults are reported where the inputs are read
-        text = columns.text(RowReader(row.table, row.index, Findings()), OUTPUT)
-        length = len(text)
+    length = LONGEST_UNSEEN if text is None else len(text)
     gold = placed(spans, text, warn=row.warn, fault=row.fault)
     if text is not None:
         gold["length"] = length
@@ -218,6 +222,9 @@ def _gold_of(spans: Fields, row: RowReader, columns: Columns, form: SpanForm) ->
     if (votes := votes_by_annotator(cell)) is not None:
         gold["annotations"] = {}
         for annotator, vote in votes.items():
+            if form.are_pairs(row, vote, length):
+                gold["annotations"][storable_text(annotator)] = vote
+                continue
             marks = form.read_vote(row, column, vote)
             own = placed(marks, text, warn=row.warn, fault=row.fault)[HARD] if marks else []
             gold["annotations"][storable_text(annotator)] = own

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -93,6 +94,8 @@ class SpanForm:
                 lack = f"neither {quote(self.hard)} nor {quote(self.soft)}"
             row.fault("no-spans", f"Rows with {lack}")
             return None
+        if self.are_pairs(row, cells[0]) and (plain := self._as_triples(row, cells[1])) is not None:
+            return {HARD: cells[0], SOFT: plain, QUOTES: []}
         hard = [] if is_blank(cells[0]) else self._entries(row, self.hard, cells[0])
         soft = [] if is_blank(cells[1]) else self._entries(row, self.soft, cells[1], is_soft=True)
         if hard is None or soft is None:
@@ -104,6 +107,29 @@ class SpanForm:
             SOFT: None if is_blank(cells[1]) else spans,
             QUOTES: _quotes([*hard, *soft]),
         }
+
+    def are_pairs(self, row: RowReader, cell: Any, length: int = LONGEST_UNSEEN) -> bool:
+        """Whether a cell holds hard spans just as they are stored, so that none needs reading."""
+        if not self._is_plain_list(row, cell):
+            return False
+        for span in cell:
+            if type(span) is not list or len(span) != 2 or not _is_within(span[0], span[1], length):
+                return False
+        return True
+
+    def _as_triples(self, row: RowReader, cell: Any) -> list[list[Any]] | None:
+        """Return soft spans as stored, if each is just a valid start, end and probability."""
+        if not self._is_plain_list(row, cell):
+            return None
+        keys = (self.start_key, self.end_key, self.probability_key)
+        parts, named = itemgetter(*keys), set(keys)
+        spans = [[*parts(span)] for span in cell if type(span) is dict and span.keys() == named]
+        are_valid = (type(p) is float and 0 <= p <= 1 and _is_within(a, b) for a, b, p in spans)
+        return spans if len(spans) == len(cell) and all(are_valid) else None
+
+    def _is_plain_list(self, row: RowReader, cell: Any) -> bool:
+        has_classes = self.classes or self.no_span
+        return not has_classes and type(cell) is list and len(cell) <= row.table.limits.spans
 
     def read_vote(self, row: RowReader, field: str, cell: object) -> Fields | None:
         """Read one annotator's spans for `placed`. They are hard, and have any classes."""
@@ -127,7 +153,7 @@ class SpanForm:
             entry = self._parts(span)
             if self.no_span and plain_name(str(entry.name)) in map(plain_name, self.no_span):
                 continue
-            if type(entry.start) is type(entry.end) is int and 0 <= entry.start < entry.end < 1e15:
+            if _is_within(entry.start, entry.end):
                 # This is the usual case: the offsets are whole numbers, and need no converting.
                 entries.append((span, entry))
                 continue
@@ -246,6 +272,10 @@ class SpanForm:
         return probabilities(gold, length)
 
 
+def _is_within(start: object, end: object, length: int = LONGEST_UNSEEN) -> bool:
+    return type(start) is int and type(end) is int and 0 <= start < end <= length
+
+
 def _value_in(span: Fields, *keys: str) -> Any:
     """Return a span's value under the first of the keys that has one, in any case."""
     if (value := span.get(keys[0])) is not None:
@@ -273,7 +303,7 @@ def placed(
     A quote that its offsets don't cover goes to `misfit`, or else is a warning.
     """
     offsets = AS_GIVEN
-    if text is not None:
+    if text is not None and labels[QUOTES]:
         offsets = Offsets.of(labels[QUOTES], text, warn=warn, misfit=misfit or warn)
     hard, soft = (
         spans and located(offsets.moved(spans), text, warn=warn, fault=fault)
@@ -297,7 +327,7 @@ def runs(values: list[int]) -> Iterator[tuple[int, int, int]]:
 
 def outside(spans: list[list[Any]], length: int, text: str | None = None) -> Iterator[str]:
     """Yield a description of each span that isn't within a text of this length."""
-    for start, end, *_ in spans:
+    for start, end in map(itemgetter(0, 1), spans):
         if not 0 <= start < end <= length:
             fault = f"expected 0 ≤ start < end ≤ {length}, found [{start}, {end}]"
             fits_bytes = text and 0 <= start < end <= len(text.encode())

@@ -6,6 +6,7 @@ bytes. A span's own text is the only sure sign of either. A span may also be its
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from shroom_scoring.files.cells import storable_text
@@ -30,6 +31,8 @@ def located(
 
     It marks the first occurrence after the previous span, or else the first at all.
     """
+    if None not in map(itemgetter(1), spans):
+        return spans
     found: list[list[Any]] = []
     for span in spans:
         start = span[0]
