@@ -102,8 +102,7 @@ def _traits(parameter):
         yield "can be repeated"
     if parameter.envvar:
         yield f"reads {parameter.envvar}"
-    if parameter.type_descriptor.is_choice:
-        yield from (f"can be {choice}" for choice in parameter.type_descriptor.choices)
+    yield from (f"can be {choice}" for choice in getattr(parameter.type, "choices", ()))
 
 
 def replies():

@@ -3,6 +3,7 @@
 import time
 from contextlib import suppress
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -27,8 +28,8 @@ from shroom_scoring.predictions.scores import evaluate_with_resamples, signature
 from shroom_scoring.problems import Problem
 from shroom_scoring.uncertainty.resamples import RESAMPLES, Resampled
 
-BATCH_SECONDS = 0.25
-"""About how long a job goes on to evaluate other waiting scores, before it stores them all."""
+BATCH_SECONDS, LARGEST_BATCH = 0.25, 32
+"""About how long a batch of scores takes to evaluate, and the most that it has."""
 
 Outcome = tuple[dict[str, Any], Resampled]
 """A score's `Score.RESULTS`, and its resamples."""
@@ -38,29 +39,39 @@ def compute_score(score: Score) -> None:
     """Compute and store the score on its phase's live part, and refresh the team's standing.
 
     Any other parts are left to a later job, so this one reads no private gold into its outcome.
-    Storing costs more than evaluating, so scores that wait on the same board are done with it.
+    Storing costs more than evaluating, so it then does a batch of those that wait on its board.
     """
     entry = score.entry = _entry_of(score)
-    start, part = time.perf_counter(), entry.phase.live_part
-    outcomes = {score: _evaluate(entry, score, part)}
-    most = int(BATCH_SECONDS / (time.perf_counter() - start))
+    start = time.perf_counter()
+    outcome = _evaluate(entry, score, entry.phase.live_part)
+    most = min(int(BATCH_SECONDS / (time.perf_counter() - start)), LARGEST_BATCH)
+    _store(entry, {score: outcome})
+    _compute_batch(score, most)
+
+
+def _compute_batch(first: Score, most: int) -> None:
+    """Compute and store scores that are of the same board, version and priority as `first`."""
+    entry, outcomes = first.entry, {}
     alike = Score.objects.select_related("entry").filter(
-        version=score.version_id,
+        version=first.version_id,
         entry__phase=entry.phase_id,
         entry__checked_against=entry.checked_against_id,
     )
-    with lifecycle.taken_along(alike, most) as others:
+    with lifecycle.taken_along(alike, most) as batch:
+        deadline = time.perf_counter() + 4 * BATCH_SECONDS  # in case they are slower than the first
         with suppress(Exception):  # the score that raised it will do so again in its own attempt
-            for other in others:
-                other.version = score.version
-                other.entry.phase, other.entry.split = entry.phase, entry.split
-                outcomes[other] = _evaluate(other.entry, other, part)
-        _store(entry.split.track.competition, entry.phase, outcomes)
+            for score in takewhile(lambda _: time.perf_counter() < deadline, batch):
+                score.version = first.version
+                score.entry.phase, score.entry.split = entry.phase, entry.split
+                outcomes[score] = _evaluate(score.entry, score, entry.phase.live_part)
+        if outcomes:
+            _store(entry, outcomes)
 
 
 @transaction.atomic
-def _store(competition: Competition, phase: Phase, outcomes: dict[Score, Outcome]) -> None:
-    """Store new scores of one board and version, apart from those that have lost their lease."""
+def _store(entry: Entry, outcomes: dict[Score, Outcome]) -> None:
+    """Store new scores of one version on an entry's board, unless they have lost their lease."""
+    competition, phase = entry.split.track.competition, entry.phase
     kind, locked = competition.kind, competition.lock_and_reload()
     done = [score for score, (fields, _) in outcomes.items() if lifecycle.finish(score, **fields)]
     if not done:

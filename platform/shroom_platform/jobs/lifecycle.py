@@ -67,17 +67,18 @@ def claim(model: type[J], pk: int) -> J | None:
 
 @contextmanager
 def taken_along(jobs: QuerySet[J], most: int) -> Iterator[list[J]]:
-    """Take leases on the oldest of these jobs that are new, to do them with one that is claimed.
+    """Take the oldest of these jobs that are new, to do them in one batch.
 
-    Those that the block leaves unfinished wait again, for an attempt of their own.
+    That is their attempt 0, which has a short lease and is never a failure. So a job that breaks
+    a batch costs the others little: each of them then gets an attempt of its own.
     """
-    new = {"state": State.WAITING, "attempt": 0}
+    new = {"state": State.WAITING, "attempt": 0, "error": ""}
     taken = list(jobs.filter(**new).order_by("pk")[:most])
     if not taken:
         yield []
         return
     rows = jobs.model._default_manager.filter(pk__in=[job.pk for job in taken])
-    lease = {"state": State.RUNNING, "attempt": 1, "due_at": timezone.now() + timing.lease()}
+    lease = {"state": State.RUNNING, "due_at": timezone.now() + timing.batch_lease()}
     ours = rows.filter(**lease)
     if rows.filter(**new).update(**lease) < len(taken):  # another worker was quicker
         won = set(ours.values_list("pk", flat=True))
@@ -88,7 +89,14 @@ def taken_along(jobs: QuerySet[J], most: int) -> Iterator[list[J]]:
         yield taken
     finally:
         with suppress(DatabaseError):  # their leases will end
-            ours.update(state=State.WAITING, due_at=timezone.now())
+            hand_back(ours)
+
+
+def hand_back(jobs: QuerySet[J]) -> None:
+    """Let those of the jobs that a batch left unfinished wait again, and join no other batch."""
+    jobs.filter(state=State.RUNNING, attempt=0).update(
+        state=State.WAITING, due_at=timezone.now(), error="It was left unfinished in a batch."
+    )
 
 
 def renew_lease(model: type[J], pk: int, attempt: int) -> J | None:
@@ -115,7 +123,8 @@ def _lease(job: Job, attempt: int) -> bool:
 
 def finish(job: Job, **result: Any) -> bool:
     """Store the result and return True, unless this attempt has lost its lease."""
-    return _move(job, State.DONE, error="", finished_at=timezone.now(), **result)
+    done = {"attempt": job.attempt or 1, "error": "", "finished_at": timezone.now()}
+    return _move(job, State.DONE, **done, **result)
 
 
 def fail(job: Job, reason: str) -> None:

@@ -34,7 +34,10 @@ def sweep() -> None:
         if not jobs.filter(state__in=(State.WAITING, State.RUNNING)).exists():
             continue
         for job in jobs.filter(state=State.RUNNING, due_at__lte=timezone.now()):
-            lifecycle.fail(job, WORKER_LOST)
+            if job.attempt:
+                lifecycle.fail(job, WORKER_LOST)
+            else:
+                lifecycle.hand_back(lifecycle.unchanged(job))
         for priority in model.priority_filters():
             _resend(jobs.filter(priority))
 
@@ -46,7 +49,7 @@ def _not_yet_reached(jobs: QuerySet[Job]) -> Q:
     """
     if jobs.model.is_taken_in_order:
         lease_ends = timezone.now() + timing.lease() - timing.backoff(0)
-        begun = jobs.filter(state=State.RUNNING, due_at__gt=lease_ends)
+        begun = jobs.filter(Q(due_at__gt=lease_ends) | Q(attempt=0), state=State.RUNNING)
         if latest := begun.values_list("pk", flat=True).last():
             return Q(pk__gt=latest, failures=0)
     return Q()

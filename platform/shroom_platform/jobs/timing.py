@@ -24,6 +24,11 @@ def lease() -> timedelta:
     return timedelta(seconds=soft_limit() * 4 / 3)
 
 
+def batch_lease() -> timedelta:
+    """Return the shorter lease of the jobs in a batch."""
+    return lease() / 8
+
+
 def backoff(wake_ups: int) -> timedelta:
     """Return the wait before an unclaimed job is sent again, which doubles up to a limit."""
     return timedelta(seconds=min(2 ** min(wake_ups + 1, 16), soft_limit()))

@@ -147,7 +147,9 @@ def store_upload(checked: PreparedUpload) -> Submission:
     """Store a prepared upload with its scoring jobs, or raise `Refused` and store nothing."""
     while (saved := _store(checked)) is None:
         checked = checked.prepare_again()
-    saved.is_repeat = saved is not checked.submission
+    if saved is not checked.submission:
+        remarks, saved = saved.remarks, Submission.objects.with_entries().get(pk=saved.pk)
+        saved.is_repeat, saved.remarks = True, remarks
     facts = {"submission": saved.pk, "competition": saved.competition.slug, "team": saved.team_id}
     logger.info("Submission %s is stored.", saved.pk, extra=facts)
     return saved

@@ -101,5 +101,5 @@ def run_gpu_worker(machine: Machine) -> None:
         require_torch()
     if machine.device not in ("auto", "cpu"):
         probe_device(machine)
-    os.nice(10)  # on a shared machine, pages and scoring come first
+    os.nice(15)  # on a shared machine, pages and scoring come first
     run_worker(GPU, 1, partial(_use_machine, machine))
