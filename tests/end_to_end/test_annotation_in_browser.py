@@ -142,8 +142,10 @@ def test_no_vote_is_doubled_or_lost_by_clicks_reloads_or_the_network(shared_site
     expect(page.locator("#save")).to_be_focused()
     keys(page, "y")  # which finds no question to overwrite
     expect(page.locator("#vote :checked")).to_have_count(2)
+    page.evaluate("() => { performance.now = () => 1 }")  # as if the page had only just loaded
     page.dblclick("#save", delay=80)
     answer(page, "", 1)
+    page.evaluate("delete performance.now")
 
     page.context.set_offline(True)
     keys(page, "n y Enter")

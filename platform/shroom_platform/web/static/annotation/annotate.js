@@ -9,7 +9,7 @@ const byId = (id) => document.getElementById(id);
 const say = (text) => (byId("spoken").textContent = text);
 
 let sheet = null;
-let shownAt = 0;
+let shownAt = -Infinity; // a page that has just loaded follows no item
 let sending = null;
 let unsent = null;
 let undoWaits = false;
