@@ -5,6 +5,7 @@ import hashlib
 import io
 import json
 import math
+import re
 import tomllib
 import zipfile
 from contextlib import ExitStack
@@ -14,6 +15,7 @@ from pathlib import PurePath
 from tests.releases.visiting import signed_in, visitor
 
 ANONYMOUS = "anonymous"
+_OF_THE_DAY = re.compile(r" > quota > \d+ > (today_left|resets_at) was (?!None).*, and is (?!None)")
 
 
 def ask(site, accounts, paths):
@@ -60,6 +62,11 @@ def _parse(name, content):
                 return {each: _parse(each, archive.read(each)) for each in archive.namelist()}
         case _:
             return hashlib.sha256(content).hexdigest()
+
+
+def lasting(faults):
+    """Return the differences but for the daily quota's, which starts anew on each day."""
+    return [fault for fault in faults if not _OF_THE_DAY.search(fault)]
 
 
 def differences(recorded, found, place=""):

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.releases import make
-from tests.releases.answers import differences
+from tests.releases.answers import differences, lasting
 from tests.releases.changes import unannounced
 from tests.releases.surface import breaks
 
@@ -26,6 +26,16 @@ def test_an_answer_may_gain_keys():
 )
 def test_an_answer_may_not_lose_or_change_a_value(rows, fault):
     assert differences(ANSWER, {"rows": rows}) == [fault]
+
+
+def test_a_daily_quota_may_start_anew_but_not_vanish():
+    def changed(**quota):
+        before = {"today_left": 19, "total_left": 5}
+        return lasting(differences({"quota": [before]}, {"quota": [before | quota]}, "reply"))
+
+    assert changed(today_left=20) == []
+    assert changed(today_left=None) == ["reply > quota > 0 > today_left was 19, and is None"]
+    assert changed(total_left=6) == ["reply > quota > 0 > total_left was 5, and is 6"]
 
 
 def test_the_surface_may_grow_and_need_less():

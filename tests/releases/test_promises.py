@@ -13,7 +13,7 @@ from tests.harness.quick import QuickSite, shared_postgres
 from tests.harness.services import Missing, eventually
 from tests.harness.site import Site, scored
 from tests.releases import rows, samples
-from tests.releases.answers import ask, differences
+from tests.releases.answers import ask, differences, lasting
 from tests.releases.changes import unannounced, unmigrated
 from tests.releases.recorded import DATA, DATABASE_IN_SITE, Release, recorded_releases
 from tests.releases.surface import breaks, read_surface
@@ -138,7 +138,7 @@ def test_no_stored_column_row_or_value_is_lost(open_by, way):
 def test_every_viewer_gets_the_recorded_answers(open_by, way):
     opened = open_by(way)
     faults = differences(opened.release.read("answers.json.xz"), opened.answers)
-    assert unannounced(faults, opened.release.version) == []
+    assert unannounced(lasting(faults), opened.release.version) == []
 
 
 @pytest.mark.parametrize("way", WAYS)
