@@ -10,6 +10,8 @@ import jiter
 from shroom_platform.common.capped.child import caps
 from shroom_scoring import Limits
 
+HOARD = []
+
 
 def report(kept):
     print("A plug-in prints this.")
@@ -34,6 +36,11 @@ def hang(kept):
 def parse(kept, json):
     with caps(Limits(check_mb=20)):
         return len(jiter.from_json(json))
+
+
+def hoard_and_fail(kept, content):
+    HOARD.append(bytearray(content))
+    raise MemoryError
 
 
 def fail(kept):

@@ -45,6 +45,15 @@ def test_the_json_reader_is_capped_like_any_other_code(pool):
     assert pool.call(jobs.parse, b"[1, 2]") == 2
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux enforces the cap on memory.")
+def test_the_memory_that_failed_calls_leave_behind_cannot_add_up(pool):
+    first = pool.call(jobs.report)[0]
+    for _ in range(4):
+        with pytest.raises(Refused):
+            pool.call(jobs.hoard_and_fail, bytes(12 * 2**20))
+    assert pool.call(jobs.report)[0] != first
+
+
 def test_a_call_that_hangs_is_ended(pool):
     with pytest.raises(Refused, match="than the site allows"):
         pool.call(jobs.hang)

@@ -68,19 +68,22 @@ def _answer(function: Callable[..., Any], *arguments: Any) -> tuple[Any, Excepti
 
 
 def serve(requests: BinaryIO, replies: BinaryIO) -> None:
-    """Answer calls. End after a failed one that leaves memory behind, so that caps don't creep."""
+    """Answer calls. End once failed ones have left much memory behind, so that caps don't creep."""
     kept: list[Any] = []
+    in_use, left_over = _memory_in_use(), 0
     gc.disable()  # collecting while a file is parsed would only walk its values again and again
     while True:
         new, numbers, function, arguments = pickle.load(requests)
         kept += new
-        before = _memory_in_use()
+        before = _memory_in_use() if new else in_use  # without the arguments, where possible
         result, error = _answer(function, [kept[number] for number in numbers], *arguments)
         pickle.dump((result, error), replies, pickle.HIGHEST_PROTOCOL)
         replies.flush()
         del arguments, result
         gc.collect(0)
-        if error and _memory_in_use() - before > _MOST_LEFT_OVER:
+        in_use = _memory_in_use()
+        left_over += max(in_use - before, 0) if error else 0
+        if left_over > _MOST_LEFT_OVER:
             return
 
 
