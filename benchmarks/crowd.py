@@ -85,7 +85,8 @@ def print_queries(path: str) -> None:
 
 
 def start_baselines(*names: str) -> None:
-    start_runs(Competition.objects.get(), [detector_named(name) for name in names], RunChoices())
+    competition = Competition.objects.get(slug="bench")
+    start_runs(competition, [detector_named(name) for name in names], RunChoices())
 
 
 def print_whether_gpu_is_busy() -> None:

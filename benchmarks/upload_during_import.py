@@ -24,7 +24,7 @@ def measure(stack: str, rows: int, report: Report) -> None:
             waits.append(timed(lambda: upload(client, "bench", run).raise_for_status())[1])
 
         send()
-        importing = site.start("import", str(large), "--competition", "bench")
+        importing = site.start("import", str(large), "--competition", "bench", "--yes")
         while importing.poll() is None:
             send()
             time.sleep(PAUSE_SECONDS)
