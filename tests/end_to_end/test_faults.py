@@ -169,7 +169,7 @@ def test_postgresql_is_restarted_in_the_middle_of_a_job(tmp_path):
         stream.stall()
         site.postgres.stop()
         eventually(lambda: len(stream.others) >= 3)
-        assert site.api().get(site.url + "/healthz").status_code == 503
+        eventually(lambda: site.api().get(site.url + "/healthz").status_code == 503)
         assert "Start PostgreSQL" in site.run("doctor").stdout
         site.postgres.start()
         stream.go_on()

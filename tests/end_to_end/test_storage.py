@@ -52,8 +52,8 @@ def test_full_storage_is_named_and_the_site_recovers_when_there_is_room(site):
     for reply in (send(client, small), send(client, small + b" " * 4_000_000)):
         [problem] = reply.json()["problems"]
         assert (reply.status_code, problem["code"]) == (503, "storage")
-    eventually(lambda: httpx.get(f"{site.url}/healthz").is_error)
-    health = httpx.get(f"{site.url}/healthz")
+    # Each web process remembers a success for a second, so the next reply may be another's.
+    health = eventually(lambda: (reply := httpx.get(f"{site.url}/healthz")).is_error and reply)
     assert (health.status_code, health.json()["problems"][0]["code"]) == (503, "storage")
     limit_file_size(site, resource.RLIM_INFINITY)
     eventually(lambda: httpx.get(f"{site.url}/healthz").is_success)
